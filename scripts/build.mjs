@@ -1,0 +1,69 @@
+// Builds dist/. Name parts to build only those: `node scripts/build.mjs server`.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+
+const parts = {
+  // Libraries are bundled: that halves start-up time and keeps an installation small.
+  async server() {
+    const { build } = await import('esbuild');
+    rmSync(join(dist, 'chunks'), { recursive: true, force: true });
+
+    const { metafile } = await build({
+      absWorkingDir: root,
+      entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', reaper: 'src/process/reaper.ts' },
+      outdir: dist,
+      chunkNames: 'chunks/[name]-[hash]',
+      bundle: true,
+      splitting: true,
+      format: 'esm',
+      platform: 'node',
+      target: 'node20',
+      minifyWhitespace: true,
+      minifySyntax: true,
+      metafile: true,
+      external: ['@photostructure/sqlite', 'pg-native'],
+      // Bundled CommonJS libraries still call `require` for Node's own modules.
+      banner: {
+        js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url);",
+      },
+    });
+    chmodSync(join(dist, 'cli.js'), 0o755);
+    writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licensesOf(Object.keys(metafile.inputs)));
+  },
+
+  async web() {
+    const { build } = await import('vite');
+    await build({ root: join(root, 'web'), logLevel: 'warn' });
+  },
+
+  async types() {
+    const compiler = join(root, 'node_modules/typescript/bin/tsc');
+    rmSync(join(dist, 'types'), { recursive: true, force: true });
+    execFileSync(process.execPath, [compiler, '-p', join(root, 'tsconfig.types.json')], { stdio: 'inherit' });
+  },
+};
+
+function licensesOf(inputs) {
+  const folders = new Set(
+    inputs.flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
+  );
+
+  return [...folders]
+    .sort()
+    .map((folder) => {
+      const read = (name) => readFileSync(join(root, folder, name), 'utf8');
+      const { name, version, license } = JSON.parse(read('package.json'));
+      const texts = readdirSync(join(root, folder)).filter((file) => /^(licen[sc]e|notice)/i.test(file));
+      return [`${name} ${version} (${license})`, ...texts.map(read)].join('\n\n');
+    })
+    .join(`\n\n${'-'.repeat(80)}\n\n`);
+}
+
+const asked = process.argv.slice(2);
+for (const name of asked.length > 0 ? asked : Object.keys(parts)) await parts[name]();
+if (asked.length === 0) writeFileSync(join(dist, '.built'), '');

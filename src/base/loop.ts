@@ -1,0 +1,67 @@
+import { type CancelTimer, type Clock, SECOND_MS } from './clock.ts';
+import type { Logger } from './logger.ts';
+
+/** Does one round of work and says how long to rest before the next, or `null` to rest until woken. */
+type Round = (signal: AbortSignal) => Promise<number | null>;
+
+const FIRST_BACK_OFF_MS = 250;
+const LONGEST_BACK_OFF_MS = 10 * SECOND_MS;
+
+/** A background job: its rounds never overlap, no wake is lost, and a round that throws is tried again. */
+export class Loop {
+  readonly #stopping = new AbortController();
+  #running: Promise<void> | undefined;
+  #cancelTimer: CancelTimer | undefined;
+  #isWoken = false;
+  #failures = 0;
+
+  constructor(
+    private readonly name: string,
+    private readonly deps: { clock: Clock; log: Logger },
+    private readonly round: Round,
+  ) {}
+
+  /** Runs a round now, or right after the one under way. The first wake starts the loop. */
+  readonly wake = (): void => {
+    if (this.#stopping.signal.aborted) return;
+
+    this.#isWoken = true;
+    this.#running ??= this.#run();
+  };
+
+  /** Resolves when no round is under way or owed. */
+  async settled(): Promise<void> {
+    await this.#running;
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    this.#cancelTimer?.();
+    await this.#running;
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stopping;
+    this.#cancelTimer?.();
+
+    let restMs: number | null;
+    do {
+      this.#isWoken = false;
+      restMs = await this.#tryRound(signal);
+    } while (this.#isWoken && this.#failures === 0 && !signal.aborted);
+
+    this.#running = undefined;
+    if (restMs !== null && !signal.aborted) this.#cancelTimer = this.deps.clock.after(restMs, this.wake);
+  }
+
+  async #tryRound(signal: AbortSignal): Promise<number | null> {
+    try {
+      const restMs = await this.round(signal);
+      this.#failures = 0;
+      return restMs;
+    } catch (error) {
+      if (!signal.aborted) this.deps.log.error(`${this.name} failed and will be tried again`, error);
+      return Math.min(FIRST_BACK_OFF_MS * 2 ** this.#failures++, LONGEST_BACK_OFF_MS);
+    }
+  }
+}

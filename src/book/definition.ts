@@ -1,0 +1,134 @@
+/**
+ * All that a book means, once its parents and imports are resolved. Plain JSON: each version is stored, and a
+ * turn runs on a stored one. A local path is relative to the project folder, unless it was written absolute.
+ */
+export interface Definition {
+  /** `META ID`. */
+  id: string | null;
+  name: string;
+  slug: string;
+  /** The prompt compiled from every instruction keyword, inline knowledge included. */
+  instructions: string;
+  goal: string | null;
+  /** Whether the agent keeps a memory. */
+  isOpen: boolean;
+  profile: Profile;
+  messageSuffix: string | null;
+
+  knowledge: KnowledgeSource[];
+  team: Teammate[];
+  mcpServers: McpServer[];
+  projects: ProjectSource[];
+  usesWeb: boolean;
+
+  /** The first answers, and the rest are its fallbacks. Empty leaves the choice to the server. */
+  harnesses: HarnessChoice[];
+  /** `MODEL`, which applies to the first harness. */
+  model: ModelChoice;
+  thinking: ThinkingLevel | null;
+  timeoutMs: number | null;
+
+  schedules: BookSchedule[];
+  budgets: Budget[];
+  permissions: Permissions;
+  /** `ALLOW`: each command's leading words. */
+  allowedCommands: string[][];
+  /** `ENV`: names of the server's variables. */
+  variables: string[];
+  notify: NotifyTarget[];
+}
+
+/** What the web app shows of an agent. */
+export interface Profile {
+  fullName: string | null;
+  description: string | null;
+  visibility: 'private' | 'unlisted' | 'public';
+  image: string | null;
+  color: string | null;
+  links: string[];
+  disclaimer: string | null;
+  inputPlaceholder: string | null;
+  thinkingMessages: string[];
+  /** `INITIAL MESSAGE`, less its buttons. */
+  greeting: string | null;
+  buttons: { label: string; text: string; action: 'send' | 'draft' }[];
+}
+
+export type KnowledgeSource = { kind: 'url'; url: string } | { kind: 'path'; path: string };
+
+export interface Teammate {
+  slug: string;
+  name: string;
+  /** The words around the reference, which say when to ask. */
+  instructions: string;
+}
+
+export type McpServer =
+  | { kind: 'url'; name: string; url: string }
+  | { kind: 'command'; name: string; command: string; args: string[]; dir: string };
+
+export interface ProjectSource {
+  /** The clone's folder under `projects/`. */
+  name: string;
+  /** A URL or a local path. */
+  repository: string;
+}
+
+export const HARNESS_NAMES = [
+  'claude-code',
+  'openai-codex',
+  'gemini',
+  'opencode',
+  'github-copilot',
+  'qwen-code',
+  'cline',
+  'acp',
+  'api',
+  'langgraph',
+  'command',
+] as const;
+export type HarnessName = (typeof HARNESS_NAMES)[number];
+
+export interface HarnessChoice {
+  name: HarnessName;
+  /** The words after the name, unquoted, less `model=`. */
+  args: string[];
+  model: string | null;
+  /** The folder that paths among the arguments resolve from. */
+  dir: string;
+}
+
+export interface ModelChoice {
+  name: string | null;
+  temperature: number | null;
+  contextTokens: number | null;
+  hasTools: boolean;
+}
+
+export const THINKING_LEVELS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
+
+export interface BookSchedule {
+  line: number;
+  /** As written: `0 2 * * 1-5 Europe/Prague`, `every 6 hours`. */
+  schedule: string;
+  message: string;
+  /** `WHEN`: a program and its arguments, with the folder to run it in. */
+  gate: { command: string[]; dir: string } | null;
+}
+
+export interface Budget {
+  amount: number;
+  unit: 'turns' | 'tokens' | 'dollars';
+  period: 'day' | 'week' | 'month';
+}
+
+export const PERMISSIONS = ['read-only', 'ask', 'workspace', 'full'] as const;
+export type Permissions = (typeof PERMISSIONS)[number];
+
+export interface NotifyTarget {
+  /** A URL, or `$NAME` for the variable that holds one. */
+  address: string;
+  /** Whether quiet wake-ups are reported too. */
+  always: boolean;
+}

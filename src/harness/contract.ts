@@ -1,0 +1,170 @@
+import type { Clock } from '../base/clock.ts';
+import type { Logger } from '../base/logger.ts';
+import type { HarnessName, McpServer, ModelChoice, Permissions, ThinkingLevel } from '../book/definition.ts';
+import type { Environment } from '../process/environment.ts';
+import type { Confinement } from '../process/sandbox.ts';
+import type { Supervisor } from '../process/supervisor.ts';
+
+/** One way of answering turns. It knows nothing of the database or HTTP. */
+export interface Driver {
+  /** Whether the harness remembers a conversation by an id, and so is given only the messages that it missed. */
+  readonly keepsHistory: boolean;
+  /** Finds out whether the harness can answer. Never calls a model. */
+  probe(target: Target): Promise<Probe>;
+  /** Cheap: a process starts with the first turn. */
+  open(spec: SessionSpec): Session;
+  /** Ends whatever the driver shares between its sessions. */
+  stop?(): Promise<void>;
+}
+
+/** What the server lends to every driver. */
+export interface Host {
+  supervisor: Supervisor;
+  clock: Clock;
+  log: Logger;
+  /** The server's variables with `.env` as it is now. A driver passes on only those that its harness needs. */
+  environment(): Environment;
+  projectDir: string;
+  /** Holds a folder for each harness that `retinue connect` gave a login of its own. */
+  loginsDir: string;
+  sandboxMode: 'auto' | 'on' | 'off';
+  allowCredits: boolean;
+}
+
+export interface Target {
+  name: HarnessName;
+  args: string[];
+  /** The absolute folder that paths among the arguments resolve from. */
+  dir: string;
+  model: ModelChoice;
+}
+
+export type Probe =
+  | {
+      usable: true;
+      billing: 'subscription' | 'tokens' | 'unknown';
+      reportsCost: boolean;
+      /** Whether it can sign in from inside the sandbox: it has a key, a login of its own, or needs neither. */
+      confinable: boolean;
+      version?: string;
+    }
+  | { usable: false; failure: Failure };
+
+/** All that is fixed for the life of a harness process. When any of it changes, the session is replaced. */
+export interface SessionSpec extends Target {
+  instructions: string;
+  thinking: ThinkingLevel | null;
+  permissions: Permissions;
+  usesWeb: boolean;
+  workspace: string;
+  /** For what the harness keeps of this agent. It outlives the session, and a confined harness can write it. */
+  stateDir: string;
+  /** The allow-list, the book's `ENV`, `RETINUE_URL`, `RETINUE_MCP_URL` and `RETINUE_TURN_TOKEN`. */
+  env: Environment;
+  /** Serves `TurnRequest.tools` over MCP. The token works only during a turn. */
+  toolServer: { url: string; token: string };
+  /** With `dir` made absolute. */
+  mcpServers: McpServer[];
+  confinement: Confinement | null;
+}
+
+/** A harness's side of one chat. It is given one turn at a time, and is closed after any failure. */
+export interface Session {
+  /** Reports every fault of the harness as an outcome. Once aborted, returns when its tools have stopped. */
+  run(request: TurnRequest): Promise<Outcome>;
+  /** Whether a process is kept for the next turn. */
+  readonly isWarm: boolean;
+  close(): Promise<void>;
+}
+
+export interface TurnRequest {
+  /** The message to answer, as typed. */
+  text: string;
+  /** What changes from turn to turn: the time, plans, memory, and word of an earlier attempt. */
+  context: string;
+  /** Earlier messages that the harness has not seen, oldest first and already bounded. */
+  history: HistoryMessage[];
+  /** The conversation to continue, from an earlier `conversation` event. */
+  conversationId: string | null;
+  /** Variables of this attempt, for a harness that starts a process each turn. */
+  env: Environment;
+  /** Retinue's own tools. Their calls are recorded and permitted there: a driver neither emits nor asks. */
+  tools: OfferedTool[];
+  emit(event: HarnessEvent): void;
+  /** Asks the agent's policy, and perhaps a person. May take minutes; denies once the signal aborts. */
+  approve(action: Action): Promise<Decision>;
+  signal: AbortSignal;
+}
+
+export interface HistoryMessage {
+  role: 'user' | 'agent';
+  text: string;
+}
+
+export interface OfferedTool {
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+  /** Never rejects: a refusal is a result. */
+  call(input: unknown): Promise<{ text: string; isError: boolean }>;
+}
+
+export type HarnessEvent =
+  | { type: 'text'; text: string }
+  | { type: 'thinking'; text: string }
+  | { type: 'tool-start'; id: string; name: string; input: unknown }
+  | { type: 'tool-end'; id: string; result: unknown; isError: boolean }
+  /** Adds to the turn's total. */
+  | ({ type: 'usage' } & Usage)
+  | { type: 'conversation'; id: string }
+  /** Something that the user should know, such as a setting that this harness ignores. */
+  | { type: 'warning'; message: string };
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  /** `null` if the harness does not say. */
+  costUsd: number | null;
+}
+
+/** Something that a harness wants to do. `input` must be the same when it asks for the same thing again. */
+export type Action = { tool: string; input: unknown } & (
+  | { kind: 'read'; paths: string[] }
+  | { kind: 'edit'; paths: string[]; diff: string }
+  | { kind: 'command'; command: string }
+  | { kind: 'web' }
+  /** A tool of one of the book's `USE MCP` servers. */
+  | { kind: 'mcp' }
+  | { kind: 'other' }
+);
+
+export type Decision = { allowed: true } | { allowed: false; reason: string };
+
+export type Outcome = { type: 'answered' } | { type: 'aborted' } | { type: 'failed'; failure: Failure };
+
+export interface Failure {
+  kind:
+    | 'not-installed'
+    | 'not-signed-in'
+    | 'usage-limit'
+    | 'rate-limit'
+    | 'context-overflow'
+    | 'conversation-lost'
+    | 'refusal'
+    /** Trying again cannot help: an unknown model, a broken graph. */
+    | 'misconfigured'
+    | 'crash'
+    | 'silence';
+  /** The cause, and then the remedy. */
+  message: string;
+  /** When the limit resets, in epoch milliseconds, if the harness says. */
+  retryAt?: number;
+}
+
+export function failed(kind: Failure['kind'], message: string, retryAt?: number): Outcome {
+  return { type: 'failed', failure: { kind, message, retryAt } };
+}
+
+export function unusable(kind: Failure['kind'], message: string): Probe {
+  return { usable: false, failure: { kind, message } };
+}

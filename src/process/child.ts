@@ -1,0 +1,128 @@
+import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+import type { Environment } from './environment.ts';
+import { ProcessTree } from './tree.ts';
+
+export interface Launch {
+  command: string;
+  args: readonly string[];
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: Environment;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  /** Why the program could not be started, if it was not. */
+  error?: Error;
+}
+
+const STDERR_KEPT_CHARS = 3000;
+/** How long a process that escaped the tree may keep the pipes open. */
+const PIPE_GRACE_MS = 1000;
+
+/** A program in a process group of its own, with all that it starts. Get one from a `Supervisor`. */
+export class Child {
+  readonly stdin: Writable;
+  /** Must be read, or the program blocks. */
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Resolves when the program has exited, the rest of its tree is gone and its output has been read. */
+  readonly ended: Promise<Exit>;
+
+  readonly #process: ChildProcessWithoutNullStreams;
+  readonly #tree: ProcessTree;
+  #ending: Promise<number[]> | undefined;
+  #stderrTail = '';
+
+  constructor({ command, args, cwd, env }: Launch, mark: string) {
+    this.#tree = new ProcessTree(mark);
+    this.#process = spawn(command, args, {
+      cwd,
+      env,
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+    });
+
+    // A program may exit without reading its input. Its exit tells more than the broken pipe.
+    this.stdin = this.#process.stdin.on('error', () => {});
+    this.stdout = this.#process.stdout.setEncoding('utf8');
+    this.stderr = this.#process.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#stderrTail = (this.#stderrTail + text).slice(-STDERR_KEPT_CHARS);
+    });
+    this.ended = this.#awaitEnd();
+  }
+
+  get pid(): number | undefined {
+    return this.#process.pid;
+  }
+
+  get isRunning(): boolean {
+    return this.pid !== undefined && this.#process.exitCode === null && this.#process.signalCode === null;
+  }
+
+  get stderrTail(): string {
+    return this.#stderrTail.trim();
+  }
+
+  /** Ends the whole tree, and returns the ids of any process that could not be ended. */
+  async stop(graceMs?: number): Promise<number[]> {
+    const survivors = await this.#endTree(graceMs);
+    if (survivors.length === 0) await this.ended;
+    return survivors;
+  }
+
+  #endTree(graceMs?: number): Promise<number[]> {
+    this.#ending ??= process.platform === 'win32' ? this.#endOnWindows() : this.#endOnPosix(graceMs);
+    return this.#ending;
+  }
+
+  async #endOnPosix(graceMs?: number): Promise<number[]> {
+    const survivors = await this.#tree.end(graceMs);
+    // The program itself may have dropped its mark. Until it is reaped, its id and group are still ours.
+    if (this.isRunning && this.pid !== undefined) {
+      try {
+        process.kill(-this.pid, 'SIGKILL');
+      } catch {
+        // Only its zombie was left.
+      }
+    }
+    return survivors;
+  }
+
+  #endOnWindows(): Promise<number[]> {
+    const { pid } = this;
+    if (!this.isRunning || pid === undefined) return Promise.resolve([]);
+
+    return new Promise((resolve) => {
+      execFile('taskkill', ['/pid', String(pid), '/t', '/f'], (error) =>
+        resolve(error && this.isRunning ? [pid] : []),
+      );
+    });
+  }
+
+  async #awaitEnd(): Promise<Exit> {
+    const closed = new Promise((resolve) => this.#process.once('close', resolve));
+    const exit = await new Promise<Exit>((resolve) => {
+      this.#process.once('exit', (code, signal) => resolve({ code, signal }));
+      this.#process.on('error', (error) => resolve({ code: null, signal: null, error }));
+    });
+    if (exit.error) return exit;
+
+    await this.#endTree();
+    const timer = setTimeout(() => {
+      this.stdout.destroy();
+      this.stderr.destroy();
+    }, PIPE_GRACE_MS);
+    await closed;
+    clearTimeout(timer);
+    return exit;
+  }
+}
+
+/** Completes "The program …". */
+export function describeExit({ code, signal, error }: Exit): string {
+  if (error) return `could not be started (${error.message})`;
+  return signal ? `was ended by ${signal}` : `exited with code ${code}`;
+}

@@ -1,0 +1,60 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import type { Socket } from 'node:net';
+import { packagePath } from '../base/package.ts';
+import { Child, type Launch } from './child.ts';
+import { MARK_VARIABLE } from './tree.ts';
+
+/** Starts child processes, and sees to it that none outlives this one, even after `kill -9`. */
+export class Supervisor {
+  readonly #children = new Set<Child>();
+  #watchdog: ChildProcess | undefined;
+
+  /** `id` begins the mark of each child, by which a later server finds what this one left. */
+  constructor(readonly id: string = randomUUID()) {}
+
+  spawn(launch: Launch): Child {
+    this.#watchdog ??= this.#startWatchdog();
+
+    const mark = `${this.id}.${randomUUID()}`;
+    const marks = [process.env[MARK_VARIABLE], mark].filter(Boolean).join(',');
+    const child = new Child({ ...launch, env: { ...launch.env, [MARK_VARIABLE]: marks } }, mark);
+
+    this.#children.add(child);
+    void child.ended.then(() => this.#children.delete(child));
+    return child;
+  }
+
+  /** Ends every child, and returns the ids of any process that could not be ended. */
+  async stop(): Promise<number[]> {
+    const survivors = await Promise.all([...this.#children].map((child) => child.stop()));
+
+    const watchdog = this.#watchdog;
+    this.#watchdog = undefined;
+    watchdog?.ref();
+    if (watchdog?.kill()) await once(watchdog, 'exit');
+    return survivors.flat();
+  }
+
+  /** A shell that waits on a pipe costs a megabyte. Our death closes the pipe, and it becomes the reaper. */
+  #startWatchdog(): ChildProcess | undefined {
+    if (process.platform === 'win32') return undefined;
+
+    const reaper = [process.execPath, packagePath('dist', 'reaper.js'), this.id];
+    const watchdog = spawn('/bin/sh', ['-c', 'read _; exec "$@"', 'retinue-watchdog', ...reaper], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      cwd: '/',
+      env: {},
+    });
+
+    // If it is lost, the next child starts another.
+    const forget = (): void => {
+      if (this.#watchdog === watchdog) this.#watchdog = undefined;
+    };
+    watchdog.once('error', forget).once('exit', forget).unref();
+    (watchdog.stdin as Socket | null)?.unref();
+    return watchdog;
+  }
+}
