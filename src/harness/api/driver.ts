@@ -1,11 +1,27 @@
-import { type Driver, type Host, unusable } from '../contract.ts';
+import type { Driver, Host, Session } from '../contract.ts';
+import { endpointOf } from './endpoint.ts';
+import { ApiSession } from './session.ts';
 
-export function apiDriver(_host: Host): Driver {
+/** A model API called directly, with Retinue running the tools. */
+export function apiDriver(host: Host): Driver {
+  const listedModels = new Map<string, string>();
+
   return {
     keepsHistory: false,
-    probe: async () => unusable('not-installed', 'This build has no api driver.'),
-    open() {
-      throw new Error('This build has no api driver.');
+
+    async probe({ model }) {
+      const endpoint = endpointOf(host.environment(), model.name);
+      if ('kind' in endpoint) return { usable: false, failure: endpoint };
+
+      const { isCustom, reportsCost } = endpoint;
+      return {
+        usable: true,
+        billing: isCustom && !reportsCost ? 'unknown' : 'tokens',
+        reportsCost,
+        confinable: true,
+      };
     },
+
+    open: (spec): Session => new ApiSession(host, spec, listedModels),
   };
 }

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { readReply } from './chat-stream.ts';
+import type { Endpoint } from './endpoint.ts';
+import { readText, send } from './http.ts';
+import { type AskModel, type ModelCall, parseJson, type Step } from './model.ts';
+import type { Tool } from './tool.ts';
+
+const MAX_LIST_CHARS = 2 ** 24;
+
+const modelList = z.object({ data: z.array(z.object({ id: z.string() })) });
+const schemaTexts = new WeakMap<object, string>();
+
+export const askChatCompletions: AskModel = async (call, { emit, signal }) => {
+  const response = await send(call.endpoint, '/chat/completions', Buffer.from(bodyOf(call)), signal);
+  return readReply(response, emit);
+};
+
+/** The first model on the server's list that can chat. */
+export async function firstListedModel(endpoint: Endpoint, signal: AbortSignal): Promise<string | undefined> {
+  const response = await send(endpoint, '/models', undefined, signal);
+  const list = modelList.safeParse(parseJson(await readText(response, MAX_LIST_CHARS)));
+  return list.data?.data.find(({ id }) => !/embed/i.test(id))?.id;
+}
+
+function bodyOf({
+  model,
+  temperature,
+  thinking,
+  instructions,
+  history,
+  prompt,
+  steps,
+  tools,
+}: ModelCall): string {
+  const body = JSON.stringify({
+    model,
+    stream: true,
+    stream_options: { include_usage: true },
+    temperature: temperature ?? undefined,
+    reasoning_effort: thinking ?? undefined,
+    messages: [
+      ...(instructions ? [{ role: 'system', content: instructions }] : []),
+      ...history.map(({ role, text }) => ({ role: role === 'agent' ? 'assistant' : 'user', content: text })),
+      { role: 'user', content: prompt },
+      ...steps.flatMap(messagesOf),
+    ],
+  });
+
+  // The schemas are most of a short request and never change, so they are spliced in as ready text.
+  return tools.length === 0 ? body : `${body.slice(0, -1)},"tools":[${tools.map(toolText).join(',')}]}`;
+}
+
+function messagesOf({ text, calls }: Step): unknown[] {
+  return [
+    {
+      role: 'assistant',
+      content: text || null,
+      tool_calls: calls.map(({ id, name, input }) => ({
+        id,
+        type: 'function',
+        function: { name, arguments: input },
+      })),
+    },
+    ...calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: result.text })),
+  ];
+}
+
+function toolText({ name, description, inputSchema }: Tool): string {
+  let parameters = schemaTexts.get(inputSchema);
+  if (parameters === undefined) {
+    parameters = JSON.stringify({ properties: {}, ...inputSchema, $schema: undefined });
+    schemaTexts.set(inputSchema, parameters);
+  }
+
+  const head = JSON.stringify({ name, description }).slice(0, -1);
+  return `{"type":"function","function":${head},"parameters":${parameters}}}`;
+}

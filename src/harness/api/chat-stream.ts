@@ -1,0 +1,166 @@
+import type { IncomingMessage } from 'node:http';
+import { createParser } from 'eventsource-parser';
+import { z } from 'zod';
+import { SECOND_MS } from '../../base/clock.ts';
+import { clip } from '../../base/text.ts';
+import type { TurnRequest } from '../contract.ts';
+import { readText } from './http.ts';
+import { ApiError, parseJson, type Reply, type ToolCall } from './model.ts';
+
+/** For one event, and for all the tool calls of one reply. The runner limits the text. */
+const MAX_CHARS = 2 ** 23;
+const MAX_CALLS = 128;
+
+const words = z.string().nullish();
+const amount = z.number().nullish();
+
+const callPiece = z.object({
+  index: amount,
+  id: words,
+  function: z.object({ name: words, arguments: z.unknown().optional() }).nullish(),
+});
+
+const piece = z.object({
+  content: words,
+  refusal: words,
+  reasoning: words,
+  reasoning_content: words,
+  tool_calls: z.array(callPiece).nullish(),
+});
+
+const chunkSchema = z.object({
+  choices: z
+    .array(z.object({ delta: piece.nullish(), message: piece.nullish(), finish_reason: words }))
+    .nullish(),
+  usage: z.object({ prompt_tokens: amount, completion_tokens: amount, cost: amount.catch(null) }).nullish(),
+  error: z.unknown().optional(),
+});
+
+export async function readReply(response: IncomingMessage, emit: TurnRequest['emit']): Promise<Reply> {
+  const builder = new ReplyBuilder(emit);
+  try {
+    // Some servers answer all at once, whatever was asked.
+    const isWhole = /^(application\/json|text\/html)/.test(response.headers['content-type'] ?? '');
+    if (isWhole) builder.add(await readText(response, MAX_CHARS));
+    else await readEvents(response, builder);
+
+    return builder.reply();
+  } finally {
+    builder.reportUsage();
+  }
+}
+
+function readEvents(response: IncomingMessage, builder: ReplyBuilder): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let isDone = false;
+
+    const parser = createParser({
+      maxBufferSize: MAX_CHARS,
+      onEvent({ data }) {
+        if (isDone || data === '') return;
+        if (data.trim() !== '[DONE]') return builder.add(data);
+
+        isDone = true;
+        // The end of the response frees the connection for the next call, but is not worth waiting for.
+        response.setTimeout(5 * SECOND_MS, () => response.destroy());
+        resolve();
+      },
+      onError({ type }) {
+        if (type === 'max-buffer-size-exceeded') throw new ApiError('sent an event that never ends');
+      },
+    });
+
+    response.on('data', (text: string) => {
+      try {
+        parser.feed(text);
+      } catch (error) {
+        response.destroy();
+        reject(error);
+      }
+    });
+    response.on('close', () => {
+      if (isDone || builder.isFinished) resolve();
+      else reject(new ApiError('broke off before the end of its answer'));
+    });
+  });
+}
+
+class ReplyBuilder {
+  readonly #calls: ToolCall[] = [];
+  readonly #callAt = new Map<number, ToolCall>();
+  #text = '';
+  #callChars = 0;
+  #isRefused = false;
+  #finishReason: string | null | undefined;
+  #usage: z.infer<typeof chunkSchema>['usage'];
+
+  constructor(private readonly emit: TurnRequest['emit']) {}
+
+  get isFinished(): boolean {
+    return Boolean(this.#finishReason);
+  }
+
+  add(data: string): void {
+    const body = parseJson(data);
+    const { data: chunk } = chunkSchema.safeParse(body);
+    if (!chunk) throw new ApiError(`sent something that is no chat completion: ${clip(data.trim(), 200)}`);
+    if (chunk.error) throw new ApiError(data, { body });
+
+    // Some servers repeat a running total in every chunk.
+    this.#usage = chunk.usage ?? this.#usage;
+
+    const choice = chunk.choices?.[0];
+    this.#finishReason ||= choice?.finish_reason;
+    const part = choice?.delta ?? choice?.message;
+    if (!part) return;
+
+    const thinking = part.reasoning_content || part.reasoning;
+    if (thinking) this.emit({ type: 'thinking', text: thinking });
+    if (part.content) this.emit({ type: 'text', text: part.content });
+
+    this.#text += part.content || part.refusal || '';
+    this.#isRefused ||= Boolean(part.refusal);
+    for (const call of part.tool_calls ?? []) this.#addToCall(call);
+  }
+
+  reply(): Reply {
+    const reason = this.#finishReason;
+    if (reason === 'error') throw new ApiError('ended its answer with an error');
+
+    const isRefused = this.#isRefused || reason === 'content_filter';
+    const ending = isRefused ? 'refused' : reason === 'length' ? 'cut-off' : 'complete';
+    return { text: this.#text, calls: this.#calls, ending };
+  }
+
+  reportUsage(): void {
+    if (!this.#usage) return;
+
+    const { prompt_tokens, completion_tokens, cost } = this.#usage;
+    this.emit({
+      type: 'usage',
+      inputTokens: prompt_tokens ?? 0,
+      outputTokens: completion_tokens ?? 0,
+      costUsd: cost ?? null,
+    });
+  }
+
+  #addToCall({ index, id, function: named }: z.infer<typeof callPiece>): void {
+    let call = this.#callAt.get(index ?? 0);
+    // Some servers give every call the same index, or none, and tell them apart by id alone.
+    if (!call || (id && named?.name && id !== call.id)) {
+      call = { id: id || `call_${this.#calls.length}`, name: '', input: '' };
+      this.#callAt.set(index ?? 0, call);
+      this.#calls.push(call);
+    }
+
+    const given = named?.arguments ?? '';
+    const input = typeof given === 'string' ? given : JSON.stringify(given);
+    call.name ||= named?.name ?? '';
+    call.input += input;
+
+    this.#callChars += input.length;
+    if (this.#callChars > MAX_CHARS || this.#calls.length > MAX_CALLS) {
+      throw new ApiError('sent tool calls without end');
+    }
+  }
+}
