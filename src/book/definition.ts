@@ -54,7 +54,14 @@ export interface Profile {
   buttons: { label: string; text: string; action: 'send' | 'draft' }[];
 }
 
-export type KnowledgeSource = { kind: 'url'; url: string } | { kind: 'path'; path: string };
+export type KnowledgeSource =
+  | {
+      kind: 'url';
+      url: string;
+      /** The URL of the fetched book that names it, which may lead no further than a redirect could. */
+      namedBy?: string;
+    }
+  | { kind: 'path'; path: string };
 
 export interface Teammate {
   slug: string;

@@ -1,0 +1,100 @@
+import { type Reading, readClauses } from './clauses.ts';
+import type { Definition } from './definition.ts';
+import { type Diagnostic, Findings } from './diagnostic.ts';
+import { Draft } from './draft.ts';
+import { Lineage, type Sources } from './lineage.ts';
+import { DEFAULT_PARENT, Links } from './links.ts';
+import type { Shelf, Volume } from './shelf.ts';
+
+export interface Compiled {
+  /** `null` if the book has an error. */
+  definition: Definition | null;
+  diagnostics: Diagnostic[];
+}
+
+const MOST_CLASHES_NAMED = 5;
+
+/** Turns the books of one shelf into definitions, reading each book once. */
+export class Compiler implements Sources {
+  readonly #readings = new Map<Volume, Reading>();
+  readonly #links: Links;
+  readonly #adam: Volume | undefined;
+  /** The default parent and all that it builds on, none of which can descend from it. */
+  readonly #aboveAdam: ReadonlySet<string> = new Set();
+
+  constructor(private readonly shelf: Shelf) {
+    this.#links = new Links(shelf);
+
+    const adam = shelf.find(DEFAULT_PARENT);
+    if (adam) this.#aboveAdam = new Lineage(adam, this, new Findings()).origins;
+    this.#adam = adam;
+  }
+
+  compile(volume: Volume): Compiled {
+    const { name, slug, diagnostics } = volume.book;
+    if (name === null || slug === null) return { definition: null, diagnostics };
+
+    const findings = new Findings(this.read(volume).findings.inOrder());
+    this.#reportClashes(volume, findings);
+
+    const lineage = new Lineage(volume, this, findings);
+    if (findings.hasError) return { definition: null, diagnostics: findings.inOrder() };
+
+    const draft = new Draft(name, slug);
+    for (const apply of lineage.effects()) apply(draft);
+
+    const definition = draft.finish();
+    warnOfStalling(definition, findings);
+    return { definition, diagnostics: findings.inOrder() };
+  }
+
+  read(volume: Volume): Reading {
+    const reading = this.#readings.get(volume) ?? readClauses(volume, this.shelf, this.#links);
+    this.#readings.set(volume, reading);
+    return reading;
+  }
+
+  defaultParent(volume: Volume): Volume | undefined {
+    return this.#aboveAdam.has(volume.origin) ? undefined : this.#adam;
+  }
+
+  #reportClashes(volume: Volume, findings: Findings): void {
+    for (const { what, line, volumes } of this.shelf.clashes(volume)) {
+      const files = volumes.slice(0, MOST_CLASHES_NAMED).map(({ origin }) => origin);
+      const more = volumes.length > files.length ? ' and more' : '';
+
+      findings.add(
+        'error',
+        line,
+        `Duplicate ${what} in ${files.join(', ')}${more}.`,
+        `Give each book its own ${what}.`,
+      );
+    }
+  }
+}
+
+/** Nobody is there to approve what a wake-up asks for. */
+function warnOfStalling(
+  { schedules, permissions, allowedCommands, harnesses }: Definition,
+  findings: Findings,
+): void {
+  const [first] = schedules;
+  const neverAsks =
+    harnesses.length > 0 && harnesses.every(({ name }) => name === 'command' || name === 'langgraph');
+  if (!first || neverAsks) return;
+
+  const hasShell = harnesses.length === 0 || harnesses.some(({ name }) => name !== 'api');
+  if (permissions === 'ask') {
+    const message =
+      'With PERMISSIONS ask, a wake-up stalls at each change or command until an admin approves it.';
+    findings.add(
+      'warning',
+      first.line,
+      message,
+      'Use PERMISSIONS workspace, and ALLOW the commands it needs.',
+    );
+  } else if (permissions === 'workspace' && hasShell && allowedCommands.length === 0) {
+    const message = 'Outside the sandbox, a wake-up stalls at its first command until an admin approves it.';
+    findings.add('info', first.line, message, 'ALLOW the commands it needs, as in "ALLOW npm test".');
+  }
+}

@@ -1,0 +1,163 @@
+import { storable } from '../base/text.ts';
+import { tidy } from './decode.ts';
+import { type Diagnostic, Findings } from './diagnostic.ts';
+import { Fences } from './fence.ts';
+import { KEYWORDS, type Keyword, type KeywordMatch, keywordAt } from './keywords.ts';
+import { unknownWordAt, warnOfLookalike } from './lookalikes.ts';
+import { slugOf } from './slug.ts';
+
+export const MAX_BOOK_BYTES = 1024 * 1024;
+export const TOO_LARGE = 'The book is larger than the limit of 1 MiB. Move long text into KNOWLEDGE files.';
+
+const LONGEST_NAME = 200;
+const PIPELINE_ITEM = /^[-*]\s+`?(?:PIPELINE\s+URL|INPUT\s+PARAMETER)\b/;
+
+/** A commitment, or with no keyword a stretch of prose. */
+export interface Block {
+  keyword: Keyword | null;
+  /** The keyword as the book spells it. */
+  written: string;
+  line: number;
+  content: string;
+  /** The line that the content starts on. */
+  contentLine: number;
+}
+
+/** One book's own text, taken apart. */
+export interface Book {
+  /** `null` if the text is no book at all, which the diagnostics explain. */
+  name: string | null;
+  slug: string | null;
+  nameLine: number;
+  blocks: Block[];
+  diagnostics: Diagnostic[];
+}
+
+interface Line {
+  number: number;
+  text: string;
+  /** Without its indentation, or `null` inside a code fence. */
+  start: string | null;
+}
+
+/** Never throws, and takes time in proportion to the text. */
+export function parse(source: string): Book {
+  if (isTooLarge(source)) return notABook(TOO_LARGE);
+
+  const texts = tidy(storable(source)).split('\n');
+  const nameAt = texts.findIndex(Boolean);
+  if (nameAt < 0) return notABook("The book is empty. Write the agent's name on its first line.");
+
+  const findings = new Findings();
+  const lines = markCode(texts, nameAt + 1, findings);
+  const pipelineItem = lines.find(({ start }) => start && PIPELINE_ITEM.test(start));
+  if (pipelineItem) {
+    const message = 'This is a pipeline book, an older format that defines no agent. Move it out of agents/.';
+    return notABook(message, pipelineItem.number);
+  }
+
+  const letterCase = lines.some(({ start }) => start && keywordAt(start)) ? 'upper' : 'any';
+  const nameLine = nameAt + 1;
+  const name = readName(texts[nameAt] ?? '', letterCase);
+  if (name.length > LONGEST_NAME || !slugOf(name)) {
+    const message = `The first line must be the agent's name: up to ${LONGEST_NAME} characters, with a letter or digit.`;
+    return notABook(message, nameLine);
+  }
+  if (keywordAt(name)) {
+    const message = "The first line is the agent's name, so the keyword on it does not count.";
+    findings.add('warning', nameLine, message, 'If the name is missing, add it above.');
+  }
+
+  const blocks = readBlocks(lines, letterCase, findings);
+  return { name, slug: slugOf(name), nameLine, blocks, diagnostics: findings.inOrder() };
+}
+
+export function notABook(message: string, line = 1): Book {
+  return {
+    name: null,
+    slug: null,
+    nameLine: line,
+    blocks: [],
+    diagnostics: [{ severity: 'error', line, message }],
+  };
+}
+
+function isTooLarge(source: string): boolean {
+  if (source.length * 3 <= MAX_BOOK_BYTES) return false;
+  return source.length > MAX_BOOK_BYTES || new TextEncoder().encode(source).length > MAX_BOOK_BYTES;
+}
+
+function readName(line: string, letterCase: 'upper' | 'any'): string {
+  // "Agent Smith" is a name in any book.
+  const prefix = letterCase === 'upper' ? /^AGENT:? / : /^(?:AGENT|agent):? /;
+  return line.trim().replace(/\s+/g, ' ').replace(/^#+ /, '').replace(prefix, '');
+}
+
+function markCode(texts: string[], from: number, findings: Findings): Line[] {
+  const fences = new Fences();
+  let openedOn = 0;
+
+  const lines = texts.slice(from).map((text, at) => {
+    const number = from + at + 1;
+    if (!fences.isOpen) openedOn = number;
+    return { number, text, start: fences.take(text) ? null : text.trimStart() };
+  });
+
+  if (fences.isOpen) {
+    findings.add(
+      'warning',
+      openedOn,
+      'This code fence is never closed, so no keyword below it counts.',
+      'Close it.',
+    );
+  }
+  return lines;
+}
+
+function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findings): Block[] {
+  const blocks: Block[] = [];
+  let open: Block | null = null;
+  let beginsParagraph = true;
+
+  for (const { number, text, start } of lines) {
+    const match = start ? countingKeyword(start, letterCase) : null;
+    const isRule = start !== null && isHorizontalRule(start);
+
+    if (start && match) {
+      const content = start
+        .slice(match.written.length)
+        .trimStart()
+        .replace(/^:(?![-)(])/, '')
+        .trimStart();
+      open = { ...match, line: number, content, contentLine: number };
+      blocks.push(open);
+    } else if (isRule) {
+      open = null;
+    } else {
+      if (start) warnOfLookalike(start, number, beginsParagraph, findings);
+      if (start && beginsParagraph && unknownWordAt(start)) open = null;
+
+      if (open?.content) open.content += `\n${text}`;
+      else if (open) Object.assign(open, { content: text, contentLine: number });
+      else if (text) {
+        open = { keyword: null, written: '', line: number, content: text, contentLine: number };
+        blocks.push(open);
+      }
+    }
+
+    if (open?.keyword && open.content && KEYWORDS[open.keyword].isOneLine) open = null;
+    beginsParagraph = text === '' || isRule;
+  }
+
+  for (const block of blocks) block.content = block.content.trim();
+  return blocks;
+}
+
+function countingKeyword(start: string, letterCase: 'upper' | 'any'): KeywordMatch | null {
+  const match = keywordAt(start, letterCase);
+  return match && letterCase === 'any' && KEYWORDS[match.keyword].isOwn ? null : match;
+}
+
+function isHorizontalRule(start: string): boolean {
+  return /^[-*_]/.test(start) && /^(?:-{3,}|\*{3,}|_{3,})$/.test(start.replace(/\s/g, ''));
+}
