@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, readlinkSync, readSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import type { Environment } from './environment.ts';
 import { findProgram } from './find-program.ts';
 
@@ -9,7 +9,7 @@ const SHEBANG_BYTES = 256;
 
 /** The paths that a program needs in order to run: the links that lead to it, its package, and its interpreter's. */
 export function installationOf(program: string, env: Environment, depth = 0): string[] {
-  if (!existsSync(program)) return [];
+  if (!isAbsolute(program) || !existsSync(program)) return [];
 
   const links = linksFrom(program);
   const file = realpathSync(program);

@@ -1,0 +1,57 @@
+import { isAbsolute, resolve } from 'node:path';
+import { createPatch } from 'diff';
+import { readConfined } from '../../base/confined-path.ts';
+import type { Action } from '../contract.ts';
+
+const MAX_COMPARED_BYTES = 2 ** 20;
+const MAX_EDIT_LINES = 2000;
+
+/** What a permission request of Claude Code's asks for. */
+export async function actionOf(
+  tool: string,
+  input: Record<string, unknown>,
+  workspace: string,
+): Promise<Action> {
+  const text = (field: string): string => (typeof input[field] === 'string' ? input[field] : '');
+  const named = text('file_path') || text('notebook_path') || text('path');
+  const path = resolve(workspace, named);
+
+  const edit = (before: string, after: string): Action =>
+    // Claude Code expands `~`, and resolves a relative path from wherever its shell last went.
+    isAbsolute(named)
+      ? { tool, input, kind: 'edit', paths: [path], diff: diffOf(path, before, after) }
+      : { tool, input, kind: 'other' };
+
+  switch (tool) {
+    case 'Bash':
+      // Its description is left out, since the model words it anew each time.
+      return { tool, input: { command: text('command') }, kind: 'command', command: text('command') };
+    case 'Edit':
+      return edit(`${text('old_string')}\n`, `${text('new_string')}\n`);
+    case 'Write':
+      return edit(
+        await readConfined(workspace, path, MAX_COMPARED_BYTES).then(String, () => ''),
+        text('content'),
+      );
+    case 'NotebookEdit':
+      return edit('', text('new_source'));
+    case 'Read':
+    case 'Grep':
+      return isAbsolute(named)
+        ? { tool, input, kind: 'read', paths: [path] }
+        : { tool, input, kind: 'other' };
+    case 'Glob':
+      return { tool, input, kind: 'read', paths: [resolve(path, text('pattern'))] };
+    case 'WebFetch':
+    case 'WebSearch':
+      return { tool, input, kind: 'web' };
+    default:
+      return { tool, input, kind: tool.startsWith('mcp__') ? 'mcp' : 'other' };
+  }
+}
+
+/** Comparing two long, unlike texts takes minutes. Such a change is shown as one removed and the other added. */
+function diffOf(path: string, before: string, after: string): string {
+  const patch = createPatch(path, before, after, undefined, undefined, { maxEditLength: MAX_EDIT_LINES });
+  return patch ?? `--- ${path}\n+++ ${path}\n${before.replace(/^/gm, '-')}\n${after.replace(/^/gm, '+')}`;
+}

@@ -1,0 +1,132 @@
+import { messageOf } from '../../base/errors.ts';
+import type { Launch } from '../../process/child.ts';
+import type { Decision, Host, Outcome, SessionSpec, TurnRequest } from '../contract.ts';
+import { HarnessProcess, type WireMessage } from '../harness-process.ts';
+import { promptOf } from '../prompt.ts';
+import { type Connection, HarnessError } from '../warm-session.ts';
+import { actionOf } from './action.ts';
+import { outcomeOf } from './failure.ts';
+import { mcpServersOf, OUR_SERVER } from './launch.ts';
+import { ControlRequest, ControlResponse, Result, ServersSet } from './protocol.ts';
+import { TurnReader } from './turn.ts';
+
+export class ClaudeConnection implements Connection {
+  readonly process: HarnessProcess;
+
+  readonly #awaited = new Map<string, (error: string | undefined, response: unknown) => void>();
+  #controls = 0;
+  #greeting: Promise<void> | undefined;
+  #turn: { reader: TurnReader; end(outcome: Outcome): void } | undefined;
+  #spent = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+
+  constructor(
+    host: Host,
+    private readonly spec: SessionSpec,
+    launch: Launch,
+  ) {
+    this.process = new HarnessProcess(host, 'Claude Code', launch, (message) => this.#receive(message));
+  }
+
+  turn(request: TurnRequest): Promise<Outcome> {
+    // A result may come in place of the greeting's answer, as when the conversation is unknown.
+    return new Promise((end, reject) => {
+      this.#turn = { reader: new TurnReader(request), end };
+      this.#greeting ??= this.#greet(request);
+      this.#greeting.then(() => this.#prompt(request), reject);
+    });
+  }
+
+  cancel(): void {
+    this.#control({ subtype: 'interrupt' }).catch(() => {});
+  }
+
+  async #greet({ emit }: TurnRequest): Promise<void> {
+    const [, servers] = await Promise.all([
+      this.#control({ subtype: 'initialize', appendSystemPrompt: this.spec.instructions }),
+      this.#control({ subtype: 'mcp_set_servers', servers: mcpServersOf(this.spec) }),
+    ]);
+
+    for (const [name, cause] of Object.entries(ServersSet.parse(servers).errors)) {
+      if (name === OUR_SERVER)
+        throw new HarnessError('crash', `Claude Code cannot reach Retinue's tools: ${cause}`);
+      emit({
+        type: 'warning',
+        message: `The MCP server "${name}" is left out, as it did not start: ${cause}`,
+      });
+    }
+  }
+
+  #prompt(request: TurnRequest): void {
+    if (request.signal.aborted) {
+      this.#turn?.end({ type: 'aborted' });
+      return;
+    }
+
+    // `client_composed` keeps it text: `/clear` is no command, and `@path` attaches no file.
+    const message = { role: 'user', content: promptOf(request) };
+    this.process.send({ type: 'user', message, client_composed: true });
+  }
+
+  #control(request: WireMessage): Promise<unknown> {
+    const id = String(++this.#controls);
+    this.process.send({ type: 'control_request', request_id: id, request });
+
+    return new Promise((resolve, reject) => {
+      this.#awaited.set(id, (error, response) => {
+        this.#awaited.delete(id);
+        if (error === undefined) resolve(response);
+        else reject(new Error(`Claude Code refused "${request.subtype}": ${error}. Run "claude update".`));
+      });
+    });
+  }
+
+  #receive(message: WireMessage): void {
+    if (message.type === 'control_response') {
+      const { request_id, error, response } = ControlResponse.parse(message).response;
+      this.#awaited.get(request_id)?.(error, response);
+    } else if (message.type === 'control_request') {
+      const { request_id, request } = ControlRequest.parse(message);
+      void this.#answer(request).then((answer) =>
+        this.process.send({ type: 'control_response', response: { request_id, ...answer } }),
+      );
+    } else if (message.type === 'result') {
+      this.#finish(Result.parse(message));
+    } else {
+      this.#turn?.reader.read(message);
+    }
+  }
+
+  async #answer({ subtype, tool_name, input }: ControlRequest['request']): Promise<WireMessage> {
+    const request = this.#turn?.reader.request;
+    if (subtype !== 'can_use_tool' || !request)
+      return { subtype: 'error', error: 'Nobody is there to answer.' };
+
+    const decision = await actionOf(tool_name, input, this.spec.workspace)
+      .then((action) => request.approve(action))
+      .catch((error): Decision => ({ allowed: false, reason: messageOf(error) }));
+    const response = decision.allowed
+      ? { behavior: 'allow', updatedInput: input }
+      : { behavior: 'deny', message: decision.reason };
+    return { subtype: 'success', response };
+  }
+
+  #finish(result: Result): void {
+    const before = this.#spent;
+    const now = { inputTokens: 0, outputTokens: 0, costUsd: result.total_cost_usd };
+    for (const model of Object.values(result.modelUsage)) {
+      now.inputTokens += model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens;
+      now.outputTokens += model.outputTokens;
+    }
+    this.#spent = now;
+
+    const turn = this.#turn;
+    this.#turn = undefined;
+    turn?.reader.request.emit({
+      type: 'usage',
+      inputTokens: Math.max(now.inputTokens - before.inputTokens, 0),
+      outputTokens: Math.max(now.outputTokens - before.outputTokens, 0),
+      costUsd: Math.max(now.costUsd - before.costUsd, 0),
+    });
+    turn?.end(outcomeOf(result, turn.reader.omens));
+  }
+}

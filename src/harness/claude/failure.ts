@@ -1,0 +1,40 @@
+import { failed, type Outcome } from '../contract.ts';
+import type { Result } from './protocol.ts';
+import { SIGN_IN_REMEDY } from './sign-in.ts';
+
+/** What a turn's earlier messages said of a failure. The result itself says little. */
+export interface Omens {
+  codes: string[];
+  /** Set once a subscription's limit has refused a request. */
+  limit?: { resetsAt?: number };
+}
+
+export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
+  const said = result.result || result.errors.join('\n');
+  const message = `Claude Code: ${said || 'the turn failed, with no reason given.'}`;
+  const status = result.api_error_status;
+  const has = (...wanted: string[]): boolean => wanted.some((code) => codes.includes(code));
+
+  if (result.stop_reason === 'refusal') return failed('refusal', message);
+  if (!result.is_error) return { type: 'answered' };
+
+  if (/No conversation found|not a (valid )?UUID|--resume|--allow-account-switch/i.test(said)) {
+    return failed('conversation-lost', message);
+  }
+  if (status === 401 || has('authentication_failed', 'oauth_org_not_allowed')) {
+    return failed('not-signed-in', `${message}\n\n${SIGN_IN_REMEDY}`);
+  }
+  if (
+    (limit && status === 429) ||
+    has('usage_limit_reached', 'billing_error') ||
+    /usage limits/i.test(said)
+  ) {
+    return failed('usage-limit', message, limit?.resetsAt);
+  }
+  if (status === 429 || status === 529 || has('rate_limit', 'overloaded'))
+    return failed('rate-limit', message);
+  if (status === 413 || has('prompt_too_long')) return failed('context-overflow', message);
+  if (has('model_not_found'))
+    return failed('misconfigured', `${message}\n\nCorrect the MODEL line, or --model.`);
+  return failed('crash', message);
+}

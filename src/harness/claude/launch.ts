@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { DAY_MS, HOUR_MS } from '../../base/clock.ts';
+import type { Launch } from '../../process/child.ts';
+import { confine } from '../../process/sandbox.ts';
+import { confinementOf, mcpProgram } from '../confinement.ts';
+import type { SessionSpec } from '../contract.ts';
+import type { SignIn } from '../sign-in.ts';
+import { QUIET } from './sign-in.ts';
+
+export const OUR_SERVER = 'retinue';
+
+const READING_TOOLS = ['Read', 'Glob', 'Grep'];
+const ACTING_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit'];
+const WEB_TOOLS = ['WebFetch', 'WebSearch'];
+
+const SWITCHES = {
+  ...QUIET,
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1',
+  CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1',
+  // A task that ends in the background would call the model with no turn to answer.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  // Enough to refresh a token or ride out a blip. Longer waits are the queue's.
+  CLAUDE_CODE_MAX_RETRIES: '2',
+  ENABLE_TOOL_SEARCH: 'false',
+  // A consultation may take hours. The attempt's own time limit is the one that counts.
+  MCP_TOOL_TIMEOUT: String(7 * DAY_MS),
+  CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: '0',
+  BASH_MAX_TIMEOUT_MS: String(HOUR_MS),
+};
+
+/** No instructions, address or token is among the arguments: those follow on stdin. */
+export function launchOf(
+  command: string,
+  spec: SessionSpec,
+  signIn: SignIn,
+  conversationId: string | null,
+): Launch {
+  const asked = [...ACTING_TOOLS, ...(spec.usesWeb ? WEB_TOOLS : [])];
+  // Without these rules Claude Code runs the commands that it deems harmless unasked.
+  const permissions = { ask: asked, allow: [`mcp__${OUR_SERVER}`] };
+
+  const args = [
+    ...['--print', '--verbose', '--input-format=stream-json', '--output-format=stream-json'],
+    ...['--include-partial-messages', '--permission-prompt-tool=stdio', '--permission-mode=default'],
+    ...['--setting-sources=', '--strict-mcp-config', '--disable-slash-commands'],
+    // Otherwise a resumed conversation keeps the instructions that it began with.
+    '--system-prompt-snapshot=off',
+    `--settings=${JSON.stringify({ permissions })}`,
+    `--tools=${[...READING_TOOLS, ...asked, 'Agent'].join(',')}`,
+    ...(spec.model.name ? [`--model=${spec.model.name}`] : []),
+    ...(spec.thinking ? [`--effort=${spec.thinking}`] : []),
+    ...(conversationId ? [`--resume=${conversationId}`] : []),
+  ];
+
+  // A confined agent can write its state, so a process outside the sandbox never takes it for configuration.
+  const state = spec.confinement ? { CLAUDE_CONFIG_DIR: join(spec.stateDir, 'claude') } : {};
+  const env = { ...withoutKeys(spec.env), ...SWITCHES, ...signIn.env, ...state };
+  const loginDir = signIn.env.CLAUDE_SECURESTORAGE_CONFIG_DIR;
+  return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, loginDir));
+}
+
+/** Claude Code prefers a key to a login, so one that a book's `ENV` names would bill a subscriber by the token. */
+function withoutKeys(env: SessionSpec['env']): SessionSpec['env'] {
+  return { ...env, ANTHROPIC_API_KEY: undefined, ANTHROPIC_AUTH_TOKEN: undefined };
+}
+
+export function mcpServersOf({ mcpServers, toolServer, env }: SessionSpec): Record<string, object> {
+  const named = mcpServers.map((server) => {
+    if (server.kind === 'url') return [server.name, { type: 'http', url: server.url }];
+
+    const { command, args } = mcpProgram(server, env);
+    return [server.name, { type: 'stdio', command, args }];
+  });
+
+  const headers = { Authorization: `Bearer ${toolServer.token}` };
+  return { ...Object.fromEntries(named), [OUR_SERVER]: { type: 'http', url: toolServer.url, headers } };
+}

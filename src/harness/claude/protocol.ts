@@ -1,0 +1,84 @@
+import { z } from 'zod';
+
+// Only the fields that Retinue uses. Anything else, and any other type of message, is ignored.
+
+const Input = z.record(z.string(), z.unknown());
+
+export const ControlResponse = z.object({
+  response: z.object({
+    request_id: z.string(),
+    error: z.string().optional(),
+    response: z.unknown().optional(),
+  }),
+});
+
+export const ControlRequest = z.object({
+  request_id: z.string(),
+  request: z.object({ subtype: z.string(), tool_name: z.string().default(''), input: Input.default({}) }),
+});
+
+export type ControlRequest = z.infer<typeof ControlRequest>;
+
+export const ServersSet = z.object({ errors: z.record(z.string(), z.string()).default({}) });
+
+export const StreamEvent = z.object({
+  event: z.object({
+    message: z.object({ id: z.string() }).optional(),
+    delta: z.object({ text: z.string().optional(), thinking: z.string().optional() }).optional(),
+  }),
+});
+
+export const Assistant = z.object({
+  /** Set on a message that Claude Code wrote itself, to tell of a failure. */
+  error: z.string().nullish(),
+  api_error: z.string().nullish(),
+  message: z.object({
+    id: z.string(),
+    model: z.string().optional(),
+    content: z.array(
+      z.object({
+        type: z.string(),
+        text: z.string().default(''),
+        id: z.string().default(''),
+        name: z.string().default(''),
+        input: z.unknown().optional(),
+      }),
+    ),
+  }),
+});
+
+const ToolResult = z.object({
+  tool_use_id: z.string().default(''),
+  content: z
+    .union([z.string(), z.array(z.object({ type: z.string(), text: z.string().optional() }))])
+    .default(''),
+  is_error: z.boolean().default(false),
+});
+
+export const User = z.object({ message: z.object({ content: z.array(ToolResult).catch([]) }) });
+
+export const RateLimitEvent = z.object({
+  rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
+});
+
+export const Result = z.object({
+  is_error: z.boolean(),
+  result: z.string().default(''),
+  errors: z.array(z.string()).default([]),
+  stop_reason: z.string().nullish(),
+  api_error_status: z.number().nullish(),
+  /** This and `modelUsage` count from the start of the process, subagents included. */
+  total_cost_usd: z.number().default(0),
+  modelUsage: z
+    .record(
+      z.string(),
+      z.object({
+        inputTokens: z.number(),
+        outputTokens: z.number(),
+        cacheReadInputTokens: z.number().default(0),
+        cacheCreationInputTokens: z.number().default(0),
+      }),
+    )
+    .default({}),
+});
+export type Result = z.infer<typeof Result>;

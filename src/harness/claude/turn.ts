@@ -1,0 +1,76 @@
+import { SECOND_MS } from '../../base/clock.ts';
+import type { TurnRequest } from '../contract.ts';
+import type { WireMessage } from '../harness-process.ts';
+import { Reply } from '../reply.ts';
+import type { Omens } from './failure.ts';
+import { OUR_SERVER } from './launch.ts';
+import { Assistant, RateLimitEvent, StreamEvent, User } from './protocol.ts';
+
+/** Turns the messages of one turn, up to its result, into events. */
+export class TurnReader {
+  readonly omens: Omens = { codes: [] };
+
+  readonly #reply: Reply;
+  readonly #runningTools = new Set<string>();
+  #messageId = '';
+
+  constructor(readonly request: TurnRequest) {
+    this.#reply = new Reply(request.emit);
+  }
+
+  read(message: WireMessage): void {
+    // A subagent's tool calls are shown, but its words are for the agent that called it.
+    const isOwn = !message.parent_tool_use_id;
+
+    if (message.type === 'stream_event' && isOwn) this.#readDelta(message);
+    else if (message.type === 'assistant') this.#readAssistant(message, isOwn);
+    else if (message.type === 'user') this.#readToolResults(message);
+    else if (message.type === 'rate_limit_event') this.#readLimit(message);
+    else if (message.type === 'system') this.#readSystem(message);
+  }
+
+  #readDelta(message: WireMessage): void {
+    const { event } = StreamEvent.parse(message);
+    if (event.message) this.#messageId = event.message.id;
+    if (event.delta?.text) this.#reply.add(this.#messageId, event.delta.text);
+    if (event.delta?.thinking) this.request.emit({ type: 'thinking', text: event.delta.thinking });
+  }
+
+  #readAssistant(wire: WireMessage, isOwn: boolean): void {
+    const { error, api_error, message } = Assistant.parse(wire);
+    if (isOwn) this.omens.codes = [error ?? '', api_error ?? ''];
+    if (error || message.model === '<synthetic>') return;
+
+    for (const { type, text, id, name, input } of message.content) {
+      if (type === 'text' && isOwn) this.#reply.addUnlessStreamed(message.id, text);
+      if (type !== 'tool_use' || name.startsWith(`mcp__${OUR_SERVER}__`)) continue;
+
+      this.#runningTools.add(id);
+      this.request.emit({ type: 'tool-start', id, name, input });
+    }
+  }
+
+  #readToolResults(message: WireMessage): void {
+    for (const { tool_use_id: id, content, is_error: isError } of User.parse(message).message.content) {
+      if (!this.#runningTools.delete(id)) continue;
+
+      const result =
+        typeof content === 'string'
+          ? content
+          : content.map(({ type, text }) => text ?? `[${type}]`).join('\n');
+      this.request.emit({ type: 'tool-end', id, result, isError });
+    }
+  }
+
+  #readLimit(message: WireMessage): void {
+    const { status, resetsAt } = RateLimitEvent.parse(message).rate_limit_info;
+    this.omens.limit =
+      status === 'rejected' ? { resetsAt: resetsAt ? resetsAt * SECOND_MS : undefined } : undefined;
+  }
+
+  #readSystem({ subtype, session_id: id, content }: WireMessage): void {
+    if (subtype === 'init' && typeof id === 'string') this.request.emit({ type: 'conversation', id });
+    if (subtype === 'model_fallback')
+      this.request.emit({ type: 'warning', message: `Claude Code: ${content}.` });
+  }
+}
