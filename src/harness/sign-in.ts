@@ -3,52 +3,46 @@ import type { Host, Probe } from './contract.ts';
 
 /** One way for a harness to reach its model. */
 export interface SignIn {
-  /**
-   * `dedicated`: the login that `retinue connect` made. `everyday`: the user's own, which never enters the
-   * sandbox. `key`: a secret in the server's environment.
-   */
-  source: 'dedicated' | 'everyday' | 'key';
   billing: Extract<Probe, { usable: true }>['billing'];
+  /** False for the user's everyday login, which never enters the sandbox. */
+  confinable: boolean;
   /** What the harness's process needs in order to use it. */
   env: Environment;
+  /** The folder of a login that `retinue connect` made. The harness writes there when it renews its token. */
+  loginDir?: string;
 }
 
-type Finders<Found> = Record<SignIn['source'], () => Promise<Found | undefined> | Found | undefined>;
-
-/** The first sign-in that works. A login goes before a key, which would be billed by the token. */
-async function findSignIn<Found extends SignIn>(
-  finders: Finders<Found>,
-  mustConfine: boolean,
-): Promise<Found | undefined> {
-  const order = mustConfine ? (['dedicated', 'key'] as const) : (['dedicated', 'everyday', 'key'] as const);
-  for (const source of order) {
-    const found = await finders[source]();
-    if (found) return found;
-  }
-  return undefined;
+export interface SignInSources<Found extends SignIn> {
+  /** In order of preference. Each asks the harness itself: Retinue opens no file of a login. */
+  logins: (() => Promise<Found | undefined>)[];
+  /** A secret in the server's environment. */
+  key(): Found | undefined;
 }
 
-/** Remembers what the last probe found, since finding out starts a process and would slow every new chat. */
+/** Chooses how a harness signs in. A login goes before a key, which would be billed by the token. */
 export class SignIns<Found extends SignIn> {
-  #last: Found | undefined;
+  /** As of the last probe: asking starts a process, which would slow every new chat. */
+  #found: { login: Found | undefined } | undefined;
 
   constructor(
     private readonly host: Pick<Host, 'sandboxMode'>,
-    private readonly finders: Finders<Found>,
+    private readonly sources: SignInSources<Found>,
   ) {}
 
-  /** Under `--sandbox on`, the everyday login is reported only for want of any other. */
+  /** Under `--sandbox on`, the everyday login is reported only for want of anything else. */
   async probe(): Promise<Found | undefined> {
-    const confinable = this.host.sandboxMode === 'on' ? await findSignIn(this.finders, true) : undefined;
-    this.#last = confinable ?? (await findSignIn(this.finders, false));
-    return this.#last;
+    let login: Found | undefined;
+    for (const find of this.sources.logins) login ??= await find();
+
+    this.#found = { login };
+    return (await this.choose(this.host.sandboxMode === 'on')) ?? login;
   }
 
-  async forSession(isConfined: boolean): Promise<Found | undefined> {
-    const last = this.#last ?? (await this.probe());
-    // A key is looked up afresh, so that an edit of `.env` counts at once.
-    if (last?.source === 'key') return this.finders.key();
-    return isConfined && last?.source === 'everyday' ? findSignIn(this.finders, true) : last;
+  async choose(isConfined: boolean): Promise<Found | undefined> {
+    if (!this.#found) await this.probe();
+
+    const login = this.#found?.login;
+    return login && (login.confinable || !isConfined) ? login : this.sources.key();
   }
 }
 

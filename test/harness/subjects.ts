@@ -20,3 +20,27 @@ export const claude: Subject = {
     },
   }),
 };
+
+export const openaiError = (status: number, code: string, more: object = {}) => ({
+  status,
+  body: { error: { type: code, code, message: `The provider says ${code}.`, ...more } },
+});
+
+export const codex: Subject = {
+  name: 'openai-codex',
+  program: 'codex',
+  model: 'gpt-5.5',
+  environment: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy' }),
+  shell: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
+  mcpCall: (server, tool, input) => [{ namespace: `mcp__${server}`, tool, input }],
+  isSideCall: () => false,
+  unauthorized: openaiError(401, 'invalid_api_key'),
+  usageLimit: (resetsAt) => ({
+    ...openaiError(429, 'usage_limit_reached', { resets_at: resetsAt / 1000 }),
+    headers: {
+      'x-codex-primary-used-percent': '100',
+      'x-codex-primary-window-minutes': '10080',
+      'x-codex-primary-reset-at': String(resetsAt / 1000),
+    },
+  }),
+};

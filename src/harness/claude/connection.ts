@@ -2,11 +2,12 @@ import { messageOf } from '../../base/errors.ts';
 import type { Launch } from '../../process/child.ts';
 import type { Decision, Host, Outcome, SessionSpec, TurnRequest } from '../contract.ts';
 import { HarnessProcess, type WireMessage } from '../harness-process.ts';
+import { OUR_SERVER } from '../native.ts';
 import { promptOf } from '../prompt.ts';
 import { type Connection, HarnessError } from '../warm-session.ts';
 import { actionOf } from './action.ts';
 import { outcomeOf } from './failure.ts';
-import { mcpServersOf, OUR_SERVER } from './launch.ts';
+import { mcpServersOf } from './launch.ts';
 import { ControlRequest, ControlResponse, Result, ServersSet } from './protocol.ts';
 import { TurnReader } from './turn.ts';
 

@@ -1,6 +1,6 @@
 import { failed, type Outcome } from '../contract.ts';
 import type { Result } from './protocol.ts';
-import { SIGN_IN_REMEDY } from './sign-in.ts';
+import { CLAUDE } from './sign-in.ts';
 
 /** What a turn's earlier messages said of a failure. The result itself says little. */
 export interface Omens {
@@ -22,7 +22,7 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
     return failed('conversation-lost', message);
   }
   if (status === 401 || has('authentication_failed', 'oauth_org_not_allowed')) {
-    return failed('not-signed-in', `${message}\n\n${SIGN_IN_REMEDY}`);
+    return failed('not-signed-in', `${message}\n\n${CLAUDE.signInRemedy}`);
   }
   if (
     (limit && status === 429) ||

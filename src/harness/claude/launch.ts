@@ -4,10 +4,9 @@ import type { Launch } from '../../process/child.ts';
 import { confine } from '../../process/sandbox.ts';
 import { confinementOf, mcpProgram } from '../confinement.ts';
 import type { SessionSpec } from '../contract.ts';
+import { OUR_SERVER, type Start } from '../native.ts';
 import type { SignIn } from '../sign-in.ts';
 import { QUIET } from './sign-in.ts';
-
-export const OUR_SERVER = 'retinue';
 
 const READING_TOOLS = ['Read', 'Glob', 'Grep'];
 const ACTING_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit'];
@@ -30,12 +29,7 @@ const SWITCHES = {
 };
 
 /** No instructions, address or token is among the arguments: those follow on stdin. */
-export function launchOf(
-  command: string,
-  spec: SessionSpec,
-  signIn: SignIn,
-  conversationId: string | null,
-): Launch {
+export function launchOf({ command, spec, signIn, conversationId }: Start<SignIn>): Launch {
   const asked = [...ACTING_TOOLS, ...(spec.usesWeb ? WEB_TOOLS : [])];
   // Without these rules Claude Code runs the commands that it deems harmless unasked.
   const permissions = { ask: asked, allow: [`mcp__${OUR_SERVER}`] };
@@ -56,8 +50,7 @@ export function launchOf(
   // A confined agent can write its state, so a process outside the sandbox never takes it for configuration.
   const state = spec.confinement ? { CLAUDE_CONFIG_DIR: join(spec.stateDir, 'claude') } : {};
   const env = { ...withoutKeys(spec.env), ...SWITCHES, ...signIn.env, ...state };
-  const loginDir = signIn.env.CLAUDE_SECURESTORAGE_CONFIG_DIR;
-  return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, loginDir));
+  return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn.loginDir));
 }
 
 /** Claude Code prefers a key to a login, so one that a book's `ENV` names would bill a subscriber by the token. */

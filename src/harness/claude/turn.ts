@@ -1,9 +1,9 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import type { TurnRequest } from '../contract.ts';
 import type { WireMessage } from '../harness-process.ts';
+import { OUR_SERVER } from '../native.ts';
 import { Reply } from '../reply.ts';
 import type { Omens } from './failure.ts';
-import { OUR_SERVER } from './launch.ts';
 import { Assistant, RateLimitEvent, StreamEvent, User } from './protocol.ts';
 
 /** Turns the messages of one turn, up to its result, into events. */

@@ -1,11 +1,9 @@
-import { type Driver, type Host, unusable } from '../contract.ts';
+import type { Driver, Host } from '../contract.ts';
+import { nativeDriver } from '../native.ts';
+import { CodexConnection } from './connection.ts';
+import { CODEX, signInSources } from './sign-in.ts';
 
-export function codexDriver(_host: Host): Driver {
-  return {
-    keepsHistory: false,
-    probe: async () => unusable('not-installed', 'This build has no codex driver.'),
-    open() {
-      throw new Error('This build has no codex driver.');
-    },
-  };
+/** Codex, over the JSON-RPC of `codex app-server`. */
+export function codexDriver(host: Host): Driver {
+  return nativeDriver(host, CODEX, signInSources(host), (start) => new CodexConnection(host, start));
 }

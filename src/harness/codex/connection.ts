@@ -1,0 +1,186 @@
+import { type Action, failed, type Host, type Outcome, type TurnRequest } from '../contract.ts';
+import type { HarnessProcess } from '../harness-process.ts';
+import type { Start } from '../native.ts';
+import { promptOf } from '../prompt.ts';
+import { Rpc } from '../rpc.ts';
+import type { Connection } from '../warm-session.ts';
+import { commandAction, editAction } from './action.ts';
+import { greet } from './app-server.ts';
+import { creditsRefused, type Exhaustion, exhaustionOf, outcomeOf } from './failure.ts';
+import { launchOf } from './launch.ts';
+import * as protocol from './protocol.ts';
+import { CODEX, type CodexSignIn } from './sign-in.ts';
+import { openThread, tell } from './thread.ts';
+import { TurnReader } from './turn.ts';
+
+interface Turn {
+  reader: TurnReader;
+  id?: string;
+  end(outcome: Outcome): void;
+}
+
+export class CodexConnection implements Connection {
+  readonly process: HarnessProcess;
+
+  readonly #rpc: Rpc;
+  readonly #mustSpareCredits: boolean;
+  #threadId = '';
+  #turn: Turn | undefined;
+  #exhaustion: Exhaustion | undefined;
+  /** The thread's running total, which Codex repeats whenever anything else about its context changes. */
+  #countedTokens = '';
+
+  constructor(
+    private readonly host: Host,
+    private readonly start: Start<CodexSignIn>,
+  ) {
+    this.#mustSpareCredits = start.signIn.billing === 'subscription' && !host.allowCredits;
+    this.#rpc = new Rpc(host, CODEX.title, launchOf(start), {
+      onNotification: (method, params) => this.#notice(method, params),
+      onRequest: (method, params) => this.#answer(method, params),
+    });
+    this.process = this.#rpc.process;
+  }
+
+  async turn(request: TurnRequest): Promise<Outcome> {
+    const reader = new TurnReader(request);
+    try {
+      return await new Promise((end, reject) => {
+        this.#turn = { reader, end };
+        this.#begin(this.#turn).catch(reject);
+      });
+    } finally {
+      this.#turn = undefined;
+      reader.finish();
+    }
+  }
+
+  cancel(): void {
+    const turnId = this.#turn?.id;
+    if (turnId) this.#rpc.call('turn/interrupt', { threadId: this.#threadId, turnId }).catch(() => {});
+    else this.#turn?.end({ type: 'aborted' });
+  }
+
+  async #begin({ reader: { request }, end }: Turn): Promise<void> {
+    const isFirst = !this.#threadId;
+    if (isFirst) await greet(this.#rpc);
+
+    if (this.#mustSpareCredits) await this.#readLimits();
+    if (this.#mustSpareCredits && this.#exhaustion) return end(creditsRefused(this.#exhaustion));
+
+    if (isFirst) {
+      const { threadId, conversationId } = await openThread(this.#rpc, this.start);
+      this.#threadId = threadId;
+      request.emit({ type: 'conversation', id: conversationId });
+    }
+
+    if (request.signal.aborted) return;
+    const input = [{ type: 'text', text: promptOf(request) }];
+    await this.#rpc.call('turn/start', { threadId: this.#threadId, input });
+  }
+
+  /** Asked before every turn, since the user's own work draws on the same plan. */
+  async #readLimits(): Promise<void> {
+    try {
+      const limits = await this.#rpc.call('account/rateLimits/read', { excludeResetCreditDetails: true });
+      this.#exhaustion = exhaustionOf(protocol.Limits.parse(limits));
+    } catch (error) {
+      this.host.log.warn(
+        "Codex could not read its plan's limits, so the model's first answer will tell.",
+        error,
+      );
+    }
+  }
+
+  #notice(method: string, params: unknown): void {
+    const turn = this.#turn;
+    const { threadId } = protocol.OfThread.parse(params ?? {});
+    if (threadId && this.#threadId && threadId !== this.#threadId) return;
+
+    if (method === 'thread/tokenUsage/updated') this.#count(params);
+    if (method === 'account/rateLimits/updated') this.#noteLimits(protocol.Limits.parse(params));
+    if (!turn) return;
+
+    if (method === 'turn/started') turn.id = protocol.TurnEvent.parse(params).turn.id;
+    if (method === 'turn/completed') turn.end(this.#outcome(params));
+    if (method === 'mcpServer/startupStatus/updated') warnOfServer(turn.reader.request, params);
+    turn.reader.read(method, params);
+
+    // An answer that used up the plan is kept. Only a turn that would call the model again is stopped.
+    if (this.#mustSpareCredits && this.#exhaustion && turn.id && turn.reader.isMidway) {
+      this.cancel();
+      turn.end(creditsRefused(this.#exhaustion));
+    }
+  }
+
+  #count(params: unknown): void {
+    const { turnId, tokenUsage } = protocol.TokenUsage.parse(params);
+    const total = JSON.stringify(tokenUsage.total);
+    const isNew = total !== this.#countedTokens && turnId === this.#turn?.id;
+
+    this.#countedTokens = total;
+    if (isNew) this.#turn?.reader.request.emit({ type: 'usage', ...tokenUsage.last, costUsd: null });
+  }
+
+  /** Other allowances, such as that of one special model, do not decide whether credits are spent. */
+  #noteLimits(limits: protocol.Limits): void {
+    if ((limits.rateLimits.limitId ?? 'codex') === 'codex') this.#exhaustion = exhaustionOf(limits);
+  }
+
+  #outcome(params: unknown): Outcome {
+    const { status, error } = protocol.TurnEvent.parse(params).turn;
+    if (error) return outcomeOf(error, this.#exhaustion);
+    return status === 'completed'
+      ? { type: 'answered' }
+      : failed('crash', `Codex ended the turn as ${status}.`);
+  }
+
+  #answer(method: string, params: unknown): Promise<unknown> | undefined {
+    const decide = async (action: Action): Promise<object> => ({
+      decision: (await this.#isAllowed(action)) ? 'accept' : 'decline',
+    });
+
+    switch (method) {
+      case 'item/commandExecution/requestApproval':
+        return decide(commandAction(protocol.CommandApproval.parse(params), this.start.spec));
+      case 'item/fileChange/requestApproval': {
+        const changes = this.#turn?.reader.changesOf(protocol.ChangeApproval.parse(params).itemId);
+        return changes ? decide(editAction(changes)) : Promise.resolve({ decision: 'decline' });
+      }
+      case 'mcpServer/elicitation/request':
+        return this.#answerServer(params);
+      default:
+        return undefined;
+    }
+  }
+
+  /** Codex asks about an MCP tool in the form of a question from its server. Real questions have nobody to answer. */
+  async #answerServer(params: unknown): Promise<object> {
+    const { serverName, _meta: call } = protocol.Elicitation.parse(params);
+    const action: Action = {
+      kind: 'mcp',
+      tool: `mcp__${serverName}__${call?.tool_name}`,
+      input: call?.tool_params,
+    };
+
+    const isAllowed = call?.codex_approval_kind === 'mcp_tool_call' && (await this.#isAllowed(action));
+    return isAllowed ? { action: 'accept', content: {} } : { action: 'decline', content: null };
+  }
+
+  async #isAllowed(action: Action): Promise<boolean> {
+    const decision = await this.#turn?.reader.request.approve(action);
+    if (!decision) return false;
+
+    // Codex's own answer has no place for the reason.
+    if (!decision.allowed)
+      await tell(this.#rpc, this.#threadId, `That request was denied: ${decision.reason}`);
+    return decision.allowed;
+  }
+}
+
+function warnOfServer({ emit }: TurnRequest, params: unknown): void {
+  const { name, status, error } = protocol.ServerStatus.parse(params);
+  if (status === 'failed') {
+    emit({ type: 'warning', message: `The MCP server "${name}" is left out, as it did not start: ${error}` });
+  }
+}

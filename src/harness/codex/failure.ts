@@ -1,0 +1,62 @@
+import { SECOND_MS } from '../../base/clock.ts';
+import { type Failure, failed, type Outcome } from '../contract.ts';
+import type { Limits, TurnError } from './protocol.ts';
+import { CODEX } from './sign-in.ts';
+
+const KINDS: Record<string, Failure['kind']> = {
+  unauthorized: 'not-signed-in',
+  401: 'not-signed-in',
+  usageLimitExceeded: 'usage-limit',
+  apiKeySpendLimitExceeded: 'usage-limit',
+  projectSpendLimitExceeded: 'usage-limit',
+  organizationSpendLimitExceeded: 'usage-limit',
+  rateLimitExceeded: 'rate-limit',
+  serverOverloaded: 'rate-limit',
+  429: 'rate-limit',
+  contextWindowExceeded: 'context-overflow',
+  413: 'context-overflow',
+  modelNotFound: 'misconfigured',
+  badRequest: 'misconfigured',
+  404: 'misconfigured',
+  cyberPolicy: 'refusal',
+  bioPolicy: 'refusal',
+  misalignmentPolicyViolation: 'refusal',
+};
+
+const REMEDIES: Partial<Record<Failure['kind'], string>> = {
+  'not-signed-in': CODEX.signInRemedy,
+  misconfigured: 'Check the MODEL and THINKING lines, or --model.',
+};
+
+/** A plan's allowance that is used up. */
+export interface Exhaustion {
+  resetsAt: number | undefined;
+}
+
+export function outcomeOf({ message, codexErrorInfo: info }: TurnError, exhaustion?: Exhaustion): Outcome {
+  const cause = typeof info === 'string' ? info : Object.values(info ?? {})[0]?.httpStatusCode;
+  const kind = KINDS[cause ?? ''] ?? 'crash';
+  const remedy = REMEDIES[kind];
+  const retryAt = kind === 'usage-limit' ? exhaustion?.resetsAt : undefined;
+  return failed(kind, remedy ? `Codex: ${message}\n\n${remedy}` : `Codex: ${message}`, retryAt);
+}
+
+export function exhaustionOf({ ordinaryUsageAllowed, rateLimits }: Limits): Exhaustion | undefined {
+  const full = [rateLimits.primary, rateLimits.secondary].filter(
+    (window) => window && window.usedPercent >= 100,
+  );
+  if (ordinaryUsageAllowed ?? full.length === 0) return undefined;
+
+  // With both the hours and the week used up, the later reset is the one that helps.
+  const resetsAt = Math.max(0, ...full.map((window) => window?.resetsAt ?? 0));
+  return { resetsAt: resetsAt * SECOND_MS || undefined };
+}
+
+export function creditsRefused({ resetsAt }: Exhaustion): Outcome {
+  const cause = 'The ChatGPT plan has reached its Codex limit, and going on would spend credits.';
+  return failed(
+    'usage-limit',
+    `${cause} Wait for the reset, or start Retinue with --allow-credits.`,
+    resetsAt,
+  );
+}
