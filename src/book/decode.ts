@@ -1,6 +1,8 @@
 import { Fault } from '../base/errors.ts';
 
 const SAMPLE_BYTES = 4096;
+/** Normalising sorts a run of marks in quadratic time, so a joiner cuts any that no language would write. */
+const PILE_OF_MARKS = /\p{M}{31}/gu;
 
 /**
  * The text of a file however it was saved, with LF line ends. A legacy code page is read only if `charset`
@@ -24,6 +26,7 @@ export function tidy(text: string): string {
     .replace(/\r\n?/g, '\n')
     .replace(/[\uFEFF\u200B]/g, '')
     .replace(/[\u00A0\u2007\u202F]/g, ' ')
+    .replace(PILE_OF_MARKS, '$&\u034F')
     .normalize('NFC')
     .split('\n')
     .map((line) => line.trimEnd())

@@ -25,7 +25,7 @@ export class Findings {
 
   /** Once this is false, it is not worth searching for a suggestion. */
   hasRoom(severity: Diagnostic['severity']): boolean {
-    return this.#counts[severity] < MOST_SHOWN;
+    return this.#counts[severity] <= MOST_SHOWN;
   }
 
   add(severity: Diagnostic['severity'], line: number, message: string, suggestion?: string): void {

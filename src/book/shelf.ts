@@ -28,6 +28,7 @@ export interface Surroundings {
 export class Shelf {
   readonly #byName = new Map<string, Volume[]>();
   readonly #byId = new Map<string, Volume[]>();
+  readonly #guesses = new Map<string, string>();
 
   constructor(
     readonly volumes: readonly Volume[],
@@ -55,12 +56,19 @@ export class Shelf {
   }
 
   suggest(name: string): string {
-    const names = this.volumes.flatMap(({ book }) => book.name ?? []);
+    const key = nameKey(name);
+    const keys = [...this.#byName.keys()];
     const guess =
-      nearest(name, names) ?? names.find((other) => nameKey(other).split('-').includes(nameKey(name)));
-    const volume = guess ? this.find(guess) : undefined;
+      this.#guesses.get(key) ??
+      nearest(key, keys) ??
+      keys.find((other) => `-${other}-`.includes(`-${key}-`)) ??
+      '';
+    this.#guesses.set(key, guess);
 
-    return volume ? `Did you mean {${guess}} (${volume.origin})?` : 'Add its book, or correct the name.';
+    const volume = this.#byName.get(guess)?.[0];
+    return volume
+      ? `Did you mean {${volume.book.name}} (${volume.origin})?`
+      : 'Add its book, or correct the name.';
   }
 
   /** The books that claim the same name as this one, or the same id, itself included. */

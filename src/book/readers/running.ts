@@ -15,7 +15,7 @@ const LONGEST_TIMEOUT_MS = 7 * DAY_MS;
 
 const BUDGET =
   /^(\$ ?)?(\d[\d,_ ]{0,20}?(?:\.\d+)?) ?(k|m|million)? ?(turns?|tokens?|dollars?|usd|\$)?(?: per | an? | ?\/ ?)(\w+)\.?$/;
-const MULTIPLIERS: Record<string, number> = { k: 1e3, m: 1e6, million: 1e6 };
+const MULTIPLIERS: Record<string, string> = { k: 'e3', m: 'e6', million: 'e6' };
 
 /** The keywords that say how the agent's turns are run. */
 export const RUNNING_READERS = {
@@ -86,7 +86,7 @@ function readBudget(content: string): Budget {
   const unit = word?.startsWith('turn') ? 'turns' : word?.startsWith('token') ? 'tokens' : 'dollars';
 
   // Only groups of three are thousands: "$1,50" must not become 150.
-  const amount = Number(digits.replace(/[,_ ](?=\d{3}(?!\d))/g, '')) * (MULTIPLIERS[multiplier] ?? 1);
+  const amount = Number(digits.replace(/[,_ ](?=\d{3}(?!\d))/g, '') + (MULTIPLIERS[multiplier] ?? ''));
   const isSound =
     unit === 'dollars' ? (sign || word) && Number.isFinite(amount) : !sign && Number.isInteger(amount);
   if (isSound) return { amount, unit, period: oneOf(period, ['day', 'week', 'month'], 'period of a budget') };
