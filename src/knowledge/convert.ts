@@ -1,0 +1,56 @@
+import { messageOf } from '../base/errors.ts';
+import { decodeText } from '../book/decode.ts';
+import type { Format } from './format.ts';
+
+export interface Conversion {
+  format: Exclude<Format, 'text'>;
+  bytes: Uint8Array;
+  charset: string | undefined;
+}
+
+/** A document's text, a page at a time where it has pages. Heavy: it runs in the extractor's thread. */
+export async function convert({ format, bytes, charset }: Conversion): Promise<string[]> {
+  if (format === 'html') return [await fromHtml(decodeText(bytes, charset))];
+
+  try {
+    return format === 'pdf' ? await fromPdf(bytes) : [await fromDocx(bytes)];
+  } catch (cause) {
+    const isLocked = cause instanceof Error && cause.name === 'PasswordException';
+    const message = isLocked
+      ? 'The PDF is protected by a password. Save a copy without one.'
+      : `It is no readable ${format.toUpperCase()} file (${messageOf(cause).split(/ [:?] |\.$/)[0]}). Save it again.`;
+    throw new Error(message, { cause });
+  }
+}
+
+async function fromPdf(bytes: Uint8Array): Promise<string[]> {
+  const { extractText } = await import('unpdf');
+  return (await extractText(bytes, { mergePages: false })).text;
+}
+
+/** Through HTML, which keeps the rows of tables, the footnotes and the links. */
+async function fromDocx(bytes: Uint8Array): Promise<string> {
+  const { default: mammoth } = await import('mammoth');
+  const convertImage = mammoth.images.imgElement(async () => ({ src: '' }));
+
+  return fromHtml((await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { convertImage })).value);
+}
+
+async function fromHtml(html: string): Promise<string> {
+  const { convert: toText } = await import('html-to-text');
+
+  return toText(html, {
+    wordwrap: false,
+    limits: { maxInputLength: html.length },
+    selectors: [
+      ...['img', 'svg', 'nav'].map((selector) => ({ selector, format: 'skip' })),
+      ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
+      { selector: 'a', options: { hideLinkHrefIfSameAsText: true } },
+      {
+        selector: 'table',
+        format: 'dataTable',
+        options: { uppercaseHeaderCells: false, maxColumnWidth: 200 },
+      },
+    ],
+  });
+}
