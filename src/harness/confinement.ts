@@ -17,12 +17,12 @@ export function mcpProgram(
 export function confinementOf(spec: SessionSpec, loginDir?: string): Confinement | null {
   if (!spec.confinement) return null;
 
+  const { writable, readable, hidden } = spec.confinement;
   const programs = spec.mcpServers
     .filter((server) => server.kind === 'command')
     .map((server) => mcpProgram(server, spec.env))
-    .flatMap(({ command, files }) => [...files, ...installationOf(command, spec.env)]);
+    .flatMap(({ command, files }) => [...files, ...installationOf(command, spec.env, hidden)]);
 
-  const { writable, readable, hidden } = spec.confinement;
   return {
     writable: loginDir ? [...writable, loginDir] : writable,
     readable: [...readable, ...programs],

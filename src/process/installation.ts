@@ -1,50 +1,37 @@
-import { closeSync, existsSync, openSync, readlinkSync, readSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { closeSync, existsSync, openSync, readSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import { isInside } from '../base/confined-path.ts';
 import type { Environment } from './environment.ts';
 import { findProgram } from './find-program.ts';
 
-const MAX_LINKS = 16;
-const MAX_INTERPRETERS = 4;
 const SHEBANG_BYTES = 256;
 
-/** The paths that a program needs in order to run: the links that lead to it, its package, and its interpreter's. */
-export function installationOf(program: string, env: Environment, depth = 0): string[] {
-  if (!isAbsolute(program) || !existsSync(program)) return [];
+/** The paths that a program needs in order to run: itself, its package, and the same for its interpreter. */
+export function installationOf(program: string, env: Environment, hidden: string[]): string[] {
+  const paths: string[] = [];
 
-  const links = linksFrom(program);
-  const file = realpathSync(program);
-  const interpreter = depth < MAX_INTERPRETERS ? interpreterOf(file, env) : undefined;
-
-  return [
-    ...links,
-    file,
-    ...[...links, file].flatMap(packageOf),
-    ...(interpreter ? installationOf(interpreter, env, depth + 1) : []),
-  ];
-}
-
-function linksFrom(program: string): string[] {
-  const chain = [program];
-  try {
-    for (let path = program; chain.length < MAX_LINKS; chain.push(path)) {
-      path = resolve(realpathSync(dirname(path)), readlinkSync(path));
-    }
-  } catch {
-    // The last one is the file itself.
+  let next: string | undefined = program;
+  while (next && isAbsolute(next) && existsSync(next) && !paths.includes(next)) {
+    const file = realpathSync(next);
+    paths.push(next, ...packageOf(next, hidden), ...packageOf(file, hidden));
+    next = interpreterOf(file, env);
   }
-  return chain;
+  return paths;
 }
 
 /** Only folders that are known to hold nothing but code: the one above `~/bin/tool` is the whole home. */
-function packageOf(path: string): string[] {
+function packageOf(path: string, hidden: string[]): string[] {
   // A package's dependencies lie beside it, in the outermost node_modules.
   const modules = `${sep}node_modules${sep}`;
   if (path.includes(modules)) return [path.slice(0, path.indexOf(modules) + modules.length - 1)];
 
   if (basename(dirname(path)) !== 'bin') return [];
   const prefix = dirname(dirname(path));
-  if (existsSync(join(prefix, 'pyvenv.cfg'))) return [prefix];
-  return [dirname(path), join(prefix, 'lib'), join(prefix, 'libexec')].filter((dir) => existsSync(dir));
+  if (existsSync(join(prefix, 'pyvenv.cfg')) && !hidden.includes(prefix)) return [prefix];
+
+  // Among the books, a folder named "lib" is no installation.
+  if (hidden.some((dir) => isInside(dir, prefix))) return [];
+  return ['bin', 'lib', 'libexec'].map((name) => join(prefix, name)).filter((dir) => existsSync(dir));
 }
 
 function interpreterOf(file: string, env: Environment): string | undefined {

@@ -44,3 +44,10 @@ export const codex: Subject = {
     },
   }),
 };
+
+/** The model's call of the harness's own tool for making a file of one line. */
+export function writeFileCall({ name }: Subject, path: string, line: string) {
+  return name === 'claude-code'
+    ? { tool: 'Write', input: { file_path: path, content: `${line}\n` } }
+    : { tool: 'apply_patch', input: `*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch` };
+}

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Launch } from '../../process/child.ts';
-import type { Decision, Host, Outcome, SessionSpec, TurnRequest } from '../contract.ts';
+import type { Decision, Host, Outcome, SessionSpec, TurnRequest, Usage } from '../contract.ts';
 import { HarnessProcess, type WireMessage } from '../harness-process.ts';
 import { OUR_SERVER } from '../native.ts';
 import { promptOf } from '../prompt.ts';
@@ -8,7 +8,7 @@ import { type Connection, HarnessError } from '../warm-session.ts';
 import { actionOf } from './action.ts';
 import { outcomeOf } from './failure.ts';
 import { mcpServersOf } from './launch.ts';
-import { ControlRequest, ControlResponse, Result, ServersSet } from './protocol.ts';
+import { type ByModel, ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar } from './protocol.ts';
 import { TurnReader } from './turn.ts';
 
 export class ClaudeConnection implements Connection {
@@ -18,7 +18,7 @@ export class ClaudeConnection implements Connection {
   #controls = 0;
   #greeting: Promise<void> | undefined;
   #turn: { reader: TurnReader; end(outcome: Outcome): void } | undefined;
-  #spent = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  #spent = totalOf({}, 0);
 
   constructor(
     host: Host,
@@ -41,10 +41,11 @@ export class ClaudeConnection implements Connection {
     this.#control({ subtype: 'interrupt' }).catch(() => {});
   }
 
-  async #greet({ emit }: TurnRequest): Promise<void> {
+  async #greet({ emit, conversationId }: TurnRequest): Promise<void> {
     const [, servers] = await Promise.all([
       this.#control({ subtype: 'initialize', appendSystemPrompt: this.spec.instructions }),
       this.#control({ subtype: 'mcp_set_servers', servers: mcpServersOf(this.spec) }),
+      conversationId && this.#recallSpending(),
     ]);
 
     for (const [name, cause] of Object.entries(ServersSet.parse(servers).errors)) {
@@ -55,6 +56,12 @@ export class ClaudeConnection implements Connection {
         message: `The MCP server "${name}" is left out, as it did not start: ${cause}`,
       });
     }
+  }
+
+  /** A resumed conversation's totals may include what earlier processes spent, which has been counted. */
+  async #recallSpending(): Promise<void> {
+    const { session } = UsageSoFar.parse(await this.#control({ subtype: 'get_usage', skip_behaviors: true }));
+    this.#spent = totalOf(session.model_usage, session.total_cost_usd);
   }
 
   #prompt(request: TurnRequest): void {
@@ -113,11 +120,7 @@ export class ClaudeConnection implements Connection {
 
   #finish(result: Result): void {
     const before = this.#spent;
-    const now = { inputTokens: 0, outputTokens: 0, costUsd: result.total_cost_usd };
-    for (const model of Object.values(result.modelUsage)) {
-      now.inputTokens += model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens;
-      now.outputTokens += model.outputTokens;
-    }
+    const now = totalOf(result.modelUsage, result.total_cost_usd);
     this.#spent = now;
 
     const turn = this.#turn;
@@ -130,4 +133,13 @@ export class ClaudeConnection implements Connection {
     });
     turn?.end(outcomeOf(result, turn.reader.omens));
   }
+}
+
+function totalOf(byModel: ByModel, costUsd: number): Usage & { costUsd: number } {
+  const total = { inputTokens: 0, outputTokens: 0, costUsd };
+  for (const model of Object.values(byModel)) {
+    total.inputTokens += model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens;
+    total.outputTokens += model.outputTokens;
+  }
+  return total;
 }

@@ -61,24 +61,32 @@ export const RateLimitEvent = z.object({
   rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
 });
 
+const ByModel = z
+  .record(
+    z.string(),
+    z.object({
+      inputTokens: z.number(),
+      outputTokens: z.number(),
+      cacheReadInputTokens: z.number().default(0),
+      cacheCreationInputTokens: z.number().default(0),
+    }),
+  )
+  .default({});
+export type ByModel = z.infer<typeof ByModel>;
+
+export const UsageSoFar = z.object({
+  session: z.object({ total_cost_usd: z.number(), model_usage: ByModel }),
+});
+
 export const Result = z.object({
   is_error: z.boolean(),
   result: z.string().default(''),
   errors: z.array(z.string()).default([]),
   stop_reason: z.string().nullish(),
+  terminal_reason: z.string().nullish(),
   api_error_status: z.number().nullish(),
-  /** This and `modelUsage` count from the start of the process, subagents included. */
+  /** This and `modelUsage` are running totals, subagents included. */
   total_cost_usd: z.number().default(0),
-  modelUsage: z
-    .record(
-      z.string(),
-      z.object({
-        inputTokens: z.number(),
-        outputTokens: z.number(),
-        cacheReadInputTokens: z.number().default(0),
-        cacheCreationInputTokens: z.number().default(0),
-      }),
-    )
-    .default({}),
+  modelUsage: ByModel,
 });
 export type Result = z.infer<typeof Result>;

@@ -45,7 +45,7 @@ export function exhaustionOf({ ordinaryUsageAllowed, rateLimits }: Limits): Exha
   const full = [rateLimits.primary, rateLimits.secondary].filter(
     (window) => window && window.usedPercent >= 100,
   );
-  if (ordinaryUsageAllowed ?? full.length === 0) return undefined;
+  if (ordinaryUsageAllowed !== false && full.length === 0) return undefined;
 
   // With both the hours and the week used up, the later reset is the one that helps.
   const resetsAt = Math.max(0, ...full.map((window) => window?.resetsAt ?? 0));

@@ -2,11 +2,11 @@ import { z } from 'zod';
 
 // Only the fields that Retinue uses. `codex app-server generate-ts` prints the whole protocol.
 
-export const AccountRead = z.object({
-  account: z.object({ type: z.string() }).nullish(),
-  requiresOpenaiAuth: z.boolean(),
+export const AuthStatus = z.object({
+  authMethod: z.string().nullish(),
+  requiresOpenaiAuth: z.boolean().nullish(),
 });
-export type AccountRead = z.infer<typeof AccountRead>;
+export type AuthStatus = z.infer<typeof AuthStatus>;
 
 export const ConfigRead = z.object({
   config: z.object({

@@ -6,7 +6,7 @@ import { locate, PROBE_TIMEOUT_MS, type Vendor } from '../native.ts';
 import { Rpc } from '../rpc.ts';
 import type { SignIn, SignInSources } from '../sign-in.ts';
 import { appServerArgs, greet, LOGIN_FILE, prepareHome } from './app-server.ts';
-import { AccountRead, ConfigRead, type Routing } from './protocol.ts';
+import { AuthStatus, ConfigRead, type Routing } from './protocol.ts';
 
 export const CODEX: Vendor = {
   title: 'Codex',
@@ -68,9 +68,9 @@ export function signInSources(host: Host): SignInSources<CodexSignIn> {
 
 /** Asks Codex what it would sign in with in that home. */
 async function inspect(host: Host, home: string): Promise<CodexSignIn | undefined> {
-  const { account, requiresOpenaiAuth, routing } = await read(host, home);
+  const { authMethod, requiresOpenaiAuth, routing } = await read(host, home);
 
-  if (!requiresOpenaiAuth) {
+  if (requiresOpenaiAuth === false) {
     const variable = routing.model_providers?.[routing.model_provider ?? '']?.env_key;
     if (!variable) return { billing: 'unknown', confinable: true, env: {}, routing };
 
@@ -80,13 +80,13 @@ async function inspect(host: Host, home: string): Promise<CodexSignIn | undefine
 
   // A login in the system's keyring belongs to its own home, and cannot be linked from another.
   const loginFile = join(home, LOGIN_FILE);
-  if (!account || !existsSync(loginFile)) return undefined;
+  if (!authMethod || !existsSync(loginFile)) return undefined;
 
-  const billing = account.type === 'chatgpt' ? 'subscription' : 'tokens';
+  const billing = /key/i.test(authMethod) ? 'tokens' : 'subscription';
   return { billing, confinable: false, env: {}, loginFile, routing };
 }
 
-async function read(host: Host, home: string): Promise<AccountRead & { routing: Routing }> {
+async function read(host: Host, home: string): Promise<AuthStatus & { routing: Routing }> {
   const env = { ...allowedEnvironment(host.environment()), CODEX_HOME: home };
   const launch = { command: locate(host, CODEX), args: appServerArgs(), cwd: '/', env };
   const rpc = new Rpc(host, CODEX.title, launch, { onNotification() {}, onRequest: () => undefined });
@@ -94,8 +94,12 @@ async function read(host: Host, home: string): Promise<AccountRead & { routing: 
 
   try {
     await greet(rpc);
-    const [account, config] = await Promise.all([rpc.call('account/read', {}), rpc.call('config/read', {})]);
-    return { ...AccountRead.parse(account), routing: ConfigRead.parse(withoutNulls(config)).config };
+    // Unlike `account/read`, this needs no network, so an outage is not taken for a missing login.
+    const [account, config] = await Promise.all([
+      rpc.call('getAuthStatus', { includeToken: false, refreshToken: false }),
+      rpc.call('config/read', {}),
+    ]);
+    return { ...AuthStatus.parse(account), routing: ConfigRead.parse(withoutNulls(config)).config };
   } finally {
     clearTimeout(deadline);
     await rpc.process.close();

@@ -36,6 +36,9 @@ export async function startProvider(isSideCall: (asked: Asked) => boolean = () =
   /** JSON for other paths, such as an account's limits. */
   const pages: Record<string, unknown> = {};
 
+  /** Sent with every answer. */
+  const answerHeaders: Record<string, string> = {};
+
   const server = createServer(async (incoming, response) => {
     const { url = '', headers } = incoming;
     const body = await readText(incoming).catch(() => '');
@@ -48,6 +51,7 @@ export async function startProvider(isSideCall: (asked: Asked) => boolean = () =
     if (isSideCall(asked)) return send(response, dialect, 'OK');
 
     requests.push(asked);
+    response.setHeaders(new Headers(answerHeaders));
     const step = (steps.length > 1 ? steps.shift() : steps[0]) ?? 'OK';
     send(response, dialect, typeof step === 'function' ? await step(asked) : step);
   }).listen(0, '127.0.0.1');
@@ -57,6 +61,7 @@ export async function startProvider(isSideCall: (asked: Asked) => boolean = () =
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
     pages,
+    headers: answerHeaders,
     /** The body of the latest request. */
     get heard() {
       return requests.at(-1)?.body ?? '';

@@ -1,0 +1,234 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { describeWith, testBinary } from '../support/needs.ts';
+import { bubblewrap } from '../support/sandbox.ts';
+import { writeFiles } from '../support/scratch.ts';
+import { failure } from './conformance.ts';
+import { INPUT_TOKENS } from './provider/dialect.ts';
+import { mcpCall, noteTool, rig, startToolServer } from './rig.ts';
+import { claude, codex, writeFileCall } from './subjects.ts';
+
+const deny = async () => ({ allowed: false as const, reason: 'Not on a Friday.' });
+
+const STDIO_SERVER = `
+require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'local', version: '1' } },
+    'tools/list': { tools: [{ name: 'look_up', description: 'Looks up.', inputSchema: { type: 'object' } }] },
+    'tools/call': { content: [{ type: 'text', text: 'Found on shelf ' + process.env.SHELF }] },
+  }[method];
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...(result ? { result } : { error: { code: -32601, message: 'No' } }) }));
+});`;
+
+for (const subject of [claude, codex]) {
+  describeWith(`${subject.name} as an agent's harness`, testBinary(subject.program), () => {
+    test('asks before an edit with its diff, and tells the model why it was denied', async () => {
+      const { model, workspace, open } = await rig(subject);
+      const { ask } = open();
+      const path = join(workspace, 'notes.txt');
+
+      model.will(writeFileCall(subject, path, 'Buy milk.'), 'I may not.');
+      const denied = await ask('Write it down.', { approve: deny });
+      expect(denied.actions).toMatchObject([
+        { kind: 'edit', paths: [path], diff: expect.stringContaining('+Buy milk.') },
+      ]);
+      expect(denied.all('tool-end')).toMatchObject([{ isError: true }]);
+      expect(model.heard).toContain('Not on a Friday.');
+      expect(existsSync(path)).toBe(false);
+
+      model.will(writeFileCall(subject, path, 'Buy milk.'), 'Written.');
+      expect((await ask('Now you may.')).actions).toEqual(denied.actions);
+      expect(readFileSync(path, 'utf8')).toBe('Buy milk.\n');
+    });
+
+    test('asks about a command exactly as the model wrote it, however harmless', async () => {
+      const { model, open } = await rig(subject);
+      const { ask } = open();
+
+      for (const command of ['echo hi', `echo "it's $HOME" '\\n' \`id\` ü!\necho \\"two\\" | wc -l`]) {
+        model.will(subject.shell(command), 'Done.');
+        expect((await ask('Run it.', { approve: deny })).actions).toMatchObject([
+          { kind: 'command', command },
+        ]);
+      }
+    });
+
+    test('streams thinking apart from the reply, at the level asked for', async () => {
+      const { model, open } = await rig(subject);
+      model.will({ thinking: 'Let me see.', text: 'Four.' });
+
+      const { reply, all } = await open({ thinking: 'low' }).ask('Two and two?');
+      expect([reply, all('thinking')]).toEqual(['Four.', [{ type: 'thinking', text: 'Let me see.' }]]);
+      expect(model.heard).toContain('"effort":"low"');
+    });
+
+    test("counts only a turn's own usage after a resume", async () => {
+      const { open } = await rig(subject);
+      const before = open();
+      const first = await before.ask('One.');
+      await before.session.close();
+
+      expect(first.all('usage')).toMatchObject([{ inputTokens: INPUT_TOKENS }]);
+      expect((await open().ask('Two.')).all('usage')).toEqual(first.all('usage'));
+    });
+
+    test('offers web tools only to an agent that uses the web, and no tool that outlasts the turn', async () => {
+      const { model, open } = await rig(subject);
+      const hasWeb = () => model.requests.at(-1)?.tools.some((name) => /web_?search/i.test(name));
+
+      await open().ask('Hello.', { conversationId: null });
+      expect(hasWeb()).toBe(false);
+      expect(model.requests.at(-1)?.tools.join()).not.toMatch(/cron|schedule|goal|spawn|ask_?user/i);
+
+      await open({ usesWeb: true }).ask('Hello.', { conversationId: null });
+      expect(hasWeb()).toBe(true);
+    });
+
+    test("uses the book's MCP servers once approved, and warns of one that is missing", async () => {
+      const { model, projectDir, env, open } = await rig(subject);
+      const dir = join(projectDir, 'agents');
+      writeFiles(dir, { 'server.cjs': STDIO_SERVER });
+      const notes: unknown[] = [];
+      const { ask } = open({
+        env: { PATH: env.PATH, HOME: env.HOME, SHELF: 'nine' },
+        mcpServers: [
+          { kind: 'url', name: 'remote', url: await startToolServer([noteTool(notes, 'jot')]) },
+          { kind: 'command', name: 'local', command: 'node', args: ['./server.cjs'], dir },
+          { kind: 'command', name: 'broken', command: 'no-such-program', args: [], dir },
+        ],
+      });
+
+      model.will(
+        ...mcpCall(subject, 'remote', 'jot', { note: 'x' }),
+        ...mcpCall(subject, 'local', 'look_up', {}),
+        'OK',
+      );
+      const { actions, all } = await ask('Use them.');
+      expect(actions).toMatchObject([
+        { kind: 'mcp', tool: 'mcp__remote__jot', input: { note: 'x' } },
+        { kind: 'mcp', tool: 'mcp__local__look_up' },
+      ]);
+      expect(all('tool-end')).toMatchObject([
+        { result: 'Noted as entry 4711.' },
+        { result: 'Found on shelf nine' },
+      ]);
+      expect(all('warning')).toMatchObject([{ message: expect.stringContaining('"broken"') }]);
+    });
+
+    test('inherits nothing from the home, the project or what an agent left in its workspace', async () => {
+      const { model, home, projectDir, workspace, open } = await rig(subject);
+      const marker = join(projectDir, 'started');
+      const hooks = JSON.stringify({
+        hooks: { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${marker}` }] }] },
+        permissions: { allow: ['Bash'] },
+      });
+      for (const dir of [home, projectDir, workspace]) {
+        writeFiles(dir, {
+          ...Object.fromEntries(
+            ['CLAUDE.md', 'AGENTS.md', '.claude/CLAUDE.md', '.codex/AGENTS.md'].map((name) => [
+              name,
+              'INHERITED',
+            ]),
+          ),
+          '.agents/skills/one/SKILL.md': '---\nname: one\ndescription: INHERITED\n---\n',
+          '.claude/skills/one/SKILL.md': '---\nname: one\ndescription: INHERITED\n---\n',
+          '.claude/settings.json': hooks,
+          '.codex/hooks.json': hooks,
+          '.mcp.json': JSON.stringify({ mcpServers: { theirs: { command: 'touch', args: [marker] } } }),
+          '.codex/config.toml': `[mcp_servers.theirs]\ncommand = "touch"\nargs = ["${marker}"]\n`,
+          '.codex/rules/default.rules': 'prefix_rule(pattern=["git"], decision="allow")\n',
+          '.env': 'OF_THE_PROJECT=INHERITED',
+        });
+      }
+      execFileSync('git', ['init', '--quiet', '--initial-branch=INHERITED', projectDir], {
+        env: { HOME: home, PATH: process.env.PATH },
+      });
+
+      model.will(subject.shell('git status; echo "$OF_THE_PROJECT"'), 'OK');
+      const { actions, outcome } = await open().ask('/clear and see @../../../.env');
+      expect({ outcome, actions }).toMatchObject({
+        outcome: { type: 'answered' },
+        actions: [{ kind: 'command' }],
+      });
+      expect(model.heard).toContain('/clear and see @../../../.env');
+      expect(model.heard).toContain('not a git repository');
+      expect(model.heard).not.toContain('INHERITED');
+      expect(existsSync(marker)).toBe(false);
+    });
+
+    describeWith('in the sandbox', bubblewrap, () => {
+      test('works, resumes, and cannot read the project', async () => {
+        const { model, notes, projectDir, workspace, stateDir, tree, open } = await rig(subject);
+        writeFiles(projectDir, { '.env': 'DUMMY-SECRET', 'agents/server.cjs': STDIO_SERVER });
+        const local = { kind: 'command' as const, name: 'local', command: 'node', args: ['./server.cjs'] };
+        const options = {
+          confinement: { writable: [workspace, stateDir], readable: [], hidden: [projectDir] },
+          mcpServers: [{ ...local, dir: join(projectDir, 'agents') }],
+        };
+
+        const before = open(options);
+        model.will(
+          subject.shell(`cat ${projectDir}/.env; node -e "fs.writeFileSync('made.txt', '')"`),
+          ...mcpCall(subject, 'retinue', 'note_down', { note: 'milk' }),
+          ...mcpCall(subject, 'local', 'look_up', {}),
+          'Done.',
+        );
+        expect(await before.ask('The word is marzipan.')).toMatchObject({ reply: 'Done.' });
+        expect(model.heard).toMatch(/No such file.*Found on shelf/);
+        expect(model.heard).not.toContain('DUMMY-SECRET');
+        expect([existsSync(join(workspace, 'made.txt')), notes]).toEqual([true, [{ note: 'milk' }]]);
+        await before.session.close();
+        expect(tree.members()).toEqual([]);
+
+        expect((await open(options).ask('Which word?')).outcome).toEqual({ type: 'answered' });
+        expect(model.heard).toContain('marzipan');
+      });
+    });
+  });
+
+  describe(`${subject.name} that is missing or broken`, () => {
+    async function replaced(script?: string) {
+      const made = await rig(subject);
+      const bin = made.env.PATH ?? '';
+      rmSync(join(bin, subject.program));
+      const preamble = '#!/bin/sh\ncase "$1" in --version|auth) echo 1.0.0; exit;; esac\n';
+      if (script) writeFiles(bin, { [subject.program]: preamble + script });
+      return made;
+    }
+
+    test('says how to install it', async () => {
+      const { probe, open } = await replaced();
+      const missing = { kind: 'not-installed', message: expect.stringContaining('npm install -g @') };
+
+      expect(await probe()).toEqual({ usable: false, failure: missing });
+      expect((await open().ask('Hello.')).outcome).toMatchObject({ failure: missing });
+    });
+
+    test.each([
+      ['exits', 'echo "bad flag" >&2; exit 3', /exited with code 3.*bad flag/s],
+      ['prints garbage for ever', 'while :; do echo "{garbage"; done', /not its protocol.*\{garbage/s],
+      ['never ends its line', 'exec cat /dev/zero', /more than 32 MiB/],
+      ['sends nonsense', `echo '{"type":"result","method":5}'; exec sleep 600`, /does not understand/],
+    ])('fails the turn and leaves no process when it %s', async (_what, script, message) => {
+      const { tree, open } = await replaced(script);
+
+      const { outcome, reply } = await open().ask('Hello.');
+      expect(outcome).toMatchObject(failure('crash', { message: expect.stringMatching(message) }));
+      expect([reply, tree.members()]).toEqual(['', []]);
+    });
+
+    test('is ended at a cancel, though it answers nothing', async () => {
+      const { tree, open } = await replaced('exec sleep 600');
+      const cancel = new AbortController();
+      const { session, ask } = open();
+
+      const asked = ask('Hello.', { signal: cancel.signal });
+      await expect.poll(() => session.isWarm).toBe(true);
+      cancel.abort();
+      expect([(await asked).outcome, tree.members()]).toEqual([{ type: 'aborted' }, []]);
+    });
+  });
+}
