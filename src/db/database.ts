@@ -1,0 +1,157 @@
+import { sql } from 'kysely';
+import { Fault } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
+import type { Backend, News } from './backend.ts';
+import type { Hook, HookHandler, Topic } from './signals.ts';
+import type { Dialect, Reader, Sql } from './tables.ts';
+
+export interface Tx extends Reader {
+  /** By the clock that all nodes share. */
+  readonly now: number;
+  /** Sent once the transaction has committed, and never otherwise. */
+  publish<Payload>(topic: Topic<Payload>, payload: Payload): void;
+  /** Runs the hook's handlers in order, and returns their results. */
+  fire<Payload, Result>(hook: Hook<Payload, Result>, payload: Payload): Promise<Result[]>;
+  /** Undoes the work alone if it throws, and rethrows. */
+  savepoint<T>(work: () => Promise<T>): Promise<T>;
+  /** Waits for other transactions that took the same name, and holds it to the end of this one. */
+  lock(name: string): Promise<void>;
+}
+
+export class Database implements Reader {
+  readonly sql: Sql;
+  readonly dialect: Dialect;
+
+  readonly #listeners = new Map<string, Set<(payload: never) => void>>();
+  readonly #handlers = new Map<string, HookHandler<never, unknown>[]>();
+  #didWriteFail = false;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly log: Logger,
+  ) {
+    this.sql = backend.sql;
+    this.dialect = backend.dialect;
+    backend.onNews((news) => this.#deliver(news));
+  }
+
+  now(): number {
+    return this.backend.now();
+  }
+
+  /**
+   * The only way to write. The work awaits nothing but SQL, and has no other effect, since it may be run again.
+   * Acknowledge, launch and notify after the returned promise resolves: by then it is on disk.
+   */
+  async write<T>(work: (tx: Tx) => Promise<T>): Promise<T> {
+    let news: News[] = [];
+    try {
+      const value = await this.backend.transact((builder, now) => {
+        news = [];
+        return work(this.#transaction(builder, now, news));
+      });
+      for (const item of news) this.#spread(item);
+      return value;
+    } catch (error) {
+      if (!(error instanceof Fault)) this.#didWriteFail = true;
+      throw error;
+    }
+  }
+
+  /** News that belongs to no transaction. */
+  broadcast<Payload>({ name }: Topic<Payload>, payload: Payload): void {
+    this.#spread({ name, payload });
+  }
+
+  /** Returns the function that unsubscribes. */
+  subscribe<Payload>({ name }: Topic<Payload>, listener: (payload: Payload | undefined) => void): () => void {
+    const listeners = this.#listeners.get(name) ?? new Set();
+    this.#listeners.set(name, listeners.add(listener));
+
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(name);
+    };
+  }
+
+  on<Payload, Result>({ name }: Hook<Payload, Result>, handler: HookHandler<Payload, Result>): void {
+    this.#handlers.set(name, [...(this.#handlers.get(name) ?? []), handler]);
+  }
+
+  /** Reads, and if a write has failed since the last check, writes too. */
+  async isUsable(): Promise<boolean> {
+    try {
+      await this.sql.selectFrom('retinueMigrations').select('version').limit(1).execute();
+      if (this.#didWriteFail) {
+        await this.write((tx) =>
+          tx.sql
+            .updateTable('retinueMigrations')
+            .set({ appliedAt: tx.now })
+            .where('version', '=', 1)
+            .execute(),
+        );
+        this.#didWriteFail = false;
+      }
+      return true;
+    } catch (error) {
+      this.log.error('The database is unusable', error);
+      return false;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.backend.close();
+  }
+
+  #transaction(builder: Sql, now: number, news: News[]): Tx {
+    const tx: Tx = {
+      sql: builder,
+      dialect: this.dialect,
+      now,
+      publish: ({ name }, payload) => void news.push({ name, payload }),
+
+      fire: async <Payload, Result>({ name }: Hook<Payload, Result>, payload: Payload) => {
+        const results: Result[] = [];
+        for (const handler of this.#handlers.get(name) ?? []) {
+          results.push((await handler(tx, payload as never)) as Result);
+        }
+        return results;
+      },
+
+      async savepoint(work) {
+        const published = news.length;
+        await sql`savepoint part`.execute(builder);
+        try {
+          return await work();
+        } catch (error) {
+          news.length = published;
+          await sql`rollback to savepoint part`.execute(builder);
+          throw error;
+        } finally {
+          await sql`release savepoint part`.execute(builder);
+        }
+      },
+
+      async lock(name) {
+        // SQLite has one writer at a time.
+        if (tx.dialect === 'postgres')
+          await sql`select pg_advisory_xact_lock(hashtext(${name}))`.execute(builder);
+      },
+    };
+    return tx;
+  }
+
+  #spread(news: News): void {
+    this.#deliver(news);
+    this.backend.tell(news);
+  }
+
+  #deliver({ name, payload }: News): void {
+    for (const listener of this.#listeners.get(name) ?? []) {
+      try {
+        listener(payload as never);
+      } catch (error) {
+        this.log.error(`A listener to "${name}" failed`, error);
+      }
+    }
+  }
+}

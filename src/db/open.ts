@@ -1,0 +1,25 @@
+import type { Clock } from '../base/clock.ts';
+import type { Logger } from '../base/logger.ts';
+import { Database } from './database.ts';
+import { migrate } from './migrate.ts';
+import { openSqlite } from './sqlite.ts';
+
+export function isPostgresUrl(location: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(location);
+}
+
+/** Opens a SQLite file or a `postgres://` URL, and brings it up to this version's format. */
+export async function openDatabase(location: string, deps: { clock: Clock; log: Logger }): Promise<Database> {
+  const backend = isPostgresUrl(location)
+    ? await (await import('./postgres.ts')).openPostgres(location, deps)
+    : openSqlite(location, deps.clock);
+
+  const db = new Database(backend, deps.log);
+  try {
+    await migrate(db);
+    return db;
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+}
