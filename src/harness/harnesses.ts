@@ -1,0 +1,142 @@
+import { resolve } from 'node:path';
+import { messageOf } from '../base/errors.ts';
+import type { Definition, HarnessChoice, HarnessName, ModelChoice } from '../book/definition.ts';
+import { DEFAULT_MODEL } from '../book/model-line.ts';
+import { probeSandbox, type SandboxProbe } from '../process/sandbox.ts';
+import { type Driver, type Host, type Probe, type Target, unusable } from './contract.ts';
+import { loadDriver } from './drivers.ts';
+
+/** Those that need no arguments, in the order they are tried when none is named. */
+export const DETECTED_HARNESSES = [
+  'claude-code',
+  'openai-codex',
+  'gemini',
+  'opencode',
+  'github-copilot',
+  'qwen-code',
+  'cline',
+  'api',
+] as const satisfies HarnessName[];
+
+/** What a limit or a missing login applies to: targets with the same account are held together. */
+export function accountOf({ name, args, dir, model }: Target): string {
+  if (name === 'api') return model.name?.startsWith('anthropic/') ? 'api anthropic' : 'api';
+  return args.length === 0 ? name : `${name} ${args.join(' ')} (in ${dir})`;
+}
+
+interface Defaults {
+  harness: HarnessChoice | null;
+  model: ModelChoice | null;
+  /** Whether the defaults overrule the books, as they must in the demo. */
+  isForced: boolean;
+}
+
+/** This node's harnesses: which of them work, and which an agent is answered by. */
+export class Harnesses {
+  readonly #drivers = new Map<HarnessName, Promise<Driver>>();
+  readonly #probes = new Map<string, Promise<Probe>>();
+  #sandbox: Promise<SandboxProbe> | undefined;
+  #default: Target | undefined;
+
+  constructor(
+    readonly host: Host,
+    private readonly defaults: Defaults,
+  ) {
+    if (defaults.harness) this.#default = this.#targetOf(defaults.harness, defaults.model);
+  }
+
+  /** What answers a book with no `HARNESS`. Unset until one is named or detected. */
+  get default(): Target | undefined {
+    return this.#default;
+  }
+
+  /** Takes the first usable harness as the default, unless there is one already. */
+  async detect(): Promise<Target | undefined> {
+    for (const name of DETECTED_HARNESSES) {
+      if (this.#default) break;
+      const target = this.#targetOf({ name, args: [], model: null, dir: '.' }, this.defaults.model);
+      if ((await this.probe(target)).usable) this.#default = target;
+    }
+    return this.#default;
+  }
+
+  /** The harness that answers the agent, and then its fallbacks. */
+  lineupOf({ harnesses, model }: Definition): Target[] {
+    const fallback = this.#default;
+    if (this.defaults.isForced || harnesses.length === 0) {
+      if (!fallback) return [];
+      return [this.defaults.isForced ? fallback : { ...fallback, model: overlay(fallback.model, model) }];
+    }
+
+    return harnesses.map((choice, index) => {
+      // The server's model is for the server's harness, and would mean nothing to another.
+      const base = choice.name === fallback?.name ? fallback.model : DEFAULT_MODEL;
+      return this.#targetOf(choice, index === 0 ? overlay(base, model) : base);
+    });
+  }
+
+  driver(name: HarnessName): Promise<Driver> {
+    const driver = this.#drivers.get(name) ?? loadDriver(name, this.host);
+    this.#drivers.set(name, driver);
+    return driver;
+  }
+
+  /** A harness that was found usable is not asked again until `doubt`. */
+  async probe(target: Target): Promise<Probe> {
+    const account = accountOf(target);
+    const probing = this.#probes.get(account) ?? this.#runProbe(target);
+    this.#probes.set(account, probing);
+
+    const probe = await probing;
+    if (!probe.usable) this.#probes.delete(account);
+    return probe;
+  }
+
+  doubt(target: Target): void {
+    this.#probes.delete(accountOf(target));
+  }
+
+  sandbox(): Promise<SandboxProbe> {
+    this.#sandbox ??= probeSandbox(this.host.supervisor, this.host.environment());
+    return this.#sandbox;
+  }
+
+  /** Why the target would run outside the sandbox, if it would. */
+  async sandboxObstacle({ name }: Target, isConfinable: boolean): Promise<string | undefined> {
+    if (this.host.sandboxMode === 'off') return 'The sandbox is off.';
+    if (!isConfinable)
+      return `${name} has no key or login of its own for use in it. Run "retinue connect ${name}".`;
+
+    const sandbox = await this.sandbox();
+    return sandbox.works ? undefined : sandbox.reason;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled([...this.#drivers.values()].map(async (driver) => (await driver).stop?.()));
+  }
+
+  async #runProbe(target: Target): Promise<Probe> {
+    try {
+      return await (await this.driver(target.name)).probe(target);
+    } catch (error) {
+      return unusable('not-installed', `${target.name} could not be checked: ${messageOf(error)}`);
+    }
+  }
+
+  #targetOf({ name, args, dir, model }: HarnessChoice, base: ModelChoice | null): Target {
+    const chosen = overlay(base ?? DEFAULT_MODEL, { ...DEFAULT_MODEL, name: model });
+    return { name, args, dir: resolve(this.host.projectDir, dir), model: chosen };
+  }
+}
+
+/** Naming another model drops what was said about the first. */
+function overlay(base: ModelChoice, over: ModelChoice): ModelChoice {
+  if (over.name && base.name && over.name !== base.name) return over;
+
+  return {
+    name: over.name ?? base.name,
+    temperature: over.temperature ?? base.temperature,
+    contextTokens: over.contextTokens ?? base.contextTokens,
+    hasTools: over.hasTools && base.hasTools,
+  };
+}

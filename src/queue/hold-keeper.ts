@@ -1,0 +1,63 @@
+import type { Agents } from '../agents/agents.ts';
+import { SECOND_MS } from '../base/clock.ts';
+import { Loop } from '../base/loop.ts';
+import type { StoreDeps } from '../db/mirror.ts';
+import { accountOf, type Harnesses } from '../harness/harnesses.ts';
+import { ANY_HARNESS, type Hold, type Holds } from './holds.ts';
+
+const PROBE_INTERVAL_MS = 30 * SECOND_MS;
+
+const NO_HARNESS =
+  'No harness is usable yet, so messages wait. Run "retinue connect" to be guided, or do one of these: install Claude Code ' +
+  '("npm install -g @anthropic-ai/claude-code", then "claude auth login"); install Codex ("npm install -g @openai/codex", then ' +
+  '"codex login"); or put OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL in .env. No restart is needed. ' +
+  'To look around with no model, start with --demo.';
+
+interface KeeperDeps extends StoreDeps {
+  agents: Agents;
+  harnesses: Harnesses;
+  holds: Holds;
+}
+
+/** Finds the default harness, and ends holds: at their time, or when a probe passes. `onRound` may then claim. */
+export function holdKeeper(deps: KeeperDeps, onRound: () => void): Loop {
+  const { db, holds } = deps;
+
+  const loop = new Loop('Checking the harnesses', deps, async () => {
+    await keepDefault(deps);
+    for (const hold of holds.active()) {
+      if (hold.until === null && hold.account !== ANY_HARNESS && (await isMended(deps, hold)))
+        await holds.lift(hold);
+    }
+    onRound();
+
+    // A timer does not count the time that the machine sleeps, so even a known end is approached in steps.
+    const waits = holds
+      .active()
+      .map(({ until }) => Math.min(PROBE_INTERVAL_MS, (until ?? Number.POSITIVE_INFINITY) - db.now()));
+    return waits.length > 0 ? Math.min(...waits) : null;
+  });
+
+  holds.mirror.onChange(loop.wake);
+  deps.agents.mirror.onChange(loop.wake);
+  return loop;
+}
+
+async function keepDefault({ db, harnesses, holds }: KeeperDeps): Promise<void> {
+  const target = await harnesses.detect();
+  const hold = holds.on(ANY_HARNESS);
+
+  if (target && hold) await holds.lift(hold);
+  if (target || hold) return;
+
+  const failure = { kind: 'not-installed', message: NO_HARNESS } as const;
+  await db.write((tx) => holds.place(tx, { account: ANY_HARNESS, failure, foundBy: 'probe', turn: null }));
+  await holds.mirror.fresh();
+}
+
+/** A hold on a harness that no book names any more is over too. */
+async function isMended({ agents, harnesses }: KeeperDeps, { account }: Hold): Promise<boolean> {
+  const targets = agents.list().flatMap(({ definition }) => harnesses.lineupOf(definition));
+  const target = targets.find((candidate) => accountOf(candidate) === account);
+  return !target || (await harnesses.probe(target)).usable;
+}

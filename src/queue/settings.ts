@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { Mirror, type StoreDeps } from '../db/mirror.ts';
+import { topic } from '../db/signals.ts';
+
+declare module '../db/tables.ts' {
+  interface Tables {
+    settings: { name: string; value: string };
+  }
+}
+
+export const Limits = z.object({
+  maxParallel: z.int().min(1).max(1000).describe('Turns at once, on each node'),
+  maxAttempts: z.int().min(1).max(100),
+  unattendedTurnsPerDay: z.int().min(0).max(1_000_000).describe('For an agent with no BUDGET'),
+});
+export type Limits = z.infer<typeof Limits>;
+
+type Values = Limits & { isPaused: boolean };
+
+const DEFAULTS: Values = { maxParallel: 3, maxAttempts: 3, unattendedTurnsPerDay: 24, isPaused: false };
+
+export const settingsChanged = topic('settings');
+
+/** What can be changed while the server runs, and lasts. */
+export class Settings {
+  private constructor(
+    private readonly deps: StoreDeps,
+    readonly mirror: Mirror<Values>,
+    /** Given by a flag or variable, which overrules what is stored. */
+    readonly pinned: Partial<Limits>,
+  ) {}
+
+  static async open(deps: StoreDeps, pinned: Partial<Limits>): Promise<Settings> {
+    const mirror = await Mirror.open(deps, settingsChanged, async () => {
+      const rows = await deps.db.sql
+        .selectFrom('settings')
+        .selectAll()
+        .where('name', 'in', Object.keys(DEFAULTS))
+        .execute();
+      const stored: Partial<Values> = Object.fromEntries(
+        rows.map(({ name, value }) => [name, JSON.parse(value)]),
+      );
+      return { ...DEFAULTS, ...stored, ...pinned };
+    });
+    return new Settings(deps, mirror, pinned);
+  }
+
+  get current(): Values {
+    return this.mirror.value;
+  }
+
+  async change(values: Partial<Values>): Promise<void> {
+    await this.deps.db.write(async (tx) => {
+      for (const [name, given] of Object.entries(values)) {
+        const value = JSON.stringify(given);
+        await tx.sql
+          .insertInto('settings')
+          .values({ name, value })
+          .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
+          .execute();
+      }
+      tx.publish(settingsChanged, undefined);
+    });
+    await this.mirror.fresh();
+  }
+}

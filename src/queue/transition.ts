@@ -1,0 +1,84 @@
+import { appendEvent } from '../chats/events.ts';
+import type { Tx } from '../db/database.ts';
+import { topic } from '../db/signals.ts';
+import { type Turn, viewOfTurn } from './turn.ts';
+
+export type TurnNews = Pick<Turn, 'id' | 'chatId' | 'agentId' | 'state' | 'fence'>;
+
+/** Any turn has changed. */
+export const turnChanged = topic<TurnNews>('turn');
+/** There is a turn to claim. */
+export const turnReady = topic('turn-ready');
+/** A turn will need resuming at some later time. */
+export const turnResting = topic('turn-resting');
+
+/** Changes a locked turn and tells its chat. */
+export async function changeTurn(tx: Tx, turn: Turn, changes: Partial<Turn>): Promise<Turn> {
+  await tx.sql.updateTable('turns').set(changes).where('id', '=', turn.id).execute();
+  return announceTurn(tx, { ...turn, ...changes });
+}
+
+export async function announceTurn(tx: Tx, turn: Turn): Promise<Turn> {
+  const { id, chatId, agentId, state, fence } = turn;
+  await appendEvent(tx, chatId, 'turn', viewOfTurn(turn));
+
+  tx.publish(turnChanged, { id, chatId, agentId, state, fence });
+  if (turn.readyAt !== null) tx.publish(turnReady, undefined);
+  if (turn.resumeAt !== null) tx.publish(turnResting, undefined);
+  return turn;
+}
+
+/** The first unfinished turn of a locked chat that has not stepped aside. No other may run. */
+export function headOf(tx: Tx, chatId: string): Promise<Turn | undefined> {
+  return tx.sql
+    .selectFrom('turns')
+    .selectAll()
+    .where('chatId', '=', chatId)
+    .where('isAside', '=', 0)
+    .where('endedAt', 'is', null)
+    .orderBy('position')
+    .limit(1)
+    .executeTakeFirst();
+}
+
+/** Makes the chat's head claimable, if nothing holds it back. */
+export async function advance(tx: Tx, chatId: string): Promise<void> {
+  const head = await headOf(tx, chatId);
+  if (head?.state === 'queued' && head.readyAt === null && head.resumeAt === null) {
+    await changeTurn(tx, head, { readyAt: tx.now });
+  }
+}
+
+/** Queues a turn again. One that had ended or stepped aside goes last; any other keeps its place. */
+export async function requeue(tx: Tx, turn: Turn, changes: Partial<Turn> = {}): Promise<Turn> {
+  const queued = {
+    state: 'queued',
+    wait: null,
+    resumeAt: null,
+    isAside: 0,
+    endedAt: null,
+    ...changes,
+  } as const;
+  if (!turn.isAside && turn.endedAt === null) return changeTurn(tx, turn, { ...queued, readyAt: tx.now });
+
+  const readyAt = (await headOf(tx, turn.chatId)) ? null : tx.now;
+  return changeTurn(tx, turn, { ...queued, readyAt, position: await moveLast(tx, turn) });
+}
+
+/** A position is the id of an event, so the one that the turn's next event will get is past all others. */
+async function moveLast(tx: Tx, { chatId, position: earlier }: Turn): Promise<number> {
+  const chat = await tx.sql
+    .selectFrom('chats')
+    .select('lastEventId')
+    .where('id', '=', chatId)
+    .executeTakeFirstOrThrow();
+  const position = chat.lastEventId + 1;
+
+  await tx.sql
+    .updateTable('messages')
+    .set({ position })
+    .where('chatId', '=', chatId)
+    .where('position', '=', earlier)
+    .execute();
+  return position;
+}
