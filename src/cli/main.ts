@@ -1,2 +1,23 @@
 #!/usr/bin/env node
-export {};
+import { CommanderError } from 'commander';
+import { codeOf, Fault, messageOf } from '../base/errors.ts';
+import { createProgram } from './program.ts';
+import { complain } from './terminal.ts';
+
+// A reader that has had enough, such as `head`, is no fault, and must not take a server down.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') throw error;
+  });
+}
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else {
+    complain(`retinue: ${messageOf(error)}`);
+    process.exitCode = error instanceof Fault && error.kind === 'invalid' ? 2 : 1;
+  }
+}

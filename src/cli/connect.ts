@@ -1,0 +1,3 @@
+import type { Command } from 'commander';
+
+export function addConnect(_program: Command): void {}

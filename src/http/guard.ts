@@ -1,0 +1,96 @@
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
+import { hostname } from 'node:os';
+import { getCookie, setCookie } from 'hono/cookie';
+import { accessRevoked, LIFETIME_MS } from '../auth/credentials.ts';
+import type { User } from '../auth/users.ts';
+import { Fault } from '../base/errors.ts';
+import type { HttpDeps, Site } from './deps.ts';
+import type { EventStream } from './event-stream.ts';
+import type { HttpContext } from './route.ts';
+
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/.test(host);
+}
+
+/** Refuses what a page on another site could make a browser send, directly or by rebinding its name to us. */
+export function originGuard({ host, publicUrl }: Site): (incoming: IncomingMessage) => void {
+  const known = publicUrl ? new URL(publicUrl) : undefined;
+  const isExposed = !isLoopback(host);
+  const names = new Set([host.toLowerCase(), known?.hostname, isExposed && hostname().toLowerCase()]);
+
+  return ({ headers }) => {
+    const name = (headers.host ?? '').replace(/:\d+$/, '').toLowerCase();
+    // An address cannot be rebound.
+    const isOurs =
+      isLoopback(name) || names.has(name) || (isExposed && isIP(name.replace(/^\[|\]$/g, '')) !== 0);
+    if (!isOurs) {
+      throw new Fault(
+        'forbidden',
+        'foreign_host',
+        `This server does not answer to "${name}". If it should, start it with --public-url.`,
+      );
+    }
+
+    const { origin } = headers;
+    if (origin !== undefined && origin !== known?.origin && origin !== `http://${headers.host}`) {
+      const message = `A page at ${origin} may not call this server. If that is its own address behind a proxy, start it with --public-url.`;
+      throw new Fault('forbidden', 'foreign_origin', message);
+    }
+  };
+}
+
+/** Browsers share cookies between the ports of a host, so each server's has a name of its own. */
+export function cookieNameOf(c: HttpContext): string {
+  return `retinue_${c.env.incoming.socket.localPort}`;
+}
+
+export function setSessionCookie(c: HttpContext, { publicUrl }: Site, secret: string): void {
+  const secure = !!publicUrl?.startsWith('https:') && !isLoopback(new URL(c.req.url).hostname);
+  setCookie(c, cookieNameOf(c), secret, {
+    httpOnly: true,
+    sameSite: 'Lax',
+    secure,
+    maxAge: LIFETIME_MS.session / 1000,
+  });
+}
+
+/** The bearer key if there is one, and otherwise the session's secret. */
+export function secretOf(c: HttpContext): string | undefined {
+  return bearerOf(c) ?? getCookie(c, cookieNameOf(c));
+}
+
+export function bearerOf(c: HttpContext): string | undefined {
+  return c.env.incoming.headers.authorization?.match(/^Bearer\s+(.+)$/i)?.[1]?.trim();
+}
+
+export async function findUser({ authenticator }: HttpDeps, c: HttpContext): Promise<User | undefined> {
+  const secret = secretOf(c);
+  return secret ? authenticator.userOf(secret) : undefined;
+}
+
+export async function requireUser(deps: HttpDeps, c: HttpContext, role: User['role']): Promise<User> {
+  const user = await findUser(deps, c);
+  if (!user) {
+    const cause = secretOf(c)
+      ? 'This key or session is unknown, expired or revoked.'
+      : 'This needs a credential.';
+    const remedy =
+      'Sign in with a link from "retinue link", or send a key from "retinue keys" as "Authorization: Bearer KEY".';
+    throw new Fault('unauthenticated', 'unauthenticated', `${cause} ${remedy}`);
+  }
+
+  if (role === 'admin' && user.role !== 'admin')
+    throw new Fault('forbidden', 'admin_only', 'Only an admin may do this. Ask one.');
+  return user;
+}
+
+/** A stream outlasts the check that opened it, so it is ended when its credential or its user's role is. */
+export function closeWhenRevoked(deps: HttpDeps, c: HttpContext, { role }: User, stream: EventStream): void {
+  const secret = secretOf(c) ?? '';
+  const unsubscribe = deps.db.subscribe(accessRevoked, async () => {
+    const user = await deps.authenticator.userOf(secret).catch(() => undefined);
+    if (user?.role !== role) stream.end();
+  });
+  void stream.closed.then(unsubscribe);
+}

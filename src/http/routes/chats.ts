@@ -1,0 +1,88 @@
+import { sql } from 'kysely';
+import { z } from 'zod';
+import { Fault } from '../../base/errors.ts';
+import { ChatView, createChat, viewOfChat } from '../../chats/chats.ts';
+import { agentFor, chatFor } from '../access.ts';
+import type { HttpDeps } from '../deps.ts';
+import { mapPage, PageOf, Paging, pageOf, readCursor } from '../paging.ts';
+import { type Route, route } from '../route.ts';
+
+export const ChatTitle = z.string().trim().min(1).max(200);
+
+export function chatRoutes(deps: HttpDeps): Route[] {
+  const { db } = deps;
+
+  return [
+    route({
+      method: 'POST',
+      path: '/api/v1/agents/:agent/chats',
+      summary: 'Start a chat',
+      access: 'member',
+      body: z.object({ title: ChatTitle.optional() }),
+      answer: ChatView,
+      status: 201,
+      async handle({ user, params, body }) {
+        const agent = agentFor(deps, user, params.agent);
+        if (agent.isArchived) {
+          throw new Fault(
+            'conflict',
+            'agent_archived',
+            `${agent.name} is archived, because its book is gone. Put the book back.`,
+          );
+        }
+
+        const chat = {
+          agentId: agent.id,
+          kind: 'user',
+          ownerId: user.id,
+          title: body.title ?? null,
+        } as const;
+        return viewOfChat(await db.write((tx) => createChat(tx, chat)));
+      },
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/agents/:agent/chats',
+      summary: "List an agent's chats, the most recently active first",
+      access: 'member',
+      query: Paging.extend({ kind: z.enum(['user', 'goal', 'team']).optional() }),
+      answer: PageOf(ChatView),
+      async handle({ user, params, query }) {
+        const agent = agentFor(deps, user, params.agent);
+        const cursor = readCursor(query);
+
+        const chats = await db.sql
+          .selectFrom('chats')
+          .selectAll()
+          .where((eb) =>
+            eb.and({
+              agentId: agent.id,
+              kind: query.kind,
+              ownerId: user.role === 'admin' ? undefined : user.id,
+            }),
+          )
+          .$if(!!cursor, (rows) =>
+            rows.where(sql<boolean>`("updatedAt", id) < (${cursor?.[0]}, ${cursor?.[1]})`),
+          )
+          .orderBy('updatedAt', 'desc')
+          .orderBy('id', 'desc')
+          .limit(query.limit + 1)
+          .execute();
+        return mapPage(
+          pageOf(chats, query.limit, ({ updatedAt, id }) => [updatedAt, id]),
+          viewOfChat,
+        );
+      },
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/chats/:id',
+      summary: 'Read a chat',
+      access: 'member',
+      answer: ChatView,
+      handle: async ({ user, params }) => viewOfChat(await chatFor(deps, user, params.id)),
+    }),
+  ];
+}

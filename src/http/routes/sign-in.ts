@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { issueSignInLink, redeemLink } from '../../auth/credentials.ts';
+import { Fault } from '../../base/errors.ts';
+import type { HttpDeps } from '../deps.ts';
+import { findUser, setSessionCookie } from '../guard.ts';
+import { type Route, route } from '../route.ts';
+import { servePage } from '../web-app.ts';
+
+export function signInRoutes(deps: HttpDeps): Route[] {
+  const { db } = deps;
+
+  return [
+    route({
+      method: 'GET',
+      path: '/sign-in',
+      summary: 'The sign-in page. With the token of a one-time link, signs in',
+      access: 'anyone',
+      query: z.object({ token: z.string().optional() }),
+      async handle({ query: { token }, c }) {
+        // A link checker's HEAD must not use the link up.
+        if (!token || c.req.method === 'HEAD') return servePage(c);
+
+        const session = await db.write((tx) => redeemLink(tx, token));
+        if (session) setSessionCookie(c, deps.site, session);
+        return c.redirect(session || (await findUser(deps, c)) ? '/' : '/sign-in?expired=true');
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/sign-in-links',
+      summary: 'Make a link that signs a user in once, within an hour',
+      access: 'admin',
+      body: z.object({ user: z.string().optional().describe('A name. By default, the caller') }),
+      answer: z.object({ url: z.string() }),
+      status: 201,
+      async handle({ user, body }) {
+        const name = body.user ?? user.name;
+        const found = await db.sql
+          .selectFrom('users')
+          .select('id')
+          .where('name', '=', name)
+          .executeTakeFirst();
+        if (!found)
+          throw new Fault(
+            'not-found',
+            'unknown_user',
+            `There is no user "${name}". List them with "retinue users".`,
+          );
+
+        return { url: await issueSignInLink(db, deps.url(), found.id) };
+      },
+    }),
+  ];
+}

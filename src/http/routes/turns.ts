@@ -1,0 +1,165 @@
+import { sql } from 'kysely';
+import { z } from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { Fault } from '../../base/errors.ts';
+import { ToolCall, toolCallsOf } from '../../chats/tool-calls.ts';
+import { cancel, retry } from '../../queue/end.ts';
+import { type Turn, TurnError, TurnView, viewOfTurn } from '../../queue/turn.ts';
+import { agentFor, maySeeChat, turnFor } from '../access.ts';
+import type { HttpDeps } from '../deps.ts';
+import { PageOf, Paging, pageOf, readCursor } from '../paging.ts';
+import { type Route, route } from '../route.ts';
+
+export const TurnDetail = TurnView.extend({
+  partialText: z.string().nullable().describe('What an unanswered turn had said'),
+  toolCalls: z.array(ToolCall).describe('Those of an unanswered turn. Once there is a reply, they are on it'),
+}).meta({ id: 'Turn' });
+export type TurnDetail = z.infer<typeof TurnDetail>;
+
+const AttemptView = z.object({
+  number: z.int(),
+  outcome: z
+    .string()
+    .describe('Spent: answered, failed, cancelled, lost. Not spent: stopped, held, parked, afresh'),
+  harness: z.string().nullable(),
+  error: TurnError.nullable(),
+  startedAt: z.iso.datetime(),
+  endedAt: z.iso.datetime(),
+});
+export type AttemptView = z.infer<typeof AttemptView>;
+
+export function detailOf({ gate }: HttpDeps, turn: Turn, toolCalls: ToolCall[]): TurnDetail {
+  return {
+    ...gate.explain(viewOfTurn(turn)),
+    partialText: turn.partialText,
+    toolCalls: turn.state === 'answered' ? [] : toolCalls,
+  };
+}
+
+export function turnRoutes(deps: HttpDeps): Route[] {
+  const { db } = deps;
+
+  const describe = async (turn: Turn | undefined): Promise<TurnDetail> => {
+    if (!turn) throw new Fault('not-found', 'unknown_turn', 'The turn was deleted with its chat.');
+    return detailOf(deps, turn, (await toolCallsOf(db, [turn.id])).get(turn.id) ?? []);
+  };
+
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/turns',
+      summary: 'List turns, newest first',
+      access: 'member',
+      query: Paging.extend({
+        agent: z.string().optional(),
+        state: z
+          .enum(['open', 'answered', 'failed', 'cancelled'])
+          .optional()
+          .describe('open: queued, running or waiting'),
+      }),
+      answer: PageOf(TurnView),
+      async handle({ user, query }) {
+        const { state, limit } = query;
+        const cursor = readCursor(query);
+        const agentId = query.agent && agentFor(deps, user, query.agent).id;
+        const ownerId = user.role === 'admin' ? undefined : user.id;
+
+        // The few open turns are found by their own index, not by walking back through all the others.
+        const open = db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
+        const rows = await db.sql
+          .selectFrom('turns')
+          .innerJoin('chats', 'chats.id', 'chatId')
+          .selectAll('turns')
+          .select(['ownerId', 'kind'])
+          .where((eb) =>
+            eb.and({ 'turns.agentId': agentId, ownerId, state: state === 'open' ? undefined : state }),
+          )
+          .$if(state === 'open', (turns) => turns.where('turns.id', 'in', open))
+          .$if(!!cursor, (turns) =>
+            turns.where(sql<boolean>`(turns."createdAt", turns.id) < (${cursor?.[0]}, ${cursor?.[1]})`),
+          )
+          .orderBy('turns.createdAt', 'desc')
+          .orderBy('turns.id', 'desc')
+          .limit(limit + 1)
+          .execute();
+
+        const { items, next } = pageOf(rows, limit, ({ createdAt, id }) => [createdAt, id]);
+        return {
+          items: items
+            .filter((row) => maySeeChat(deps, user, row))
+            .map((turn) => deps.gate.explain(viewOfTurn(turn))),
+          next,
+        };
+      },
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/turns/:id',
+      summary: 'Read a turn',
+      access: 'member',
+      answer: TurnDetail,
+      handle: async ({ user, params }) => describe(await turnFor(deps, user, params.id)),
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/turns/:id/attempts',
+      summary: "List a turn's ended attempts",
+      access: 'member',
+      query: Paging,
+      answer: PageOf(AttemptView),
+      async handle({ user, params, query }) {
+        const { id } = await turnFor(deps, user, params.id);
+        const [after = 0] = readCursor(query) ?? [];
+        const rows = await db.sql
+          .selectFrom('attempts')
+          .selectAll()
+          .where('turnId', '=', id)
+          .where('number', '>', after)
+          .orderBy('number')
+          .limit(query.limit + 1)
+          .execute();
+
+        const views = rows.map(
+          ({ number, outcome, harness, errorCode, errorMessage, startedAt, endedAt }) => {
+            const error = errorCode === null ? null : { code: errorCode, message: errorMessage ?? '' };
+            return {
+              number,
+              outcome,
+              harness,
+              error,
+              startedAt: isoTime(startedAt),
+              endedAt: isoTime(endedAt),
+            };
+          },
+        );
+        return pageOf(views, query.limit, ({ number }) => [number, '']);
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/turns/:id/cancel',
+      summary: 'Cancel a turn and whatever it started. One that has ended stays as it is',
+      access: 'member',
+      answer: TurnDetail,
+      async handle({ user, params }) {
+        const { id } = await turnFor(deps, user, params.id);
+        return describe(await db.write((tx) => cancel(tx, id)));
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/turns/:id/retry',
+      summary: 'Queue a failed or cancelled turn again, last in its chat',
+      access: 'member',
+      answer: TurnDetail,
+      async handle({ user, params }) {
+        const { id } = await turnFor(deps, user, params.id);
+        return describe(await db.write((tx) => retry(tx, id)));
+      },
+    }),
+  ];
+}

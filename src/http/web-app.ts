@@ -1,0 +1,51 @@
+import { readFile } from 'node:fs/promises';
+import { getMimeType } from 'hono/utils/mime';
+import { codeOf } from '../base/errors.ts';
+import { packagePath } from '../base/package.ts';
+import type { Fallback } from './app.ts';
+import type { HttpDeps } from './deps.ts';
+import { findUser } from './guard.ts';
+import type { HttpContext } from './route.ts';
+
+const PAGE_HEADERS = {
+  'content-type': 'text/html; charset=utf-8',
+  'cache-control': 'no-store',
+  'content-security-policy':
+    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+  'referrer-policy': 'same-origin',
+  'x-content-type-options': 'nosniff',
+};
+
+const ASSET_PATH = /^\/assets\/[\w-]+(\.[\w-]+)+$/;
+const API_PATH = /^\/(api|v1|mcp|hooks|internal|assets)(\/|$)/;
+
+/** The built app. Its scripts hold no data and make up the sign-in page, so they need no credential. */
+export function webApp(deps: HttpDeps): Fallback {
+  return async (c) => {
+    const { method, path } = c.req;
+    if (method !== 'GET' && method !== 'HEAD') return undefined;
+    if (ASSET_PATH.test(path)) return serveAsset(c);
+    if (API_PATH.test(path)) return undefined;
+
+    if (await findUser(deps, c)) return servePage(c);
+    return path === '/' || c.req.header('accept')?.includes('text/html') ? c.redirect('/sign-in') : undefined;
+  };
+}
+
+export async function servePage(c: HttpContext): Promise<Response> {
+  return c.body(await readFile(packagePath('dist/web/index.html'), 'utf8'), 200, PAGE_HEADERS);
+}
+
+async function serveAsset(c: HttpContext): Promise<Response | undefined> {
+  try {
+    return c.body(new Uint8Array(await readFile(packagePath('dist/web', c.req.path))), 200, {
+      'content-type': getMimeType(c.req.path) ?? 'application/octet-stream',
+      // Each name has a hash of the content in it.
+      'cache-control': 'public, max-age=31536000, immutable',
+      'x-content-type-options': 'nosniff',
+    });
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}

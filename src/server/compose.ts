@@ -1,0 +1,114 @@
+import { hostname } from 'node:os';
+import { Agents } from '../agents/agents.ts';
+import { Bookshelf } from '../agents/bookshelf.ts';
+import { Authenticator } from '../auth/credentials.ts';
+import { ensureAdmin } from '../auth/users.ts';
+import { type Clock, SECOND_MS } from '../base/clock.ts';
+import { machineTimeZone } from '../base/time-zone.ts';
+import { openDatabase } from '../db/open.ts';
+import { Supervisor } from '../process/supervisor.ts';
+import type { Ability } from '../queue/ability.ts';
+import { Gate } from '../queue/gate.ts';
+import { Holds } from '../queue/holds.ts';
+import { Settings } from '../queue/settings.ts';
+import { Sessions } from '../runner/sessions.ts';
+import { Worker } from '../runner/worker.ts';
+import type { Config } from './config.ts';
+import type { Core } from './core.ts';
+import { createHarnesses } from './harnesses.ts';
+import type { Logs } from './log.ts';
+import type { Teardown } from './teardown.ts';
+
+interface Materials {
+  config: Config;
+  clock: Clock;
+  logs: Logs;
+  teardown: Teardown;
+  localKey: string;
+  ownsProcess: boolean;
+  /** Filled in later, by the features. */
+  abilities: Ability[];
+  /** Known once the server listens. */
+  localUrl(): string;
+}
+
+/** Builds the core, and starts none of it. */
+export async function composeCore({
+  config,
+  clock,
+  logs,
+  teardown,
+  localKey,
+  ownsProcess,
+  abilities,
+  localUrl,
+}: Materials): Promise<Core> {
+  const { projectDir, dataDir, maxParallel, maxAttempts, role } = config;
+  const log = logs.logger('server');
+  const runnerLog = logs.logger('runner');
+  const stopMirror = (store: { mirror: { stop(): Promise<void> } }): Promise<void> => store.mirror.stop();
+
+  const db = teardown.adopt(await openDatabase(config.database, { clock, log }), (it) => it.close());
+  const store = { db, clock, log };
+  await ensureAdmin(db);
+
+  // A machine has one server, whose holds outlast a restart, but may have any number of workers.
+  const holder = role === 'worker' ? `${hostname()} ${process.pid}` : hostname();
+  const agents = teardown.adopt(await Agents.open(store, dataDir), stopMirror);
+  const holds = teardown.adopt(await Holds.open(store, holder), stopMirror);
+  const pinned = { ...(maxParallel && { maxParallel }), ...(maxAttempts && { maxAttempts }) };
+  const settings = teardown.adopt(await Settings.open(store, pinned), stopMirror);
+  if (role === 'worker') teardown.defer(() => holds.lift({ node: holder }));
+
+  const supervisor = teardown.adopt(new Supervisor(), async (it) => {
+    const survivors = await it.stop();
+    if (survivors.length > 0) log.error(`These processes could not be ended: ${survivors.join(', ')}`);
+  });
+  const harnesses = teardown.adopt(createHarnesses(config, { supervisor, clock, log: runnerLog }), (it) =>
+    it.stop(),
+  );
+
+  let zone = config.timeZone;
+  const shared = {
+    ...store,
+    agents,
+    holds,
+    settings,
+    harnesses,
+    gate: new Gate({ agents, holds, settings, harnesses }),
+    sessions: new Sessions({ clock, log: runnerLog }),
+    timeZone(): string {
+      zone ??= machineTimeZone();
+      return zone;
+    },
+  };
+
+  const secretPaths =
+    db.dialect === 'sqlite' ? ['', '-wal', '-shm'].map((ending) => config.database + ending) : [];
+  const worker = new Worker(
+    {
+      ...shared,
+      log: runnerLog,
+      abilities,
+      dataDir,
+      secretPaths,
+      localUrl,
+      thinking: config.thinkingLevel ?? null,
+    },
+    { node: supervisor.id, leaseMs: config.leaseSeconds * SECOND_MS, isPrivate: role === 'private' },
+  );
+
+  const { host, publicUrl, trustProxy, demo, adminKey } = config;
+  return {
+    ...shared,
+    config,
+    supervisor,
+    worker,
+    bookshelf: teardown.adopt(new Bookshelf({ ...store, agents }, { projectDir, publicUrl }), (it) =>
+      it.stop(),
+    ),
+    authenticator: new Authenticator(db, adminKey ? [localKey, adminKey] : [localKey]),
+    site: { host, publicUrl, trustProxy, demo, ownsProcess },
+    url: () => publicUrl ?? localUrl(),
+  };
+}

@@ -1,0 +1,141 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { Fault, messageOf } from '../base/errors.ts';
+import type { HarnessChoice, ModelChoice } from '../book/definition.ts';
+import { parseHarness } from '../book/harness-line.ts';
+import { parseModel } from '../book/model-line.ts';
+import { isPostgresUrl } from '../db/open.ts';
+import type { Environment } from '../process/environment.ts';
+import { Variables } from './env-file.ts';
+import { OPTIONS, type Option, type ServerOptions, variableOf } from './options.ts';
+import { dataDirOf, demoDirOf } from './paths.ts';
+
+/**
+ * `worker`: runs turns and serves only their tools. `private`: started for one command, and runs nothing but what
+ * that command sends.
+ */
+export type Role = 'server' | 'worker' | 'private';
+
+type Defaulted =
+  'port' | 'host' | 'leaseSeconds' | 'database' | 'sandbox' | 'allowCredits' | 'ui' | 'verbose' | 'demo';
+type Parsed = 'harness' | 'model' | 'trustProxy';
+
+export interface Config
+  extends Omit<ServerOptions, Defaulted | Parsed>,
+    Required<Pick<ServerOptions, Defaulted>> {
+  role: Role;
+  /** Absolute. For the demo, a project of its own inside the user's data folder. */
+  projectDir: string;
+  dataDir: string;
+  harness: HarnessChoice | null;
+  model: ModelChoice | null;
+  trustProxy: string[];
+  adminKey: string | undefined;
+  environment(): Environment;
+}
+
+interface Sources {
+  dir: string;
+  /** Typed as flags, or given by a program. */
+  options: { [Name in keyof ServerOptions]?: unknown };
+  env: Environment;
+  role?: Role;
+}
+
+/** The order is flag, environment, `.env`, default. Stored limits come in between the last two, in `Settings`. */
+export function resolveConfig({ dir, options: given, env, role = 'server' }: Sources): Config {
+  const home = resolve(dir);
+  if (!statSync(home, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Fault(
+      'invalid',
+      'no_project_folder',
+      `${home} is not a folder. Create it with "retinue init --dir", or correct --dir.`,
+    );
+  }
+
+  const variables = new Variables(join(home, '.env'), { ...env });
+  const options = readOptions(given, variables);
+  const demo = options.demo ?? false;
+  const projectDir = demo ? demoDirOf(home) : home;
+  const dataDir = dataDirOf(projectDir);
+  const database = (demo ? undefined : options.database) ?? join(dataDir, 'retinue.sqlite');
+
+  return {
+    port: 4440,
+    host: '127.0.0.1',
+    leaseSeconds: 30,
+    sandbox: 'auto',
+    allowCredits: false,
+    ui: true,
+    verbose: false,
+    ...options,
+    demo,
+    role,
+    projectDir,
+    dataDir,
+    database: locateDatabase(home, database),
+    harness: options.harness
+      ? parseOption('--harness', () => parseHarness(options.harness ?? '', '.'))
+      : null,
+    model:
+      options.model && options.model !== 'default'
+        ? parseOption('--model', () => parseModel(options.model ?? ''))
+        : null,
+    trustProxy: options.trustProxy?.split(/[\s,]+/).filter(Boolean) ?? [],
+    adminKey: variables.current().RETINUE_ADMIN_KEY?.trim(),
+    environment: variables.current,
+  };
+}
+
+function readOptions(given: Sources['options'], variables: Variables): ServerOptions {
+  const options: Record<string, unknown> = {};
+
+  for (const [name, option] of Object.entries<Option<unknown>>(OPTIONS)) {
+    const flagged = given[name as keyof ServerOptions];
+    const variable = variableOf(option);
+    const typed = variables.current()[variable];
+
+    if (flagged !== undefined) options[name] = readOption(option, flagged, option.flag.replace(/ .*/, ''));
+    else if (typed !== undefined) {
+      const value = readOption(
+        option,
+        typed.trim(),
+        variables.own[variable] ? variable : `${variable} in .env`,
+      );
+      options[name] = option.flag.startsWith('--no-') ? !value : value;
+    }
+  }
+  return options;
+}
+
+function readOption({ schema, expected }: Option<unknown>, value: unknown, source: string): unknown {
+  try {
+    return schema.parse(value);
+  } catch {
+    throw new Fault(
+      'invalid',
+      'invalid_option',
+      `${source} must be ${expected}, not ${JSON.stringify(value)}.`,
+    );
+  }
+}
+
+function parseOption<Value>(flag: string, parse: () => Value): Value {
+  try {
+    return parse();
+  } catch (error) {
+    throw new Fault('invalid', 'invalid_option', `${flag}: ${messageOf(error)}`);
+  }
+}
+
+function locateDatabase(projectDir: string, location: string): string {
+  if (isPostgresUrl(location)) return location;
+
+  const scheme = location.match(/^(\w{2,}):\/\//)?.[1];
+  if (!scheme) return resolve(projectDir, location);
+  throw new Fault(
+    'invalid',
+    'invalid_option',
+    `--database must be a file or a postgres:// URL, not a ${scheme}:// one.`,
+  );
+}

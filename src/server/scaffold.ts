@@ -1,0 +1,69 @@
+import {
+  appendFileSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { Fault, messageOf } from '../base/errors.ts';
+import { packagePath } from '../base/package.ts';
+
+const IGNORED = ['.retinue/', '.env'];
+
+/** Copies a folder of `templates/` into `agents/`. Returns the files written: none that exists is touched. */
+export function writeStarterBooks(projectDir: string, template = 'starter'): string[] {
+  return explainFailure(projectDir, () => {
+    const source = packagePath('templates', template);
+    mkdirSync(join(projectDir, 'agents'), { recursive: true });
+
+    const missing = readdirSync(source).filter((name) => !existsSync(join(projectDir, 'agents', name)));
+    for (const name of missing)
+      copyFileSync(join(source, name), join(projectDir, 'agents', name), constants.COPYFILE_EXCL);
+    return missing.map((name) => `agents/${name}`);
+  });
+}
+
+/** Returns the files written or added to. */
+export function initProject(projectDir: string): string[] {
+  return explainFailure(projectDir, () => [
+    ...writeStarterBooks(projectDir),
+    ...writeEnvFile(projectDir),
+    ...extendGitignore(projectDir),
+  ]);
+}
+
+function writeEnvFile(projectDir: string): string[] {
+  const path = join(projectDir, '.env');
+  if (existsSync(path)) return [];
+
+  writeFileSync(path, readFileSync(packagePath('templates/env')), { flag: 'wx', mode: 0o600 });
+  return ['.env'];
+}
+
+function extendGitignore(projectDir: string): string[] {
+  const path = join(projectDir, '.gitignore');
+  const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  const bare = (entry: string): string => entry.trim().replace(/^\/|\/$/g, '');
+
+  const present = new Set(text.split('\n').map(bare));
+  const missing = IGNORED.filter((entry) => !present.has(bare(entry)));
+  if (missing.length === 0) return [];
+
+  const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
+  appendFileSync(path, (text === '' || text.endsWith('\n') ? '' : lineEnd) + missing.join(lineEnd) + lineEnd);
+  return ['.gitignore'];
+}
+
+function explainFailure(projectDir: string, write: () => string[]): string[] {
+  try {
+    return write();
+  } catch (error) {
+    if (error instanceof Fault) throw error;
+    const message = `${projectDir} cannot be written (${messageOf(error)}). Mend its permissions, or choose another folder with --dir.`;
+    throw new Fault('unavailable', 'unwritable_folder', message, { cause: error });
+  }
+}

@@ -1,0 +1,113 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { issueSignInLink, newSecret } from '../auth/credentials.ts';
+import { ensureAdmin } from '../auth/users.ts';
+import { type Clock, systemClock } from '../base/clock.ts';
+import { createApp } from '../http/app.ts';
+import { listen } from '../http/listen.ts';
+import { allRoutes } from '../http/routes/all.ts';
+import { nodeRoutes } from '../http/routes/node.ts';
+import { webApp } from '../http/web-app.ts';
+import type { Ability } from '../queue/ability.ts';
+import { composeCore } from './compose.ts';
+import type { Config } from './config.ts';
+import type { Core } from './core.ts';
+import { claimDataDir, prepareDataDir } from './data-dir.ts';
+import { FEATURES } from './features/all.ts';
+import { type LogLine, Logs } from './log.ts';
+import { writeStarterBooks } from './scaffold.ts';
+import { writeServerFile } from './server-file.ts';
+import { Teardown } from './teardown.ts';
+
+export interface RunningServer {
+  /** Where this machine reaches it. */
+  url: string;
+  /** An admin's key, good while this server runs. */
+  key: string;
+  core: Core;
+  signInLink(): Promise<string>;
+  /** Running turns are queued again, unspent. Safe to call twice. */
+  stop(): Promise<void>;
+}
+
+interface Surroundings {
+  clock?: Clock;
+  onLog?(line: LogLine): void;
+  ownsProcess?: boolean;
+}
+
+/** Resolves once the books are read and requests are served. A start that fails leaves nothing running. */
+export async function start(config: Config, surroundings: Surroundings = {}): Promise<RunningServer> {
+  const teardown = new Teardown();
+  try {
+    return await bringUp(config, surroundings, teardown);
+  } catch (error) {
+    await teardown.run();
+    throw error;
+  }
+}
+
+async function bringUp(
+  given: Config,
+  surroundings: Surroundings,
+  teardown: Teardown,
+): Promise<RunningServer> {
+  const { clock = systemClock, onLog, ownsProcess = false } = surroundings;
+  const { role, dataDir, projectDir } = given;
+
+  prepareDataDir(dataDir);
+  teardown.defer(claimDataDir(given));
+
+  const config = given.demo ? await (await import('./demo/demo.ts')).setUpDemo(given, teardown) : given;
+  const logOptions = {
+    dir: join(dataDir, 'logs'),
+    isVerbose: config.verbose,
+    environment: config.environment,
+  };
+  const logs = teardown.adopt(new Logs({ ...logOptions, clock, onLine: onLog }), (it) => it.close());
+  teardown.log = logs.logger('server');
+
+  let url = '';
+  const key = newSecret();
+  const abilities: Ability[] = [];
+  const core = await composeCore({
+    config,
+    clock,
+    logs,
+    teardown,
+    ownsProcess,
+    abilities,
+    localKey: key,
+    localUrl: () => url,
+  });
+
+  const features = FEATURES.map((create) => teardown.adopt(create(core), (feature) => feature.stop?.()));
+  abilities.push(...features.flatMap(({ ability }) => ability ?? []));
+
+  if (role === 'server' && !existsSync(join(projectDir, 'agents'))) {
+    writeStarterBooks(projectDir);
+    core.log.info('Wrote starter books into agents/');
+  }
+  if (role !== 'worker') await core.bookshelf.refresh();
+
+  const ofNode = features.flatMap((feature) => feature.nodeRoutes ?? []);
+  const app =
+    role === 'worker'
+      ? createApp(core, [...nodeRoutes(core), ...ofNode])
+      : createApp(
+          core,
+          allRoutes(core, [...features.flatMap(({ routes }) => routes ?? []), ...ofNode]),
+          webApp(core),
+        );
+  ({ url } = teardown.adopt(await listen(app, config.host, config.port), (it) => it.close()));
+  if (role !== 'worker') teardown.defer(writeServerFile(dataDir, { url, key, pid: process.pid }));
+
+  // First to stop, while its harnesses can still reach their tools.
+  teardown.defer(() => core.worker.stop());
+  await core.worker.start();
+  for (const feature of features) await feature.start?.();
+
+  const signInLink = async (): Promise<string> =>
+    issueSignInLink(core.db, core.url(), (await ensureAdmin(core.db)).id);
+  return { url, key, core, signInLink, stop: teardown.run };
+}

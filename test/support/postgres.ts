@@ -1,0 +1,101 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import pg from 'pg';
+import { findProgram } from '../../src/process/find-program.ts';
+
+const DEBIAN_VERSIONS = '/usr/lib/postgresql';
+
+function findBinaries() {
+  const versions = existsSync(DEBIAN_VERSIONS)
+    ? readdirSync(DEBIAN_VERSIONS).sort((a, b) => Number(b) - Number(a))
+    : [];
+  const PATH = [...versions.map((version) => join(DEBIAN_VERSIONS, version, 'bin')), process.env.PATH].join(
+    ':',
+  );
+  const initdb = findProgram('initdb', { PATH });
+  return initdb && dirname(initdb);
+}
+
+const binaries = findBinaries();
+export const POSTGRES = {
+  isMet: !!binaries,
+  remedy: 'PostgreSQL is missing; install the "postgresql" package.',
+};
+
+export async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** A real PostgreSQL server of our own, on a free port. */
+export async function startPostgres() {
+  // PostgreSQL refuses to run as root.
+  const idOf = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
+  const user = process.getuid?.() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : undefined;
+  const dir = mkdtempSync(join(tmpdir(), 'retinue-postgres-'));
+  if (user) chownSync(dir, user.uid, user.gid);
+
+  const options = { ...user, cwd: dir, env: {} };
+  const initdb = ['-D', dir, '-U', 'retinue', '-A', 'trust', '-E', 'UTF8', '--locale=C.UTF-8', '--no-sync'];
+  execFileSync(join(binaries ?? '', 'initdb'), initdb, options);
+
+  const port = await freePort();
+  const urlOf = (name: string) => `postgres://retinue@127.0.0.1:${port}/${name}`;
+
+  const launch = async () => {
+    const settings = [
+      'listen_addresses=127.0.0.1',
+      'unix_socket_directories=',
+      'fsync=off',
+      'max_connections=200',
+    ];
+    const args = ['-D', dir, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
+    const server = spawn(join(binaries ?? '', 'postgres'), args, {
+      ...options,
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
+
+    let log = '';
+    await new Promise((resolve, reject) => {
+      server.once('exit', () => reject(new Error(`PostgreSQL did not start:\n${log}`)));
+      server.stderr.on('data', (text) => {
+        log = (log + text).slice(-4000);
+        if (log.includes('ready to accept connections')) resolve(undefined);
+      });
+    });
+    return server;
+  };
+
+  let server = await launch();
+  const halt = async () => {
+    if (server.kill('SIGINT')) await once(server, 'exit');
+  };
+
+  return {
+    port,
+    /** Returns the URL of a new, empty database. */
+    async createDatabase() {
+      const name = `test_${randomUUID().replaceAll('-', '')}`;
+      const client = new pg.Client(urlOf('postgres'));
+      await client.connect();
+      await client.query(`create database ${name}`).finally(() => client.end());
+      return urlOf(name);
+    },
+    halt,
+    async resume() {
+      server = await launch();
+    },
+    async stop() {
+      await halt();
+      rmSync(dir, { recursive: true, force: true });
+    },
+  };
+}
