@@ -1,4 +1,4 @@
 export type { Definition } from './book/definition.ts';
 export type { Diagnostic } from './book/diagnostic.ts';
-export { type Commitment, type Compiled, compileBook, type ParsedBook, parseBook } from './book/index.ts';
+export { type Commitment, compileBook, type ParsedBook, parseBook } from './book/index.ts';
 export { type Server, type StartOptions, startServer } from './server/embed.ts';
