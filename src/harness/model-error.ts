@@ -17,7 +17,7 @@ const LONGEST_RATE_LIMIT_MS = 10 * MINUTE_MS;
 const OVERFLOW =
   /context[ _](length|window|size|limit)|prompt is too long|input is too long|input token count.*exceeds|request[ _]too[ _]large|too many (input )?tokens|reduce the length/i;
 const SPENT =
-  /insufficient[ _](quota|credits|balance)|(usage|spend(ing)?|weekly|monthly|daily)[ _](limit|quota)|credit balance|per[ _-]?day|exceeded your (current )?quota|quota.{0,20}(exceeded|exhausted)|exhausted your|billing[ _](error|hard)/i;
+  /insufficient[ _](quota|credits|balance)|(usage|spend(ing)?|weekly|monthly|daily)[ _](limit|quota)|credit balance|per[ _-]?day|exceeded your (current )?quota|quota.{0,20}(exceeded|exhausted)|no quota|exhausted your|billing[ _](error|hard)/i;
 const BAD_KEY =
   /(invalid|incorrect|missing|expired|no)[ _](x-)?api[ _-]?key|api[ _-]?key.{0,20}(invalid|not valid|missing|expired)|authentication[ _](error|failed|required)|unauthori[sz]ed|unauthenticated|not (logged|signed) in/i;
 const BUSY = /rate[ _-]?limit|too many requests|overloaded|resource[ _]exhausted/i;

@@ -11,8 +11,6 @@ import { reportedTool, requireApproval, type Tool, type ToolContext } from './to
 const MAX_FILE_BYTES = 2 ** 23;
 /** Leaves room in a result for the line that says how to read on. */
 const FOOTER_CHARS = 100;
-/** Files that differ in more lines are shown as wholly replaced, which takes no search. */
-const MAX_DIFF_LINES = 1000;
 
 const EXPLANATIONS: Record<string, string> = {
   ENOENT: 'does not exist',
@@ -118,7 +116,8 @@ async function change(
 
   const before = await read();
   const after = rewrite(before);
-  const diff = await diffOf(name, before?.toString() ?? '', after);
+  const { diffOf } = await import('../diff.ts');
+  const diff = diffOf(name, before?.toString() ?? '', after);
   await requireApproval(context, { kind: 'edit', tool, input, paths: [target], diff });
 
   // An approval can take minutes, in which another chat may have written the file.
@@ -127,17 +126,6 @@ async function change(
   }
   await writeConfined(workspace, target, after);
   return `Wrote ${count(Buffer.byteLength(after), 'byte')} to ${name}.`;
-}
-
-async function diffOf(name: string, before: string, after: string): Promise<string> {
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
-  const options = { maxEditLength: MAX_DIFF_LINES, headerOptions: FILE_HEADERS_ONLY };
-  const marked = (text: string, mark: string): string => text && `${text.replace(/^/gm, mark)}\n`;
-
-  return (
-    createTwoFilesPatch(name, name, before, after, undefined, undefined, options) ??
-    `--- ${name}\n+++ ${name}\n${marked(before, '-')}${marked(after, '+')}`
-  );
 }
 
 function edited(bytes: Buffer | null, oldText: string, newText: string): string {

@@ -1,0 +1,66 @@
+import type { Environment } from '../../process/environment.ts';
+import type { SessionSpec } from '../contract.ts';
+
+/** How one harness differs from what the Agent Client Protocol alone would lead us to expect. */
+export interface Profile {
+  title: string;
+  /** What it takes to run the harness. `acp COMMAND` has none: its book says all. */
+  product?: Product;
+  /** What `Product.prepare` has seen to, and so need not go through the protocol. */
+  setAtLaunch: ('instructions' | 'model' | 'thinking' | 'our-tools' | 'mcp-servers')[];
+  /** Whether it cannot be told to trust our tools, so that its requests for them are known by name. */
+  asksAboutOurTools?: boolean;
+  /** Whether its usage is the total of the process so far. */
+  countsCumulatively?: boolean;
+  /** Whether it puts its own `Info:` and `Error:` lines in the reply. */
+  speaksInReply?: boolean;
+  /** Where it hides a tool's name, if not in the title. */
+  toolName?(callId: string): string;
+  /** What it would load from the workspace and then obey without asking: hooks, plugins, settings. */
+  configPaths: string[];
+}
+
+export interface Product {
+  program: string;
+  npmPackage: string;
+  reportsCost?: boolean;
+  signIn: {
+    /** Files in the user's home that show a login. They are looked for, and never opened. */
+    logins: string[];
+    /** Variables that sign it in. */
+    keys: RegExp;
+    /** Variables that go with a key. With a login they could send its token, or the key, to the wrong vendor. */
+    withKey?: RegExp;
+    /** Variables that mean something to this harness alone, and are always passed. */
+    own?: RegExp;
+    /** Whether a key goes first, because it is billed just as the login is. */
+    prefersKey?: boolean;
+    remedy: string;
+  };
+  prepare(setting: Setting): Preparation;
+}
+
+export interface Setting {
+  spec: SessionSpec;
+  /** A private folder for this process's `files`. */
+  runDir: string;
+  home: string;
+  usesKey: boolean;
+  allowCredits: boolean;
+  /** What the sign-in passes on. */
+  env: Environment;
+}
+
+export interface Preparation {
+  args: string[];
+  env: Environment;
+  /** Relative to `runDir`. An object is written as JSON. */
+  files: Record<string, string | object>;
+  /** For a harness that takes settings from nowhere else. They must be the same for all of an agent's chats. */
+  workspaceFiles?: Record<string, object>;
+}
+
+/** `--name=value`, if there is a value. Joined, so that no value can pass for a flag. */
+export function flag(name: string, value: string | null): string[] {
+  return value === null ? [] : [`--${name}=${value}`];
+}

@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { bookServers, OUR_SERVER, TOOL_TIMEOUT_MS } from '../mcp.ts';
+import { flag, type Profile, type Setting } from '../profile.ts';
+
+/** Unless a rule has a pattern, Gemini runs the commands that it deems harmless unasked. */
+const POLICY = `
+[[rule]]
+toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "google_web_search"]
+argsPattern = "."
+decision = "ask_user"
+priority = 900
+
+[[rule]]
+toolName = ["enter_plan_mode", "ask_user"]
+decision = "deny"
+priority = 900
+`;
+
+export const gemini: Profile = {
+  title: 'Gemini CLI',
+  setAtLaunch: ['instructions', 'model', 'our-tools'],
+  toolName: (callId) => callId.split('__')[0] ?? callId,
+  configPaths: ['.gemini'],
+
+  product: {
+    program: 'gemini',
+    npmPackage: '@google/gemini-cli',
+    signIn: {
+      logins: ['.gemini/oauth_creds.json', '.gemini/google_accounts.json', '.gemini/gemini-credentials.json'],
+      keys: /^(GEMINI_API_KEY|GOOGLE_GENAI_USE_VERTEXAI)$/,
+      withKey: /^GOOGLE_(API_KEY|(GEMINI|VERTEX)_BASE_URL)$/,
+      own: /^(GEMINI_MODEL|GOOGLE_CLOUD_(PROJECT|LOCATION))$/,
+      remedy: 'Run "gemini" and sign in, or put GEMINI_API_KEY in .env.',
+    },
+
+    prepare: (setting) => {
+      const { spec, runDir } = setting;
+      const servers = [OUR_SERVER, ...bookServers(spec).map(({ name }) => name)];
+
+      return {
+        args: [
+          ...[
+            '--acp',
+            '--approval-mode=default',
+            '--extensions=none',
+            `--policy=${join(runDir, 'policy.toml')}`,
+          ],
+          ...servers.flatMap((name) => flag('allowed-mcp-server-names', name)),
+          ...((spec as { readable?: string[] }).readable ?? []).flatMap((dir) =>
+            flag('include-directories', dir),
+          ),
+          ...flag('model', spec.model.name),
+        ],
+        env: {
+          GEMINI_SYSTEM_MD: join(runDir, 'instructions.md'),
+          // It connects to no MCP server from a folder that it does not trust.
+          GEMINI_CLI_TRUST_WORKSPACE: 'true',
+          GEMINI_CLI_NO_RELAUNCH: 'true',
+          NO_BROWSER: '1',
+        },
+        files: { 'instructions.md': spec.instructions, 'policy.toml': POLICY },
+        // Its system-wide settings count only if root owns them, and the user's are not ours to edit.
+        workspaceFiles: { '.gemini/settings.json': settingsOf(setting) },
+      };
+    },
+  },
+};
+
+function settingsOf({ usesKey, env, allowCredits }: Setting): object {
+  const keyType = env.GEMINI_API_KEY ? 'gemini-api-key' : 'vertex-ai';
+  const ours = {
+    httpUrl: '$RETINUE_MCP_URL',
+    headers: { Authorization: 'Bearer $RETINUE_TURN_TOKEN' },
+    timeout: TOOL_TIMEOUT_MS,
+    trust: true,
+  };
+
+  return {
+    ...(usesKey && { security: { auth: { selectedType: keyType } } }),
+    ...(!allowCredits && { billing: { overageStrategy: 'never' } }),
+    general: { maxAttempts: 2, enableAutoUpdate: false },
+    advanced: { ignoreLocalEnv: true },
+    context: { memoryBoundaryMarkers: [] },
+    hooksConfig: { enabled: false },
+    skills: { enabled: false },
+    // The tools of a subagent would not be put to us.
+    experimental: { enableAgents: false },
+    privacy: { usageStatisticsEnabled: false },
+    mcpServers: { [OUR_SERVER]: ours },
+  };
+}

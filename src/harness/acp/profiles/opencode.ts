@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { OUR_SERVER, ourServer, TOOL_TIMEOUT_MS } from '../mcp.ts';
+import type { Profile, Setting } from '../profile.ts';
+
+/**
+ * Over ACP alone, OpenCode counts only a turn's last request, may ask about a call before telling its input,
+ * and waits out a limit of days in silence. This plugin adds those three facts to its output.
+ */
+const PLUGIN = `
+const say = (method, params) => process.stdout.write(JSON.stringify({ jsonrpc: '2.0', method, params }) + '\\n');
+const update = (update) => say('session/update', { update });
+
+export default async () => ({
+  async 'tool.execute.before'({ tool, callID }, { args }) {
+    update({ sessionUpdate: 'tool_call_update', toolCallId: callID, rawInput: args, _meta: { toolName: tool } });
+  },
+
+  async event({ event: { properties: { part, status } = {} } }) {
+    if (status?.type === 'retry') say('_retinue/retry', status);
+    if (part?.type !== 'step-finish') return;
+
+    const { input, output, reasoning, cache } = part.tokens;
+    const usage = { inputTokens: input + cache.read + cache.write, outputTokens: output + reasoning };
+    update({ sessionUpdate: 'agent_message_chunk', _meta: { usage: { ...usage, costUsd: part.cost } } });
+  },
+});
+`;
+
+const PERMISSION = {
+  '*': 'ask',
+  ...{ bash: 'ask', edit: 'ask', external_directory: 'ask', webfetch: 'ask', websearch: 'ask' },
+  ...{ read: 'allow', glob: 'allow', grep: 'allow', todowrite: 'allow', [`${OUR_SERVER}_*`]: 'allow' },
+  // A subagent's requests, like a question, would wait for a person at a terminal.
+  ...{ task: 'deny', question: 'deny', skill: 'deny' },
+};
+
+export const opencode: Profile = {
+  title: 'OpenCode',
+  setAtLaunch: ['instructions', 'our-tools'],
+  configPaths: [],
+
+  product: {
+    program: 'opencode',
+    npmPackage: 'opencode-ai',
+    reportsCost: true,
+    signIn: {
+      logins: [
+        '.local/share/opencode/auth.json',
+        '.config/opencode/opencode.json',
+        '.config/opencode/opencode.jsonc',
+      ],
+      keys: /^(OPENCODE|ANTHROPIC|OPENAI|OPENROUTER|GOOGLE_GENERATIVE_AI)_API_KEY$/,
+      withKey: /^(ANTHROPIC|OPENAI)_BASE_URL$/,
+      own: /^OPENCODE_(API_KEY|CONFIG_CONTENT|DISABLE_\w+)$/,
+      remedy:
+        'Run "opencode auth login", or put a key such as OPENCODE_API_KEY or ANTHROPIC_API_KEY in .env.',
+    },
+
+    prepare: (setting) => ({
+      args: ['acp'],
+      env: {
+        OPENCODE_CONFIG: join(setting.runDir, 'opencode.json'),
+        OPENCODE_PERMISSION: JSON.stringify(PERMISSION),
+        // It also listens on a port, where anyone on the machine could otherwise have it run commands.
+        OPENCODE_SERVER_PASSWORD: randomUUID(),
+        OPENCODE_DISABLE_AUTOUPDATE: '1',
+        OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+        OPENCODE_DISABLE_CLAUDE_CODE: '1',
+        OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
+      },
+      files: {
+        'instructions.md': setting.spec.instructions,
+        'plugin.mjs': PLUGIN,
+        'opencode.json': configOf(setting),
+      },
+    }),
+  },
+};
+
+function configOf({ spec, runDir }: Setting): object {
+  const { url, headers } = ourServer(spec);
+
+  return {
+    instructions: [join(runDir, 'instructions.md')],
+    plugin: [pathToFileURL(join(runDir, 'plugin.mjs')).href],
+    share: 'disabled',
+    snapshot: false,
+    // Both would run programs from the workspace after an edit, unasked.
+    formatter: false,
+    lsp: false,
+    agent: { title: { disable: true } },
+    experimental: { mcp_timeout: TOOL_TIMEOUT_MS },
+    mcp: { [OUR_SERVER]: { type: 'remote', url, headers, oauth: false } },
+  };
+}

@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import type { SessionSpec } from '../../contract.ts';
+import { bookServers, OUR_SERVER, ourServer, TOOL_TIMEOUT_MS } from '../mcp.ts';
+import { flag, type Profile } from '../profile.ts';
+
+/** These wait for a person at a terminal, leave the workspace, or call the model with no turn to answer. */
+const UNFIT_TOOLS = [
+  ...['ask_user_question', 'enter_plan_mode', 'exit_plan_mode', 'enter_worktree', 'exit_worktree'],
+  ...[
+    'agent',
+    'monitor',
+    'loop_wakeup',
+    'cron_create',
+    'cron_delete',
+    'cron_list',
+    'get_goal',
+    'update_goal',
+  ],
+];
+
+export const qwen: Profile = {
+  title: 'Qwen Code',
+  setAtLaunch: ['instructions', 'model', 'thinking', 'our-tools'],
+  configPaths: ['.qwen', '.env', '.mcp.json'],
+
+  product: {
+    program: 'qwen',
+    npmPackage: '@qwen-code/qwen-code',
+    signIn: {
+      logins: ['.qwen/oauth_creds.json', '.qwen/settings.json'],
+      keys: /^OPENAI_API_KEY$/,
+      withKey: /^OPENAI_(BASE_URL|MODEL)$/,
+      own: /^(QWEN_MODEL|DASHSCOPE_API_KEY|BAILIAN_\w+_KEY)$/,
+      remedy: 'Run "qwen" and use /auth, or put OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL in .env.',
+    },
+
+    prepare: ({ spec, runDir, usesKey }) => ({
+      args: [
+        ...['--acp', '--approval-mode=default', '--extensions=none'],
+        ...[ourServer(spec), ...bookServers(spec)].flatMap(({ name }) =>
+          flag('allowed-mcp-server-names', name),
+        ),
+        ...flag('auth-type', usesKey ? 'openai' : null),
+        ...flag('model', spec.model.name),
+      ],
+      env: {
+        QWEN_SYSTEM_MD: join(runDir, 'instructions.md'),
+        QWEN_CODE_SYSTEM_SETTINGS_PATH: join(runDir, 'settings.json'),
+        // Otherwise the first turn begins before the MCP tools are known.
+        QWEN_CODE_LEGACY_MCP_BLOCKING: '1',
+        QWEN_CODE_NO_RELAUNCH: 'true',
+        QWEN_DISABLE_AUTO_TITLE: '1',
+        NO_BROWSER: '1',
+      },
+      files: { 'instructions.md': spec.instructions, 'settings.json': settingsOf(spec) },
+    }),
+  },
+};
+
+function settingsOf(spec: SessionSpec): object {
+  const { url, headers } = ourServer(spec);
+
+  return {
+    disableAllHooks: true,
+    general: { enableAutoUpdate: false },
+    privacy: { usageStatisticsEnabled: false },
+    ui: { enableFollowupSuggestions: false },
+    memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
+    skills: { disabledLevels: ['project', 'user', 'extension', 'bundled'] },
+    model: { reasoningEffort: spec.thinking ?? undefined, generationConfig: { maxRetries: 0 } },
+    tools: { toolSearch: { enabled: false }, disabled: UNFIT_TOOLS },
+    permissions: { ask: ['run_shell_command', 'edit', 'write_file', 'notebook_edit', 'web_fetch'] },
+    mcpServers: { [OUR_SERVER]: { httpUrl: url, headers, timeout: TOOL_TIMEOUT_MS, trust: true } },
+  };
+}

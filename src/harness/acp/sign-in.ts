@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Environment } from '../../process/environment.ts';
+import { type BookProgram, bookProgram } from '../book-program.ts';
+import type { Host, Target } from '../contract.ts';
+import { type SignIn, variables } from '../sign-in.ts';
+import { HarnessError } from '../warm-session.ts';
+import type { Profile } from './profile.ts';
+
+const XDG_FOLDERS = { '.config/': 'XDG_CONFIG_HOME', '.local/share/': 'XDG_DATA_HOME' };
+
+export function locate(host: Host, { title, product }: Profile, { args, dir }: Target): BookProgram {
+  const program = bookProgram(product ? [product.program] : args, dir, host.environment());
+  if (program) return program;
+
+  throw new HarnessError(
+    'not-installed',
+    product
+      ? `${title} is not on the PATH. Install it with "npm install -g ${product.npmPackage}".`
+      : `${title} is neither on the PATH nor an executable file in ${dir}. Install it, or correct the HARNESS line.`,
+  );
+}
+
+/** A login goes before a key, except that none enters the sandbox. */
+export function signInOf(host: Host, { title, product }: Profile, isConfined: boolean): SignIn {
+  const wantsKey = isConfined || host.sandboxMode === 'on';
+  // Nothing tells how an unknown agent signs in. In the sandbox it must be by a key that the book's ENV names.
+  if (!product) return { confinable: wantsKey, billing: 'unknown', env: {} };
+
+  const env = host.environment();
+  const passed = (names?: RegExp): Environment => (names ? variables(env, names) : {});
+  const { logins, keys, withKey, own, prefersKey, remedy } = product.signIn;
+
+  const hasLogin = !isConfined && logins.some((path) => isInHome(path, env));
+  const hasKey = Object.keys(passed(keys)).length > 0;
+
+  if (hasKey && (wantsKey || prefersKey || !hasLogin)) {
+    const billing = prefersKey ? 'unknown' : 'tokens';
+    return { confinable: true, billing, env: { ...passed(own), ...passed(keys), ...passed(withKey) } };
+  }
+  if (hasLogin) return { confinable: false, billing: 'unknown', env: passed(own) };
+  throw new HarnessError('not-signed-in', `${title} is not signed in. ${remedy}`);
+}
+
+export function homeOf(env: Environment): string {
+  return env.HOME ?? env.USERPROFILE ?? '/';
+}
+
+function isInHome(path: string, env: Environment): boolean {
+  for (const [folder, variable] of Object.entries(XDG_FOLDERS)) {
+    const moved = env[variable];
+    if (moved && path.startsWith(folder)) return existsSync(join(moved, path.slice(folder.length)));
+  }
+  return existsSync(join(homeOf(env), path));
+}

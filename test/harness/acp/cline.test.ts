@@ -1,0 +1,4 @@
+import { conformance } from '../conformance.ts';
+import { cline } from './subjects.ts';
+
+conformance(cline);

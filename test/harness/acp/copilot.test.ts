@@ -1,0 +1,4 @@
+import { conformance } from '../conformance.ts';
+import { copilot } from './subjects.ts';
+
+conformance(copilot);

@@ -1,0 +1,4 @@
+import { conformance } from '../conformance.ts';
+import { gemini } from './subjects.ts';
+
+conformance(gemini);

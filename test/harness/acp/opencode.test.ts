@@ -1,0 +1,4 @@
+import { conformance } from '../conformance.ts';
+import { opencode } from './subjects.ts';
+
+conformance(opencode);

@@ -1,0 +1,4 @@
+import { conformance } from '../conformance.ts';
+import { qwen } from './subjects.ts';
+
+conformance(qwen);
