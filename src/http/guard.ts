@@ -1,12 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
-import { getCookie, setCookie } from 'hono/cookie';
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { accessRevoked, LIFETIME_MS } from '../auth/credentials.ts';
 import type { User } from '../auth/users.ts';
 import { Fault } from '../base/errors.ts';
+import { reconnected } from '../db/signals.ts';
 import type { HttpDeps, Site } from './deps.ts';
 import type { EventStream } from './event-stream.ts';
+import { Proxies } from './proxies.ts';
 import type { HttpContext } from './route.ts';
 
 export function isLoopback(host: string): boolean {
@@ -40,19 +42,27 @@ export function originGuard({ host, publicUrl }: Site): (incoming: IncomingMessa
   };
 }
 
-/** Browsers share cookies between the ports of a host, so each server's has a name of its own. */
-export function cookieNameOf(c: HttpContext): string {
-  return `retinue_${c.env.incoming.socket.localPort}`;
+/**
+ * Browsers share cookies between the ports of a host, so each server's has a name of its own. The port is the one
+ * that the browser asked for, which is the same for all nodes behind a proxy.
+ */
+function cookieNameOf(c: HttpContext): string {
+  return `retinue${c.env.incoming.headers.host?.match(/:\d+$/)?.[0].replace(':', '_') ?? ''}`;
 }
 
-export function setSessionCookie(c: HttpContext, { publicUrl }: Site, secret: string): void {
-  const secure = !!publicUrl?.startsWith('https:') && !isLoopback(new URL(c.req.url).hostname);
+export function setSessionCookie(c: HttpContext, { publicUrl, trustProxy }: Site, secret: string): void {
+  const { incoming } = c.env;
+  const isPublic = !isLoopback(new URL(c.req.url).hostname) || incoming.headers.origin === publicUrl;
   setCookie(c, cookieNameOf(c), secret, {
     httpOnly: true,
     sameSite: 'Lax',
-    secure,
+    secure: (isPublic && !!publicUrl?.startsWith('https:')) || new Proxies(trustProxy).saysHttps(incoming),
     maxAge: LIFETIME_MS.session / 1000,
   });
+}
+
+export function clearSessionCookie(c: HttpContext): void {
+  deleteCookie(c, cookieNameOf(c));
 }
 
 /** The bearer key if there is one, and otherwise the session's secret. */
@@ -88,9 +98,10 @@ export async function requireUser(deps: HttpDeps, c: HttpContext, role: User['ro
 /** A stream outlasts the check that opened it, so it is ended when its credential or its user's role is. */
 export function closeWhenRevoked(deps: HttpDeps, c: HttpContext, { role }: User, stream: EventStream): void {
   const secret = secretOf(c) ?? '';
-  const unsubscribe = deps.db.subscribe(accessRevoked, async () => {
+  const recheck = async (): Promise<void> => {
     const user = await deps.authenticator.userOf(secret).catch(() => undefined);
     if (user?.role !== role) stream.end();
-  });
-  void stream.closed.then(unsubscribe);
+  };
+
+  for (const news of [accessRevoked, reconnected]) void stream.closed.then(deps.db.subscribe(news, recheck));
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { issueSignInLink, redeemLink } from '../../auth/credentials.ts';
-import { Fault } from '../../base/errors.ts';
+import { knownUser } from '../../auth/roster.ts';
 import type { HttpDeps } from '../deps.ts';
 import { findUser, setSessionCookie } from '../guard.ts';
 import { type Route, route } from '../route.ts';
@@ -35,20 +35,8 @@ export function signInRoutes(deps: HttpDeps): Route[] {
       answer: z.object({ url: z.string() }),
       status: 201,
       async handle({ user, body }) {
-        const name = body.user ?? user.name;
-        const found = await db.sql
-          .selectFrom('users')
-          .select('id')
-          .where('name', '=', name)
-          .executeTakeFirst();
-        if (!found)
-          throw new Fault(
-            'not-found',
-            'unknown_user',
-            `There is no user "${name}". List them with "retinue users".`,
-          );
-
-        return { url: await issueSignInLink(db, deps.url(), found.id) };
+        const { id } = await knownUser(db, body.user ?? user.id);
+        return { url: await issueSignInLink(db, deps.url(), id) };
       },
     }),
   ];

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { accessRevoked } from '../../auth/credentials.ts';
+import { hashPassword, storePassword } from '../../auth/passwords.ts';
+import { addUser, changeRole, knownUser, removeUser, type UserRow } from '../../auth/roster.ts';
+import { isoTime } from '../../base/clock.ts';
+import type { HttpDeps } from '../deps.ts';
+import { secretOf } from '../guard.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../paging.ts';
+import { type Route, route } from '../route.ts';
+
+export const NewPassword = z
+  .string()
+  .min(8, 'Use at least 8 characters')
+  .max(1024, 'Use at most 1,024 characters');
+
+const Role = z.enum(['admin', 'member']);
+
+export const UserView = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    role: z.string().describe('admin or member'),
+    timeZone: z.string().nullable(),
+    hasPassword: z.boolean().describe('Without one, they sign in by a link'),
+    createdAt: z.iso.datetime(),
+  })
+  .meta({ id: 'User' });
+export type UserView = z.infer<typeof UserView>;
+
+export function viewOfUser({ id, name, role, timeZone, passwordHash, createdAt }: UserRow): UserView {
+  return { id, name, role, timeZone, hasPassword: passwordHash !== null, createdAt: isoTime(createdAt) };
+}
+
+export function userRoutes({ db }: HttpDeps): Route[] {
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/users',
+      summary: 'List the users',
+      access: 'admin',
+      query: Paging,
+      answer: PageOf(UserView),
+      async handle({ query }) {
+        const users = await db.sql
+          .selectFrom('users')
+          .selectAll()
+          .orderBy('createdAt')
+          .orderBy('id')
+          .execute();
+        return mapPage(pageOfAll(users, query), viewOfUser);
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/users',
+      summary: "Add a user. An agent's memory and workspace are shared by all who may chat with it",
+      access: 'admin',
+      body: z.strictObject({
+        name: z.string().max(1024),
+        role: Role.default('member'),
+        password: NewPassword.optional(),
+      }),
+      answer: UserView,
+      status: 201,
+      async handle({ body: { name, role, password } }) {
+        const passwordHash = password ? await hashPassword(password) : null;
+        return viewOfUser(await db.write((tx) => addUser(tx, { name, role, passwordHash })));
+      },
+    }),
+
+    route({
+      method: 'PATCH',
+      path: '/api/v1/users/:user',
+      summary: "Change a user's role or password, by id or name. A new password ends their sessions",
+      access: 'admin',
+      body: z.strictObject({ role: Role.optional(), password: NewPassword.optional() }),
+      answer: UserView,
+      async handle({ params, body: { role, password }, c }) {
+        const passwordHash = password && (await hashPassword(password));
+
+        return db.write(async (tx) => {
+          const user = await knownUser(tx, params.user);
+          if (role) await changeRole(tx, user, role);
+          if (passwordHash) await storePassword(tx, user.id, passwordHash, secretOf(c));
+          return viewOfUser(await knownUser(tx, user.id));
+        });
+      },
+    }),
+
+    route({
+      method: 'DELETE',
+      path: '/api/v1/users/:user',
+      summary: 'Remove a user, with their keys and sessions. Their chats stay, for admins',
+      access: 'admin',
+      handle: ({ params }) => db.write(async (tx) => removeUser(tx, await knownUser(tx, params.user))),
+    }),
+
+    route({
+      method: 'DELETE',
+      path: '/api/v1/users/:user/sessions',
+      summary: 'Sign a user out everywhere, and void their sign-in links',
+      access: 'admin',
+      handle: ({ params }) =>
+        db.write(async (tx) => {
+          const { id } = await knownUser(tx, params.user);
+          await tx.sql
+            .deleteFrom('credentials')
+            .where('userId', '=', id)
+            .where('kind', '!=', 'key')
+            .execute();
+          tx.publish(accessRevoked, undefined);
+        }),
+    }),
+  ];
+}
