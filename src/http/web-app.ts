@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { getMimeType } from 'hono/utils/mime';
 import { codeOf } from '../base/errors.ts';
@@ -7,14 +8,8 @@ import type { HttpDeps } from './deps.ts';
 import { findUser } from './guard.ts';
 import type { HttpContext } from './route.ts';
 
-const PAGE_HEADERS = {
-  'content-type': 'text/html; charset=utf-8',
-  'cache-control': 'no-store',
-  'content-security-policy':
-    "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-  'referrer-policy': 'same-origin',
-  'x-content-type-options': 'nosniff',
-};
+const POLICY =
+  "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 const ASSET_PATH = /^\/assets\/[\w-]+(\.[\w-]+)+$/;
 const API_PATH = /^\/(api|v1|mcp|hooks|internal|assets)(\/|$)/;
@@ -32,16 +27,33 @@ export function webApp(deps: HttpDeps): Fallback {
   };
 }
 
+/** The nonce lets in the style elements that the editor and dialogs make. It lets in no script. */
 export async function servePage(c: HttpContext): Promise<Response> {
-  return c.body(await readFile(packagePath('dist/web/index.html'), 'utf8'), 200, PAGE_HEADERS);
+  const page = await readFile(packagePath('dist/web/index.html'), 'utf8');
+  const nonce = randomBytes(16).toString('base64');
+
+  return c.body(page.replaceAll('__NONCE__', nonce), 200, {
+    'content-type': 'text/html; charset=utf-8',
+    'cache-control': 'no-store',
+    'content-security-policy': `${POLICY}; style-src 'self' 'nonce-${nonce}'`,
+    'referrer-policy': 'same-origin',
+    'x-content-type-options': 'nosniff',
+  });
 }
 
 async function serveAsset(c: HttpContext): Promise<Response | undefined> {
+  const { path } = c.req;
+  const isCompressed = /\.(js|css)$/.test(path) && /\bgzip\b/.test(c.req.header('accept-encoding') ?? '');
+
   try {
-    return c.body(new Uint8Array(await readFile(packagePath('dist/web', c.req.path))), 200, {
-      'content-type': getMimeType(c.req.path) ?? 'application/octet-stream',
+    const content = await readFile(packagePath('dist/web', isCompressed ? `${path}.gz` : path));
+    return c.body(new Uint8Array(content), 200, {
+      'content-type': getMimeType(path) ?? 'application/octet-stream',
+      ...(isCompressed && { 'content-encoding': 'gzip' }),
+      vary: 'accept-encoding',
       // Each name has a hash of the content in it.
       'cache-control': 'public, max-age=31536000, immutable',
+      'content-security-policy': POLICY,
       'x-content-type-options': 'nosniff',
     });
   } catch (error) {

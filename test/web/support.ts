@@ -1,0 +1,96 @@
+import axe from 'axe-core';
+import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { findProgram } from '../../src/process/find-program.ts';
+import { describeWith } from '../support/needs.ts';
+
+const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
+  .map((name) => findProgram(name, process.env))
+  .find(Boolean);
+
+export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true, isMobile: true };
+
+interface Site {
+  api: { url: string };
+  signInLink(): Promise<string> | string;
+}
+
+interface Visit extends BrowserContextOptions {
+  /** Another user's sign-in link, or `null` to come as a stranger. By default, the first admin's. */
+  link?: string | null;
+  /** Console errors that the test causes on purpose, such as /status of 409/. */
+  expectedErrors?: RegExp;
+}
+
+type Open = (site: Site, path?: string, visit?: Visit) => Promise<Page>;
+
+export function launchBrowser(): Promise<Browser> {
+  return chromium.launch({ executablePath });
+}
+
+/**
+ * A suite in a real browser, against the built app. `open` gives a signed-in page in a profile of its own, and the
+ * test fails on any console error, uncaught exception or breach of the content security policy there.
+ */
+export function describeInBrowser(name: string, body: (open: Open) => void) {
+  const need = {
+    isMet: !!executablePath,
+    remedy: 'Chromium is missing; put chromium or google-chrome on the PATH.',
+  };
+
+  describeWith(name, need, () => {
+    let browser: Browser;
+    beforeAll(async () => {
+      browser = await launchBrowser();
+    });
+    afterAll(() => browser?.close());
+
+    body(async (site, path = '/', { link, expectedErrors, ...options } = {}) => {
+      const context = await browser.newContext({
+        baseURL: site.api.url,
+        viewport: { width: 1280, height: 800 },
+        locale: 'en-US',
+        timezoneId: 'UTC',
+        reducedMotion: 'reduce',
+        ...options,
+      });
+
+      // Chromium reports each breach of the policy as a console error.
+      const errors: string[] = [];
+      context.on(
+        'console',
+        (message) => message.type() === 'error' && errors.push(`${message.text()} ${message.location().url}`),
+      );
+      context.on('weberror', (error) => errors.push(String(error.error().stack)));
+      onTestFinished(async () => {
+        await context.close();
+        expect(errors.filter((error) => !expectedErrors?.test(error))).toEqual([]);
+      });
+
+      if (link !== null) await context.request.get(link ?? (await site.signInLink()));
+      const page = await context.newPage();
+      await page.goto(path);
+      return page;
+    });
+  });
+}
+
+/** Fails on any serious or critical finding of axe, in either theme. */
+export async function expectAccessible(page: Page) {
+  await page.evaluate(axe.source);
+
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.evaluate(
+      'Promise.allSettled(document.getAnimations().map((animation) => animation.finished))',
+    );
+
+    const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+    const serious = violations
+      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+      .flatMap(({ id, nodes }) =>
+        nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+      );
+    expect(serious, `in the ${colorScheme} theme`).toEqual([]);
+  }
+}

@@ -1,0 +1,36 @@
+import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import type { Page } from '../../../src/http/paging.ts';
+import type { AgentView } from '../../../src/http/routes/agents.ts';
+import { api, withQuery } from './client.ts';
+import { useApi } from './queries.ts';
+
+async function readAgents(): Promise<AgentView[]> {
+  const agents: AgentView[] = [];
+  let cursor: string | null = '';
+  while (cursor !== null) {
+    const page: Page<AgentView> = await api.get(withQuery('agents', { limit: 1000, cursor }));
+    agents.push(...page.items);
+    cursor = page.next;
+  }
+  return agents.sort((a, b) => a.name.localeCompare(b.name));
+}
+
+/** Every agent that the user may see, by name. */
+export function useAgents(): UseQueryResult<AgentView[]> {
+  return useQuery({
+    queryKey: ['all agents'],
+    queryFn: readAgents,
+    meta: { refreshOn: ['agents', 'server'] },
+    staleTime: 60_000,
+  });
+}
+
+/** Finds archived agents too. */
+export function useAgent(idOrSlug: string): UseQueryResult<AgentView> {
+  const { data: agents } = useAgents();
+  return useApi<AgentView>(`agents/${encodeURIComponent(idOrSlug)}`, {
+    refreshOn: ['agents', 'server'],
+    placeholderData: agents?.find(({ id, slug }) => id === idOrSlug || slug === idOrSlug),
+    staleTime: 60_000,
+  });
+}

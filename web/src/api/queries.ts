@@ -1,0 +1,84 @@
+import {
+  QueryClient,
+  type UseInfiniteQueryResult,
+  type UseMutationResult,
+  type UseQueryOptions,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+} from '@tanstack/react-query';
+import type { Page } from '../../../src/http/paging.ts';
+import { toast } from '../ui/toast.tsx';
+import { ApiError, api, withQuery } from './client.ts';
+
+/** What the server says has changed. */
+export type Subject = 'agents' | 'turns' | 'chats' | 'approvals' | 'server';
+
+declare module '@tanstack/react-query' {
+  interface Register {
+    queryMeta: { refreshOn?: Subject[] };
+  }
+}
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // A server on this machine can be reached even when the browser thinks it is offline.
+    queries: {
+      networkMode: 'always',
+      retry: (failures, error) => failures < 2 && error instanceof ApiError && error.isPassing,
+    },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+type Options<Answer> = Omit<UseQueryOptions<Answer>, 'queryKey' | 'queryFn'> & { refreshOn?: Subject[] };
+
+export function apiQuery<Answer>(
+  path: string,
+  { refreshOn, ...options }: Options<Answer> = {},
+): UseQueryOptions<Answer> {
+  return { queryKey: [path], queryFn: () => api.get<Answer>(path), meta: { refreshOn }, ...options };
+}
+
+/** Reads a path, and again whenever the server says that one of `refreshOn` has changed. */
+export function useApi<Answer>(path: string, options?: Options<Answer>): UseQueryResult<Answer> {
+  return useQuery(apiQuery(path, options));
+}
+
+/** Reads a list a page at a time. `data` is the items so far. */
+export function usePages<Item>(
+  path: string,
+  { refreshOn, enabled }: Pick<Options<Item>, 'refreshOn'> & { enabled?: boolean } = {},
+): UseInfiniteQueryResult<Item[]> {
+  return useInfiniteQuery({
+    queryKey: [path, 'pages'],
+    queryFn: ({ pageParam }) => api.get<Page<Item>>(withQuery(path, { cursor: pageParam })),
+    initialPageParam: '',
+    getNextPageParam: ({ next }) => next,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+    meta: { refreshOn },
+    enabled,
+  });
+}
+
+interface ActionOptions<Result> {
+  onSuccess?(result: Result): void;
+  /** The caller shows `error` itself, as a form does. */
+  isErrorShown?: boolean;
+}
+
+/** Changes something, then reads again whatever is on the screen. A failure is shown as a toast. */
+export function useAction<Input = void, Result = unknown>(
+  act: (input: Input) => Promise<Result>,
+  { onSuccess, isErrorShown }: ActionOptions<Result> = {},
+): UseMutationResult<Result, Error, Input> {
+  return useMutation({
+    mutationFn: (input: Input) => act(input),
+    onSuccess(result) {
+      onSuccess?.(result);
+      void queryClient.invalidateQueries();
+    },
+    onError: (error) => isErrorShown || toast(error.message, 'bad'),
+  });
+}

@@ -1,0 +1,23 @@
+import { QueryClientProvider } from '@tanstack/react-query';
+import { RouterProvider } from '@tanstack/react-router';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { queryClient } from './api/queries.ts';
+import { router } from './router.tsx';
+import { applyTheme } from './shell/theme.ts';
+import { styleNonce } from './ui/nonce.ts';
+import { Toasts } from './ui/toast.tsx';
+import './theme.css';
+
+// Where Radix's scroll lock looks for the nonce of the style element that it adds.
+Object.assign(globalThis, { __webpack_nonce__: styleNonce() });
+applyTheme();
+
+createRoot(document.getElementById('app') ?? document.body).render(
+  <StrictMode>
+    <QueryClientProvider client={queryClient}>
+      <RouterProvider router={router} />
+      <Toasts />
+    </QueryClientProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,150 @@
+import {
+  createRootRoute,
+  createRoute,
+  createRouter,
+  lazyRouteComponent,
+  useParams,
+} from '@tanstack/react-router';
+import { SearchX } from 'lucide-react';
+import { type ComponentType, lazy, type ReactNode, Suspense } from 'react';
+import type { AgentView } from '../../src/http/routes/agents.ts';
+import { useAgent } from './api/agents.ts';
+import { withQuery } from './api/client.ts';
+import { queryClient } from './api/queries.ts';
+import { meQuery } from './api/session.ts';
+import { AgentFrame } from './shell/agent-frame.tsx';
+import { Shell } from './shell/shell.tsx';
+import { Empty, Failed, Loaded, Loading } from './ui/states.tsx';
+
+/** Loads a page when it is first opened, and gives it the agent that the address names. */
+function agentPage<Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, ComponentType<{ agent: AgentView }>>>,
+  name: Name,
+): () => ReactNode {
+  const Page = lazy<ComponentType<{ agent: AgentView }>>(async () => ({ default: (await load())[name] }));
+
+  return function AgentPage(): ReactNode {
+    const { agent: slug = '' }: { agent?: string } = useParams({ strict: false });
+
+    return (
+      <Loaded query={useAgent(slug)}>
+        {(agent) => (
+          <AgentFrame agent={agent}>
+            <Suspense fallback={<Loading />}>
+              <Page key={agent.id} agent={agent} />
+            </Suspense>
+          </AgentFrame>
+        )}
+      </Loaded>
+    );
+  };
+}
+
+const root = createRootRoute({
+  validateSearch: (search): Partial<Record<string, string>> => search as Record<string, string>,
+});
+
+const signIn = createRoute({
+  getParentRoute: () => root,
+  path: '/sign-in',
+  component: lazyRouteComponent(() => import('./pages/sign-in/page.tsx'), 'SignInPage'),
+});
+
+const shell = createRoute({
+  getParentRoute: () => root,
+  id: 'shell',
+  loader: () => queryClient.ensureQueryData(meQuery),
+  component: Shell,
+});
+const getParentRoute = (): typeof shell => shell;
+
+const pages = [
+  createRoute({
+    getParentRoute,
+    path: '/',
+    component: lazyRouteComponent(() => import('./pages/home/page.tsx'), 'HomePage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/chats/$chat',
+    component: lazyRouteComponent(() => import('./pages/chat/page.tsx'), 'ChatPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/new-agent',
+    component: lazyRouteComponent(() => import('./pages/editor/new-agent.tsx'), 'NewAgentPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/plans',
+    component: lazyRouteComponent(() => import('./pages/plans/page.tsx'), 'PlansPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/activity',
+    component: lazyRouteComponent(() => import('./pages/activity/page.tsx'), 'ActivityPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/settings',
+    component: lazyRouteComponent(() => import('./pages/settings/page.tsx'), 'SettingsPage'),
+  }),
+
+  createRoute({
+    getParentRoute,
+    path: '/agents/$agent',
+    component: agentPage(() => import('./pages/chat/page.tsx'), 'NewChatPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/agents/$agent/book',
+    component: agentPage(() => import('./pages/editor/page.tsx'), 'EditorPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/agents/$agent/plans',
+    component: agentPage(() => import('./pages/plans/page.tsx'), 'PlansPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/agents/$agent/workspace',
+    component: agentPage(() => import('./pages/workspace/page.tsx'), 'WorkspacePage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/agents/$agent/activity',
+    component: agentPage(() => import('./pages/activity/page.tsx'), 'ActivityPage'),
+  }),
+];
+
+export const router = createRouter({
+  routeTree: root.addChildren([signIn, shell.addChildren(pages)]),
+  defaultPreload: 'intent',
+  defaultPendingComponent: Loading,
+  defaultErrorComponent: ({ error }) => (
+    <Failed
+      error={error instanceof Error ? error : new Error(String(error))}
+      retry={() => location.reload()}
+    />
+  ),
+  defaultNotFoundComponent: () => (
+    <Empty
+      icon={SearchX}
+      title="There is no such page"
+      action={
+        <a href="/" className="link">
+          Go home
+        </a>
+      }
+    />
+  ),
+  // The router's own way reads values as JSON, which would turn a file named "1" into a number.
+  parseSearch: (search) => Object.fromEntries(new URLSearchParams(search)),
+  stringifySearch: (search) => withQuery('', search),
+});
+
+declare module '@tanstack/react-router' {
+  interface Register {
+    router: typeof router;
+  }
+}

@@ -1,0 +1,84 @@
+import { Link } from '@tanstack/react-router';
+import { Ellipsis, Pause, Play } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { AgentView } from '../../../src/http/routes/agents.ts';
+import { api } from '../api/client.ts';
+import { useAction } from '../api/queries.ts';
+import { useMe } from '../api/session.ts';
+import { Avatar } from '../ui/avatar.tsx';
+import { Badge } from '../ui/badge.tsx';
+import { IconButton } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
+import { Menu, MenuItem } from '../ui/menu.tsx';
+
+const TAB =
+  'flex h-7 items-center rounded-lg px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
+
+const ADMIN_TABS = [
+  ['Book', '/agents/$agent/book'],
+  ['Plans', '/agents/$agent/plans'],
+  ['Workspace', '/agents/$agent/workspace'],
+  ['Activity', '/agents/$agent/activity'],
+] as const;
+
+interface AgentFrameProps {
+  agent: AgentView;
+  /** The open chat's title, and what its menu offers. */
+  chat?: { title: string; menu: ReactNode };
+  children: ReactNode;
+}
+
+/** The bar over each of an agent's pages. */
+export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNode {
+  const { isAdmin } = useMe();
+  const params = { agent: agent.isArchived ? agent.id : agent.slug };
+  const togglePause = useAction(() => api.post(`agents/${agent.id}/${agent.isPaused ? 'resume' : 'pause'}`));
+
+  return (
+    <>
+      <div className="flex shrink-0 flex-wrap items-center gap-x-2 border-b px-3 md:px-4">
+        <div className="flex h-12 min-w-0 flex-1 basis-40 items-center gap-2">
+          <Avatar agent={agent} size="sm" />
+          <span className="max-w-56 shrink-0 truncate font-semibold">{agent.name}</span>
+          {chat && (
+            <h1 className="truncate text-muted before:mr-2 before:text-faint before:content-['/']">
+              {chat.title}
+            </h1>
+          )}
+          {agent.isPaused && <Badge tone="warn">Paused</Badge>}
+          {agent.isArchived && <Badge>Archived</Badge>}
+        </div>
+
+        {isAdmin && (
+          <nav aria-label="Agent" className="flex max-lg:order-last max-lg:w-full max-lg:pb-2">
+            <Link
+              to="/agents/$agent"
+              params={params}
+              activeOptions={{ exact: true }}
+              className={classes(TAB, chat && 'bg-selected text-ink!')}
+            >
+              Chat
+            </Link>
+            {ADMIN_TABS.map(([name, to]) => (
+              <Link key={name} to={to} params={params} className={TAB}>
+                {name}
+              </Link>
+            ))}
+          </nav>
+        )}
+
+        {(isAdmin || chat) && (
+          <Menu trigger={<IconButton icon={Ellipsis} label="More" />}>
+            {isAdmin && (
+              <MenuItem icon={agent.isPaused ? Play : Pause} onSelect={() => togglePause.mutate()}>
+                {agent.isPaused ? 'Resume agent' : 'Pause agent'}
+              </MenuItem>
+            )}
+            {chat?.menu}
+          </Menu>
+        )}
+      </div>
+      {children}
+    </>
+  );
+}

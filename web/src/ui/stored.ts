@@ -1,0 +1,18 @@
+// A browser may refuse storage or run out of it. What is kept there is a convenience, so the app goes on without.
+
+export function readStored(key: string): string | undefined {
+  try {
+    return localStorage.getItem(`retinue ${key}`) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeStored(key: string, value: string | undefined): void {
+  try {
+    if (value) localStorage.setItem(`retinue ${key}`, value);
+    else localStorage.removeItem(`retinue ${key}`);
+  } catch (error) {
+    console.warn(`The browser did not keep "${key}".`, error);
+  }
+}
