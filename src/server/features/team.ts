@@ -1,5 +1,6 @@
+import { teamAbility } from '../../team/team.ts';
 import type { Core, Feature } from '../core.ts';
 
-export function teamFeature(_core: Core): Feature {
-  return {};
+export function teamFeature(core: Core): Feature {
+  return { ability: teamAbility(core) };
 }
