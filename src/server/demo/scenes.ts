@@ -1,0 +1,172 @@
+import { isoTime, SECOND_MS } from '../../base/clock.ts';
+import { paragraphs } from '../../base/text.ts';
+
+/** What the scripted model is told. */
+export interface Cue {
+  text: string;
+  /** What the server sent along with the message, such as the agent's memory. */
+  context: string;
+  tools: string[];
+  /** Of the tools called so far in this turn. */
+  results: string[];
+}
+
+export interface Line {
+  text: string;
+  call?: { name: string; input: object };
+}
+
+export interface Scene {
+  prompt: string;
+  /** Whether a person is meant to send it. The Guide's book has a button for each that is. */
+  isOffered: boolean;
+  /** The tool that an agent must have to play it. */
+  needs?: string;
+  /** All but the last call a tool. */
+  lines: ((cue: Cue) => Line)[];
+}
+
+export const LABEL = '*Scripted reply: no model was called.*';
+
+const WAKE_UP_SECONDS = 20;
+const WAKE_UP = 'Say hello from the goal chat';
+const REVIEW = 'Review the retry helper';
+
+const BOOK = `Night Fixer
+
+GOAL Keep the app's tests green. Fix small things on a branch.
+TEAM Ask {Reviewer} to review the branch.
+USE PROJECT ../../app
+ALLOW npm test
+
+SCHEDULE 0 2 * * 1-5
+Run the tests, fix what broke, and report.`;
+
+const KEYWORDS = `| Keyword | Says |
+|---|---|
+| \`GOAL\` | What the agent is for |
+| \`TEAM\` | Whom it may consult, and when |
+| \`SCHEDULE\` | When it wakes up by itself |`;
+
+const RETRY_HELPER = `export async function retry<T>(work: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await work();
+    } catch {}
+  }
+}`;
+
+const FINDINGS = `**Not ready.**
+
+1. It never gives up. Take a number of attempts, and throw the last error.
+2. It retries at once, which hammers whatever is failing. Wait longer each time.`;
+
+export const SCENES: Scene[] = [
+  {
+    prompt: 'Show me a book',
+    isOffered: true,
+    lines: [
+      () =>
+        say(
+          'An agent is one plain-text file, its **book**. This one works nights:',
+          code('book', BOOK),
+          KEYWORDS,
+          'Save it in `agents/`, and it is ready to talk:',
+          code('sh', 'retinue chat night-fixer "What broke last night?"'),
+        ),
+    ],
+  },
+  {
+    prompt: 'Write a file',
+    isOffered: true,
+    lines: [
+      () => ({
+        text: 'Each agent has a folder of its own. I will put a to-do list in mine.',
+        call: {
+          name: 'write_file',
+          input: { path: 'todo.md', content: '# To do\n\n- [x] Try the scripted demo\n- [ ] Write a book\n' },
+        },
+      }),
+      () => ({ text: 'Now I read it back.', call: { name: 'read_file', input: { path: 'todo.md' } } }),
+      (cue) => say('This is what `todo.md` in my workspace holds:', code('markdown', lastResult(cue))),
+    ],
+  },
+  {
+    prompt: 'Remember that I like tea',
+    isOffered: true,
+    needs: 'memory_write',
+    lines: [
+      () => ({ text: 'I will save that.', call: { name: 'memory_write', input: { text: 'Likes tea.' } } }),
+      (cue) => say(lastResult(cue), 'Start a new chat, or restart the server, and ask me what I remember.'),
+    ],
+  },
+  {
+    prompt: 'What do you remember?',
+    isOffered: true,
+    needs: 'memory_write',
+    lines: [
+      ({ context }) => {
+        const entries = [...context.matchAll(/^\[\d+\] (.*)$/gm)].map(([, entry]) => `- ${entry}`);
+        return entries.length > 0
+          ? say('My memory comes with every message, in every chat. It holds:', entries.join('\n'))
+          : say('Nothing yet. Send me "Remember that I like tea", and ask again.');
+      },
+    ],
+  },
+  {
+    prompt: 'Consult a teammate',
+    isOffered: true,
+    needs: 'team_chat_reviewer',
+    lines: [
+      () => ({
+        text: 'I wrote a retry helper, and my book says to have the Reviewer look at code.',
+        call: {
+          name: 'team_chat_reviewer',
+          input: { message: paragraphs(`${REVIEW}, please.`, code('ts', RETRY_HELPER)) },
+        },
+      }),
+      (cue) =>
+        say(
+          'This came back:',
+          lastResult(cue).replace(LABEL, '').trim().replace(/^/gm, '> '),
+          'A teammate answers in a turn of its own, with its own book and memory. The exchange is kept among its chats.',
+        ),
+    ],
+  },
+  { prompt: REVIEW, isOffered: false, lines: [() => say(FINDINGS)] },
+  {
+    prompt: 'Plan a wake-up',
+    isOffered: true,
+    needs: 'plan_set',
+    lines: [
+      () => ({
+        text: `I will wake myself up in ${WAKE_UP_SECONDS} seconds.`,
+        call: {
+          name: 'plan_set',
+          input: { message: WAKE_UP, startsAt: isoTime(Date.now() + WAKE_UP_SECONDS * SECOND_MS) },
+        },
+      }),
+      () =>
+        say(
+          'A plan is stored, so it fires even if the server restarts first. Look for it among the plans, and then for its wake-up in my **Goal** chat.',
+        ),
+    ],
+  },
+  {
+    prompt: WAKE_UP,
+    isOffered: false,
+    lines: [() => say('Hello! Nobody sent this message: my plan fell due, and woke me up.')],
+  },
+];
+
+function say(...parts: string[]): Line {
+  return { text: paragraphs(...parts) };
+}
+
+function code(language: string, text: string): string {
+  return `\`\`\`${language}\n${text.trim()}\n\`\`\``;
+}
+
+function lastResult({ results }: Cue): string {
+  return results.at(-1) ?? '';
+}

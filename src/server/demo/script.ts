@@ -1,0 +1,29 @@
+import { paragraphs } from '../../base/text.ts';
+import { type Cue, LABEL, type Line, SCENES, type Scene } from './scenes.ts';
+
+/** What the scripted model says next. Each tool result moves its scene on by a line. */
+export function nextLine(cue: Cue): Line {
+  const playable = SCENES.filter(({ needs }) => !needs || cue.tools.includes(needs));
+  const said = wordsOf(cue.text);
+  const scene = playable.find(({ prompt }) => said.includes(wordsOf(prompt)));
+
+  const line = scene?.lines[cue.results.length]?.(cue) ?? offer(playable);
+  return line.call ? line : { text: paragraphs(line.text, LABEL) };
+}
+
+function offer(scenes: Scene[]): Line {
+  const prompts = scenes.filter(({ isOffered }) => isOffered).map(({ prompt }) => `- ${prompt}`);
+
+  return {
+    text: paragraphs(
+      'I wish I could answer that, but this demo is scripted, and I know only these prompts:',
+      prompts.join('\n'),
+      'For real answers, run `retinue connect`, and then start without `--demo`.',
+    ),
+  };
+}
+
+/** People who type a prompt do not copy its case and punctuation. */
+function wordsOf(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+}
