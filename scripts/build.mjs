@@ -15,7 +15,12 @@ const parts = {
 
     const { metafile } = await build({
       absWorkingDir: root,
-      entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', reaper: 'src/process/reaper.ts' },
+      entryPoints: {
+        cli: 'src/cli/main.ts',
+        index: 'src/index.ts',
+        reaper: 'src/process/reaper.ts',
+        extractor: 'src/knowledge/extractor-thread.ts',
+      },
       outdir: dist,
       chunkNames: 'chunks/[name]-[hash]',
       bundle: true,

@@ -4,7 +4,7 @@ import { Compiler } from '../book/compile.ts';
 import type { Definition } from '../book/definition.ts';
 import type { Diagnostic } from '../book/diagnostic.ts';
 import { type Book, notABook, parse } from '../book/parse.ts';
-import { Shelf } from '../book/shelf.ts';
+import { Shelf, type Volume } from '../book/shelf.ts';
 import { type FetchBook, FetchedBooks } from './library/fetched.ts';
 import { ProjectFiles } from './library/files.ts';
 
@@ -34,6 +34,10 @@ export interface LibraryOptions {
   drafts?: ReadonlyMap<string, string>;
   /** The files and folders to read, from the project folder. By default, `agents/`. */
   roots?: readonly string[];
+  /** Further files and folders, whose books may be referred to but get no entry and clash with none. */
+  neighbours?: readonly string[];
+  /** What is wrong inside a local source of knowledge, for a caller that has read it. */
+  contentProblem?: (path: string) => string | null;
   /** With it, a reference to an agent's page on this server counts as its name. */
   publicUrl?: string;
 }
@@ -50,17 +54,23 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
   const files = new ProjectFiles(projectDir);
   const fetched = new FetchedBooks(fetchBook);
 
-  const paths = [...new Set([...roots.flatMap((root) => files.booksIn(root)), ...drafts.keys()])].sort();
-  const volumes = paths.map((path) => ({
+  const open = (path: string): Volume & { source: string | null } => ({
     origin: path,
     dir: posix.dirname(path),
     ...openBook(() => drafts.get(path) ?? files.readBook(path)),
-  }));
+  });
+
+  const paths = new Set([...roots.flatMap((root) => files.booksIn(root)), ...drafts.keys()]);
+  const volumes = [...paths].sort().map(open);
+  const neighbours = options.neighbours
+    ?.flatMap((root) => files.booksIn(root))
+    .filter((path) => !paths.has(path));
 
   const shelf = new Shelf(volumes, {
+    neighbours: neighbours?.map(open),
     read: (path) => drafts.get(path) ?? files.readImport(path),
     exists: (path) => files.exists(path),
-    knowledgeProblem: (path) => files.knowledgeProblem(path),
+    knowledgeProblem: (path) => files.knowledgeProblem(path, options.contentProblem),
     fetched: (url, namedBy) => fetched.textAt(url, namedBy),
     isOwnUrl: (url) => url.hostname === 'localhost' || url.hostname === '127.0.0.1' || isAt(url, publicUrl),
   });

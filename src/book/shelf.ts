@@ -13,6 +13,8 @@ export interface Volume {
 
 /** What lies outside the books. Compiling does no I/O of its own. */
 export interface Surroundings {
+  /** Books to refer to where the shelf has none of the name. */
+  neighbours?: Volume[];
   /** A text file's content. Throws a `Fault` that says why not. */
   read(path: string): string;
   /** The text at a URL, or `null` where nothing is fetched. Throws a `Fault` that says why not. */
@@ -39,6 +41,11 @@ export class Shelf {
 
       const id = idOf(volume);
       if (id) file(this.#byId, id.key, volume);
+    }
+
+    for (const volume of around.neighbours ?? []) {
+      const { name } = volume.book;
+      if (name && !this.find(name)) file(this.#byName, nameKey(name), volume);
     }
   }
 

@@ -54,16 +54,16 @@ export class ProjectFiles {
     return locate(resolve(this.projectDir, path)) !== null;
   }
 
-  knowledgeProblem(path: string): string | null {
+  knowledgeProblem(path: string, contentProblem?: (path: string) => string | null): string | null {
     const found = this.#locate(path);
     if (!found) return this.#missing(path);
 
     try {
       accessSync(found, constants.R_OK);
-      const problem = statSync(found).isDirectory() ? null : formatProblem(path);
-      return problem && `"${path}" cannot be read. ${problem}`;
+      const problem = contentProblem?.(path) ?? (statSync(found).isDirectory() ? null : formatProblem(path));
+      return problem && `"${path}": ${problem}`;
     } catch (error) {
-      return `"${path}" cannot be read. ${unreadable(error).message}`;
+      return `"${path}": ${unreadable(error).message}`;
     }
   }
 

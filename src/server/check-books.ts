@@ -1,0 +1,96 @@
+import { readdirSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { type LibraryEntry, type LibraryOptions, loadLibrary } from '../agents/library.ts';
+import { isInside } from '../base/confined-path.ts';
+import { Fault } from '../base/errors.ts';
+import type { Definition } from '../book/definition.ts';
+import { type ParsedBook, parseBook } from '../book/index.ts';
+import { knowledgeInstructions } from '../knowledge/instructions.ts';
+import { type Preview, previewSources } from '../knowledge/preview.ts';
+import { instructionsOf } from '../runner/instructions.ts';
+
+export interface CheckedBook extends ParsedBook {
+  /** From the project folder, or absolute if it lies outside. */
+  file: string;
+  source: string | null;
+  /** All that the agent is told ahead of any message; `null` if the book has an error. */
+  prompt: string | null;
+  hasUrls: boolean;
+}
+
+/** Judges books as a server would, reading their local knowledge too. Fetches nothing and writes nothing. */
+export async function checkBooks(dir: string, paths: string[]): Promise<CheckedBook[]> {
+  const projectDir = resolve(dir);
+  const named = paths.length > 0 ? paths.map((path) => find(projectDir, path)) : [join(projectDir, 'agents')];
+  const load = async (options: Partial<LibraryOptions>): Promise<LibraryEntry[]> =>
+    (await Promise.all(groupsOf(projectDir, named).map((group) => loadLibrary({ ...group, ...options }))))
+      .flatMap(({ entries }) => entries)
+      .filter(({ path }) => named.some((root) => isInside(root, resolve(projectDir, path))));
+
+  let entries = await load({});
+  if (entries.length === 0) {
+    const message = `There is no .book file in ${named.join(', ')}. Write one, or run "retinue init".`;
+    throw new Fault('not-found', 'no_books', message);
+  }
+
+  const sources = entries.flatMap(({ definition }) => definition?.knowledge ?? []);
+  const previews = await previewSources(
+    projectDir,
+    sources.flatMap((it) => (it.kind === 'path' ? it.path : [])),
+  );
+  if ([...previews.values()].some(({ problem }) => problem)) {
+    entries = await load({ contentProblem: (path) => previews.get(path)?.problem ?? null });
+  }
+
+  return entries.map(({ path, source, definition, diagnostics }) => ({
+    ...parseBook(source ?? ''),
+    file: resolve(projectDir, path).startsWith(projectDir + sep) ? path : resolve(projectDir, path),
+    source,
+    diagnostics,
+    prompt: definition && promptOf(definition, previews),
+    hasUrls: definition?.knowledge.some(({ kind }) => kind === 'url') ?? false,
+  }));
+}
+
+function promptOf(definition: Definition, previews: Map<string, Preview>): string {
+  const sources = definition.knowledge.map((source) => ({
+    source,
+    smallText: (source.kind === 'path' && previews.get(source.path)?.smallText) || null,
+  }));
+  return instructionsOf(definition, [knowledgeInstructions(definition, sources)]);
+}
+
+/** A book in `agents/` is judged among all the others there. One elsewhere may refer to those and its neighbours. */
+function groupsOf(projectDir: string, named: string[]): LibraryOptions[] {
+  const fromProject = (path: string): string => relative(projectDir, path).split(sep).join('/') || '.';
+  const inside = named.filter((path) => isInside(join(projectDir, 'agents'), path));
+  const outside = named.filter((path) => !inside.includes(path));
+
+  const own = { projectDir, roots: ['agents', ...inside.map(fromProject)] };
+  const others = {
+    projectDir,
+    roots: outside.map(fromProject),
+    neighbours: [...outside.flatMap(booksBeside).map(fromProject), 'agents'],
+  };
+  return outside.length === 0 ? [own] : inside.length === 0 ? [others] : [own, others];
+}
+
+function booksBeside(path: string): string[] {
+  if (statSync(path).isDirectory()) return [];
+
+  const names = readdirSync(dirname(path)).filter((name) => /^[^.].*\.book$/i.test(name));
+  return names.map((name) => join(dirname(path), name));
+}
+
+function find(projectDir: string, path: string): string {
+  const found = [resolve(projectDir, path), resolve(path)].find((it) =>
+    statSync(it, { throwIfNoEntry: false }),
+  );
+  if (found) return found;
+
+  throw new Fault(
+    'not-found',
+    'file_not_found',
+    `"${path}" does not exist. Name a book, or a folder of books.`,
+  );
+}
