@@ -1,0 +1,67 @@
+import { statfsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { loadLibrary } from '../agents/library.ts';
+import { count } from '../base/text.ts';
+import type { Harnesses } from '../harness/harnesses.ts';
+import { describeHold, type Hold } from '../queue/holds.ts';
+import type { Config } from './config.ts';
+import type { Core } from './core.ts';
+import { examineDatabase } from './doctor/database.ts';
+import { type Finding, finding } from './doctor/finding.ts';
+import { examineHarnesses } from './doctor/harnesses.ts';
+
+const LOW_DISK_MIB = 500;
+
+/** Says what works and how to mend the rest. It calls no model, and changes nothing of the project. */
+export async function diagnose(
+  config: Config,
+  harnesses: Harnesses,
+  running?: Pick<Core, 'db' | 'holds'>,
+): Promise<Finding[]> {
+  const { entries } = await loadLibrary({ projectDir: config.projectDir, publicUrl: config.publicUrl });
+  const definitions = entries.flatMap(({ definition }) => definition ?? []);
+  const broken = entries.filter(({ definition }) => !definition).map(({ path }) => path);
+
+  return [
+    ...(await examineHarnesses(harnesses, definitions)),
+    ...(running?.holds.active() ?? []).flatMap(examineHold),
+    await examineDatabase(config, running?.db),
+    examineBooks(definitions.length, broken),
+    ...examineFolder(config.projectDir),
+  ];
+}
+
+/** A hold with no end is a probe's, which the harness's own finding has told already. */
+function examineHold(hold: Hold): Finding[] {
+  return hold.until === null ? [] : [finding('Hold', 'warning', describeHold(hold))];
+}
+
+function examineBooks(good: number, broken: string[]): Finding {
+  if (broken.length > 0) {
+    const cause = `${count(broken.length, 'book')} cannot be used, such as ${broken[0]}.`;
+    return finding('Books', 'failed', `${cause} Run "retinue check" for the lines at fault.`);
+  }
+  return good > 0
+    ? finding('Books', 'ok', `${count(good, 'book')} in agents/.`)
+    : finding('Books', 'warning', 'There is no book in agents/. Run "retinue init" for some to start from.');
+}
+
+function examineFolder(projectDir: string): Finding[] {
+  const findings: Finding[] = [];
+
+  const env = statSync(join(projectDir, '.env'), { throwIfNoEntry: false });
+  if (env?.isFile() && env.mode & 0o004 && process.platform !== 'win32') {
+    findings.push(
+      finding('.env', 'warning', 'Other users of this machine may read it. Run "chmod 600 .env".'),
+    );
+  }
+
+  const disk = statfsSync(projectDir);
+  const freeMib = Math.floor((disk.bavail * disk.bsize) / 2 ** 20);
+  if (disk.blocks > 0 && freeMib < LOW_DISK_MIB) {
+    findings.push(
+      finding('Disk', 'warning', `Only ${freeMib} MiB are free. Make room before writes start to fail.`),
+    );
+  }
+  return findings;
+}
