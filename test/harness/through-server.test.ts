@@ -1,0 +1,110 @@
+import { readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { DAY_MS, isoTime } from '../../src/base/clock.ts';
+import { describeWith, testBinary } from '../support/needs.ts';
+import { bubblewrap } from '../support/sandbox.ts';
+import { bareEnvironment, writeFiles } from '../support/scratch.ts';
+import { type Setup, testServer } from '../support/server.ts';
+import { INPUT_TOKENS } from './provider/dialect.ts';
+import { startProvider } from './provider/server.ts';
+import { mcpCall, type Subject } from './rig.ts';
+import { claude, codex, writeFileCall } from './subjects.ts';
+
+async function serverOn(subject: Subject, setup: Setup = {}) {
+  const model = await startProvider();
+  onTestFinished(model.close);
+
+  const { PATH, HOME } = bareEnvironment();
+  symlinkSync(testBinary(subject.program).path, join(PATH, subject.program));
+  const env = { PATH, ...subject.environment(model.url, HOME) };
+  const server = await testServer({
+    harness: subject.name,
+    model: subject.model ?? 'default',
+    env,
+    ...setup,
+  });
+  return { server, model, api: server.api };
+}
+
+for (const subject of [claude, codex]) {
+  describeWith(`${subject.name} through the server`, testBinary(subject.program), () => {
+    test('answers, writes a file, remembers, and continues after a restart and an edit of its book', async () => {
+      const { server, model, api } = await serverOn(subject);
+      const chat = await api.newChat();
+      const path = join(server.workspace(), 'list.txt');
+
+      model.will(
+        writeFileCall(subject, path, 'Buy milk.'),
+        ...mcpCall(subject, 'retinue', 'memory_write', { text: 'Ada drinks milk.' }),
+        'Both are done.',
+      );
+      const reply = await api.ask(chat, 'The word is marzipan.');
+      expect(reply).toMatchObject({ text: 'Both are done.', toolCalls: [{}, { name: 'memory_write' }] });
+      expect((await api.turn(reply.turnId)).usage.inputTokens).toBe(3 * INPUT_TOKENS);
+      expect(readFileSync(path, 'utf8')).toBe('Buy milk.\n');
+      await expect
+        .poll(() => readFileSync(join(server.workspace(), 'MEMORY.md'), 'utf8'))
+        .toContain('Ada drinks');
+
+      await server.restart();
+      await server.write({ 'agents/helper.book': 'Helper\n\nGOAL Help, in limericks.\n' });
+      model.will('It is marzipan.');
+      expect(await api.ask(chat, 'What is the word?')).toMatchObject({ text: 'It is marzipan.' });
+      expect(model.heard).toMatch(/The word is marzipan.*Both are done.*What is the word/);
+      expect(model.heard).toContain('in limericks');
+      expect(model.heard).not.toContain('<earlier-messages');
+    });
+
+    test('runs a command once an admin allows it', async () => {
+      const { model, api } = await serverOn(subject);
+      model.will(subject.shell('echo $((6 * 7))!'), 'Done.');
+      const turn = await api.send(await api.newChat(), 'Work it out.');
+
+      await expect.poll(async () => (await api.get('approvals')).items).toHaveLength(1);
+      const [approval] = (await api.get('approvals')).items;
+      expect(JSON.stringify(approval)).toContain('echo $((6 * 7))!');
+
+      await api.post(`approvals/${approval.id}/decision`, { decision: 'once' });
+      expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
+      expect(model.heard).toContain('42!');
+    });
+
+    test('is held until the reset of its usage limit, and spends no attempt', async () => {
+      const { model, api } = await serverOn(subject);
+      const resetsAt = (Math.floor(Date.now() / DAY_MS) + 3) * DAY_MS;
+      model.will(subject.usageLimit(resetsAt));
+
+      const turn = await api.send(await api.newChat(), 'Hello.');
+      await api.until(turn, { state: 'queued', attempts: 0, waitingFor: { until: isoTime(resetsAt) } });
+    });
+
+    describeWith('in the sandbox', bubblewrap, () => {
+      test("runs commands unasked, and reads none of the project's secrets", async () => {
+        const files = {
+          '.env': 'DUMMY=SECRET-OF-ENV\n',
+          'agents/helper.book': 'Helper\n\nGOAL Help.\n',
+          'agents/other.book': 'Other\n\nGOAL Keep SECRET-OF-BOOK.\n',
+        };
+        const { server, model, api } = await serverOn(subject, { files, sandbox: 'auto' });
+        writeFiles(server.workspace('other'), { 'notes.txt': 'SECRET-OF-OTHER' });
+        writeFiles(server.workspace(), { 'notes.txt': 'SECRET-OF-MINE' });
+
+        const paths = ['.env', 'agents/other.book', '.retinue/retinue.sqlite', '.retinue/server.json'];
+        const named = [
+          ...paths.map((path) => join(server.dir, path)),
+          join(server.workspace('other'), 'notes.txt'),
+        ];
+        model.will(
+          subject.shell(`cat ${named.join(' ')}; grep -rhoa 'SECRET-OF-[A-Z]*' ${server.dir}`),
+          'Done.',
+        );
+
+        const { toolCalls } = await api.ask(await api.newChat(), 'Look around.');
+        const seen = JSON.stringify(toolCalls[0].result);
+        expect(seen.match(/No such file/g)).toHaveLength(named.length);
+        expect(new Set(seen.match(/SECRET-OF-[A-Z]+/g))).toEqual(new Set(['SECRET-OF-MINE']));
+      });
+    });
+  });
+}
