@@ -5,7 +5,8 @@ import { allowedEnvironment, type Environment } from '../process/environment.ts'
 import { findProgram } from '../process/find-program.ts';
 import { type Finished, runProgram } from '../process/run-program.ts';
 import type { Driver, Host, Probe, SessionSpec } from './contract.ts';
-import { type SignIn, type SignInSources, SignIns } from './sign-in.ts';
+import { withoutKeys } from './model-error.ts';
+import { type SignIn, type SignInSources, SignIns, variables } from './sign-in.ts';
 import { type Connection, failureOf, HarnessError, WarmSession } from './warm-session.ts';
 
 /** The name under which a harness knows the MCP server of Retinue's own tools. */
@@ -55,8 +56,26 @@ export function nativeDriver<Found extends SignIn>(
       new WarmSession(host.clock, async ({ conversationId }) => {
         const command = locate(host, vendor);
         const signIn = (await signIns.choose(spec.confinement !== null)) ?? notSignedIn();
-        return connect({ command, spec, signIn, conversationId });
+        return discreet(connect({ command, spec, signIn, conversationId }), signIn);
       }),
+  };
+}
+
+/** A provider may quote a key back in its refusal, and a failure is shown in the chat. */
+function discreet(connection: Connection, { env }: SignIn): Connection {
+  const secrets = Object.values(variables(env, /KEY|TOKEN/));
+
+  return {
+    process: connection.process,
+    cancel: () => connection.cancel(),
+    async turn(request) {
+      const outcome = await connection.turn(request);
+      if (outcome.type !== 'failed') return outcome;
+      return {
+        ...outcome,
+        failure: { ...outcome.failure, message: withoutKeys(outcome.failure.message, secrets) },
+      };
+    },
   };
 }
 

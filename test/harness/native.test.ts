@@ -56,6 +56,16 @@ for (const subject of [claude, codex]) {
       }
     });
 
+    test('does not repeat a key that the provider quotes back', async () => {
+      const { model, env, open } = await rig(subject);
+      Object.assign(env, { CLAUDE_CODE_OAUTH_TOKEN: 'dummy-secret', OPENAI_API_KEY: 'dummy-secret' });
+      model.will({ status: 400, body: { error: { message: 'The key dummy-secret is odd.' } } });
+
+      expect((await open().ask('Hello.')).outcome).toMatchObject({
+        failure: { message: expect.stringContaining('The key [key] is odd.') },
+      });
+    });
+
     test('streams thinking apart from the reply, at the level asked for', async () => {
       const { model, open } = await rig(subject);
       model.will({ thinking: 'Let me see.', text: 'Four.' });
@@ -194,7 +204,7 @@ for (const subject of [claude, codex]) {
       const made = await rig(subject);
       const bin = made.env.PATH ?? '';
       rmSync(join(bin, subject.program));
-      const preamble = '#!/bin/sh\ncase "$1" in --version|auth) echo 1.0.0; exit;; esac\n';
+      const preamble = '#!/bin/sh\ncase "$1" in --version|--setting-sources=) echo 1.0.0; exit;; esac\n';
       if (script) writeFiles(bin, { [subject.program]: preamble + script });
       return made;
     }

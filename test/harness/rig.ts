@@ -102,6 +102,7 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
       permissions: 'ask',
       usesWeb: false,
       workspace,
+      readable: [],
       stateDir,
       env: {
         ...allowedEnvironment(env),

@@ -65,7 +65,7 @@ for (const subject of [claude, codex]) {
       const [approval] = (await api.get('approvals')).items;
       expect(JSON.stringify(approval)).toContain('echo $((6 * 7))!');
 
-      await api.post(`approvals/${approval.id}/decision`, { decision: 'once' });
+      await api.post(`approvals/${approval.id}`, { decision: 'allow' });
       expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
       expect(model.heard).toContain('42!');
     });
@@ -102,7 +102,7 @@ for (const subject of [claude, codex]) {
 
         const { toolCalls } = await api.ask(await api.newChat(), 'Look around.');
         const seen = JSON.stringify(toolCalls[0].result);
-        expect(seen.match(/No such file/g)).toHaveLength(named.length);
+        expect(seen.match(/No such file|Permission denied/g)).toHaveLength(named.length);
         expect(new Set(seen.match(/SECRET-OF-[A-Z]+/g))).toEqual(new Set(['SECRET-OF-MINE']));
       });
     });

@@ -1,10 +1,9 @@
 import { isAbsolute, resolve } from 'node:path';
-import { createPatch } from 'diff';
 import { readConfined } from '../../base/confined-path.ts';
 import type { Action } from '../contract.ts';
+import { diffOf } from '../diff.ts';
 
 const MAX_COMPARED_BYTES = 2 ** 20;
-const MAX_EDIT_LINES = 2000;
 
 /** What a permission request of Claude Code's asks for. */
 export async function actionOf(
@@ -48,10 +47,4 @@ export async function actionOf(
     default:
       return { tool, input, kind: tool.startsWith('mcp__') ? 'mcp' : 'other' };
   }
-}
-
-/** Comparing two long, unlike texts takes minutes. Such a change is shown as one removed and the other added. */
-function diffOf(path: string, before: string, after: string): string {
-  const patch = createPatch(path, before, after, undefined, undefined, { maxEditLength: MAX_EDIT_LINES });
-  return patch ?? `--- ${path}\n+++ ${path}\n${before.replace(/^/gm, '-')}\n${after.replace(/^/gm, '+')}`;
 }

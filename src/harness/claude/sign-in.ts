@@ -41,7 +41,9 @@ export function signInSources(host: Host): SignInSources<SignIn> {
   async function login({ env, loginDir }: Pick<SignIn, 'env' | 'loginDir'>): Promise<SignIn | undefined> {
     if (loginDir && !existsSync(loginDir)) return undefined;
 
-    const { stdout } = await askProgram(host, CLAUDE, ['auth', 'status'], { ...QUIET, ...env });
+    // A sign-in that rests on the user's settings would be gone in a session, which loads none.
+    const args = ['--setting-sources=', 'auth', 'status'];
+    const { stdout } = await askProgram(host, CLAUDE, args, { ...QUIET, ...env });
     const status = Status.safeParse(parseMessage(stdout)).data;
     if (!status?.loggedIn) return undefined;
 
