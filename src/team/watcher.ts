@@ -1,4 +1,4 @@
-import { isoTime, MINUTE_MS, SECOND_MS } from '../base/clock.ts';
+import { SECOND_MS } from '../base/clock.ts';
 import { Loop } from '../base/loop.ts';
 import type { StoreDeps } from '../db/mirror.ts';
 import { reconnected } from '../db/signals.ts';
@@ -10,8 +10,6 @@ import { type AvailabilityDeps, obstacleOf } from './availability.ts';
 
 /** How long other nodes get to claim what this one cannot run. */
 const OTHER_NODES_MS = 5 * SECOND_MS;
-/** A back-off is waited out. A rate limit that lasts longer is as good as a hold. */
-const LONGEST_REST_MS = 5 * MINUTE_MS;
 /** The safety net under the notifications. */
 const LOOK_AGAIN_MS = 30 * SECOND_MS;
 
@@ -73,15 +71,11 @@ export class Watcher {
     return turn.readyAt === null ? LOOK_AGAIN_MS : SECOND_MS;
   }
 
-  #whyStuck({ state, agentId, readyAt, resumeAt }: Turn): string | undefined {
+  #whyStuck({ state, agentId, readyAt }: Turn): string | undefined {
     if (state !== 'queued') return undefined;
 
-    const now = this.deps.db.now();
-    if (resumeAt !== null && resumeAt - now > LONGEST_REST_MS)
-      return `Its model is rate-limited until ${isoTime(resumeAt)}.`;
-
     const obstacle = obstacleOf(this.deps, agentId);
-    const wasPassedOver = readyAt !== null && now - readyAt >= OTHER_NODES_MS;
+    const wasPassedOver = readyAt !== null && this.deps.db.now() - readyAt >= OTHER_NODES_MS;
     return obstacle?.isLocal && !wasPassedOver ? undefined : obstacle?.reason;
   }
 }
