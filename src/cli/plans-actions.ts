@@ -1,0 +1,145 @@
+import { Fault } from '../base/errors.ts';
+import { clip, count } from '../base/text.ts';
+import { localTime } from '../base/time-zone.ts';
+import type { Page } from '../http/paging.ts';
+import type { AgentView } from '../http/routes/agents.ts';
+import type { ChangedPlan } from '../http/routes/plans.ts';
+import type { BudgetView } from '../http/routes/plans-budgets.ts';
+import type { PlanView, SlotView } from '../plans/view.ts';
+import { withServer } from './client.ts';
+import type { ProjectOptions } from './command.ts';
+import { complain, say, sayJson, sayTable } from './terminal.ts';
+
+export interface PlansOptions extends ProjectOptions {
+  json?: boolean;
+  all?: boolean;
+}
+
+export interface AddOptions extends PlansOptions {
+  timeZone?: string;
+  startsAt?: string;
+  endsAt?: string;
+  maxRunCount?: number;
+}
+
+const SHOWN_MESSAGE_CHARS = 50;
+const SHOWN_SLOTS = 30;
+
+/** A private server would stop before the turn ran. */
+const NEEDS_TURN = { mustBeRunning: true };
+
+const agentPath = (agent: string): string => `/api/v1/agents/${encodeURIComponent(agent)}`;
+const planPath = (id: string): string => `/api/v1/plans/${encodeURIComponent(id)}`;
+
+export function list(agent: string | undefined, { dir, json, all = false }: PlansOptions): Promise<void> {
+  return withServer(dir, async (client) => {
+    const plans = await client.list<PlanView>(`${agent ? agentPath(agent) : '/api/v1'}/plans?all=${all}`);
+    plans.sort((a, b) => (a.dueAt ?? 'never').localeCompare(b.dueAt ?? 'never'));
+    if (json) return sayJson(plans);
+    if (plans.length === 0)
+      return say('There are no plans. Set one with "retinue plans add", or ask an agent to.');
+
+    const slugs = new Map((await client.list<AgentView>('/api/v1/agents')).map(({ id, slug }) => [id, slug]));
+    const nameOf = (id: string): string => slugs.get(id) ?? `${id} (archived)`;
+    sayTable(
+      ['PLAN', 'AGENT', 'NEXT', 'SCHEDULE', 'RUNS', 'SET BY', 'MESSAGE'],
+      plans.map((plan) => [
+        plan.id,
+        nameOf(plan.agentId),
+        nextOf(plan),
+        plan.description,
+        String(plan.runCount),
+        plan.origin,
+        clip(plan.message, SHOWN_MESSAGE_CHARS),
+      ]),
+    );
+
+    for (const { id, deferral } of plans) if (deferral) complain(`${id} is deferred. ${deferral}`, 'yellow');
+    for (const id of new Set(plans.map(({ agentId }) => agentId))) {
+      for (const { warning } of await client.list<BudgetView>(`${agentPath(id)}/budgets`))
+        if (warning) complain(`${nameOf(id)}: ${warning}`, 'yellow');
+    }
+  });
+}
+
+export function add(agent: string, schedule: string, message: string, options: AddOptions): Promise<void> {
+  const { dir, json, timeZone, startsAt, endsAt, maxRunCount } = options;
+
+  return withServer(dir, async (client) => {
+    const body = { schedule, message, timeZone, startsAt, endsAt, maxRunCount };
+    const plan = await client.post<ChangedPlan>(`${agentPath(agent)}/plans`, body);
+    sayPlan(plan, json);
+    if (plan.warning && !json) complain(plan.warning, 'yellow');
+  });
+}
+
+export function change(
+  verb: 'pause' | 'resume' | 'cancel',
+  id: string,
+  { dir, json }: PlansOptions,
+): Promise<void> {
+  return withServer(dir, async (client) => {
+    const path = planPath(id);
+    sayPlan(
+      await (verb === 'cancel'
+        ? client.call<PlanView>('DELETE', path)
+        : client.post<PlanView>(`${path}/${verb}`)),
+      json,
+    );
+  });
+}
+
+export async function run(id: string, { dir, json }: PlansOptions): Promise<void> {
+  const slot = await withServer(dir, (client) => client.post<SlotView>(`${planPath(id)}/run`), NEEDS_TURN);
+
+  if (json) sayJson(slot);
+  if (slot.outcome === 'failed') throw new Fault('unavailable', 'plan_failed', slot.reason ?? '');
+  if (!json)
+    say(
+      slot.reason
+        ? `Nothing to do. ${slot.reason}`
+        : 'The wake-up is queued, and will be answered in the goal chat.',
+    );
+}
+
+export async function review(agent: string, { dir, json }: PlansOptions): Promise<void> {
+  const queued = await withServer(dir, (client) => client.post(`${agentPath(agent)}/review`), NEEDS_TURN);
+
+  if (json) sayJson(queued);
+  else say('The review is queued, and will be answered in the goal chat.');
+}
+
+export function slots(id: string, { dir, json }: PlansOptions): Promise<void> {
+  return withServer(dir, async (client) => {
+    const path = `${planPath(id)}/slots`;
+    if (json) return sayJson(await client.list<SlotView>(path));
+
+    const { timeZone } = await client.get<PlanView>(planPath(id));
+    const { items } = await client.get<Page<SlotView>>(`${path}?limit=${SHOWN_SLOTS}`);
+    if (items.length === 0) return say('No slot of this plan has fallen due yet.');
+
+    sayTable(
+      ['DUE', 'OUTCOME', 'WHY, OR WHAT CAME OF IT'],
+      items.map((slot) => [
+        localTime(Date.parse(slot.dueAt), timeZone),
+        slot.count > 1
+          ? `${slot.outcome} (${count(slot.count, 'slot')})`
+          : slot.isManual
+            ? `${slot.outcome} by hand`
+            : slot.outcome,
+        slot.reason ?? slot.turnState ?? '',
+      ]),
+    );
+  });
+}
+
+function sayPlan(plan: PlanView, json = false): void {
+  if (json) sayJson(plan);
+  else if (plan.dueAt) say(`Plan ${plan.id}: ${plan.description}. Next: ${nextOf(plan)}.`);
+  else say(`Plan ${plan.id} ${plan.state === 'ended' ? 'has' : 'is'} ${plan.state}.`);
+}
+
+function nextOf({ dueAt, state, deferral, timeZone }: PlanView): string {
+  if (dueAt === null) return state;
+  return deferral ? 'deferred' : localTime(Date.parse(dueAt), timeZone);
+}

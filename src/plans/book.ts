@@ -1,0 +1,86 @@
+import type { StoredAgent } from '../agents/agents.ts';
+import type { BookSchedule } from '../book/definition.ts';
+import { firstSlot } from '../book/schedule/schedule.ts';
+import type { Database, Tx } from '../db/database.ts';
+import { applyFields, emptySchedule, isSameSchedule, withLine } from './fields.ts';
+import { changePlan, insertPlan, lockPlans, nextDue, type Plan } from './plan.ts';
+import { recordSlots } from './slot.ts';
+import { dropPlan } from './stop.ts';
+
+/** Makes the agent's plans match its book's `SCHEDULE`s. `timeZone` is for those that name none. */
+export async function followBook(tx: Tx, agent: StoredAgent, timeZone: string): Promise<void> {
+  await lockPlans(tx, agent.id);
+  const stored = await tx.sql
+    .selectFrom('plans')
+    .selectAll()
+    .where('agentId', '=', agent.id)
+    .where('line', 'is not', null)
+    .orderBy('createdAt')
+    .execute();
+
+  const keyOf = ({ schedule, message, gate }: BookSchedule): string =>
+    JSON.stringify([schedule, message, gate]);
+  const distinct = [...new Map(agent.definition.schedules.map((entry) => [keyOf(entry), entry])).values()];
+  const matches = match(distinct, stored);
+
+  const kept = new Set(matches.values());
+  for (const plan of stored) {
+    if (!kept.has(plan)) await changePlan(tx, await dropPlan(tx, plan), { line: null });
+  }
+  for (const entry of distinct) await follow(tx, agent, entry, matches.get(entry), timeZone);
+}
+
+/** A plan stays the same one while its schedule or its message does. The closest matches are settled first. */
+function match(entries: BookSchedule[], plans: Plan[]): Map<BookSchedule, Plan> {
+  type Likeness = (entry: BookSchedule, plan: Plan) => boolean;
+  const hasLine: Likeness = (entry, plan) => entry.schedule === plan.line;
+  const hasMessage: Likeness = (entry, plan) => entry.message === plan.message;
+  const hasBoth: Likeness = (entry, plan) => hasLine(entry, plan) && hasMessage(entry, plan);
+
+  const matches = new Map<BookSchedule, Plan>();
+  const free = new Set(plans);
+  for (const isLike of [hasBoth, hasMessage, hasLine]) {
+    for (const entry of entries) {
+      const plan = !matches.has(entry) && [...free].find((candidate) => isLike(entry, candidate));
+      if (plan && free.delete(plan)) matches.set(entry, plan);
+    }
+  }
+  return matches;
+}
+
+async function follow(
+  tx: Tx,
+  agent: StoredAgent,
+  { schedule: line, message, gate }: BookSchedule,
+  earlier: Plan | undefined,
+  timeZone: string,
+): Promise<void> {
+  const schedule = applyFields(emptySchedule(timeZone), withLine({}, line), timeZone);
+  const written = { ...schedule, line, message, gate: gate && JSON.stringify(gate) };
+  if (earlier && isSameSchedule(earlier, schedule)) return void (await changePlan(tx, earlier, written));
+
+  const dueAt = firstSlot(schedule, tx.now);
+  const plan = earlier
+    ? await changePlan(tx, earlier, { ...written, ...nextDue(earlier, dueAt) })
+    : await insertPlan(tx, { ...written, agentId: agent.id, origin: 'book', dueAt });
+
+  if (dueAt === null) {
+    const reason = 'Its time had passed when the book was read.';
+    await recordSlots(tx, plan, [{ dueAt: schedule.startsAt ?? tx.now, outcome: 'missed', reason }], {});
+  }
+}
+
+/** The agents with a `SCHEDULE` that names no zone, and is stored with another than the server now has. */
+export async function agentsInAnotherZone(db: Database, timeZone: () => string): Promise<Set<string>> {
+  const plans = await db.sql
+    .selectFrom('plans')
+    .select(['agentId', 'line', 'timeZone'])
+    .where('line', 'is not', null)
+    .where('dueAt', 'is not', null)
+    .execute();
+
+  const moved = plans.filter(
+    (plan) => plan.timeZone !== timeZone() && !withLine({}, plan.line ?? '').timeZone,
+  );
+  return new Set(moved.map(({ agentId }) => agentId));
+}
