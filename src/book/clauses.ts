@@ -12,7 +12,7 @@ import { RUNNING_READERS } from './readers/running.ts';
 import { SCHEDULE_READERS } from './readers/schedule.ts';
 import { readTeam } from './readers/team.ts';
 import { TOOL_READERS } from './readers/tools.ts';
-import { tagsIn } from './references.ts';
+import { isNobody, referencesIn, tagsIn } from './references.ts';
 import type { Shelf, Volume } from './shelf.ts';
 
 /** A commitment, understood. */
@@ -41,35 +41,36 @@ const READERS: Record<Exclude<Keyword, 'FROM' | 'IMPORT' | 'DELETE' | 'NOTE'>, R
   TEAM: readTeam,
 };
 
-/** All that counts in a fetched book, whose writer is not the server's admin. */
-const HARMLESS = new Set([
-  ...Object.keys(INSTRUCTION_READERS),
-  'KNOWLEDGE',
-  'FROM',
-  'IMPORT',
-  'DELETE',
-  'NOTE',
-]);
-
 export function readClauses(volume: Volume, shelf: Shelf, links: Links): Reading {
   const { blocks, diagnostics } = volume.book;
   const findings = new Findings(diagnostics);
   const reading: Reading = { clauses: [], namesParent: false, ignored: new Set(), findings };
   const parent = blocks.findLast((block) => block.keyword === 'FROM' && !isSentence(block));
-  const place = { volume, dir: volume.dir ?? '.', shelf, findings };
+  const dir = volume.dir ?? '.';
 
   for (const [at, block] of blocks.entries()) {
     const { keyword, line } = block;
 
-    if (keyword && volume.dir === null && !HARMLESS.has(keyword)) {
+    if (keyword && volume.dir === null && !countsWhenFetched(keyword, block.content)) {
       reading.ignored.add(keyword);
     } else if (keyword === 'FROM' && block !== parent && !isSentence(block)) {
       findings.add('warning', line, `This FROM has no effect: the one on line ${parent?.line} counts.`);
     } else {
-      readInto(reading, { ...place, block, previous: blocks[at - 1], next: blocks[at + 1] }, links);
+      const place = { block, previous: blocks[at - 1], next: blocks[at + 1], volume, dir, shelf, findings };
+      readInto(reading, place, links);
     }
   }
   return reading;
+}
+
+/** A fetched book's writer is not the server's admin, so it can neither run anything nor name what is here. */
+function countsWhenFetched(keyword: Keyword, content: string): boolean {
+  if (keyword === 'FROM' || keyword === 'IMPORT') {
+    return referencesIn(content).some((reference) => reference.kind === 'url' || isNobody(reference.name));
+  }
+  return (
+    keyword in INSTRUCTION_READERS || keyword === 'KNOWLEDGE' || keyword === 'DELETE' || keyword === 'NOTE'
+  );
 }
 
 function readInto(reading: Reading, place: Place, links: Links): void {

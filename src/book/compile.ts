@@ -1,3 +1,4 @@
+import { count } from '../base/text.ts';
 import { type Reading, readClauses } from './clauses.ts';
 import type { Definition } from './definition.ts';
 import { type Diagnostic, Findings } from './diagnostic.ts';
@@ -13,6 +14,8 @@ export interface Compiled {
 }
 
 const MOST_CLASHES_NAMED = 5;
+const MAX_SCHEDULES = 20;
+const MAX_SOURCES = 1000;
 
 /** Turns the books of one shelf into definitions, reading each book once. */
 export class Compiler implements Sources {
@@ -44,8 +47,9 @@ export class Compiler implements Sources {
     for (const apply of lineage.effects()) apply(draft);
 
     const definition = draft.finish();
+    reportExcess(definition, volume, findings);
     warnOfStalling(definition, findings);
-    return { definition, diagnostics: findings.inOrder() };
+    return { definition: findings.hasError ? null : definition, diagnostics: findings.inOrder() };
   }
 
   read(volume: Volume): Reading {
@@ -70,6 +74,19 @@ export class Compiler implements Sources {
         `Give each book its own ${what}.`,
       );
     }
+  }
+}
+
+function reportExcess({ schedules, knowledge }: Definition, { book }: Volume, findings: Findings): void {
+  const extra = schedules[MAX_SCHEDULES];
+  if (extra) {
+    const message = `An agent has at most ${MAX_SCHEDULES} plans, and this SCHEDULE is one more.`;
+    findings.add('error', extra.line, message, 'Merge some, or move them to another agent.');
+  }
+
+  if (knowledge.length > MAX_SOURCES) {
+    const message = `This agent has more than the limit of ${count(MAX_SOURCES, 'source')} of knowledge.`;
+    findings.add('error', book.nameLine, message, 'Put the files in a folder, and name that.');
   }
 }
 

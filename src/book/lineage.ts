@@ -23,7 +23,7 @@ export interface Sources {
   defaultParent(volume: Volume): Volume | undefined;
 }
 
-type Step = Exclude<Clause, { kind: 'link' }> & { isOwn: boolean };
+type Step = Exclude<Clause, { kind: 'link' }>;
 
 /**
  * One agent's commitments, with those of its parents and imports in their places. Each book is taken once
@@ -39,7 +39,7 @@ export class Lineage {
   #line: number;
 
   constructor(
-    root: Volume,
+    private readonly root: Volume,
     private readonly sources: Sources,
     private readonly findings: Findings,
   ) {
@@ -54,6 +54,7 @@ export class Lineage {
 
   /** What is left, in order, once each `DELETE` has dropped what stands before it. */
   effects(): Effect[] {
+    const own = new Set(this.root.book.blocks.filter(({ keyword }) => keyword === 'DELETE'));
     const deleted = new Set<string>();
     const found = new Set<string>();
     const effects: Effect[] = [];
@@ -62,11 +63,13 @@ export class Lineage {
     for (const step of this.#steps.toReversed()) {
       if (step.kind === 'delete') {
         for (const tag of step.tags) deleted.add(tag);
-        if (step.isOwn) deletions.push({ line: step.block.line, tags: step.tags });
+        if (own.has(step.block)) deletions.push({ line: step.block.line, tags: step.tags });
         continue;
       }
 
-      const tags = deleted.size > 0 && step.block.keyword ? tagsIn(step.block.content) : [];
+      // Prose is no commitment, and a schedule must not lose its gate and stay.
+      const { keyword, content } = step.block;
+      const tags = deleted.size > 0 && keyword && keyword !== 'WHEN' ? tagsIn(content) : [];
       const shared = tags.filter((tag) => deleted.has(tag));
       for (const tag of shared) found.add(tag);
       if (shared.length === 0) effects.push(step.apply);
@@ -95,13 +98,13 @@ export class Lineage {
       if (isOwn) this.#line = block.line;
 
       if (clause.kind !== 'link') {
-        if (isOwn || !NOT_INHERITED.has(block.keyword)) this.#add({ ...clause, isOwn }, block.content);
+        if (isOwn || !NOT_INHERITED.has(block.keyword)) this.#add(clause, block.content);
       } else if (clause.link.kind === 'book') {
         this.#follow(clause.link.volume, by === 'FROM' ? block.keyword : by);
       } else if (!this.origins.has(clause.link.origin)) {
         const { origin, text } = clause.link;
         this.origins.add(origin);
-        this.#add({ block, isOwn, kind: 'effect', apply: (draft) => draft.say('Prose', text) }, text);
+        this.#add({ block, kind: 'effect', apply: (draft) => draft.say('Prose', text) }, text);
       }
     }
     this.#chain.pop();

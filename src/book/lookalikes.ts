@@ -12,13 +12,8 @@ export function unknownWordAt(start: string): string | null {
 }
 
 /** Warns of a line of prose that its writer may have meant as a commitment. */
-export function warnOfLookalike(
-  start: string,
-  line: number,
-  beginsParagraph: boolean,
-  findings: Findings,
-): void {
-  if (!beginsParagraph || !findings.hasRoom('warning')) return;
+export function warnOfLookalike(start: string, line: number, findings: Findings): void {
+  if (!findings.hasRoom('warning')) return;
 
   const word = unknownWordAt(start);
   const otherCase = keywordAt(start, 'any');

@@ -10,6 +10,7 @@ export const MAX_BOOK_BYTES = 1024 * 1024;
 export const TOO_LARGE = 'The book is larger than the limit of 1 MiB. Move long text into KNOWLEDGE files.';
 
 const LONGEST_NAME = 200;
+const SETTING_IN_LOWER_CASE = /^(?:harness|thinking|timeout|schedule|budget|permissions|env|notify)[\s:]/;
 const PIPELINE_ITEM = /^[-*]\s+`?(?:PIPELINE\s+URL|INPUT\s+PARAMETER)\b/;
 
 /** A commitment, or with no keyword a stretch of prose. */
@@ -129,12 +130,14 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
         .trimStart()
         .replace(/^:(?![-)(])/, '')
         .trimStart();
-      open = { ...match, line: number, content, contentLine: number };
+      open = { keyword: match.keyword, written: match.written, line: number, content, contentLine: number };
       blocks.push(open);
     } else if (isRule) {
       open = null;
     } else {
-      if (start) warnOfLookalike(start, number, beginsParagraph, findings);
+      // Among keywords in lower case, "permissions read-only" is no prose wherever it stands.
+      const isSuspect = beginsParagraph || (letterCase === 'any' && SETTING_IN_LOWER_CASE.test(text));
+      if (start && isSuspect) warnOfLookalike(start, number, findings);
       if (start && beginsParagraph && unknownWordAt(start)) open = null;
 
       if (open?.content) open.content += `\n${text}`;

@@ -1,15 +1,21 @@
 import { messageOf } from '../base/errors.ts';
-import { decodeText } from '../book/decode.ts';
+import { storable } from '../base/text.ts';
+import { decodeText, tidy } from '../book/decode.ts';
 import type { Format } from './format.ts';
 
 export interface Conversion {
-  format: Exclude<Format, 'text'>;
+  format: Format;
   bytes: Uint8Array;
   charset: string | undefined;
 }
 
-/** A document's text, a page at a time where it has pages. Heavy: it runs in the extractor's thread. */
-export async function convert({ format, bytes, charset }: Conversion): Promise<string[]> {
+/** A document's text, a page at a time where it has pages. It may be slow, and load large libraries. */
+export async function convert(conversion: Conversion): Promise<string[]> {
+  return (await pagesOf(conversion)).map((page) => tidy(storable(page)).trim());
+}
+
+async function pagesOf({ format, bytes, charset }: Conversion): Promise<string[]> {
+  if (format === 'text') return [decodeText(bytes, charset)];
   if (format === 'html') return [await fromHtml(decodeText(bytes, charset))];
 
   try {

@@ -1,6 +1,7 @@
 import { constants, existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { confinedPath, openConfined } from '../base/confined-path.ts';
+import { decodeText } from '../book/decode.ts';
 import { slugOf } from '../book/slug.ts';
 import type { Reader } from '../db/tables.ts';
 import { documentsOf, textOf } from './documents.ts';
@@ -22,8 +23,8 @@ export function hasCopies(workspace: string): boolean {
 }
 
 /**
- * Makes the workspace's `knowledge/` hold the sources: each file as it is and, where it is not plain text, its
- * text beside it. Files there that are not read-only are the agent's own, and stay.
+ * Makes the workspace's `knowledge/` hold the sources: plain text in UTF-8, and any other file as it is with
+ * its text beside it. Files there that are not read-only are the agent's own, and stay.
  */
 export async function copyKnowledge(
   { db, projectDir }: { db: Reader; projectDir: string },
@@ -62,10 +63,12 @@ async function copiesOf(
     const file = files.get(document.name);
 
     if (source.kind === 'url') copies.push([`${slugOf(document.name.replace(/^\w+:/, ''))}.txt`, text]);
-    else if (!document.isConverted) copies.push([document.name, text]);
-    else {
-      copies.push([`${document.name}.txt`, text]);
-      if (file) copies.push([document.name, { indexedAt, read: () => readSourceFile(file) }]);
+    else if (document.isConverted) copies.push([`${document.name}.txt`, text]);
+
+    if (file) {
+      const read = async (): Promise<string | Uint8Array> =>
+        document.isConverted ? readSourceFile(file) : decodeText(await readSourceFile(file));
+      copies.push([document.name, { indexedAt, read }]);
     }
   }
   return copies;

@@ -3,14 +3,13 @@ import { Worker } from 'node:worker_threads';
 import { MINUTE_MS } from '../base/clock.ts';
 import { Fault, messageOf } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
-import { storable } from '../base/text.ts';
-import { decodeText, tidy } from '../book/decode.ts';
 import { formatProblem } from '../book/knowledge-formats.ts';
-import type { Conversion } from './convert.ts';
+import { type Conversion, convert } from './convert.ts';
 import { charsetOf, type Format, formatOf } from './format.ts';
 
 const TIMEOUT_MS = 5 * MINUTE_MS;
 const HEAP_MB = 1024;
+const QUICK_TEXT_BYTES = 2 ** 20;
 
 export interface Extracted {
   format: Format;
@@ -19,7 +18,7 @@ export interface Extracted {
 }
 
 /**
- * Gets the text out of documents, one at a time. All but plain text are read in a thread, so that a huge or
+ * Gets the text out of documents, one at a time. All but short plain text are read in a thread, so that a huge or
  * malformed file cannot hold up the server, and the libraries leave its memory when the work is done.
  */
 export class Extractor {
@@ -33,10 +32,9 @@ export class Extractor {
     if (problem) throw unreadable(problem);
 
     const format = formatOf(bytes, name, contentType);
-    const charset = charsetOf(bytes, contentType);
-    const texts =
-      format === 'text' ? [decodeText(bytes, charset)] : await this.#convert({ format, bytes, charset });
-    const pages = texts.map((text) => tidy(storable(text)).trim());
+    const conversion = { format, bytes, charset: charsetOf(bytes, contentType) };
+    const isQuick = format === 'text' && bytes.length <= QUICK_TEXT_BYTES;
+    const pages = await (isQuick ? convert(conversion) : this.#convertApart(conversion));
 
     if (format === 'pdf' && !pages.some(Boolean)) {
       throw unreadable('The PDF holds no text, as with a scan. Run it through text recognition (OCR).');
@@ -50,7 +48,7 @@ export class Extractor {
     await thread?.terminate();
   }
 
-  async #convert(conversion: Conversion): Promise<string[]> {
+  async #convertApart(conversion: Conversion): Promise<string[]> {
     const timeout = AbortSignal.timeout(TIMEOUT_MS);
     const signal = this.signal ? AbortSignal.any([this.signal, timeout]) : timeout;
     this.#thread ??= startThread();

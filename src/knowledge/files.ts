@@ -28,7 +28,7 @@ export interface SourceFile {
 
 /**
  * The files of a local source, in the order of their names. Throws a `Fault` if there are none or too many.
- * `onFolder` hears of each folder before it is read, so that a watcher misses nothing.
+ * `onFolder` hears of each folder in which a change would change them, even if this fails.
  */
 export async function listFiles(
   projectDir: string,

@@ -44,7 +44,7 @@ export async function checkBooks(dir: string, paths: string[]): Promise<CheckedB
 
   return entries.map(({ path, source, definition, diagnostics }) => ({
     ...parseBook(source ?? ''),
-    file: resolve(projectDir, path).startsWith(projectDir + sep) ? path : resolve(projectDir, path),
+    file: path,
     source,
     diagnostics,
     prompt: definition && promptOf(definition, previews),
@@ -62,7 +62,8 @@ function promptOf(definition: Definition, previews: Map<string, Preview>): strin
 
 /** A book in `agents/` is judged among all the others there. One elsewhere may refer to those and its neighbours. */
 function groupsOf(projectDir: string, named: string[]): LibraryOptions[] {
-  const fromProject = (path: string): string => relative(projectDir, path).split(sep).join('/') || '.';
+  const fromProject = (path: string): string =>
+    (isInside(projectDir, path) ? relative(projectDir, path) || '.' : path).split(sep).join('/');
   const inside = named.filter((path) => isInside(join(projectDir, 'agents'), path));
   const outside = named.filter((path) => !inside.includes(path));
 

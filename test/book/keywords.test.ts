@@ -105,6 +105,7 @@ test.each([
   ['META VISIBILITY secret', 'Choose from private, unlisted, public'],
   ['USE MCP', 'names no server'],
   ['USE PROJECT --upload-pack=x', 'names no repository'],
+  ['SCHEDULE every 5 seconds\nLook.', '60'],
   ['SCHEDULE every 6 hours', 'has no message'],
   ['SCHEDULE every 6 hours\nWHEN ./a.sh | grep x\nLook.', '"|" needs a shell'],
   ['SCHEDULE every 6 hours\nLook.\nWHEN ./a.sh', 'on the line after SCHEDULE'],
@@ -132,6 +133,15 @@ test.each([
   'HARNESS command ./a.sh',
 ])('a scheduled agent with %j is not said to stall', (line) => {
   expect(findingsOf(`A\n${line}\nSCHEDULE every 6 hours\nLook.`)).toEqual([]);
+});
+
+test('too many schedules or sources are an error that names the limit', () => {
+  const sources = Array.from({ length: 1001 }, (_, at) => `KNOWLEDGE ${at}.md`);
+
+  expect(findingsOf(`A\n${'SCHEDULE every 6 hours\nLook.\n'.repeat(21)}`)).toContainEqual(
+    expect.stringContaining('42: error: An agent has at most 20 plans'),
+  );
+  expect(findingsOf(`A\n${sources.join('\n')}`)).toEqual([expect.stringContaining('limit of 1,000 sources')]);
 });
 
 test('a greeting gives up its quick buttons, encoded or not', () => {

@@ -267,7 +267,7 @@ describe('a book fetched by URL', () => {
       knowledge: [{ kind: 'url', url: 'https://far.example/k.md', namedBy: 'https://far.example/p.book' }],
     });
     expect(library.findings('a.book')).toEqual([
-      expect.stringContaining('these do not count: HARNESS, USE MCP'),
+      expect.stringContaining('these do not count: IMPORT, HARNESS, USE MCP'),
     ]);
   });
 

@@ -79,7 +79,7 @@ describe('letter case', () => {
   });
 
   test("always matters for Retinue's own keywords", () => {
-    const book = 'A\nrule Be kind.\n\npermissions full';
+    const book = 'A\nrule Be kind.\npermissions full';
 
     expect(define(book).permissions).toBe('workspace');
     expect(findingsOf(book)).toEqual([expect.stringContaining('write PERMISSIONS')]);

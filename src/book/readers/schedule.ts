@@ -1,5 +1,6 @@
 import type { BookSchedule } from '../definition.ts';
 import { mistake } from '../mistake.ts';
+import { parseScheduleLine } from '../schedule/line.ts';
 import { splitWords } from '../words.ts';
 import { asProse, type Readers, splitFirstLine } from './reader.ts';
 
@@ -8,6 +9,7 @@ export const SCHEDULE_READERS = {
   SCHEDULE: (content, { block, next }) => {
     const [written, ownMessage] = splitFirstLine(content);
     if (!written) throw mistake('SCHEDULE says no time. Write one, as in "SCHEDULE every 6 hours".');
+    parseScheduleLine(written);
 
     const message = ownMessage || (next?.keyword === 'WHEN' ? splitFirstLine(next.content)[1] : '');
     if (!message) throw mistake('This SCHEDULE has no message. On the lines below it, write what to do.');
