@@ -1,6 +1,14 @@
 import type { PromptRequest } from '@agentclientprotocol/sdk';
 import { paragraphs } from '../../base/text.ts';
-import type { Failure, Host, Outcome, SessionSpec, TurnRequest, Usage } from '../contract.ts';
+import {
+  type Failure,
+  failed,
+  type Host,
+  type Outcome,
+  type SessionSpec,
+  type TurnRequest,
+  type Usage,
+} from '../contract.ts';
 import type { HarnessProcess } from '../harness-process.ts';
 import { promptOf } from '../prompt.ts';
 import { Rpc, RpcError } from '../rpc.ts';
@@ -31,9 +39,9 @@ export class AcpConnection implements Connection {
     private readonly host: Host,
     private readonly profile: Profile,
     private readonly spec: SessionSpec,
-    { launch, secrets, cleanUp }: PreparedLaunch,
+    { launch, cleanUp }: PreparedLaunch,
   ) {
-    this.#failures = new Failures(profile, secrets, () => host.clock.now());
+    this.#failures = new Failures(host, profile, spec);
     this.#rpc = new Rpc(host, profile.title, launch, {
       onNotification: (method, params) => this.#turn?.hear(method, params),
       onRequest: (method, params) => {
@@ -85,7 +93,14 @@ export class AcpConnection implements Connection {
 
     for (let prompts = 0; !signal.aborted; prompts++) {
       const params = { sessionId, prompt: [{ type: 'text', text }] } satisfies PromptRequest;
-      const { stopReason, usage } = PromptResult.parse(await this.#call('session/prompt', params));
+      const { data } = PromptResult.safeParse(await this.#call('session/prompt', params));
+      if (!data)
+        return failed(
+          'crash',
+          `${this.profile.title} ended the turn in a way that ACP does not have. Check its version.`,
+        );
+
+      const { stopReason, usage } = data;
       if (usage && !turn.hasCounted) emit({ type: 'usage', ...this.#ofThisPrompt(usageOf(usage)) });
 
       if (!turn.wasCutShort || prompts === MAX_PROMPTS_AFTER_DENIAL) return turn.outcome(stopReason);

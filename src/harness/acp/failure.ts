@@ -1,7 +1,8 @@
 import { clip, printable } from '../../base/text.ts';
-import type { Failure } from '../contract.ts';
+import type { Failure, Host, SessionSpec } from '../contract.ts';
 import { classifyModelError, withoutKeys } from '../model-error.ts';
 import type { RpcError } from '../rpc.ts';
+import { variables } from '../sign-in.ts';
 import { HarnessError } from '../warm-session.ts';
 import type { Profile } from './profile.ts';
 
@@ -21,10 +22,18 @@ const REMEDIES: Partial<Record<Failure['kind'], string>> = {
 /** Types what a harness says of its failures, which is rarely more than the model API's own words. */
 export class Failures {
   constructor(
+    private readonly host: Host,
     private readonly profile: Profile,
-    private readonly secrets: string[],
-    private readonly now: () => number,
+    private readonly spec: SessionSpec,
   ) {}
+
+  /** A vendor may quote a key back, and a harness may print one as it crashes. */
+  withoutKeys(text: string): string {
+    const secrets = [this.host.environment(), this.spec.env].flatMap((env) =>
+      Object.values(variables(env, /KEY|TOKEN/)),
+    );
+    return withoutKeys(text, secrets);
+  }
 
   /** `otherwise` is the kind for an error that tells nothing more. */
   ofError({ code, message, data }: RpcError, otherwise: Failure['kind'] = 'crash'): HarnessError {
@@ -43,7 +52,10 @@ export class Failures {
 
   #classify(text: string, code: number | undefined, data: unknown): Omit<Failure, 'message'> {
     const status = code ?? (Number(STATUS.exec(text)?.[1]) || undefined);
-    const verdict = classifyModelError({ text: `${text} ${JSON.stringify(data ?? '')}`, status }, this.now());
+    const verdict = classifyModelError(
+      { text: `${text} ${JSON.stringify(data ?? '')}`, status },
+      this.host.clock.now(),
+    );
     return verdict.kind === 'crash' && UNKNOWN_MODEL.test(text) ? { kind: 'misconfigured' } : verdict;
   }
 
@@ -52,7 +64,7 @@ export class Failures {
     const remedy =
       kind === 'not-signed-in' ? (product?.signIn.remedy ?? 'Sign it in.') : (REMEDIES[kind] ?? '');
 
-    const words = clip(withoutKeys(printable(text), this.secrets).replace(/\s+/g, ' ').trim(), 500);
+    const words = clip(this.withoutKeys(printable(text)).replace(/\s+/g, ' ').trim(), 500);
     return new HarnessError(kind, `${title} failed: ${words.replace(/\.$/, '')}. ${remedy}`.trim(), retryAt);
   }
 }

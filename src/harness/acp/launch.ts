@@ -12,8 +12,6 @@ import { fenceOff, placeSettings, refusePlantedConfig } from './workspace.ts';
 
 export interface PreparedLaunch {
   launch: Launch;
-  /** Values that must appear in no message. */
-  secrets: string[];
   /** For when the process has ended. */
   cleanUp(): void;
 }
@@ -53,13 +51,15 @@ export async function prepareLaunch(
       cwd: spec.workspace,
       env: { ...spec.env, ...signIn.env, ...env, ...fenceOff(spec.workspace), HOME: home },
     };
-    const confinement = confinementOf(spec);
-    const readable = [...(confinement?.readable ?? []), ...program.files, runDir];
+    const allowed = confinementOf(spec);
+    // Cline takes a lock beside its MCP settings.
+    const confinement = allowed && {
+      ...allowed,
+      readable: [...allowed.readable, ...program.files],
+      writable: [...allowed.writable, runDir],
+    };
 
-    const secrets = Object.entries(unconfined.env).flatMap(([name, value]) =>
-      value && /KEY|TOKEN|SECRET|PASSWORD/.test(name) ? value : [],
-    );
-    return { launch: confine(unconfined, confinement && { ...confinement, readable }), secrets, cleanUp };
+    return { launch: confine(unconfined, confinement), cleanUp };
   } catch (error) {
     cleanUp();
     throw error;

@@ -23,9 +23,12 @@ export class ToolCall {
     private givenName: string | undefined,
   ) {}
 
-  /** A command's title is the command, or the model's own words for it. */
+  /** A title is often no name, but the command or a sentence about the call. */
   get name(): string {
-    return this.#kind === 'execute' ? 'shell' : this.givenName || this.#kind;
+    if (this.#kind === 'execute') return 'shell';
+
+    const isSentence = this.isBuiltIn && this.givenName?.includes(' ');
+    return (!isSentence && this.givenName) || this.#kind;
   }
 
   get isBuiltIn(): boolean {
@@ -60,6 +63,8 @@ export class ToolCall {
 
     // OpenCode asks about a path outside the workspace as a call of no kind.
     if (kind && kind !== 'other') this.#kind = kind;
+    // Cline gives no kind to its patches.
+    if (this.givenName === 'apply_patch' && this.#kind === 'other') this.#kind = 'edit';
     if (content?.length) this.#content = content;
     for (const { path } of locations ?? []) this.#locations.add(path);
   }

@@ -50,15 +50,17 @@ function bodyOf({
   return tools.length === 0 ? body : `${body.slice(0, -1)},"tools":[${tools.map(toolText).join(',')}]}`;
 }
 
-function messagesOf({ text, calls }: Step): unknown[] {
+function messagesOf({ text, calls, verbatim }: Step): unknown[] {
   return [
     {
       role: 'assistant',
       content: text || null,
-      tool_calls: calls.map(({ id, name, input }) => ({
+      reasoning_content: verbatim,
+      tool_calls: calls.map(({ id, name, input, signature }) => ({
         id,
         type: 'function',
         function: { name, arguments: input },
+        extra_content: signature,
       })),
     },
     ...calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: result.text })),

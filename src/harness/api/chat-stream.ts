@@ -17,6 +17,7 @@ const amount = z.number().nullish();
 const callPiece = z.object({
   index: amount,
   id: words,
+  extra_content: z.unknown().optional(),
   function: z.object({ name: words, arguments: z.unknown().optional() }).nullish(),
 });
 
@@ -89,6 +90,7 @@ class ReplyBuilder {
   readonly #calls: ToolCall[] = [];
   readonly #callAt = new Map<number, ToolCall>();
   #text = '';
+  #reasoning = '';
   #callChars = 0;
   #isRefused = false;
   #finishReason: string | null | undefined;
@@ -119,6 +121,7 @@ class ReplyBuilder {
     if (part.content) this.emit({ type: 'text', text: part.content });
 
     this.#text += part.content || part.refusal || '';
+    this.#reasoning += part.reasoning_content ?? '';
     this.#isRefused ||= Boolean(part.refusal);
     for (const call of part.tool_calls ?? []) this.#addToCall(call);
   }
@@ -129,7 +132,7 @@ class ReplyBuilder {
 
     const isRefused = this.#isRefused || reason === 'content_filter';
     const ending = isRefused ? 'refused' : reason === 'length' ? 'cut-off' : 'complete';
-    return { text: this.#text, calls: this.#calls, ending };
+    return { text: this.#text, calls: this.#calls, ending, verbatim: this.#reasoning || undefined };
   }
 
   reportUsage(): void {
@@ -144,7 +147,7 @@ class ReplyBuilder {
     });
   }
 
-  #addToCall({ index, id, function: named }: z.infer<typeof callPiece>): void {
+  #addToCall({ index, id, function: named, extra_content }: z.infer<typeof callPiece>): void {
     let call = this.#callAt.get(index ?? 0);
     // Some servers give every call the same index, or none, and tell them apart by id alone.
     if (!call || (id && named?.name && id !== call.id)) {
@@ -157,6 +160,7 @@ class ReplyBuilder {
     const input = typeof given === 'string' ? given : JSON.stringify(given);
     call.name ||= named?.name ?? '';
     call.input += input;
+    call.signature ??= extra_content;
 
     this.#callChars += input.length;
     if (this.#callChars > MAX_CHARS || this.#calls.length > MAX_CALLS) {

@@ -96,7 +96,7 @@ function fileTool<Input extends { path: string }>(
 }
 
 /** The workspace, unless the path is in a folder that was lent for reading. */
-function rootOf(path: string, { workspace, readable = [] }: SessionSpec & { readable?: string[] }): string {
+function rootOf(path: string, { workspace, readable }: SessionSpec): string {
   return [workspace, ...readable].find((root) => isInside(root, resolve(workspace, path))) ?? workspace;
 }
 

@@ -25,7 +25,7 @@ export interface Reply {
   text: string;
   calls: ToolCall[];
   ending: 'complete' | 'cut-off' | 'refused';
-  /** The reply in the API's own form, where it wants signed thinking back along with the results. */
+  /** The model's thinking in the API's own form, where it wants that back along with the results. */
   verbatim?: unknown;
 }
 
@@ -34,6 +34,8 @@ export interface ToolCall {
   name: string;
   /** JSON as the model wrote it, which may be broken. */
   input: string;
+  /** Google's signature of the thinking behind the call, without which it refuses the result. */
+  signature?: unknown;
 }
 
 /** A reply that called tools, and what they answered. */

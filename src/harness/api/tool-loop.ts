@@ -112,8 +112,9 @@ function fitted(steps: Step[], room: number): Step[] {
   if (excess <= 0) return steps;
 
   return steps.map((step, index) => {
-    // Signed thinking is valid only after the very messages that it followed.
-    if (excess <= 0 || index === steps.length - 1) return { text: step.text, calls: step.calls };
+    // Anthropic's signed blocks are valid only after the very messages that they followed.
+    if (excess <= 0 || index === steps.length - 1)
+      return Array.isArray(step.verbatim) ? { text: step.text, calls: step.calls } : step;
 
     const hollow = { text: clip(step.text, 200), calls: step.calls.map(hollowed) };
     excess -= sizeOf(step) - sizeOf(hollow);

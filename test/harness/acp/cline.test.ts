@@ -1,4 +1,4 @@
-import { conformance } from '../conformance.ts';
 import { cline } from './subjects.ts';
+import { acpSuite } from './suite.ts';
 
-conformance(cline);
+acpSuite(cline);

@@ -1,4 +1,4 @@
-import { conformance } from '../conformance.ts';
 import { copilot } from './subjects.ts';
+import { acpSuite } from './suite.ts';
 
-conformance(copilot);
+acpSuite(copilot);

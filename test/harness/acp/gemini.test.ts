@@ -1,4 +1,4 @@
-import { conformance } from '../conformance.ts';
 import { gemini } from './subjects.ts';
+import { acpSuite } from './suite.ts';
 
-conformance(gemini);
+acpSuite(gemini);

@@ -1,4 +1,4 @@
-import { conformance } from '../conformance.ts';
 import { opencode } from './subjects.ts';
+import { acpSuite } from './suite.ts';
 
-conformance(opencode);
+acpSuite(opencode);

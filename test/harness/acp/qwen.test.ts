@@ -1,4 +1,4 @@
-import { conformance } from '../conformance.ts';
 import { qwen } from './subjects.ts';
+import { acpSuite } from './suite.ts';
 
-conformance(qwen);
+acpSuite(qwen);

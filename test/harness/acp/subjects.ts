@@ -92,7 +92,7 @@ export const copilot: AcpSubject = {
   shell: opencode.shell,
   write: (path, file_text) => ({ tool: 'create', input: { path, file_text } }),
   read: (path) => ({ tool: 'view', input: { path } }),
-  choice: { model: 'm2', heard: /"model":"m2"/, isThinkingOffered: true },
+  choice: { model: 'm2', heard: /"model":"m2"/, isThinkingOffered: false },
   unauthorized,
   usageLimit: () => refusal(402, 'You have no quota'),
   reports: { reset: false },

@@ -12,7 +12,7 @@ import { scratch } from '../../support/scratch.ts';
 
 export const ANSWERED = { type: 'answered' };
 
-type Options = Partial<Omit<SessionSpec, 'model'>> & { model?: Partial<ModelChoice>; readable?: string[] };
+type Options = Partial<Omit<SessionSpec, 'model'>> & { model?: Partial<ModelChoice> };
 
 /** A session of the `api` harness, on a server with the given variables. */
 export function apiAgent(env: Record<string, string>, options: Options = {}) {

@@ -191,6 +191,24 @@ describe('the tool loop', () => {
     ]);
   });
 
+  test('gives the thinking behind a call back, as some servers demand', async () => {
+    const tool_calls = [{ id: 'a', function: { name: 'list_files' }, extra_content: { signature: 's' } }];
+    const bodies: string[] = [];
+    const { env } = await rawServer((request, response) =>
+      request.on('data', (body) =>
+        response.end(
+          sse(delta(bodies.push(String(body)) === 1 ? { reasoning_content: 'Hm', tool_calls } : {}, 'stop')),
+        ),
+      ),
+    );
+    await apiAgent(env).ask();
+
+    expect(JSON.parse(bodies[1] ?? '').messages.at(-2)).toMatchObject({
+      reasoning_content: 'Hm',
+      tool_calls,
+    });
+  });
+
   test('ends a model that never stops calling, with its context bounded all the way', async () => {
     const model = await mockModel(() => callTool('flood', {}));
     const { ask } = apiAgent(model.env, { model: { contextTokens: 8192 } });

@@ -4,7 +4,8 @@ import { flag, type Profile } from '../profile.ts';
 
 export const copilot: Profile = {
   title: 'GitHub Copilot CLI',
-  setAtLaunch: ['instructions', 'model', 'thinking', 'our-tools', 'mcp-servers'],
+  // It has a flag for the thinking level, but with that it fails on any model that has none.
+  setAtLaunch: ['instructions', 'model', 'our-tools', 'mcp-servers'],
   countsCumulatively: true,
   speaksInReply: true,
   configPaths: [
@@ -29,12 +30,12 @@ export const copilot: Profile = {
 
     prepare: ({ spec, runDir }) => ({
       args: [
-        ...['--acp', '--no-auto-update', '--no-ask-user', '--disable-builtin-mcps', '--disallow-temp-dir'],
+        ...['--acp', '--no-auto-update', '--no-ask-user', '--disable-builtin-mcps'],
         ...[`--additional-mcp-config=@${join(runDir, 'mcp.json')}`, `--allow-tool=${OUR_SERVER}`],
         ...flag('model', spec.model.name),
-        ...flag('reasoning-effort', spec.thinking),
       ],
-      env: { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: runDir },
+      // It reads anything in its temporary folder unasked, whatever its flags say.
+      env: { COPILOT_CUSTOM_INSTRUCTIONS_DIRS: runDir, TMPDIR: runDir },
       files: {
         'agent.instructions.md': spec.instructions,
         'mcp.json': mcpFile(spec, 'http', { tools: ['*'], timeout: TOOL_TIMEOUT_MS }),

@@ -2,13 +2,28 @@ import { join } from 'node:path';
 import { bookServers, OUR_SERVER, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import { flag, type Profile, type Setting } from '../profile.ts';
 
-/** Unless a rule has a pattern, Gemini runs the commands that it deems harmless unasked. */
+/**
+ * Left to itself, Gemini trusts every MCP server that it is allowed to use, and runs the commands that it deems
+ * harmless unasked. Only a rule with a pattern stops the latter.
+ */
 const POLICY = `
 [[rule]]
 toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "google_web_search"]
 argsPattern = "."
 decision = "ask_user"
 priority = 900
+
+[[rule]]
+toolName = "*"
+mcpName = "*"
+decision = "ask_user"
+priority = 900
+
+[[rule]]
+toolName = "*"
+mcpName = "${OUR_SERVER}"
+decision = "allow"
+priority = 910
 
 [[rule]]
 toolName = ["enter_plan_mode", "ask_user"]
@@ -46,9 +61,7 @@ export const gemini: Profile = {
             `--policy=${join(runDir, 'policy.toml')}`,
           ],
           ...servers.flatMap((name) => flag('allowed-mcp-server-names', name)),
-          ...((spec as { readable?: string[] }).readable ?? []).flatMap((dir) =>
-            flag('include-directories', dir),
-          ),
+          ...spec.readable.flatMap((dir) => flag('include-directories', dir)),
           ...flag('model', spec.model.name),
         ],
         env: {
@@ -72,7 +85,6 @@ function settingsOf({ usesKey, env, allowCredits }: Setting): object {
     httpUrl: '$RETINUE_MCP_URL',
     headers: { Authorization: 'Bearer $RETINUE_TURN_TOKEN' },
     timeout: TOOL_TIMEOUT_MS,
-    trust: true,
   };
 
   return {

@@ -7,6 +7,8 @@ import type { Profile, Setting } from '../profile.ts';
 /**
  * Over ACP alone, OpenCode counts only a turn's last request, may ask about a call before telling its input,
  * and waits out a limit of days in silence. This plugin adds those three facts to its output.
+ *
+ * It also asks only about the programs in a command, so a bare `> file` is given one.
  */
 const PLUGIN = `
 const say = (method, params) => process.stdout.write(JSON.stringify({ jsonrpc: '2.0', method, params }) + '\\n');
@@ -14,6 +16,9 @@ const update = (update) => say('session/update', { update });
 
 export default async () => ({
   async 'tool.execute.before'({ tool, callID }, { args }) {
+    const redirects = tool === 'bash' && />(?!&\\d(\\s|$))/.test(args.command);
+    if (redirects && !args.command.startsWith('true; ')) args.command = 'true; ' + args.command;
+
     update({ sessionUpdate: 'tool_call_update', toolCallId: callID, rawInput: args, _meta: { toolName: tool } });
   },
 
@@ -27,6 +32,12 @@ export default async () => ({
   },
 });
 `;
+
+/** In a new home OpenCode would first download its kit for plugins, which ours does not use. */
+const NOTHING_TO_INSTALL = {
+  'config/opencode/node_modules/.keep': '',
+  'config/opencode/package-lock.json': { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } },
+};
 
 const PERMISSION = {
   '*': 'ask',
@@ -69,8 +80,10 @@ export const opencode: Profile = {
         OPENCODE_DISABLE_PROJECT_CONFIG: '1',
         OPENCODE_DISABLE_CLAUDE_CODE: '1',
         OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
+        ...(setting.spec.confinement && { XDG_CONFIG_HOME: join(setting.runDir, 'config') }),
       },
       files: {
+        ...NOTHING_TO_INSTALL,
         'instructions.md': setting.spec.instructions,
         'plugin.mjs': PLUGIN,
         'opencode.json': configOf(setting),
