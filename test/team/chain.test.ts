@@ -129,3 +129,16 @@ test('an agent that calls itself is refused', async () => {
   expect((await ask(api)).text).toBe('There is no tool named "team_chat_boss".');
   expect(await turnsOf(api, 'boss')).toHaveLength(1);
 });
+
+test("an unattended chain counts against its first agent's budget, and not the teammate's", async () => {
+  // A book with a budget reviews its goal when it is first read.
+  const { api } = await testServer({
+    files: books({ Boss: 'TEAM {Lawyer}\nBUDGET 1000 tokens per month', Lawyer: '' }),
+    script: cast({ Boss: relay('Lawyer') }),
+  });
+  await expect.poll(() => turnsOf(api, 'boss')).toMatchObject([{ source: 'review', state: 'answered' }]);
+
+  const budgetsOf = async (agent: string) => (await api.get(`agents/${agent}/budgets`)).items;
+  expect(await budgetsOf('boss')).toMatchObject([{ unit: 'tokens', spent: 45 }]);
+  expect(await budgetsOf('lawyer')).toMatchObject([{ unit: 'turns', spent: 0 }]);
+});

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SCENES } from '../../src/server/demo/scenes.ts';
+import { ManualClock } from '../support/clock.ts';
 import { testServer } from '../support/server.ts';
 
 const PROMPTS = SCENES.filter(({ isOffered }) => isOffered).map(({ prompt }) => prompt);
@@ -54,11 +55,23 @@ test("the demo answers anything else with its prompts, and never from the user's
   });
   const [guide, mine] = await Promise.all([server.ask('What is 2 + 2?'), server.ask('Hello', 'mine')]);
 
-  for (const prompt of PROMPTS.filter((p) => p !== 'Plan a wake-up'))
-    expect(guide.text).toContain(`- ${prompt}\n`);
+  for (const prompt of PROMPTS) expect(guide.text).toContain(`- ${prompt}\n`);
   expect(mine.text).toContain('this demo is scripted');
   expect(mine.text).not.toContain('Consult a teammate');
   expect(await server.api.turn(mine.turnId)).toMatchObject({ harness: 'api', model: 'scripted-demo' });
   expect(Object.keys(server.core.config.environment())).toEqual(['PATH', 'OPENAI_BASE_URL']);
   expect(server.model.requests).toEqual([]);
+});
+
+test("the demo's plan wakes the Guide in its goal chat", async () => {
+  const clock = new ManualClock();
+  const { api, ask } = await demo({ clock });
+  expect((await ask('Plan a wake-up')).text).toContain('The plan is stored');
+
+  const [plan] = (await api.get('agents/guide/plans')).items;
+  clock.advanceTo(plan.dueAt);
+  await expect.poll(async () => (await api.get(`plans/${plan.id}/slots`)).items).toHaveLength(1);
+
+  const { chatId } = await api.ended((await api.get(`plans/${plan.id}/slots`)).items[0].turnId);
+  expect(await api.texts(chatId, 'agent')).toEqual([expect.stringContaining('my plan fell due')]);
 });

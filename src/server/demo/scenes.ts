@@ -61,6 +61,9 @@ const FINDINGS = `**Not ready.**
 1. It never gives up. Take a number of attempts, and throw the last error.
 2. It retries at once, which hammers whatever is failing. Wait longer each time.`;
 
+const PLANNED =
+  'The plan is stored, so it fires even if the server restarts first. Look for it among the plans, and then for its wake-up in my **Goal** chat.';
+
 export const SCENES: Scene[] = [
   {
     prompt: 'Show me a book',
@@ -139,17 +142,18 @@ export const SCENES: Scene[] = [
     isOffered: true,
     needs: 'plan_set',
     lines: [
-      () => ({
+      ({ context }) => ({
         text: `I will wake myself up in ${WAKE_UP_SECONDS} seconds.`,
         call: {
           name: 'plan_set',
-          input: { message: WAKE_UP, startsAt: isoTime(Date.now() + WAKE_UP_SECONDS * SECOND_MS) },
+          input: { message: WAKE_UP, startsAt: isoTime(timeIn(context) + WAKE_UP_SECONDS * SECOND_MS) },
         },
       }),
-      () =>
-        say(
-          'A plan is stored, so it fires even if the server restarts first. Look for it among the plans, and then for its wake-up in my **Goal** chat.',
-        ),
+      (cue) =>
+        // A refusal is a sentence, and a plan is JSON.
+        lastResult(cue).startsWith('{')
+          ? say(PLANNED)
+          : say('The server refused that plan.', lastResult(cue)),
     ],
   },
   {
@@ -169,4 +173,8 @@ function code(language: string, text: string): string {
 
 function lastResult({ results }: Cue): string {
   return results.at(-1) ?? '';
+}
+
+function timeIn(context: string): number {
+  return Date.parse(/\d{4}-\d\d-\d\dT[\d:.]+Z/.exec(context)?.[0] ?? '');
 }
