@@ -9,6 +9,8 @@ export class Client {
   constructor(
     readonly url: string,
     private readonly key: string,
+    /** Whether the server was started for this command alone. */
+    readonly isPrivate = false,
   ) {}
 
   get<Answer>(path: string): Promise<Answer> {
@@ -100,6 +102,6 @@ export async function withServer<Result>(
     );
   }
   return (await import('./private-server.ts')).withPrivateServer(dir, (url, key) =>
-    work(new Client(url, key)),
+    work(new Client(url, key, true)),
   );
 }

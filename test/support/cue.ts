@@ -1,0 +1,13 @@
+/** A promise that the test resolves when it chooses: a model that answers on cue. */
+export function cue<Value = string>() {
+  let give!: (value: Value) => void;
+  const promise = new Promise<Value>((resolve) => {
+    give = resolve;
+  });
+  return { promise, give };
+}
+
+export const never = () => new Promise<never>(() => {});
+
+/** The message as it was typed: what follows the context in the model's prompt. */
+export const typed = ({ prompt }: { prompt: string }) => prompt.split('</context>\n\n').at(-1) ?? '';
