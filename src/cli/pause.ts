@@ -9,19 +9,32 @@ export function addPause(program: Command): void {
   addCommand(program, 'pause [agent]', 'start no more turns, for one agent or all, until resumed', [
     'retinue pause',
     'retinue pause night-fixer',
-  ]).action((agent: string | undefined, { dir }: ProjectOptions) => withServer(dir, (client) => pause(client, agent)));
+  ]).action((agent: string | undefined, { dir }: ProjectOptions) =>
+    withServer(dir, (client) => pause(client, agent)),
+  );
 
-  addCommand(program, 'resume [agent]', 'start turns again', ['retinue resume', 'retinue resume night-fixer', 'retinue resume --holds'])
+  addCommand(program, 'resume [agent]', 'start turns again', [
+    'retinue resume',
+    'retinue resume night-fixer',
+    'retinue resume --holds',
+  ])
     .option('--holds', 'lift the holds on harnesses instead, so that they are tried again now')
     .action((agent: string | undefined, { dir, holds }: ProjectOptions & { holds?: boolean }) => {
-      if (holds && agent) throw new Fault('invalid', 'invalid_option', 'A hold is for all agents. Leave out the agent, or --holds.');
+      if (holds && agent)
+        throw new Fault(
+          'invalid',
+          'invalid_option',
+          'A hold is for all agents. Leave out the agent, or --holds.',
+        );
       return withServer(dir, (client) => (holds ? liftHolds(client) : resume(client, agent)));
     });
 }
 
 async function pause(client: Client, agent: string | undefined): Promise<void> {
   const paused = await client.post<Partial<AgentView>>(pathOf('pause', agent));
-  say(`${paused.name ? `${paused.name} is` : 'All agents are'} paused. Running turns will finish, and new messages will wait.`);
+  say(
+    `${paused.name ? `${paused.name} is` : 'All agents are'} paused. Running turns will finish, and new messages will wait.`,
+  );
 }
 
 async function resume(client: Client, agent: string | undefined): Promise<void> {
@@ -30,7 +43,8 @@ async function resume(client: Client, agent: string | undefined): Promise<void> 
   if (agent) return;
 
   const still = (await client.list<AgentView>('/api/v1/agents')).filter(({ isPaused }) => isPaused);
-  for (const { name, slug } of still) say(`${name} was paused by name, and still is. Run "retinue resume ${slug}".`);
+  for (const { name, slug } of still)
+    say(`${name} was paused by name, and still is. Run "retinue resume ${slug}".`);
 }
 
 async function liftHolds(client: Client): Promise<void> {

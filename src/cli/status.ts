@@ -22,7 +22,10 @@ interface Status extends ServerView {
 }
 
 export function addStatus(program: Command): void {
-  addCommand(program, 'status', 'show what runs, what waits, and why', ['retinue status', 'retinue status --json'])
+  addCommand(program, 'status', 'show what runs, what waits, and why', [
+    'retinue status',
+    'retinue status --json',
+  ])
     .option('--json', 'print JSON')
     .action(async ({ dir, json }: ProjectOptions & { json?: boolean }) => {
       const status = await withServer(dir, readStatus);
@@ -43,19 +46,37 @@ async function readStatus(client: Client): Promise<Status> {
   return {
     ...server,
     isRunning: !client.isPrivate,
-    agents: agents.map(({ id, slug, name, harness, isPaused, waitingFor }) => ({ id, slug, name, harness, isPaused, waitingFor })),
+    agents: agents.map(({ id, slug, name, harness, isPaused, waitingFor }) => ({
+      id,
+      slug,
+      name,
+      harness,
+      isPaused,
+      waitingFor,
+    })),
     turns: turns.items.map(explained).reverse(),
     hasMoreTurns: turns.next !== null,
     approvals: await client.list<ApprovalView>('/api/v1/approvals'),
   };
 }
 
-function print({ isRunning, url, isDemo, isPaused, holds, brokenBooks, agents, turns, hasMoreTurns }: Status): void {
+function print({
+  isRunning,
+  url,
+  isDemo,
+  isPaused,
+  holds,
+  brokenBooks,
+  agents,
+  turns,
+  hasMoreTurns,
+}: Status): void {
   if (isRunning) say(`Running at ${url}${isDemo ? ' (the demo, with scripted replies)' : ''}`);
   else say('No server is running. Start one with "retinue start".', 'yellow');
   if (isPaused) say('All agents are paused. Run "retinue resume".', 'yellow');
 
-  for (const { account, until, message } of holds) say(`On hold${until ? ` until ${until}` : ''}: ${account}. ${message}`, 'yellow');
+  for (const { account, until, message } of holds)
+    say(`On hold${until ? ` until ${until}` : ''}: ${account}. ${message}`, 'yellow');
   for (const { path, diagnostics } of brokenBooks) {
     const error = diagnostics.find(({ severity }) => severity === 'error');
     if (error) say(`${path}:${error.line}: error: ${explain(error)}`, 'red');
@@ -86,5 +107,9 @@ function stateOf({ id, waitingFor }: Status['agents'][number], turns: TurnView[]
   const waiting = own.length - running;
 
   const blocker = waitingFor?.kind === 'hold' ? 'on hold' : waitingFor?.kind;
-  return [blocker, running > 0 && `${running} running`, waiting > 0 && `${waiting} waiting`].filter(Boolean).join(', ') || 'idle';
+  return (
+    [blocker, running > 0 && `${running} running`, waiting > 0 && `${waiting} waiting`]
+      .filter(Boolean)
+      .join(', ') || 'idle'
+  );
 }

@@ -112,6 +112,7 @@ export interface OfferedTool {
 }
 
 export type HarnessEvent =
+  /** The reply is these joined, so a driver puts a blank line between the things that its harness says. */
   | { type: 'text'; text: string }
   | { type: 'thinking'; text: string }
   | { type: 'tool-start'; id: string; name: string; input: unknown }

@@ -1,7 +1,8 @@
-import { sql } from 'kysely';
+import { type SelectQueryBuilder, sql } from 'kysely';
 import { isoTime, MINUTE_MS } from '../base/clock.ts';
 import type { Tx } from '../db/database.ts';
 import { hook } from '../db/signals.ts';
+import type { Tables } from '../db/tables.ts';
 import { advance, changeTurn } from './transition.ts';
 import type { Lane, Turn } from './turn.ts';
 
@@ -35,6 +36,8 @@ interface ClaimerOptions {
 export class Claimer {
   readonly #cursors: Record<Lane, string> = { person: '', unattended: '', consultation: '' };
   #peopleInARow = 0;
+  /** The last claim passed over a turn that was locked. Whoever held it may send no news, so look again soon. */
+  didSkipLocked = false;
 
   constructor(private readonly options: ClaimerOptions) {}
 
@@ -44,6 +47,7 @@ export class Claimer {
    */
   async claim(tx: Tx, slots: number, isSuspectRunning = false): Promise<Turn[]> {
     const claimed: Turn[] = [];
+    this.didSkipLocked = false;
     const takesSuspect = (): boolean => !isSuspectRunning && !claimed.some((turn) => turn.isSuspect);
 
     while (claimed.length < slots) {
@@ -78,13 +82,30 @@ export class Claimer {
 
     for (const from of start === '' ? [''] : [start, '']) {
       for (let after = from; ; ) {
-        const turn = await firstReady(tx, { lane, after, takesSuspect, chatIds });
-        if (!turn) break;
-        if (canRun(turn.agentId)) return turn;
-        after = turn.agentId;
+        const search = { lane, after, takesSuspect, chatIds };
+        const first = await readyTurns(tx, search).executeTakeFirst();
+        if (!first) break;
+
+        const turn = canRun(first.agentId) && (await this.#lock(tx, search, first));
+        if (turn) return turn;
+        after = first.agentId;
       }
     }
     return undefined;
+  }
+
+  /** Locks a chat with its turn. Only a head is ever ready, so skipping one cannot reorder its chat. */
+  async #lock(tx: Tx, search: Search, first: Turn): Promise<Turn | undefined> {
+    if (tx.dialect === 'sqlite') return first;
+
+    const turn = await readyTurns(tx, search)
+      .where('turns.agentId', '=', first.agentId)
+      .innerJoin('chats', 'chats.id', 'chatId')
+      .forNoKeyUpdate()
+      .skipLocked()
+      .executeTakeFirst();
+    this.didSkipLocked ||= !turn;
+    return turn;
   }
 
   #take(tx: Tx, turn: Turn): Promise<Turn> {
@@ -114,25 +135,21 @@ interface Search {
   chatIds: ReadonlySet<string> | undefined;
 }
 
-function firstReady(tx: Tx, { lane, after, takesSuspect, chatIds }: Search): Promise<Turn | undefined> {
-  return (
-    tx.sql
-      .selectFrom('turns')
-      .selectAll('turns')
-      .where('lane', '=', lane)
-      .where('turns.agentId', '>', after)
-      .where('readyAt', 'is not', null)
-      .$if(!takesSuspect, (query) => query.where('isSuspect', '=', 0))
-      .$if(!!chatIds, (query) => query.where('chatId', 'in', ['', ...(chatIds ?? [])]))
-      .orderBy('turns.agentId')
-      .orderBy('readyAt')
-      .limit(sql.lit(1))
-      // Locks the chat with the turn. Only a head is ever ready, so skipping one cannot reorder its chat.
-      .$if(tx.dialect === 'postgres', (query) =>
-        query.innerJoin('chats', 'chats.id', 'chatId').forNoKeyUpdate().skipLocked(),
-      )
-      .executeTakeFirst()
-  );
+function readyTurns(
+  tx: Tx,
+  { lane, after, takesSuspect, chatIds }: Search,
+): SelectQueryBuilder<Tables, 'turns', Turn> {
+  return tx.sql
+    .selectFrom('turns')
+    .selectAll('turns')
+    .where('lane', '=', lane)
+    .where('turns.agentId', '>', after)
+    .where('readyAt', 'is not', null)
+    .$if(!takesSuspect, (query) => query.where('isSuspect', '=', 0))
+    .$if(!!chatIds, (query) => query.where('chatId', 'in', ['', ...(chatIds ?? [])]))
+    .orderBy('turns.agentId')
+    .orderBy('readyAt')
+    .limit(sql.lit(1));
 }
 
 async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {

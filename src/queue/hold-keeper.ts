@@ -23,7 +23,7 @@ interface KeeperDeps extends StoreDeps {
 export function holdKeeper(deps: KeeperDeps, onRound: () => void): Loop {
   const { db, holds } = deps;
 
-  const loop = new Loop('Checking the harnesses', deps, async () => {
+  return new Loop('Checking the harnesses', deps, async () => {
     await keepDefault(deps);
     for (const hold of holds.active()) {
       if (hold.until === null && hold.account !== ANY_HARNESS && (await isMended(deps, hold)))
@@ -37,10 +37,6 @@ export function holdKeeper(deps: KeeperDeps, onRound: () => void): Loop {
       .map(({ until }) => Math.min(PROBE_INTERVAL_MS, (until ?? Number.POSITIVE_INFINITY) - db.now()));
     return waits.length > 0 ? Math.min(...waits) : null;
   });
-
-  holds.mirror.onChange(loop.wake);
-  deps.agents.mirror.onChange(loop.wake);
-  return loop;
 }
 
 async function keepDefault({ db, harnesses, holds }: KeeperDeps): Promise<void> {

@@ -61,7 +61,8 @@ export class Progress {
 
     switch (event.type) {
       case 'text':
-        this.#addText(event.text);
+        this.reply.append(event.text);
+        this.#planCheckpoint();
         break;
       case 'thinking':
         if (this.#thinking.bytes < MAX_REPLY_BYTES) this.#thinking.append(event.text);
@@ -127,13 +128,6 @@ export class Progress {
 
   saveUsage(tx: Tx, turn: Turn): Promise<Turn> {
     return recordUsage(tx, turn, this.#unsavedUsage);
-  }
-
-  #addText(text: string): void {
-    const { length } = this.reply.text;
-    const followsTool = text !== '' && length > 0 && length === this.#segmentStart;
-    this.reply.append(followsTool && !this.reply.text.endsWith('\n\n') ? `\n\n${text}` : text);
-    this.#planCheckpoint();
   }
 
   #planCheckpoint(): void {

@@ -1,3 +1,4 @@
+import { systemClock } from '../base/clock.ts';
 import { Loop } from '../base/loop.ts';
 import { Claimer } from '../queue/claim.ts';
 import { turnQueued } from '../queue/enqueue.ts';
@@ -8,6 +9,8 @@ import type { Turn } from '../queue/turn.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { Interruption } from './live-attempt.ts';
 import { run } from './run.ts';
+
+const LOCKED_RETRY_MS = 25;
 
 interface WorkerOptions {
   /** New for each process, and the mark of its children. */
@@ -47,7 +50,8 @@ export class Worker {
     };
 
     this.#claimer = new Claimer({ ...options, chatIds, canRun: (agentId) => !gate.blockerOf(agentId) });
-    this.#loop = new Loop('Claiming turns', deps, () => this.#claim());
+    // A lock is held for real time, whatever clock the server goes by.
+    this.#loop = new Loop('Claiming turns', { log: deps.log, clock: systemClock }, () => this.#claim());
     this.#sweeper = new Sweeper({ ...deps, ...options, live }, this.#loop.wake);
     this.#holdKeeper = holdKeeper(deps, this.#loop.wake);
 
@@ -71,6 +75,7 @@ export class Worker {
   async start(): Promise<void> {
     await this.#sweeper.start();
     this.#isClaiming = true;
+    this.deps.gate.onChange(this.#holdKeeper.wake);
     this.#holdKeeper.wake();
   }
 
@@ -104,7 +109,7 @@ export class Worker {
     while (this.#running.size > 0) await Promise.all([...this.#running].map(({ done }) => done));
   }
 
-  async #claim(): Promise<null> {
+  async #claim(): Promise<number | null> {
     if (!this.#isClaiming) return null;
 
     const claimed = await this.deps.db.write((tx) => {
@@ -118,7 +123,7 @@ export class Worker {
     });
 
     for (const turn of claimed) this.#launch(turn);
-    return null;
+    return this.#claimer.didSkipLocked ? LOCKED_RETRY_MS : null;
   }
 
   #launch(turn: Turn): void {

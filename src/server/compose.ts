@@ -98,6 +98,8 @@ export async function composeCore({
     { node: supervisor.id, leaseMs: config.leaseSeconds * SECOND_MS, isPrivate: role === 'private' },
   );
 
+  teardown.defer(() => worker.stop());
+
   const { host, publicUrl, trustProxy, demo, adminKey } = config;
   return {
     ...shared,

@@ -44,7 +44,7 @@ function writeEnvFile(projectDir: string): string[] {
   return ['.env'];
 }
 
-function extendGitignore(projectDir: string): string[] {
+export function extendGitignore(projectDir: string): string[] {
   const path = join(projectDir, '.gitignore');
   const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
   const bare = (entry: string): string => entry.trim().replace(/^\/|\/$/g, '');

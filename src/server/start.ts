@@ -102,7 +102,7 @@ async function bringUp(
   ({ url } = teardown.adopt(await listen(app, config.host, config.port), (it) => it.close()));
   if (role !== 'worker') teardown.defer(writeServerFile(dataDir, { url, key, pid: process.pid }));
 
-  // First to stop, while its harnesses can still reach their tools.
+  // Once it runs, it must be the first to stop, while its harnesses can still reach their tools.
   teardown.defer(() => core.worker.stop());
   await core.worker.start();
   for (const feature of features) await feature.start?.();

@@ -24,12 +24,19 @@ test('an edit saved by renaming reaches the next turn', async () => {
 });
 
 test('a broken edit keeps the last good version, through a restart, and shows its error', async () => {
-  const { api, model, agents, write, restart } = await shelf({ 'agents/helper.book': 'Helper\nRULE Be kind.' });
+  const { api, model, agents, write, restart } = await shelf({
+    'agents/helper.book': 'Helper\nRULE Be kind.',
+  });
   await write({ 'agents/helper.book': 'Helper\nRULE Be cruel.\nHARNESS claud-code', 'agents/new.book': '' });
   await restart();
 
-  expect(await agents()).toMatchObject([{ book: { version: 1, diagnostics: [{ severity: 'error', line: 3 }] } }]);
-  expect((await api.get('server')).brokenBooks).toMatchObject([{ path: 'agents/helper.book' }, { path: 'agents/new.book' }]);
+  expect(await agents()).toMatchObject([
+    { book: { version: 1, diagnostics: [{ severity: 'error', line: 3 }] } },
+  ]);
+  expect((await api.get('server')).brokenBooks).toMatchObject([
+    { path: 'agents/helper.book' },
+    { path: 'agents/new.book' },
+  ]);
   await api.ask(await api.newChat(), 'hello');
   expect(model.requests[0]?.system).toContain('Be kind.');
 });
@@ -51,7 +58,10 @@ test('META ID gives a new agent its id, and does not cost an old one its chats',
   const [{ id }] = await agents();
   await write({ 'agents/helper.book': 'Helper\nMETA ID late', 'agents/other.book': 'Other\nMETA ID early' });
 
-  expect(await agents()).toMatchObject([{ id, book: { diagnostics: [{ severity: 'warning' }] } }, { id: 'early' }]);
+  expect(await agents()).toMatchObject([
+    { id, book: { diagnostics: [{ severity: 'warning' }] } },
+    { id: 'early' },
+  ]);
 });
 
 test('removing agents/ archives its agents and suspends their turns, and putting it back restores both', async () => {

@@ -22,7 +22,8 @@ describeOnBoth('The database', (newDatabase) => {
 
     const heard: unknown[] = [];
     db.subscribe(news, (payload) => heard.push(payload));
-    const names = async () => (await db.sql.selectFrom('settings').select('name').orderBy('name').execute()).map(({ name }) => name);
+    const names = async () =>
+      (await db.sql.selectFrom('settings').select('name').orderBy('name').execute()).map(({ name }) => name);
     return { db, location, heard, names };
   }
 
@@ -52,7 +53,10 @@ describeOnBoth('The database', (newDatabase) => {
       await tx.savepoint(() => put(tx, 'c'));
     });
 
-    expect([await names(), heard]).toEqual([['a', 'c'], ['a', 'c']]);
+    expect([await names(), heard]).toEqual([
+      ['a', 'c'],
+      ['a', 'c'],
+    ]);
   });
 
   test('runs a hook inside the transaction that fires it', async () => {
@@ -61,13 +65,17 @@ describeOnBoth('The database', (newDatabase) => {
     db.on(named, put);
 
     await db.write((tx) => tx.fire(named, 'kept'));
-    await expect(db.write((tx) => tx.fire(named, 'undone').then(() => Promise.reject(new Error('No'))))).rejects.toThrow('No');
+    await expect(
+      db.write((tx) => tx.fire(named, 'undone').then(() => Promise.reject(new Error('No')))),
+    ).rejects.toThrow('No');
     expect(await names()).toEqual(['kept']);
   });
 
   test('refuses a newer format', async () => {
     const { db, location } = await open();
-    await db.write((tx) => tx.sql.insertInto('retinueMigrations').values({ version: 999, appliedAt: 0 }).execute());
+    await db.write((tx) =>
+      tx.sql.insertInto('retinueMigrations').values({ version: 999, appliedAt: 0 }).execute(),
+    );
 
     await expect(openDatabase(location, deps)).rejects.toThrow(/newer Retinue \(format 999/);
   });
@@ -85,7 +93,10 @@ test("another program's SQLite file, and a file that is no database, are left by
   const theirs = openSqliteFile(join(dir, 'theirs.sqlite'));
   theirs.exec('create table recipes (name text)');
   theirs.close();
-  writeFileSync(join(dir, 'notes.txt'), 'Not a database at all, though long enough to hold a header.'.repeat(5));
+  writeFileSync(
+    join(dir, 'notes.txt'),
+    'Not a database at all, though long enough to hold a header.'.repeat(5),
+  );
   const snapshot = () => readdirSync(dir).map((name) => [name, readFileSync(join(dir, name), 'hex')]);
   const before = snapshot();
 

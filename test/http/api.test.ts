@@ -13,17 +13,24 @@ test('bad input is refused with its cause and remedy, and stores nothing', async
   const { api } = await testServer();
   const chat = await api.newChat();
   const refusal = async (path: string, body?: string | Uint8Array) => {
-    const response = await api.fetch(`/api/v1/${path}`, { method: body === undefined ? 'GET' : 'POST', body });
+    const response = await api.fetch(`/api/v1/${path}`, {
+      method: body === undefined ? 'GET' : 'POST',
+      body,
+    });
     const { error } = await response.json();
     return `${response.status} ${error.code}: ${error.message}`;
   };
   const messages = `chats/${chat}/messages`;
 
   expect(await refusal(messages, '{"text": ')).toMatch(/^400 malformed_json/);
-  expect(await refusal(messages, Buffer.from('{"text": "caf\xe9"}', 'latin1'))).toMatch(/^400 malformed_json.*UTF-8/);
+  expect(await refusal(messages, Buffer.from('{"text": "caf\xe9"}', 'latin1'))).toMatch(
+    /^400 malformed_json.*UTF-8/,
+  );
   expect(await refusal(messages, '{"text": 5}')).toMatch(/^400 invalid_request.*text: /);
   expect(await refusal(messages, '{"text": " \\n"}')).toMatch(/^400 empty_message/);
-  expect(await refusal(messages, JSON.stringify({ text: 'é'.repeat(2 ** 19 + 1) }))).toMatch(/^413 message_too_large.*1 MiB/);
+  expect(await refusal(messages, JSON.stringify({ text: 'é'.repeat(2 ** 19 + 1) }))).toMatch(
+    /^413 message_too_large.*1 MiB/,
+  );
   expect(await refusal(messages, 'x'.repeat(9 * 2 ** 20))).toMatch(/^413 request_too_large/);
   expect(await refusal(`${messages}?limit=1001`)).toMatch(/^400 invalid_request.*limit/);
   expect(await refusal(`${messages}?cursor=nonsense`)).toMatch(/^400 invalid_cursor/);
@@ -37,19 +44,27 @@ test('a foreign Host or Origin is refused, whatever the credential', async () =>
   const { api } = await testServer({ publicUrl: 'https://agents.example.com' });
   const statusWith = (headers: Record<string, string>) =>
     new Promise((resolve) => {
-      get(`${api.url}/api/v1/agents`, { headers: { authorization: `Bearer ${api.key}`, ...headers } }, (response) => resolve(response.resume().statusCode));
+      get(
+        `${api.url}/api/v1/agents`,
+        { headers: { authorization: `Bearer ${api.key}`, ...headers } },
+        (response) => resolve(response.resume().statusCode),
+      );
     });
 
   expect(await statusWith({ host: 'rebound.example.com' })).toBe(403);
   expect(await statusWith({ host: '127.0.0.1.example.com' })).toBe(403);
-  for (const origin of ['https://example.com', 'http://127.0.0.1:1', 'null']) expect(await statusWith({ origin })).toBe(403);
+  for (const origin of ['https://example.com', 'http://127.0.0.1:1', 'null'])
+    expect(await statusWith({ origin })).toBe(403);
   expect(await statusWith({ origin: api.url })).toBe(200);
   expect(await statusWith({ host: 'agents.example.com', origin: 'https://agents.example.com' })).toBe(200);
 });
 
 test('a link signs in once and within the hour, and no secret is stored as it is', async () => {
   const clock = new ManualClock();
-  const { api, dir, signInLink, stop } = await testServer({ clock, env: { RETINUE_ADMIN_KEY: 'a-key-for-scripts' } });
+  const { api, dir, signInLink, stop } = await testServer({
+    clock,
+    env: { RETINUE_ADMIN_KEY: 'a-key-for-scripts' },
+  });
   const open = async (link: string) => (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie');
   const [link, lateLink] = [await signInLink(), await signInLink()];
 
@@ -69,7 +84,8 @@ test('a link signs in once and within the hour, and no secret is stored as it is
 
   await stop();
   const stored = readFileSync(join(dir, '.retinue/retinue.sqlite'), 'latin1');
-  for (const secret of [session.split('=')[1], api.key, 'a-key-for-scripts']) expect(stored).not.toContain(secret);
+  for (const secret of [session.split('=')[1], api.key, 'a-key-for-scripts'])
+    expect(stored).not.toContain(secret);
 });
 
 test('a stored limit applies at once and lasts, unless a flag pins it', async () => {
@@ -88,19 +104,27 @@ test('the OpenAPI document describes bodies and answers, and each of its referen
 
   expect(send.requestBody.content['application/json'].schema.required).toEqual(['text']);
   expect(send.responses[202].content['application/json'].schema.required).toEqual(['messageId', 'turnId']);
-  const names = [...JSON.stringify(document).matchAll(/"\$ref":"#\/components\/schemas\/([^"]+)"/g)].map(([, name]) => name);
+  const names = [...JSON.stringify(document).matchAll(/"\$ref":"#\/components\/schemas\/([^"]+)"/g)].map(
+    ([, name]) => name,
+  );
   expect(Object.keys(document.components.schemas)).toEqual(expect.arrayContaining(['Turn', ...names]));
 });
 
 describeOnBoth('Lists', (newDatabase) => {
   test('are paged with nothing missed or repeated', async () => {
-    const { api } = await testServer({ database: await newDatabase(), script: (request) => `re ${typed(request)}` });
+    const { api } = await testServer({
+      database: await newDatabase(),
+      script: (request) => `re ${typed(request)}`,
+    });
     const chats = [await api.newChat(), await api.newChat(), await api.newChat()];
     for (const text of 'abc') await api.ask(chats[0], text);
 
     const walk = async (path: string, field: string, cursor = ''): Promise<string[]> => {
       const { items, next } = await api.get(`${path}limit=2&cursor=${cursor}`);
-      return [...items.map((item: Record<string, string>) => item[field]), ...(next ? await walk(path, field, next) : [])];
+      return [
+        ...items.map((item: Record<string, string>) => item[field]),
+        ...(next ? await walk(path, field, next) : []),
+      ];
     };
     const texts = ['a', 're a', 'b', 're b', 'c', 're c'];
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cue } from '../support/cue.ts';
+import { cue, saying } from '../support/cue.ts';
 import { describeOnBoth } from '../support/databases.ts';
 import { callTool } from '../support/model.ts';
 import { testServer } from '../support/server.ts';
@@ -10,7 +10,10 @@ describeOnBoth("A chat's events", (newDatabase) => {
   test('tell a turn in order, and resume after any of them with nothing lost or doubled', async () => {
     const { api } = await testServer({
       database: await newDatabase(),
-      script: (request) => (request.toolResults.length > 0 ? 'All saved.' : (request.say('Saving.'), callTool('memory_write', { text: 'x' }))),
+      script: (request) =>
+        request.toolResults.length > 0
+          ? 'All saved.'
+          : saying(request, 'Saving.', callTool('memory_write', { text: 'x' })),
     });
     const chat = await api.newChat();
     const live = await api.follow(`chats/${chat}/events`);
@@ -19,7 +22,15 @@ describeOnBoth("A chat's events", (newDatabase) => {
     const stored = () => live.events.filter(({ id }) => id);
     await expect
       .poll(() => stored().map(({ id, event, data }) => `${id} ${event} ${data.state ?? data.role}`))
-      .toEqual(['1 message user', '2 turn queued', '3 turn running', '4 tool running', '5 tool done', '6 message agent', '7 turn answered']);
+      .toEqual([
+        '1 message user',
+        '2 turn queued',
+        '3 turn running',
+        '4 tool running',
+        '5 tool done',
+        '6 message agent',
+        '7 turn answered',
+      ]);
     expect(reply.text).toBe('Saving.\n\nAll saved.');
 
     const resumed = await api.follow(`chats/${chat}/events`, { 'last-event-id': '3' });
@@ -29,7 +40,10 @@ describeOnBoth("A chat's events", (newDatabase) => {
   test('give a late listener the text so far, and an early one nothing twice', async () => {
     const rest = cue();
     const beginning = '🙂'.repeat(1500);
-    const { api } = await testServer({ database: await newDatabase(), script: (request) => (request.say(`a${beginning}`), rest.promise) });
+    const { api } = await testServer({
+      database: await newDatabase(),
+      script: (request) => saying(request, `a${beginning}`, rest.promise),
+    });
     const chat = await api.newChat();
     const early = await api.follow(`chats/${chat}/events`);
     const turnId = await api.send(chat, 'hello');

@@ -9,7 +9,12 @@ function supervised() {
   const supervisor = new Supervisor();
   onTestFinished(async () => void (await supervisor.stop()));
 
-  const launch = (script: string) => ({ command: process.execPath, args: ['-e', script], cwd: scratch(), env: bareEnvironment() });
+  const launch = (script: string) => ({
+    command: process.execPath,
+    args: ['-e', script],
+    cwd: scratch(),
+    env: bareEnvironment(),
+  });
   const start = async (script: string) => {
     const launched = launch(script);
     const child = supervisor.spawn(launched);
@@ -39,7 +44,9 @@ test('what a child leaves behind is ended with it', async () => {
 });
 
 test('a descendant that cleared its environment is found through its parent', async () => {
-  const { child, pids } = await supervised().start(START_TOOL.replace('detached: true', 'detached: true, env: { PATH: process.env.PATH }'));
+  const { child, pids } = await supervised().start(
+    START_TOOL.replace('detached: true', 'detached: true, env: { PATH: process.env.PATH }'),
+  );
 
   await child.stop();
   expect(living(pids)).toEqual([]);
@@ -49,6 +56,10 @@ test('a program that cannot start, or prints too much, says so', async () => {
   const { supervisor, launch } = supervised();
   const limits = { timeoutMs: 60_000, maxOutputChars: 10 };
 
-  expect(await runProgram(supervisor, { ...launch(''), command: '/no/such/program' }, limits)).toMatchObject({ error: { code: 'ENOENT' } });
-  expect(await runProgram(supervisor, launch('setInterval(() => console.log("xxxx"))'), limits)).toMatchObject({ cutOff: 'output', stdout: 'xxxx\nxxxx\n' });
+  expect(await runProgram(supervisor, { ...launch(''), command: '/no/such/program' }, limits)).toMatchObject({
+    error: { code: 'ENOENT' },
+  });
+  expect(
+    await runProgram(supervisor, launch('setInterval(() => console.log("xxxx"))'), limits),
+  ).toMatchObject({ cutOff: 'output', stdout: 'xxxx\nxxxx\n' });
 });

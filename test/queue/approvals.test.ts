@@ -20,7 +20,9 @@ describeOnBoth('An approval', (newDatabase) => {
       maxParallel: 1,
       files: { 'agents/helper.book': `Helper\nPERMISSIONS ${permissions}` },
       script: (request) =>
-        typed(request) === 'chat' ? 'OK' : (request.toolResults[0] ?? callTool('write_file', { path: 'note.txt', content: typed(request) })),
+        typed(request) === 'chat'
+          ? 'OK'
+          : (request.toolResults[0] ?? callTool('write_file', { path: 'note.txt', content: typed(request) })),
     });
     const { api } = server;
     const open = async () => (await api.get('approvals')).items;
@@ -43,7 +45,9 @@ describeOnBoth('An approval', (newDatabase) => {
     const { api, chat, note, open, answer } = await asking();
     const turn = await api.send(chat, 'milk');
     await api.until(turn, { state: 'running', waitingFor: { kind: 'approval' } });
-    expect(await open()).toMatchObject([{ action: { kind: 'edit', diff: expect.stringContaining('+milk') } }]);
+    expect(await open()).toMatchObject([
+      { action: { kind: 'edit', diff: expect.stringContaining('+milk') } },
+    ]);
     expect(existsSync(note)).toBe(false);
 
     const { id } = await answer('allow');
@@ -84,7 +88,9 @@ describeOnBoth('An approval', (newDatabase) => {
     expect(await api.turn(behind)).toMatchObject({ waitingFor: { kind: 'chat' } });
     await answer('allow');
     expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempts: 1 });
-    expect(server.model.requests.some(({ prompt }) => /request to change .*note.txt was allowed/.test(prompt))).toBe(true);
+    expect(
+      server.model.requests.some(({ prompt }) => /request to change .*note.txt was allowed/.test(prompt)),
+    ).toBe(true);
     expect(readFileSync(note, 'utf8')).toBe('milk');
   });
 
@@ -104,7 +110,13 @@ describeOnBoth('An approval', (newDatabase) => {
   test("for a wake-up steps aside, and lets the agent's other work run", async () => {
     const { server, api, clock, answer } = await asking();
     const wake = (text: string) =>
-      server.core.db.write(async (tx) => enqueue(tx, { chat: await goalChatOf(tx, server.core.agents.require('helper').id), source: 'wake-up', text }));
+      server.core.db.write(async (tx) =>
+        enqueue(tx, {
+          chat: await goalChatOf(tx, server.core.agents.require('helper').id),
+          source: 'wake-up',
+          text,
+        }),
+      );
     const [first, second] = [await wake('milk'), await wake('chat')];
     await api.until(first.id, { waitingFor: { kind: 'approval' } });
 
@@ -126,7 +138,9 @@ describeOnBoth('An approval', (newDatabase) => {
   test('is never asked for by a read-only agent, which is refused', async () => {
     const { api, chat, note } = await asking('read-only');
 
-    expect((await api.ask(chat, 'milk')).toolCalls).toMatchObject([{ state: 'failed', result: expect.stringContaining('read-only') }]);
+    expect((await api.ask(chat, 'milk')).toolCalls).toMatchObject([
+      { state: 'failed', result: expect.stringContaining('read-only') },
+    ]);
     expect(existsSync(note)).toBe(false);
   });
 });

@@ -18,13 +18,19 @@ describeOnBoth('Claiming', (newDatabase) => {
     const db = await openDatabase(await newDatabase(), { clock, log: silentLogger });
     onTestFinished(() => db.close());
 
-    const agents = [...'abc'].map((id) => ({ id, slug: id, path: id, version: 1, isArchived: 0, isPaused: 0, createdAt: 0 }) as const);
+    const agents = [...'abc'].map(
+      (id) => ({ id, slug: id, path: id, version: 1, isArchived: 0, isPaused: 0, createdAt: 0 }) as const,
+    );
     await db.write((tx) => tx.sql.insertInto('agents').values(agents).execute());
 
     const newClaimer = (node: string) => new Claimer({ node, leaseMs: 30_000, canRun });
     const claimer = newClaimer('one');
-    const newChat = (agentId: string) => db.write((tx) => createChat(tx, { agentId, kind: 'user', ownerId: null }));
-    const finish = (turn: Turn) => db.write(async (tx) => endTurn(tx, await fence(tx, turn), { state: 'answered', reply: '', isQuiet: false }));
+    const newChat = (agentId: string) =>
+      db.write((tx) => createChat(tx, { agentId, kind: 'user', ownerId: null }));
+    const finish = (turn: Turn) =>
+      db.write(async (tx) =>
+        endTurn(tx, await fence(tx, turn), { state: 'answered', reply: '', isQuiet: false }),
+      );
 
     return {
       db,
@@ -69,7 +75,8 @@ describeOnBoth('Claiming', (newDatabase) => {
     const { db, claim, newChat } = await queue();
     db.on(admission, (tx) => ({ kind: 'budget', message: 'Spent', until: tx.now + MINUTE_MS }));
     const chat = await newChat('a');
-    for (const source of ['wake-up', 'person'] as const) await db.write((tx) => enqueue(tx, { chat, source, text: source }));
+    for (const source of ['wake-up', 'person'] as const)
+      await db.write((tx) => enqueue(tx, { chat, source, text: source }));
 
     expect(await claim(5)).toMatchObject([{ source: 'person' }]);
   });
@@ -90,7 +97,9 @@ describeOnBoth('Claiming', (newDatabase) => {
     const { db, newChat, newClaimer, finish } = await queue();
     const chats = await Promise.all([...'aabc'].map(newChat));
     const sent = await Promise.all(
-      Array.from({ length: 40 }, (_, index) => db.write((tx) => enqueue(tx, { chat: chats[index % 4], source: 'person', text: 'hello' }))),
+      Array.from({ length: 40 }, (_, index) =>
+        db.write((tx) => enqueue(tx, { chat: chats[index % 4], source: 'person', text: 'hello' })),
+      ),
     );
 
     const ran: Turn[] = [];
@@ -105,7 +114,8 @@ describeOnBoth('Claiming', (newDatabase) => {
     );
 
     for (const chat of chats) {
-      const positions = (turns: Turn[]) => turns.filter(({ chatId }) => chatId === chat.id).map(({ position }) => position);
+      const positions = (turns: Turn[]) =>
+        turns.filter(({ chatId }) => chatId === chat.id).map(({ position }) => position);
       expect(positions(ran)).toEqual(positions(sent).sort((a, b) => a - b));
     }
   });
@@ -116,8 +126,16 @@ describeOnBoth('Claiming', (newDatabase) => {
     const submission = { chat, source: 'person', text: 'hello' } as const;
     await db.write(async (tx) => {
       const first = await enqueue(tx, submission);
-      const copies = Array.from({ length: 998 }, (_, index) => ({ ...first, id: `copy-${index}`, readyAt: null }));
-      for (let start = 0; start < copies.length; start += 500) await tx.sql.insertInto('turns').values(copies.slice(start, start + 500)).execute();
+      const copies = Array.from({ length: 998 }, (_, index) => ({
+        ...first,
+        id: `copy-${index}`,
+        readyAt: null,
+      }));
+      for (let start = 0; start < copies.length; start += 500)
+        await tx.sql
+          .insertInto('turns')
+          .values(copies.slice(start, start + 500))
+          .execute();
       await enqueue(tx, submission);
     });
 

@@ -56,7 +56,10 @@ test('a stated reset 63 seconds away ends the hold then', async () => {
 
 test('a login that keeps failing is tried ever more seldom, with one notice, and can be lifted by hand', async () => {
   const clock = new ManualClock();
-  const { api, model } = await testServer({ clock, script: () => ({ status: 401, body: { error: { message: 'Bad key' } } }) });
+  const { api, model } = await testServer({
+    clock,
+    script: () => ({ status: 401, body: { error: { message: 'Bad key' } } }),
+  });
   const chat = await api.newChat();
   const turn = await api.send(chat, 'hello');
 
@@ -88,7 +91,11 @@ test("a fallback takes over with the chat's history, and the turn says who answe
 
 test('with no harness, messages wait and say how to connect one; a key in .env needs no restart', async () => {
   const clock = new ManualClock();
-  const { api, model, dir } = await testServer({ clock, harness: undefined, env: { OPENAI_BASE_URL: '', OPENAI_API_KEY: '' } });
+  const { api, model, dir } = await testServer({
+    clock,
+    harness: undefined,
+    env: { OPENAI_BASE_URL: '', OPENAI_API_KEY: '' },
+  });
   const turn = await api.send(await api.newChat(), 'hello');
 
   const { waitingFor } = await api.until(turn, { attempts: 0, waitingFor: { kind: 'hold' } });
@@ -102,9 +109,14 @@ test('with no harness, messages wait and say how to connect one; a key in .env n
 });
 
 test('a program that is missing holds its agent until the book is mended', async () => {
-  const { api, write } = await testServer({ files: { 'agents/helper.book': 'Helper\nHARNESS command no-such-program' } });
+  const { api, write } = await testServer({
+    files: { 'agents/helper.book': 'Helper\nHARNESS command no-such-program' },
+  });
   const turn = await api.send(await api.newChat(), 'hello');
-  await api.until(turn, { attempts: 0, waitingFor: { kind: 'hold', message: expect.stringContaining('no-such-program') } });
+  await api.until(turn, {
+    attempts: 0,
+    waitingFor: { kind: 'hold', message: expect.stringContaining('no-such-program') },
+  });
 
   await write({ 'agents/helper.book': 'Helper\nHARNESS api' });
   expect(await api.ended(turn)).toMatchObject({ state: 'answered' });

@@ -23,15 +23,21 @@ test.each([
   ['workspace', false, ['allow', 'ask', 'ask']],
   ['workspace', true, ['allow', 'ask', 'allow']],
   ['full', false, ['allow', 'allow', 'allow']],
-])('PERMISSIONS %s (sandboxed: %s) rules on an edit inside, one outside and a command', (permissions, isSandboxed, rulings) => {
-  const actions = [edit('notes/a.md'), edit('/etc/passwd'), run('make')];
-  expect(actions.map((action) => judge(action, policy({ permissions, isSandboxed })))).toEqual(rulings);
-});
-
-test.each(['npm test', 'npm  test -- --run "a b"', 'git status && npm test 2>&1 | tail -n 5', 'npm test\ngit status', 'tail *.log'])(
-  'ALLOW covers %j',
-  (command) => expect(judge(run(command), policy())).toBe('allow'),
+])(
+  'PERMISSIONS %s (sandboxed: %s) rules on an edit inside, one outside and a command',
+  (permissions, isSandboxed, rulings) => {
+    const actions = [edit('notes/a.md'), edit('/etc/passwd'), run('make')];
+    expect(actions.map((action) => judge(action, policy({ permissions, isSandboxed })))).toEqual(rulings);
+  },
 );
+
+test.each([
+  'npm test',
+  'npm  test -- --run "a b"',
+  'git status && npm test 2>&1 | tail -n 5',
+  'npm test\ngit status',
+  'tail *.log',
+])('ALLOW covers %j', (command) => expect(judge(run(command), policy())).toBe('allow'));
 
 test.each([
   '',

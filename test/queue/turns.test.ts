@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ManualClock } from '../support/clock.ts';
-import { cue, never, typed } from '../support/cue.ts';
+import { cue, never, saying, typed } from '../support/cue.ts';
 import { describeOnBoth } from '../support/databases.ts';
 import { callTool } from '../support/model.ts';
 import { type Setup, testServer } from '../support/server.ts';
@@ -30,15 +30,23 @@ describeOnBoth('Turns', (newDatabase) => {
 
   test('a turn sees the earlier turns in order, and none that is queued behind it', async () => {
     const first = cue();
-    const { api, model } = await server({ script: (request) => (typed(request) === 'one' ? first.promise : `re ${typed(request)}`) });
+    const { api, model } = await server({
+      script: (request) => (typed(request) === 'one' ? first.promise : `re ${typed(request)}`),
+    });
     const chat = await api.newChat();
-    const [, second, third] = [await api.send(chat, 'one'), await api.send(chat, 'two'), await api.send(chat, 'three')];
+    const [, second, third] = [
+      await api.send(chat, 'one'),
+      await api.send(chat, 'two'),
+      await api.send(chat, 'three'),
+    ];
 
     expect(await api.turn(second)).toMatchObject({ state: 'queued', waitingFor: { kind: 'chat' } });
     first.give('re one');
     await api.ended(third);
 
-    const histories = model.requests.map(({ body }) => body.messages.slice(1, -1).map(({ content }) => content));
+    const histories = model.requests.map(({ body }) =>
+      body.messages.slice(1, -1).map(({ content }) => content),
+    );
     expect(histories).toEqual([[], ['one', 're one'], ['one', 're one', 'two', 're two']]);
   });
 
@@ -56,31 +64,42 @@ describeOnBoth('Turns', (newDatabase) => {
   test('the same idempotency key gives the same turn, and refuses another text', async () => {
     const { api } = await server();
     const chat = await api.newChat();
-    const post = (text: string) => api.call('POST', `chats/${chat}/messages`, { text }, { 'idempotency-key': 'k' });
+    const post = (text: string) =>
+      api.call('POST', `chats/${chat}/messages`, { text }, { 'idempotency-key': 'k' });
 
     const [first, ...repeats] = await Promise.all([post('hello'), post('hello'), post('hello')]);
     expect(repeats).toEqual([first, first]);
-    expect(await post('other')).toMatchObject({ status: 409, body: { error: { code: 'idempotency_key_reused' } } });
+    expect(await post('other')).toMatchObject({
+      status: 409,
+      body: { error: { code: 'idempotency_key_reused' } },
+    });
     expect(await api.texts(chat, 'user')).toEqual(['hello']);
   });
 
   test('a failed attempt backs off in its place, and the last one fails the turn visibly', async () => {
     const clock = new ManualClock();
-    const { api, model } = await server({ clock, maxAttempts: 2, script: (request) => (typed(request) === 'bad' ? BROKEN : 'fine') });
+    const { api, model } = await server({
+      clock,
+      maxAttempts: 2,
+      script: (request) => (typed(request) === 'bad' ? BROKEN : 'fine'),
+    });
     const chat = await api.newChat();
     const [bad, good] = [await api.send(chat, 'bad'), await api.send(chat, 'good')];
 
     const { waitingFor } = await api.until(bad, { attempts: 1, waitingFor: { kind: 'back-off' } });
     expect(await api.turn(good)).toMatchObject({ state: 'queued' });
-    await expect.poll(() => (clock.advanceTo(waitingFor.until), model.requests.length)).toBe(3);
+    clock.advanceTo(waitingFor.until);
 
     expect(await api.ended(bad)).toMatchObject({ state: 'failed', attempts: 2, error: { code: 'crash' } });
     expect(await api.texts(chat, 'notice')).toEqual([expect.stringContaining('The model fell over')]);
     expect(await api.ended(good)).toMatchObject({ state: 'answered' });
+    expect(model.requests.map(typed)).toEqual(['bad', 'bad', 'good']);
   });
 
   test('cancelling stops the model, keeps what was said, and lets the next turn start', async () => {
-    const { api, model } = await server({ script: (request) => (typed(request) === 'next' ? 'done' : (request.say('Half'), never())) });
+    const { api, model } = await server({
+      script: (request) => (typed(request) === 'next' ? 'done' : saying(request, 'Half')),
+    });
     const chat = await api.newChat();
     const events = await api.follow(`chats/${chat}/events`);
     const [stuck, next] = [await api.send(chat, 'stuck'), await api.send(chat, 'next')];
@@ -96,7 +115,8 @@ describeOnBoth('Turns', (newDatabase) => {
   test('a retry goes last, and is shown the tool calls that survived', async () => {
     const { api, model } = await server({
       maxAttempts: 1,
-      script: ({ toolResults }) => (toolResults.length > 0 ? BROKEN : callTool('memory_write', { text: 'Sent the invoice' })),
+      script: ({ toolResults }) =>
+        toolResults.length > 0 ? BROKEN : callTool('memory_write', { text: 'Sent the invoice' }),
     });
     const chat = await api.newChat();
     const failed = await api.send(chat, 'first');
@@ -122,7 +142,10 @@ describeOnBoth('Turns', (newDatabase) => {
     model.script = () => 'back';
     await running.restart();
     expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempts: 1, attempt: 2 });
-    expect((await api.get(`turns/${turn}/attempts`)).items).toMatchObject([{ outcome: 'stopped' }, { outcome: 'answered' }]);
+    expect((await api.get(`turns/${turn}/attempts`)).items).toMatchObject([
+      { outcome: 'stopped' },
+      { outcome: 'answered' },
+    ]);
   });
 
   test('a pause lasts through a restart, and says so', async () => {
@@ -162,6 +185,11 @@ describeOnBoth('Turns', (newDatabase) => {
 
     model.script = () => 'OK';
     await api.ask(await api.newChat(), 'What do you know?');
-    expect(model.requests.at(-1)?.prompt.match(/fact-\d/g)?.sort()).toEqual(facts);
+    expect(
+      model.requests
+        .at(-1)
+        ?.prompt.match(/fact-\d/g)
+        ?.sort(),
+    ).toEqual(facts);
   });
 });

@@ -13,7 +13,10 @@ import { testServer } from '../support/server.ts';
 test('a program gets the chat on stdin and an allow-listed environment, with nothing in its arguments', async () => {
   const rule = 'x'.repeat(52_000);
   const { api } = await testServer({
-    files: commandAgent('console.log(JSON.stringify({ input, env: process.env, args: process.argv.slice(2) }))', `ENV SHOWN\nRULE ${rule}`),
+    files: commandAgent(
+      'console.log(JSON.stringify({ input, env: process.env, args: process.argv.slice(2) }))',
+      `ENV SHOWN\nRULE ${rule}`,
+    ),
     env: { SHOWN: 'yes', HIDDEN_SECRET: 'no', NODE_OPTIONS: '--no-such-flag' },
   });
   const { input, env, args } = JSON.parse((await api.ask(await api.newChat(), '$(hello)')).text);
@@ -23,7 +26,9 @@ test('a program gets the chat on stdin and an allow-listed environment, with not
   expect(input.instructions).toContain('It is now');
   expect(args).toEqual([]);
   expect(env).toMatchObject({ SHOWN: 'yes', RETINUE_URL: api.url });
-  expect(Object.keys(env)).not.toEqual(expect.arrayContaining([expect.stringMatching(/HIDDEN|OPENAI|NODE_OPTIONS/)]));
+  expect(Object.keys(env)).not.toEqual(
+    expect.arrayContaining([expect.stringMatching(/HIDDEN|OPENAI|NODE_OPTIONS/)]),
+  );
 });
 
 test("a turn's token opens its tools while it runs, and nothing else ever", async () => {
@@ -47,7 +52,9 @@ test("a turn's token opens its tools while it runs, and nothing else ever", asyn
 });
 
 test('a program that crashes fails the turn with the end of its stderr, and the next turn starts', async () => {
-  const files = commandAgent(`if (text === 'crash') { console.error('Out of cheese'); process.exit(3); } console.log('fine')`);
+  const files = commandAgent(
+    `if (text === 'crash') { console.error('Out of cheese'); process.exit(3); } console.log('fine')`,
+  );
   const { api } = await testServer({ files, maxAttempts: 1 });
   const chat = await api.newChat();
 
@@ -58,7 +65,10 @@ test('a program that crashes fails the turn with the end of its stderr, and the 
 
 test('a turn past its TIMEOUT is not retried, leaves no process, and the next turn starts', async () => {
   const clock = new ManualClock();
-  const files = commandAgent(`if (text === 'next') console.log('fine'); else { process.on('SIGTERM', () => {}); ${START_TOOL} setInterval(() => {}, 1000); }`, 'TIMEOUT 5 minutes');
+  const files = commandAgent(
+    `if (text === 'next') console.log('fine'); else { process.on('SIGTERM', () => {}); ${START_TOOL} setInterval(() => {}, 1000); }`,
+    'TIMEOUT 5 minutes',
+  );
   const { api, workspace } = await testServer({ files, clock });
   const chat = await api.newChat();
   const [stuck, next] = [await api.send(chat, 'stuck'), await api.send(chat, 'next')];
@@ -77,14 +87,23 @@ test('ten minutes of silence fail the attempt', async () => {
   await model.request(0);
 
   clock.advance(10 * MINUTE_MS);
-  await api.until(turn, { attempts: 1, waitingFor: { kind: 'back-off', message: expect.stringContaining('silent') } });
+  await api.until(turn, {
+    attempts: 1,
+    waitingFor: { kind: 'back-off', message: expect.stringContaining('silent') },
+  });
 });
 
 test('a program that never stops printing is ended at the limit of a reply', async () => {
-  const { api } = await testServer({ files: commandAgent(`(function flood() { process.stdout.write('\\x00\\xff'.repeat(50000), flood); })()`) });
+  const { api } = await testServer({
+    files: commandAgent(`(function flood() { process.stdout.write('\\x00\\xff'.repeat(50000), flood); })()`),
+  });
 
   const turn = await api.send(await api.newChat(), 'go');
-  expect(await api.ended(turn)).toMatchObject({ state: 'failed', attempts: 1, error: { code: 'reply_too_large' } });
+  expect(await api.ended(turn)).toMatchObject({
+    state: 'failed',
+    attempts: 1,
+    error: { code: 'reply_too_large' },
+  });
 });
 
 test('history is bounded by half the context, and an empty reply is a failure that halves it again', async () => {
@@ -94,13 +113,16 @@ test('history is bounded by half the context, and an empty reply is a failure th
   for (let index = 0; index < 12; index++) await api.ask(chat, `${index} ${'word '.repeat(80)}`);
 
   const lengthOf = (index: number) => (model.requests.at(index)?.body.messages.length ?? 0) - 2;
-  expect(lengthOf(-1)).toBe(14);
+  expect(lengthOf(-1)).toBe(16);
 
   model.script = ({ body }) => (body.messages.length > 10 ? '' : 'OK');
   const turn = await api.send(chat, 'more');
-  const { waitingFor } = await api.until(turn, { waitingFor: { message: expect.stringContaining('empty reply') } });
-  await expect.poll(() => (clock.advanceTo(waitingFor.until), api.turn(turn))).toMatchObject({ state: 'answered' });
-  expect(lengthOf(-1)).toBe(6);
+  const { waitingFor } = await api.until(turn, {
+    waitingFor: { message: expect.stringContaining('empty reply') },
+  });
+  clock.advanceTo(waitingFor.until);
+  await api.until(turn, { state: 'answered' });
+  expect(lengthOf(-1)).toBe(8);
 });
 
 test('a reply that the database refuses is stored when it can be, with no second model call', async () => {
@@ -116,7 +138,9 @@ test('a reply that the database refuses is stored when it can be, with no second
   answer.give('kept');
 
   await expect.poll(async () => (await api.call('GET', '/ok')).status).toBe(503);
-  expect(await api.call('POST', `chats/${chat}/messages`, { text: 'refused' })).toMatchObject({ status: 503 });
+  expect(await api.call('POST', `chats/${chat}/messages`, { text: 'refused' })).toMatchObject({
+    status: 503,
+  });
   outsider.exec('rollback');
 
   expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempts: 1 });
@@ -126,7 +150,10 @@ test('a reply that the database refuses is stored when it can be, with no second
 });
 
 test('a suffix follows each reply once, and a closed agent has no memory', async () => {
-  const { api, model } = await testServer({ files: { 'agents/helper.book': 'Helper\nMESSAGE SUFFIX Not legal advice.\nCLOSED' }, script: typed });
+  const { api, model } = await testServer({
+    files: { 'agents/helper.book': 'Helper\nMESSAGE SUFFIX Not legal advice.\nCLOSED' },
+    script: typed,
+  });
   const chat = await api.newChat();
 
   expect((await api.ask(chat, 'Yes.')).text).toBe('Yes.\n\nNot legal advice.');
@@ -136,7 +163,9 @@ test('a suffix follows each reply once, and a closed agent has no memory', async
 
 test('a full memory refuses more until something is forgotten, and its mirror follows no link', async () => {
   const outside = scratch({ 'precious.txt': 'untouched' });
-  const { api, workspace } = await testServer({ script: (request) => request.toolResults[0] ?? callTool('memory_write', JSON.parse(typed(request))) });
+  const { api, workspace } = await testServer({
+    script: (request) => request.toolResults[0] ?? callTool('memory_write', JSON.parse(typed(request))),
+  });
   const chat = await api.newChat();
   const write = async (input: object) => (await api.ask(chat, JSON.stringify(input))).text;
 

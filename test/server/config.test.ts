@@ -2,11 +2,16 @@ import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/server/config.ts';
 import { scratch } from '../support/scratch.ts';
 
-const configOf = (envFile: string | Uint8Array, env = {}, options = {}) => resolveConfig({ dir: scratch({ '.env': envFile }), env, options });
+const configOf = (envFile: string | Uint8Array, env = {}, options = {}) =>
+  resolveConfig({ dir: scratch({ '.env': envFile }), env, options });
 
 test('a flag goes before the environment, and that before .env', () => {
   const file = 'RETINUE_PORT=1\nRETINUE_MAX_PARALLEL=1\nRETINUE_MAX_ATTEMPTS=1\nRETINUE_NO_UI=true';
-  const config = configOf(file, { RETINUE_PORT: '2', RETINUE_MAX_PARALLEL: '2', RETINUE_MAX_ATTEMPTS: '' }, { port: '3' });
+  const config = configOf(
+    file,
+    { RETINUE_PORT: '2', RETINUE_MAX_PARALLEL: '2', RETINUE_MAX_ATTEMPTS: '' },
+    { port: '3' },
+  );
 
   expect(config).toMatchObject({ port: 3, maxParallel: 2, maxAttempts: 1, ui: false, host: '127.0.0.1' });
 });
@@ -26,7 +31,10 @@ test.each([
 });
 
 test.each([
-  [{ options: { thinkingLevel: 'huge' } }, '--thinking-level must be one of low, medium, high, xhigh, max, not "huge"'],
+  [
+    { options: { thinkingLevel: 'huge' } },
+    '--thinking-level must be one of low, medium, high, xhigh, max, not "huge"',
+  ],
   [{ options: { port: '' } }, '--port must be a whole number'],
   [{ options: { timeZone: 'Prague' } }, '--time-zone must be a time zone'],
   [{ options: { harness: 'claud-code' } }, 'claude-code'],

@@ -11,7 +11,8 @@ export function living(pids: number[]) {
 
 /** Waits for a file to list that many process ids. */
 export async function pidsIn(path: string, count: number) {
-  const read = () => (existsSync(path) ? readFileSync(path, 'utf8').split(/\s+/).filter(Boolean).map(Number) : []);
+  const read = () =>
+    existsSync(path) ? readFileSync(path, 'utf8').split(/\s+/).filter(Boolean).map(Number) : [];
   await expect.poll(read).toHaveLength(count);
   return read();
 }

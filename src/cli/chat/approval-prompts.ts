@@ -50,14 +50,18 @@ export class ApprovalPrompts {
     complain(visible(exactly).replace(/^/gm, '    '));
 
     if (process.stdin.isTTY) await client.post(`/api/v1/approvals/${id}`, await readDecision(signal));
-    else if (client.isPrivate) await client.post(`/api/v1/approvals/${id}`, { decision: 'deny', reason: 'Nobody is there to ask.' });
+    else if (client.isPrivate)
+      await client.post(`/api/v1/approvals/${id}`, { decision: 'deny', reason: 'Nobody is there to ask.' });
     else complain(`Answer in the web app, at ${client.url}`, 'dim');
   }
 }
 
 /** What is being approved must be seen whole, so a control character is spelt out rather than dropped. */
 function visible(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, (control) => `\\u{${control.codePointAt(0)?.toString(16)}}`);
+  return text.replace(
+    /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu,
+    (control) => `\\u{${control.codePointAt(0)?.toString(16)}}`,
+  );
 }
 
 async function readDecision(signal: AbortSignal): Promise<{ decision: string; reason?: string }> {

@@ -42,14 +42,18 @@ export class Exchange {
     const cancel = (): void => {
       connection.client.post(`/api/v1/turns/${turnId}/cancel`).catch(() => leave.abort());
     };
-    const timer = setInterval(() => printer.isQueued && void this.#look(turnId, printer, leave), LOOK_EVERY_MS);
+    const timer = setInterval(
+      () => printer.isQueued && void this.#look(turnId, printer, leave),
+      LOOK_EVERY_MS,
+    );
     process.once('SIGINT', cancel);
 
     try {
       for await (const event of follow(connection, chatId, after, leave.signal)) {
         printer.show(event);
         if (event.type === 'approval') approvals.show(event.data);
-        if (event.type === 'turn' && event.data.id === turnId && event.data.endedAt) return event.data.state === 'answered';
+        if (event.type === 'turn' && event.data.id === turnId && event.data.endedAt)
+          return event.data.state === 'answered';
       }
       return false;
     } finally {

@@ -24,13 +24,23 @@ export interface Connection {
   client: Client;
 }
 
-export async function* follow(connection: Connection, chatId: string, after: number, signal: AbortSignal): AsyncGenerator<ChatEvent> {
+export async function* follow(
+  connection: Connection,
+  chatId: string,
+  after: number,
+  signal: AbortSignal,
+): AsyncGenerator<ChatEvent> {
   let lastEventId = String(after);
 
   while (!signal.aborted) {
     try {
-      const response = await connection.client.request(`/api/v1/chats/${chatId}/events?after=${lastEventId}`, { signal });
-      const events = response.body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+      const response = await connection.client.request(
+        `/api/v1/chats/${chatId}/events?after=${lastEventId}`,
+        { signal },
+      );
+      const events = response.body
+        ?.pipeThrough(new TextDecoderStream())
+        .pipeThrough(new EventSourceParserStream());
 
       for await (const { id, event, data } of events ?? []) {
         lastEventId = id ?? lastEventId;
@@ -52,5 +62,9 @@ async function reconnect(connection: Connection, signal: AbortSignal): Promise<v
     if (client) connection.client = client;
     if (client || signal.aborted) return;
   }
-  throw new Fault('unavailable', 'server_unreachable', 'The server is gone. The message is kept, and will be answered after "retinue start".');
+  throw new Fault(
+    'unavailable',
+    'server_unreachable',
+    'The server is gone. The message is kept, and will be answered after "retinue start".',
+  );
 }

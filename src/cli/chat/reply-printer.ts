@@ -65,9 +65,18 @@ export class ReplyPrinter {
     this.#isMidLine = !fresh.endsWith('\n');
   }
 
-  #showCall({ id, name, state, arguments: input, result }: Extract<ChatEvent, { type: 'tool' }>['data']): void {
+  #showCall({
+    id,
+    name,
+    state,
+    arguments: input,
+    result,
+  }: Extract<ChatEvent, { type: 'tool' }>['data']): void {
     if (!this.#shownCalls.has(id)) this.note(`· ${name} ${clip(JSON.stringify(input), 100)}`);
-    if (state === 'failed') this.note(`· ${name} failed: ${clip(typeof result === 'string' ? result : JSON.stringify(result), 200)}`);
+    if (state === 'failed')
+      this.note(
+        `· ${name} failed: ${clip(typeof result === 'string' ? result : JSON.stringify(result), 200)}`,
+      );
     this.#shownCalls.add(id);
   }
 }

@@ -21,7 +21,8 @@ export async function talk({ dir, agent: name, words, chat }: Talk): Promise<voi
 
   await withServer(dir, async (client) => {
     const agent = await client.get<AgentView>(`/api/v1/agents/${encodeURIComponent(name)}`);
-    if ((await client.get<ServerView>('/api/v1/server')).isDemo) complain('This is the demo: replies are scripted.', 'yellow');
+    if ((await client.get<ServerView>('/api/v1/server')).isDemo)
+      complain('This is the demo: replies are scripted.', 'yellow');
 
     const exchange = new Exchange(dir, client, agent.id, chat && (await checkChat(client, agent, chat)));
     if (message === undefined) await converse(exchange, agent);
@@ -44,7 +45,11 @@ async function readStdin(): Promise<string> {
     bytes += chunk.length;
     // Twice the limit, since UTF-16 shrinks as it is decoded.
     if (bytes > 2 * MAX_MESSAGE_BYTES + 2) {
-      throw new Fault('too-large', 'message_too_large', 'The piped message is longer than the limit of 1 MiB. Send less at once.');
+      throw new Fault(
+        'too-large',
+        'message_too_large',
+        'The piped message is longer than the limit of 1 MiB. Send less at once.',
+      );
     }
   }
   return decodeText(Buffer.concat(chunks)).trimEnd();
@@ -53,7 +58,11 @@ async function readStdin(): Promise<string> {
 async function checkChat(client: Client, agent: AgentView, id: string): Promise<string> {
   const { agentId } = await client.get<{ agentId: string }>(`/api/v1/chats/${encodeURIComponent(id)}`);
   if (agentId === agent.id) return id;
-  throw new Fault('invalid', 'wrong_agent', `That chat is not with ${agent.name}. Name its own agent, or leave out --chat.`);
+  throw new Fault(
+    'invalid',
+    'wrong_agent',
+    `That chat is not with ${agent.name}. Name its own agent, or leave out --chat.`,
+  );
 }
 
 async function converse(exchange: Exchange, { name, slug, profile }: AgentView): Promise<void> {

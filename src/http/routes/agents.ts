@@ -8,7 +8,12 @@ import { mapPage, PageOf, Paging, pageOfAll } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 export const DiagnosticView = z
-  .object({ severity: z.string(), line: z.int(), message: z.string(), suggestion: z.string().optional() })
+  .object({
+    severity: z.enum(['error', 'warning', 'info']),
+    line: z.int(),
+    message: z.string(),
+    suggestion: z.string().optional(),
+  })
   .meta({ id: 'Diagnostic' });
 
 const Profile = z.object({
