@@ -30,16 +30,23 @@ export async function addPassages(tx: Tx, document: Document, passages: IndexedP
     return;
   }
 
-  for (const { terms, ...passage } of passages) {
-    const indexed = [sourceTerm(document.sourceId), ...terms].join(' ');
-    await tx.sql
-      .insertInto('knowledgePassages')
-      .values({ ...passage, documentId: document.id })
-      .execute();
-    await sql`insert into "knowledgeTerms" (rowid, terms) values (last_insert_rowid(), ${indexed})`.execute(
-      tx.sql,
-    );
-  }
+  const rows = passages.map(({ position, page, text }) => ({
+    documentId: document.id,
+    position,
+    page,
+    text,
+  }));
+  const texts = passages.map(({ position, terms }) => [
+    position,
+    `${sourceTerm(document.sourceId)} ${terms.join(' ')}`,
+  ]);
+  await tx.sql.insertInto('knowledgePassages').values(rows).execute();
+
+  // In one statement, since FTS5 starts a new segment of its index with each.
+  await sql`insert into "knowledgeTerms" (rowid, terms)
+    select passages.id, texts.value ->> 1
+    from json_each(${JSON.stringify(texts)}) as texts cross join "knowledgePassages" as passages
+    where "documentId" = ${document.id} and position = texts.value ->> 0`.execute(tx.sql);
 }
 
 /** For each group of terms, the ids of up to `limit` passages of the sources that hold all of the group. */
