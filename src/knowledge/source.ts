@@ -2,11 +2,9 @@ import { createHash } from 'node:crypto';
 import type { KnowledgeSource } from '../book/definition.ts';
 import type { Reader } from '../db/tables.ts';
 
-export const SOURCE_STATES = ['indexing', 'ready', 'failed'] as const;
-
 interface SourceRow {
   id: string;
-  state: (typeof SOURCE_STATES)[number];
+  state: 'indexing' | 'ready' | 'failed';
   files: number;
   indexedFiles: number;
   /** Why it failed or, if it is ready, which of its files were left out. */
