@@ -1,6 +1,6 @@
 // Builds dist/. Name parts to build only those: `node scripts/build.mjs server`.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -58,7 +58,9 @@ function licensesOf(inputs) {
     inputs.flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
   );
 
+  // A package may carry copies of others with no manifest, which its own licence file covers.
   return [...folders]
+    .filter((folder) => existsSync(join(root, folder, 'package.json')))
     .sort()
     .map((folder) => {
       const read = (name) => readFileSync(join(root, folder, name), 'utf8');

@@ -9,7 +9,8 @@ export interface Finished extends Exit {
   cutOff: 'time' | 'output' | 'aborted' | null;
 }
 
-interface Limits {
+interface Options {
+  input?: string;
   timeoutMs: number;
   maxOutputChars?: number;
   signal?: AbortSignal;
@@ -19,7 +20,7 @@ interface Limits {
 export async function runProgram(
   supervisor: Supervisor,
   launch: Launch,
-  { timeoutMs, maxOutputChars = 2 ** 20, signal }: Limits,
+  { timeoutMs, maxOutputChars = 2 ** 20, signal, input }: Options,
 ): Promise<Finished> {
   const child = supervisor.spawn(launch);
   let stdout = '';
@@ -34,7 +35,7 @@ export async function runProgram(
   signal?.addEventListener('abort', abort);
   if (signal?.aborted) abort();
 
-  child.stdin.end();
+  child.stdin.end(input);
   child.stdout.on('data', (text: string) => {
     if (stdout.length + text.length > maxOutputChars) stop('output');
     stdout += text.slice(0, maxOutputChars - stdout.length);

@@ -64,9 +64,9 @@ export interface Tool<Input = unknown, Result = unknown> {
   input: z.ZodType<Input>;
   /**
    * The result goes on the call's chip, and `report` shows one there sooner. A `Fault` is a refusal, whose
-   * message becomes the result.
+   * message becomes the result, or the `error` of what was reported.
    */
-  run(input: Input, attempt: Attempt, report: (result: unknown) => void): Promise<Result>;
+  run(input: Input, attempt: Attempt, report: (result: object) => void): Promise<Result>;
   /** What the agent is told of the result. By default, all of it. */
   toText?(result: Result): string;
 }

@@ -41,7 +41,11 @@ declare module '../db/tables.ts' {
 export const turnEnded = hook<{ turn: Turn; reply: string | null }>('turn-ended');
 
 export const CANCELLED: TurnError = { code: 'cancelled', message: 'The turn was cancelled.' };
-const PARKED: TurnError = { code: 'parked', message: 'Its chain was parked to wait for an approval.' };
+/** Why consultations are cancelled when their caller's attempt is only set aside. They cost their chain nothing. */
+const SET_ASIDE: Partial<Record<AttemptOutcome, TurnError>> = {
+  parked: { code: 'parked', message: 'Its chain was parked to wait for an approval.' },
+  stopped: { code: 'stopped', message: 'The server was stopped, and its caller will ask again.' },
+};
 const CALLER_GONE: TurnError = { code: 'caller_gone', message: 'The turn that asked is no longer waiting.' };
 
 export type Ending =
@@ -51,8 +55,8 @@ export type Ending =
 /** Ends a locked turn for good, and lets the next of its chat go. */
 export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn> {
   const error = ending.state === 'answered' ? null : ending.error;
-  if (turn.state === 'running')
-    await closeAttempt(tx, turn, error === PARKED ? 'parked' : ending.state, error);
+  const outcome = error?.code === 'parked' || error?.code === 'stopped' ? error.code : ending.state;
+  if (turn.state === 'running') await closeAttempt(tx, turn, outcome, error);
   if (turn.state === 'waiting') await withdrawApprovals(tx, { rootId: turn.id });
   if (ending.state === 'failed') await postNotice(tx, turn, `This turn failed. ${ending.error.message}`);
 
@@ -104,7 +108,7 @@ export async function closeAttempt(
     .where('parentId', '=', turn.id)
     .where('endedAt', 'is', null)
     .execute();
-  for (const { id } of consultations) await cancel(tx, id, outcome === 'parked' ? PARKED : CALLER_GONE);
+  for (const { id } of consultations) await cancel(tx, id, SET_ASIDE[outcome] ?? CALLER_GONE);
 }
 
 /** Cancelling a turn that has ended changes nothing. Its node stops the harness when it hears. */

@@ -70,7 +70,7 @@ export async function converse(
   } finally {
     const isWorthKeeping = outcome.type === 'answered' && !attempt.signal.aborted && seat.session.isWarm;
     if (isWorthKeeping)
-      sessions.keep(chat.id, seat, keyAt(progress.conversationId ?? request.conversationId, turn.position));
+      sessions.keep(chat, seat, keyAt(progress.conversationId ?? request.conversationId, turn.position));
     else await sessions.close(seat);
   }
 }

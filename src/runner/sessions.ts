@@ -1,6 +1,7 @@
 import { hashOf, newSecret } from '../auth/credentials.ts';
 import { type CancelTimer, type Clock, MINUTE_MS } from '../base/clock.ts';
 import type { Logger } from '../base/logger.ts';
+import type { Chat } from '../chats/chats.ts';
 import type { Session } from '../harness/contract.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
@@ -16,6 +17,7 @@ export interface Seat {
 interface WarmSeat extends Seat {
   /** All that must be as it was for the session to serve another turn. */
   key: string;
+  kind: Chat['kind'];
   cancelTimer: CancelTimer;
 }
 
@@ -53,13 +55,17 @@ export class Sessions {
   }
 
   /** Keeps the session for the chat's next turn. */
-  keep(chatId: string, seat: Seat, key: string): void {
+  keep({ id: chatId, kind }: Chat, seat: Seat, key: string): void {
     this.#attempts.delete(seat.tokenHash);
     const cancelTimer = this.deps.clock.after(WARM_MS, () => this.#evict(chatId));
-    this.#warm.set(chatId, { ...seat, key, cancelTimer });
+    this.#warm.set(chatId, { ...seat, key, kind, cancelTimer });
 
-    const [oldest] = this.#warm.keys();
-    if (oldest !== undefined && this.#warm.size > WARM_SESSIONS) this.#evict(oldest);
+    if (this.#warm.size <= WARM_SESSIONS) return;
+
+    // One fan-out of consultations must not push out the chats of people.
+    const seats = [...this.#warm];
+    const [leastUseful] = seats.find(([, warm]) => warm.kind === 'team') ?? seats[0] ?? [];
+    if (leastUseful) this.#evict(leastUseful);
   }
 
   async close({ session, tokenHash }: Seat): Promise<void> {

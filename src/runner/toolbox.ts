@@ -20,36 +20,45 @@ export function offer(tool: Tool, attempt: LiveAttempt, log: Logger): OfferedToo
     async call(input) {
       const id = newId();
       attempt.emit({ type: 'tool-start', id, name, input });
-      const { result, isError } = await run(tool, input, attempt, id, log);
+      const { result, text, isError } = await run(tool, input, attempt, id, log);
 
       // A call that the attempt's end cut short stays on record as interrupted.
       if (!attempt.signal.aborted) attempt.emit({ type: 'tool-end', id, result, isError });
       await attempt.progress.saved();
-
-      const text = isError || !tool.toText ? textOf(result) : tool.toText(result);
       return { text, isError };
     },
   };
 }
 
-async function run(
-  tool: Tool,
-  input: unknown,
-  attempt: LiveAttempt,
-  id: string,
-  log: Logger,
-): Promise<{ result: unknown; isError: boolean }> {
+interface Ran {
+  /** For the chip, and for the agent. */
+  result: unknown;
+  text: string;
+  isError: boolean;
+}
+
+async function run(tool: Tool, input: unknown, attempt: LiveAttempt, id: string, log: Logger): Promise<Ran> {
+  let reported: object | undefined;
+  const report = (result: object): void => {
+    reported = result;
+    attempt.progress.changeCall(id, { result });
+  };
+  const refuse = (text: string): Ran => ({
+    result: reported ? { ...reported, error: text } : text,
+    text,
+    isError: true,
+  });
+
   const parsed = tool.input.safeParse(input ?? {});
-  if (!parsed.success)
-    return { result: `The input is not valid.\n${z.prettifyError(parsed.error)}`, isError: true };
+  if (!parsed.success) return refuse(`The input is not valid.\n${z.prettifyError(parsed.error)}`);
 
   try {
-    const report = (result: unknown): void => attempt.progress.changeCall(id, { result });
-    return { result: await tool.run(parsed.data, attempt, report), isError: false };
+    const result = await tool.run(parsed.data, attempt, report);
+    return { result, text: tool.toText?.(result) ?? textOf(result), isError: false };
   } catch (error) {
     if (!(error instanceof Fault) && !attempt.signal.aborted)
       log.error(`The tool ${tool.name} failed`, error);
-    return { result: messageOf(error), isError: true };
+    return refuse(messageOf(error));
   }
 }
 

@@ -65,7 +65,7 @@ export class Worker {
     });
 
     db.on(turnQueued, (_, turn) => {
-      chatIds?.add(turn.chatId);
+      if (turn.lane !== 'unattended') chatIds?.add(turn.chatId);
       // On SQLite the claim then shares the message's commit, which saves a write to disk before the first token.
       if (db.dialect === 'sqlite') this.#loop.wake();
     });

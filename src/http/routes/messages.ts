@@ -15,6 +15,7 @@ import { detailOf, TurnDetail } from './turns.ts';
 const PAGE_BYTES = 8 * 2 ** 20;
 
 const ListedMessage = MessageView.extend({
+  position: z.int().describe('Sort by this for the order of turns'),
   turn: TurnDetail.nullable().describe('On a user message: the turn that answers it'),
 }).meta({ id: 'Message' });
 export type ListedMessage = z.infer<typeof ListedMessage>;
@@ -129,6 +130,7 @@ export async function listMessages(
     const toolCalls = calls.get(message.turnId ?? '') ?? [];
     return {
       ...viewOfMessage(message, message.role === 'agent' ? toolCalls : []),
+      position: message.position,
       turn: turn ? detailOf(deps, turn, toolCalls) : null,
     };
   });
