@@ -20,6 +20,10 @@ const SYSTEM = [
   ...['/usr', '/etc', '/bin', '/sbin', '/lib', '/lib32', '/lib64'],
   ...['/nix/store', '/home/linuxbrew/.linuxbrew', '/etc/resolv.conf'],
 ];
+/** A server that runs as root owns these, and so would its agents. */
+const SYSTEM_SECRETS = ['shadow', 'shadow-', 'gshadow', 'gshadow-', 'ssh', 'ssl/private', 'letsencrypt'].map(
+  (name) => `/etc/${name}`,
+);
 const CERTIFICATE_VARIABLES = ['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS'];
 
 /** An option of bubblewrap's, with the path that it makes last. */
@@ -30,7 +34,7 @@ export function mountsOf(launch: Launch, confinement: Confinement): string[] {
   const named = readablePaths(launch, confinement);
   const readable = realPaths(named);
   const writable = realPaths(confinement.writable);
-  const hidden = realPaths(confinement.hidden);
+  const hidden = realPaths([...confinement.hidden, ...(process.getuid?.() === 0 ? SYSTEM_SECRETS : [])]);
 
   const isShown = (path: string): boolean =>
     [...readable, ...writable].some(

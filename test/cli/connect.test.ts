@@ -65,7 +65,7 @@ test('with no terminal, connect prints the steps, and corrects a mistyped name',
   expect(readdirSync(dir)).toEqual([]);
 });
 
-test('a key is checked, and saved in a private .env', async () => {
+test('a key is checked, and saved in a private .env that git ignores', async () => {
   const { dir, heard } = await visit({
     answers: ['A model API', 'Anthropic', 'ANTHROPIC_API_KEY=x', 'two words', 'dummy'],
   });
@@ -73,6 +73,7 @@ test('a key is checked, and saved in a private .env', async () => {
   expect(heard).toMatch(/Leave out.*only the value.*is connected.*billed by the token/s);
   expect(variablesOf(dir)).toEqual({ ANTHROPIC_API_KEY: 'dummy' });
   expect(statSync(join(dir, '.env')).mode & 0o777).toBe(0o600);
+  expect(readFileSync(join(dir, '.gitignore'), 'utf8')).toContain('.env');
 });
 
 test("a local server is not sent another provider's key", async () => {

@@ -150,6 +150,20 @@ describeWith('Codex', testBinary('codex'), () => {
     expect((await ask('Two.')).outcome).toMatchObject(held);
   });
 
+  test('reports a message that is too long for it as an overflow', async () => {
+    const { open } = await rig(codex);
+
+    expect((await open().ask('long '.repeat(2 ** 18))).outcome).toMatchObject(failure('context-overflow'));
+  });
+
+  test('thinks as hard as the model can when asked for more', async () => {
+    const { model, open } = await rig(codex);
+    const { all } = await open({ thinking: 'max' }).ask('Hello.');
+
+    expect(all('warning')).toMatchObject([{ message: expect.stringContaining('"xhigh" is used') }]);
+    expect(JSON.parse(model.heard).reasoning.effort).toBe('xhigh');
+  });
+
   test('draws on credits where that is allowed', async () => {
     const { use, open } = await subscriber({ allowCredits: true });
     use(100);

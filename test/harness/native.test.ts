@@ -66,6 +66,17 @@ for (const subject of [claude, codex]) {
       });
     });
 
+    test("runs a new agent's first chats side by side, each with its own history", async () => {
+      const { model, open } = await rig(subject);
+      const words = ['apricot', 'banana', 'cherry'];
+
+      const turns = await Promise.all(words.map((word) => open().ask(word, { conversationId: null })));
+      expect(turns.map(({ outcome }) => outcome)).toEqual(words.map(() => ({ type: 'answered' })));
+      expect(
+        model.requests.flatMap(({ body }) => words.filter((word) => body.includes(word))).sort(),
+      ).toEqual(words);
+    });
+
     test('streams thinking apart from the reply, at the level asked for', async () => {
       const { model, open } = await rig(subject);
       model.will({ thinking: 'Let me see.', text: 'Four.' });

@@ -56,15 +56,21 @@ for (const subject of [claude, codex]) {
       expect(model.heard).not.toContain('<earlier-messages');
     });
 
-    test('runs a command once an admin allows it', async () => {
-      const { model, api } = await serverOn(subject);
-      model.will(subject.shell('echo $((6 * 7))!'), 'Done.');
+    test('runs a command once an admin allows it, though the server restarted meanwhile', async () => {
+      const { server, model, api } = await serverOn(subject);
+      const call = subject.shell('echo $((6 * 7))!');
+      model.will(call);
       const turn = await api.send(await api.newChat(), 'Work it out.');
 
       await expect.poll(async () => (await api.get('approvals')).items).toHaveLength(1);
       const [approval] = (await api.get('approvals')).items;
       expect(JSON.stringify(approval)).toContain('echo $((6 * 7))!');
 
+      await server.restart();
+      await api.until(turn, { state: 'waiting', attempts: 0 });
+      expect(model.requests).toHaveLength(1);
+
+      model.will(call, 'Done.');
       await api.post(`approvals/${approval.id}`, { decision: 'allow' });
       expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
       expect(model.heard).toContain('42!');
@@ -102,7 +108,7 @@ for (const subject of [claude, codex]) {
 
         const { toolCalls } = await api.ask(await api.newChat(), 'Look around.');
         const seen = JSON.stringify(toolCalls[0].result);
-        expect(seen.match(/No such file|Permission denied/g)).toHaveLength(named.length);
+        expect(seen.match(/cat: \S+ (No such file|Permission denied)/g)).toHaveLength(named.length);
         expect(new Set(seen.match(/SECRET-OF-[A-Z]+/g))).toEqual(new Set(['SECRET-OF-MINE']));
       });
     });

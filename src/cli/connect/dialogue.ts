@@ -1,6 +1,6 @@
 import type { Launch } from '../../process/child.ts';
 
-export interface Choice<Value> {
+interface Choice<Value> {
   value: Value;
   label: string;
   hint?: string;

@@ -7,6 +7,7 @@ import type { Config } from '../../server/config.ts';
 import { prepareDataDir } from '../../server/data-dir.ts';
 import { withHarnesses } from '../../server/doctor/alone.ts';
 import { describeUsable, plainTarget } from '../../server/doctor/harnesses.ts';
+import { extendGitignore } from '../../server/scaffold.ts';
 import { findServer } from '../client.ts';
 import type { Dialogue, Question } from './dialogue.ts';
 import { saveVariables } from './env-edit.ts';
@@ -101,6 +102,7 @@ function questionOf({ name, suggestion, isOptional }: Setting): Question {
 
 function save({ config, dialogue, ownEnv }: Guide, values: Record<string, string>): void {
   saveVariables(join(config.projectDir, '.env'), values);
+  extendGitignore(config.projectDir);
   dialogue.tell('Saved in .env.');
 
   for (const [name, value] of Object.entries(values)) {

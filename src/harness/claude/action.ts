@@ -40,7 +40,10 @@ export async function actionOf(
         ? { tool, input, kind: 'read', paths: [path] }
         : { tool, input, kind: 'other' };
     case 'Glob':
-      return { tool, input, kind: 'read', paths: [resolve(path, text('pattern'))] };
+      // A pattern can lead anywhere by way of a brace, a tilde or dots.
+      return /[{~]|\.\./.test(named + text('pattern'))
+        ? { tool, input, kind: 'other' }
+        : { tool, input, kind: 'read', paths: [resolve(path, text('pattern'))] };
     case 'WebFetch':
     case 'WebSearch':
       return { tool, input, kind: 'web' };

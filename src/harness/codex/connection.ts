@@ -2,11 +2,11 @@ import { type Action, failed, type Host, type Outcome, type TurnRequest } from '
 import type { HarnessProcess } from '../harness-process.ts';
 import type { Start } from '../native.ts';
 import { promptOf } from '../prompt.ts';
-import { Rpc } from '../rpc.ts';
+import { Rpc, RpcError } from '../rpc.ts';
 import type { Connection } from '../warm-session.ts';
 import { commandAction, editAction } from './action.ts';
 import { greet } from './app-server.ts';
-import { creditsRefused, type Exhaustion, exhaustionOf, outcomeOf } from './failure.ts';
+import { creditsRefused, type Exhaustion, exhaustionOf, outcomeOf, outcomeOfRefusal } from './failure.ts';
 import { launchOf } from './launch.ts';
 import * as protocol from './protocol.ts';
 import { CODEX, type CodexSignIn } from './sign-in.ts';
@@ -49,6 +49,9 @@ export class CodexConnection implements Connection {
         this.#turn = { reader, end };
         this.#begin(this.#turn).catch(reject);
       });
+    } catch (error) {
+      if (error instanceof RpcError) return outcomeOfRefusal(error.message);
+      throw error;
     } finally {
       this.#turn = undefined;
       reader.finish();
@@ -68,13 +71,9 @@ export class CodexConnection implements Connection {
     if (this.#mustSpareCredits) await this.#readLimits();
     if (this.#mustSpareCredits && this.#exhaustion) return end(creditsRefused(this.#exhaustion));
 
-    if (isFirst) {
-      const { threadId, conversationId } = await openThread(this.#rpc, this.start);
-      this.#threadId = threadId;
-      request.emit({ type: 'conversation', id: conversationId });
-    }
-
+    if (isFirst) this.#threadId = await openThread(this.#rpc, this.start, request.emit);
     if (request.signal.aborted) return;
+
     const input = [{ type: 'text', text: promptOf(request) }];
     await this.#rpc.call('turn/start', { threadId: this.#threadId, input });
   }
@@ -168,8 +167,9 @@ export class CodexConnection implements Connection {
   }
 
   async #isAllowed(action: Action): Promise<boolean> {
-    const decision = await this.#turn?.reader.request.approve(action);
-    if (!decision) return false;
+    const request = this.#turn?.reader.request;
+    const decision = await request?.approve(action);
+    if (!decision || request?.signal.aborted) return false;
 
     // Codex's own answer has no place for the reason.
     if (!decision.allowed)

@@ -41,6 +41,13 @@ export function outcomeOf({ message, codexErrorInfo: info }: TurnError, exhausti
   return failed(kind, remedy ? `Codex: ${message}\n\n${remedy}` : `Codex: ${message}`, retryAt);
 }
 
+/** For a call that Codex turned down before any turn began. */
+export function outcomeOfRefusal(message: string): Outcome {
+  return /exceeds the maximum length/i.test(message)
+    ? failed('context-overflow', `Codex: ${message} Send less at once, or attach it as a file.`)
+    : failed('crash', `Codex: ${message}\n\nCheck it with "retinue doctor".`);
+}
+
 export function exhaustionOf({ ordinaryUsageAllowed, rateLimits }: Limits): Exhaustion | undefined {
   const full = [rateLimits.primary, rateLimits.secondary].filter(
     (window) => window && window.usedPercent >= 100,

@@ -1,5 +1,6 @@
 import { DAY_MS, SECOND_MS } from '../../base/clock.ts';
 import { confinedPath } from '../../base/confined-path.ts';
+import type { ThinkingLevel } from '../../book/definition.ts';
 import type { Launch } from '../../process/child.ts';
 import { confine } from '../../process/sandbox.ts';
 import { confinementOf, mcpProgram } from '../confinement.ts';
@@ -23,7 +24,7 @@ export function launchOf({ command, spec, signIn }: Start<CodexSignIn>): Launch 
 }
 
 /** What `thread/start` and `thread/resume` are both given. */
-export function threadSettings({ spec, signIn }: Start<CodexSignIn>): object {
+export function threadSettings({ spec, signIn }: Start<CodexSignIn>, thinking: ThinkingLevel | null): object {
   const { model, model_provider, model_providers } = signIn.routing;
   const isFull = spec.permissions === 'full';
 
@@ -39,8 +40,9 @@ export function threadSettings({ spec, signIn }: Start<CodexSignIn>): object {
     sandbox: 'danger-full-access',
     config: {
       model_providers,
-      model_reasoning_effort: spec.thinking ?? undefined,
-      model_reasoning_summary: 'auto',
+      model_reasoning_effort: thinking ?? undefined,
+      // The API refuses summaries to an organisation that it has not verified.
+      model_reasoning_summary: signIn.billing === 'subscription' ? 'auto' : undefined,
       mcp_servers: mcpServersOf(spec),
       web_search: spec.usesWeb ? 'live' : 'disabled',
       // It opens any path without asking.

@@ -19,6 +19,16 @@ export const ConfigRead = z.object({
 });
 export type Routing = z.infer<typeof ConfigRead>['config'];
 
+export const ModelList = z.object({
+  data: z.array(
+    z.object({
+      model: z.string(),
+      isDefault: z.boolean(),
+      supportedReasoningEfforts: z.array(z.object({ reasoningEffort: z.string() })),
+    }),
+  ),
+});
+
 export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) });
 
 export const OfThread = z.object({ threadId: z.string().nullish() });

@@ -1,24 +1,37 @@
 import { createHash } from 'node:crypto';
+import { THINKING_LEVELS, type ThinkingLevel } from '../../book/definition.ts';
+import type { TurnRequest } from '../contract.ts';
 import type { Start } from '../native.ts';
 import { type Rpc, RpcError } from '../rpc.ts';
 import { HarnessError } from '../warm-session.ts';
 import { threadSettings } from './launch.ts';
-import { ThreadOpened } from './protocol.ts';
+import { ModelList, ThreadOpened } from './protocol.ts';
 import type { CodexSignIn } from './sign-in.ts';
 
 /**
- * Starts or resumes the chat's thread. A resumed one keeps the instructions that it began with, so the
- * conversation's id ends in a digest of those it has heard, and it is told when they have changed.
+ * Starts or resumes the chat's thread, and returns its id.
+ *
+ * A resumed one keeps the instructions that it began with. So the conversation's id ends in a digest of
+ * those it has heard, and it is told when they have changed.
  */
 export async function openThread(
   rpc: Rpc,
   start: Start<CodexSignIn>,
-): Promise<{ threadId: string; conversationId: string }> {
+  emit: TurnRequest['emit'],
+): Promise<string> {
   const { instructions } = start.spec;
   const digest = createHash('sha256').update(instructions).digest('hex').slice(0, 16);
   const [knownId, knownDigest] = start.conversationId?.split(':') ?? [];
 
-  const settings = threadSettings(start);
+  const thinking = await thinkingOf(rpc, start);
+  if (thinking !== start.spec.thinking) {
+    emit({
+      type: 'warning',
+      message: `This model has no thinking level "${start.spec.thinking}", so "${thinking}" is used.`,
+    });
+  }
+
+  const settings = threadSettings(start, thinking);
   const opened = knownId ? await resume(rpc, knownId, settings) : await rpc.call('thread/start', settings);
   const threadId = ThreadOpened.parse(opened).thread.id;
 
@@ -29,7 +42,21 @@ export async function openThread(
       `Your instructions have changed. These replace the earlier ones:\n\n${instructions}`,
     );
   }
-  return { threadId, conversationId: `${threadId}:${digest}` };
+  emit({ type: 'conversation', id: `${threadId}:${digest}` });
+  return threadId;
+}
+
+/** Codex passes on a level that the model lacks, for the API to refuse. Only the top two are ever missing. */
+async function thinkingOf(rpc: Rpc, { spec, signIn }: Start<CodexSignIn>): Promise<ThinkingLevel | null> {
+  if (spec.thinking !== 'xhigh' && spec.thinking !== 'max') return spec.thinking;
+
+  const name = spec.model.name ?? signIn.routing.model;
+  const { data } = ModelList.parse(await rpc.call('model/list', { includeHidden: true }));
+  const known = data.find(({ model, isDefault }) => (name ? model === name : isDefault));
+  const offered = known?.supportedReasoningEfforts.map(({ reasoningEffort }) => reasoningEffort) ?? [];
+
+  const upToAsked = THINKING_LEVELS.slice(0, THINKING_LEVELS.indexOf(spec.thinking) + 1);
+  return upToAsked.findLast((level) => offered.includes(level)) ?? spec.thinking;
 }
 
 /** Adds a note from Retinue to what the model sees next. */
