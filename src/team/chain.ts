@@ -5,6 +5,8 @@ import { lockTurn, type Turn } from '../queue/turn.ts';
 
 const MAX_DEPTH = 3;
 const ALLOWANCE = 10;
+/** Dropped for an approval or a restart, these have to be asked again through no fault of the agent's. */
+const SET_ASIDE = new Set<string | null>(['parked', 'stopped']);
 
 type Link = Pick<Turn, 'id' | 'agentId' | 'parentId'>;
 
@@ -30,8 +32,7 @@ export async function checkChain(tx: Tx, caller: Turn, teammate: Agent): Promise
     const message = `Consultations go at most ${MAX_DEPTH} deep, and you are the last. Answer with what you have.`;
     throw new Fault('too-many', 'consultation_too_deep', message);
   }
-  // One that was dropped while a person decided has to be asked again, through no fault of the agent's.
-  if (consultations.filter(({ errorCode }) => errorCode !== 'parked').length >= ALLOWANCE) {
+  if (consultations.filter(({ errorCode }) => !SET_ASIDE.has(errorCode)).length >= ALLOWANCE) {
     const message = `The allowance of ${ALLOWANCE} consultations for one message is spent. Answer with what you have.`;
     throw new Fault('too-many', 'allowance_spent', message);
   }

@@ -31,7 +31,8 @@ test("a teammate's failure is the caller's result", async () => {
   const { text, toolCalls } = await ask(api);
 
   expect(text).toMatch(/^Lawyer could not answer\. .*On fire/);
-  expect(toolCalls).toMatchObject([{ state: 'failed' }]);
+  const [{ id: chatId }] = await chatsOf(api, 'lawyer');
+  expect(toolCalls).toMatchObject([{ state: 'failed', result: { chatId, error: text } }]);
   expect(await turnsOf(api, 'lawyer')).toMatchObject([{ state: 'failed' }]);
 });
 
@@ -139,4 +140,21 @@ test('after kill -9 in mid-consultation there is one reply, and the retry knows 
   expect(await turnsOf(api, 'clerk')).toMatchObject([{ state: 'answered' }]);
   expect(await turnsOf(api, 'lawyer')).toMatchObject([{ state: 'cancelled' }, { state: 'answered' }]);
   await expect.poll(() => readdirSync(join(dir, '.retinue/agents/boss/messages/team'))).toEqual([]);
+});
+
+test('the consultations that a graceful stop cuts off cost none of the allowance', async () => {
+  const server = await testServer({
+    files: PAIR,
+    script: cast({ Boss: relay(...Array(10).fill('Lawyer')), Lawyer: stall }),
+  });
+  const { api, model } = server;
+  const { chat, turn } = await start(api);
+  await expect.poll(() => turnsOf(api, 'lawyer')).toHaveLength(10);
+
+  await server.stop();
+  model.script = cast({ Boss: relay('Lawyer'), Lawyer: () => 'Sign it.' });
+  await server.start();
+
+  expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempts: 1 });
+  expect(await api.texts(chat, 'agent')).toEqual(['Sign it.']);
 });
