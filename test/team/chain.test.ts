@@ -16,6 +16,7 @@ describeOnBoth('A chain', (newDatabase) => {
       script: cast({ A: relay('B'), B: relay('C'), C: relay('D'), D: relay('E') }),
     });
     const { chat, turn } = await start(api, 'a');
+    await model.request(0);
     await api.ended((await start(api, 'other')).turn);
 
     expect(model.requests.map(nameIn).join(' ')).toBe('A B C D D C B A Other');
