@@ -12,6 +12,7 @@ import { useAgent } from './api/agents.ts';
 import { withQuery } from './api/client.ts';
 import { queryClient } from './api/queries.ts';
 import { meQuery } from './api/session.ts';
+import { goLive } from './live/live.ts';
 import { AgentFrame } from './shell/agent-frame.tsx';
 import { Shell } from './shell/shell.tsx';
 import { Empty, Failed, Loaded, Loading } from './ui/states.tsx';
@@ -53,7 +54,7 @@ const signIn = createRoute({
 const shell = createRoute({
   getParentRoute: () => root,
   id: 'shell',
-  loader: () => queryClient.ensureQueryData(meQuery),
+  loader: () => queryClient.ensureQueryData(meQuery).then(goLive),
   component: Shell,
 });
 const getParentRoute = (): typeof shell => shell;

@@ -1,17 +1,9 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import type { Page } from '../../../src/http/paging.ts';
 import type { AgentView } from '../../../src/http/routes/agents.ts';
-import { api, withQuery } from './client.ts';
-import { useApi } from './queries.ts';
+import { readAll, useApi } from './queries.ts';
 
 async function readAgents(): Promise<AgentView[]> {
-  const agents: AgentView[] = [];
-  let cursor: string | null = '';
-  while (cursor !== null) {
-    const page: Page<AgentView> = await api.get(withQuery('agents', { limit: 1000, cursor }));
-    agents.push(...page.items);
-    cursor = page.next;
-  }
+  const agents = await readAll<AgentView>('agents');
   return agents.sort((a, b) => a.name.localeCompare(b.name));
 }
 

@@ -8,12 +8,10 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
+import type { Subject } from '../../../src/http/changes.ts';
 import type { Page } from '../../../src/http/paging.ts';
 import { toast } from '../ui/toast.tsx';
 import { ApiError, api, withQuery } from './client.ts';
-
-/** What the server says has changed. */
-export type Subject = 'agents' | 'turns' | 'chats' | 'approvals' | 'server';
 
 declare module '@tanstack/react-query' {
   interface Register {
@@ -60,6 +58,18 @@ export function usePages<Item>(
     meta: { refreshOn },
     enabled,
   });
+}
+
+/** For a list that is never long, such as one with an item for each agent. */
+export async function readAll<Item>(path: string): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | null = '';
+  while (cursor !== null) {
+    const page: Page<Item> = await api.get(withQuery(path, { limit: 1000, cursor }));
+    items.push(...page.items);
+    cursor = page.next;
+  }
+  return items;
 }
 
 interface ActionOptions<Result> {

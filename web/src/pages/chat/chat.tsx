@@ -1,6 +1,112 @@
-import type { ReactNode } from 'react';
+import { Link } from '@tanstack/react-router';
+import { lazy, type ReactNode, Suspense, useMemo, useRef, useState } from 'react';
 import type { AgentView } from '../../../../src/http/routes/agents.ts';
+import { useChat } from '../../api/chats.ts';
+import { api } from '../../api/client.ts';
+import { useAction } from '../../api/queries.ts';
+import { useMe, useServer } from '../../api/session.ts';
+import { buttonClass } from '../../ui/button.tsx';
+import { Loaded } from '../../ui/states.tsx';
+import { Composer } from './composer.tsx';
+import { SettingContext } from './context.ts';
+import { DropZone } from './drop-zone.tsx';
+import { isOpen } from './exchanges.ts';
+import type { ScrollerHandle } from './scroller.tsx';
+import { TranscriptView } from './transcript.tsx';
+import { Troubles } from './troubles.tsx';
+import { useDraft } from './use-draft.ts';
+import { useMarkRead, useTranscript } from './use-transcript.ts';
+import { Greeting, QuickButtons, Welcome } from './welcome.tsx';
 
-export function Chat(_: { agent: AgentView; chatId?: string; onStarted?(chatId: string): void }): ReactNode {
-  return null;
+const ConsultationDrawer = lazy(async () => ({ default: (await import('./consultation-drawer.tsx')).ConsultationDrawer }));
+
+interface ChatProps {
+  agent: AgentView;
+  /** With none, the first message starts a chat. */
+  chatId?: string;
+  onStarted?(chatId: string): void;
+  autoFocus?: boolean;
+  /** A message or turn to show, and the cursor of its page if that is not the newest. */
+  sought?: { id?: string; cursor?: string };
+}
+
+/** A whole chat, for any place that is a flex column. */
+export function Chat(props: ChatProps): ReactNode {
+  const { agent, chatId, sought } = props;
+  const [consultationId, openConsultation] = useState<string>();
+  const setting = useMemo(() => ({ agent, soughtId: sought?.id, openConsultation }), [agent, sought?.id]);
+
+  return (
+    <SettingContext value={setting}>
+      <Conversation key={[chatId ?? agent.id, sought?.id, sought?.cursor].join()} {...props} />
+      <Suspense>
+        {consultationId && <ConsultationDrawer chatId={consultationId} onOpen={openConsultation} onClose={() => openConsultation(undefined)} />}
+      </Suspense>
+    </SettingContext>
+  );
+}
+
+function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps): ReactNode {
+  const input = useRef<HTMLTextAreaElement>(null);
+  const scroller = useRef<ScrollerHandle>(null);
+  const isDemo = useServer().data?.isDemo;
+  const isGoal = useChat(chatId).data?.kind === 'goal';
+
+  const reading = useTranscript(chatId, sought?.cursor);
+  useMarkRead(chatId, sought?.cursor ? undefined : reading.data?.settledAt);
+  const exchanges = reading.data?.exchanges ?? [];
+  const head = exchanges.map(({ turn }) => turn).find((turn) => isOpen(turn) && turn.state !== 'queued');
+  const stop = useAction((turnId: string) => api.post(`turns/${turnId}/cancel`));
+
+  const draft = useDraft({
+    userId: useMe().id,
+    agentId: agent.id,
+    chatId,
+    onSent: (id) => (chatId ? scroller.current?.toEnd() : onStarted?.(id)),
+  });
+
+  const buttons = (
+    <QuickButtons
+      agent={agent}
+      onPress={({ action, text }) => {
+        if (action === 'send') return draft.send(text);
+        draft.write(text);
+        input.current?.focus();
+      }}
+    />
+  );
+
+  return (
+    <DropZone onFiles={draft.attach}>
+      <Loaded query={reading}>
+        {(transcript) =>
+          exchanges.length === 0 ? (
+            <Welcome agent={agent}>{buttons}</Welcome>
+          ) : (
+            <TranscriptView ref={scroller} transcript={transcript} readOlder={reading.readOlder}>
+              {!isGoal && <Greeting agent={agent} />}
+            </TranscriptView>
+          )
+        }
+      </Loaded>
+
+      <div className="mx-auto flex w-full max-w-3xl shrink-0 flex-col gap-2 px-3 pb-3 md:px-6 md:pb-4">
+        <Troubles agent={agent} />
+        {isDemo && exchanges.length > 0 && <div className="flex gap-1.5 overflow-x-auto pt-1 empty:hidden md:flex-wrap">{buttons}</div>}
+
+        {sought?.cursor ? (
+          <Link to="." className={buttonClass()}>These are earlier messages. Go to the latest</Link>
+        ) : (
+          <Composer
+            input={input}
+            draft={draft}
+            placeholder={agent.profile.inputPlaceholder ?? `Message ${agent.name}`}
+            autoFocus={autoFocus}
+            onStop={head && (() => stop.mutate(head.id))}
+          />
+        )}
+        {agent.profile.disclaimer && <p className="wrap-anywhere text-center text-muted text-xs">{agent.profile.disclaimer}</p>}
+      </div>
+    </DropZone>
+  );
 }

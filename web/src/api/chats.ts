@@ -1,0 +1,14 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import type { ChatView } from '../../../src/chats/chats.ts';
+import { api } from './client.ts';
+import { queryClient, useApi } from './queries.ts';
+
+export function useChat(id: string | undefined): UseQueryResult<ChatView> {
+  return useApi<ChatView>(`chats/${encodeURIComponent(id ?? '')}`, { refreshOn: ['chats'], enabled: !!id, staleTime: 10_000 });
+}
+
+export async function startChat(agentId: string, title?: string): Promise<string> {
+  const chat = await api.post<ChatView>(`agents/${agentId}/chats`, { title });
+  queryClient.setQueryData([`chats/${chat.id}`], chat);
+  return chat.id;
+}

@@ -1,0 +1,101 @@
+import { useSyncExternalStore } from 'react';
+import type { Subject } from '../../../src/http/changes.ts';
+import { queryClient } from '../api/queries.ts';
+import { Store } from '../ui/store.ts';
+import { Hub } from './hub.ts';
+import type { ChatEvent, FromTab, ToTab } from './protocol.ts';
+
+const REFRESH_PAUSE_MS = 400;
+
+interface Follower {
+  chatId: string;
+  after: number;
+  onEvent(event: ChatEvent): void;
+}
+
+const followers = new Set<Follower>();
+const isConnected = new Store(true);
+const changed = new Set<Subject>();
+let isRefreshing = false;
+let port: MessagePort | undefined;
+
+/** Joins the browser's event stream, for as long as this page lasts. */
+export function goLive(): void {
+  if (port) return;
+
+  port = openPort();
+  port.onmessage = ({ data }: MessageEvent<ToTab>) => receive(data);
+  addEventListener('pagehide', () => port?.postMessage({ type: 'leave' } satisfies FromTab));
+  addEventListener('pageshow', ({ persisted }) => persisted && announce());
+  addEventListener('online', announce);
+  document.addEventListener('visibilitychange', () => void refresh());
+  announce();
+}
+
+export function useIsConnected(): boolean {
+  return useSyncExternalStore(isConnected.subscribe, isConnected.get);
+}
+
+/** Gives each stored event after the one named, once and in order, and live text. Returns the function that stops. */
+export function followChat(chatId: string, after: number, onEvent: Follower['onEvent']): () => void {
+  const follower = { chatId, after, onEvent };
+  followers.add(follower);
+  announce();
+
+  return () => {
+    followers.delete(follower);
+    announce();
+  };
+}
+
+/** A browser with no shared workers gets a stream for each tab. */
+function openPort(): MessagePort {
+  if ('SharedWorker' in globalThis) return new SharedWorker(new URL('./worker.ts', import.meta.url)).port;
+
+  const { port1, port2 } = new MessageChannel();
+  new Hub().add(port1);
+  return port2;
+}
+
+function announce(): void {
+  // Of two followers of one chat, the one that is further behind comes later, and counts.
+  const chats = [...followers].sort((a, b) => b.after - a.after);
+  port?.postMessage({ type: 'follow', chats: chats.map(({ chatId, after }) => [chatId, after]) } satisfies FromTab);
+}
+
+function receive(message: ToTab): void {
+  switch (message.type) {
+    case 'status':
+      if (message.isConnected && !isConnected.get()) void queryClient.invalidateQueries();
+      isConnected.set(message.isConnected);
+      break;
+    case 'changed':
+      for (const subject of message.subjects) changed.add(subject);
+      void refresh();
+      break;
+    case 'chat':
+      for (const follower of [...followers]) deliver(follower, message.event);
+  }
+}
+
+function deliver(follower: Follower, event: ChatEvent): void {
+  if (event.chatId !== follower.chatId) return;
+  if (event.type !== 'reset' && event.id !== null && event.id !== follower.after + 1) return;
+
+  follower.after = event.id ?? follower.after;
+  follower.onEvent(event);
+}
+
+/** Reads again what has changed: one round at a time however busy the server is, and none while hidden. */
+async function refresh(): Promise<void> {
+  if (isRefreshing) return;
+
+  isRefreshing = true;
+  while (changed.size > 0 && !document.hidden) {
+    const subjects = new Set(changed);
+    changed.clear();
+    await queryClient.invalidateQueries({ predicate: ({ meta }) => !!meta?.refreshOn?.some((subject) => subjects.has(subject)) });
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_PAUSE_MS));
+  }
+  isRefreshing = false;
+}

@@ -1,0 +1,12 @@
+import { createContext } from 'react';
+import type { AgentView } from '../../../../src/http/routes/agents.ts';
+
+export interface Setting {
+  /** A member may read a consultation with an agent that is otherwise hidden from them. */
+  agent: AgentView | undefined;
+  /** The message or turn that a link led to. */
+  soughtId?: string;
+  openConsultation(chatId: string): void;
+}
+
+export const SettingContext = createContext<Setting>({ agent: undefined, openConsultation() {} });

@@ -1,0 +1,92 @@
+import { Brain, Info } from 'lucide-react';
+import { memo, type ReactNode, use } from 'react';
+import type { MessageView } from '../../../../src/chats/messages.ts';
+import type { TurnView } from '../../../../src/queue/turn.ts';
+import { Avatar } from '../../ui/avatar.tsx';
+import { Badge } from '../../ui/badge.tsx';
+import { classes } from '../../ui/classes.ts';
+import { CopyButton } from '../../ui/copy-button.tsx';
+import { Disclosure } from '../../ui/disclosure.tsx';
+import { Markdown } from '../../ui/markdown.tsx';
+import { RelativeTime } from '../../ui/time.tsx';
+import { Outcomes, Steps } from './chips.tsx';
+import { SettingContext } from './context.ts';
+import type { Exchange } from './exchanges.ts';
+import { Question } from './question.tsx';
+import { TurnStatus } from './turn-status.tsx';
+
+export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange: Exchange }): ReactNode {
+  const { agent, soughtId } = use(SettingContext);
+  const { id, turn, question, reply, text, thinking } = exchange;
+  const toolCalls = reply?.toolCalls ?? exchange.toolCalls;
+
+  // A failed turn shows its error with a way to retry, which says all that its notice does.
+  const notices = exchange.notices.filter((notice) => turn?.state !== 'failed' || !notice.text.endsWith(turn.error?.message ?? ''));
+  const isAfterReply = ({ createdAt }: MessageView): boolean => !!reply && createdAt >= reply.createdAt;
+  const isSought = !!soughtId && [id, question?.id, reply?.id, ...exchange.notices.map((notice) => notice.id)].includes(soughtId);
+
+  return (
+    <article data-sought={isSought || undefined} className={classes('group flex flex-col gap-5', isSought && '-m-3 rounded-2xl p-3 ring-2 ring-accent/40')}>
+      {question && <Question message={question} source={turn?.source} />}
+
+      {(turn || reply || text || toolCalls.length > 0 || notices.length > 0) && (
+        <div className="flex gap-3">
+          <span className="max-sm:hidden">
+            <Avatar agent={agent ?? { name: 'Teammate' }} />
+          </span>
+
+          <div className="flex min-w-0 flex-1 flex-col gap-2">
+            {notices.filter((notice) => !isAfterReply(notice)).map(renderNotice)}
+            <div className="empty:hidden">
+              {thinking && (
+                <Disclosure summary={<><Brain className="size-3.5" /> Thinking</>}>
+                  <p className="wrap-anywhere whitespace-pre-wrap text-muted text-sm">{thinking}</p>
+                </Disclosure>
+              )}
+              <Steps calls={toolCalls} />
+            </div>
+            {(reply?.text || text) && <Markdown text={reply?.text ?? text} />}
+            <Outcomes calls={toolCalls} />
+            {notices.filter(isAfterReply).map(renderNotice)}
+            {reply ? <Footer reply={reply} turn={turn} /> : turn && <TurnStatus turn={turn} hasText={text !== ''} />}
+          </div>
+        </div>
+      )}
+    </article>
+  );
+});
+
+function renderNotice({ id, text }: MessageView): ReactNode {
+  return (
+    <p key={id} className="wrap-anywhere flex gap-2 whitespace-pre-line py-1 text-muted text-sm">
+      <Info className="mt-[3px] size-3.5" />
+      {text}
+    </p>
+  );
+}
+
+function Footer({ reply, turn }: { reply: MessageView; turn: TurnView | undefined }): ReactNode {
+  const { agent } = use(SettingContext);
+  const isFallback = !!turn?.harness && !!agent?.harness && turn.harness !== agent.harness;
+  const usage = turn?.usage;
+
+  const facts = [
+    turn?.model ?? turn?.harness,
+    usage && `${(usage.inputTokens + usage.outputTokens).toLocaleString()} tokens`,
+    usage?.costUsd && `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}`,
+  ];
+
+  return (
+    <div className="-mt-1 flex items-center gap-2 text-muted text-xs">
+      {reply.text === '' && <span>Finished without a word.</span>}
+      {isFallback && <Badge tone="warn">Answered by {turn.harness}</Badge>}
+      <span className="-ml-1.5 flex min-w-0 items-center gap-1 transition-opacity group-focus-within:opacity-100! group-last-of-type:opacity-100! group-hover:opacity-100! pointer-fine:opacity-0">
+        <CopyButton text={reply.text} label="Copy reply" />
+        <span className="truncate">
+          <RelativeTime time={reply.createdAt} />
+          {facts.map((fact) => (fact ? ` · ${fact}` : ''))}
+        </span>
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,99 @@
+import type { Delta } from '../../../../src/chats/events.ts';
+import type { MessageView } from '../../../../src/chats/messages.ts';
+import type { ToolCall } from '../../../../src/chats/tool-calls.ts';
+import type { ListedMessage } from '../../../../src/http/routes/messages.ts';
+import type { TurnView } from '../../../../src/queue/turn.ts';
+import type { ChatEvent } from '../../live/protocol.ts';
+
+/** A turn with all that belongs to it, or a message that has no turn. Applying anything twice changes nothing. */
+export interface Exchange {
+  id: string;
+  position: number;
+  /** Both are missing while the question is on a page that has not been read. */
+  turn?: TurnView;
+  question?: MessageView;
+  reply?: MessageView;
+  notices: MessageView[];
+  toolCalls: ToolCall[];
+  /** What the latest attempt has said so far. */
+  attempt: number;
+  text: string;
+  thinking: string;
+}
+
+export function isOpen(turn: TurnView | undefined): turn is TurnView {
+  return turn?.endedAt === null;
+}
+
+/** What is already known of a turn came from its events, and is newer than a page. */
+export function withPage(exchanges: Exchange[], newestFirst: ListedMessage[]): Exchange[] {
+  return newestFirst.toReversed().reduce(
+    (all, { turn, position, ...message }) =>
+      change(all, message.turnId ?? message.id, position, (earlier) => {
+        const exchange = withMessage(earlier, message);
+        if (!turn || earlier.turn) return exchange;
+
+        const toolCalls = [...turn.toolCalls, ...exchange.toolCalls].reduce(withItem, []);
+        const hasText = exchange.attempt >= turn.attempt;
+        return { ...withTurn(exchange, turn), toolCalls, text: hasText ? exchange.text : (turn.partialText ?? '') };
+      }),
+    exchanges,
+  );
+}
+
+export function withEvent(exchanges: Exchange[], event: ChatEvent): Exchange[] {
+  const position = event.id ?? (exchanges.at(-1)?.position ?? 0) + 1;
+
+  switch (event.type) {
+    case 'message':
+      return change(exchanges, event.data.turnId ?? event.data.id, position, (exchange) => withMessage(exchange, event.data));
+    case 'turn':
+      return change(exchanges, event.data.id, position, (exchange) => withTurn(exchange, event.data));
+    case 'tool':
+      return change(exchanges, event.data.turnId, position, (exchange) => ({ ...exchange, toolCalls: withItem(exchange.toolCalls, event.data) }));
+    case 'delta':
+    case 'thinking':
+      return change(exchanges, event.data.turnId, position, (exchange) => withDelta(exchange, { type: event.type, ...event.data }));
+    default:
+      return exchanges;
+  }
+}
+
+function change(exchanges: Exchange[], id: string, position: number, edit: (exchange: Exchange) => Exchange): Exchange[] {
+  const index = exchanges.findLastIndex((exchange) => exchange.id === id);
+  const earlier = exchanges[index];
+  const changed = edit(earlier ?? { id, position, notices: [], toolCalls: [], attempt: 0, text: '', thinking: '' });
+
+  const all = earlier ? exchanges.with(index, changed) : [...exchanges, changed];
+  return changed.position === earlier?.position ? all : all.sort((a, b) => a.position - b.position);
+}
+
+function withMessage(exchange: Exchange, message: MessageView): Exchange {
+  if (message.role === 'user') return { ...exchange, question: message };
+  if (message.role === 'agent') return { ...exchange, reply: message, text: '' };
+  return { ...exchange, notices: withItem(exchange.notices, message) };
+}
+
+function withTurn(exchange: Exchange, turn: TurnView): Exchange {
+  return { ...atAttempt(exchange, turn.attempt), turn, position: turn.position };
+}
+
+/** A new attempt starts its reply over. */
+function atAttempt(exchange: Exchange, attempt: number): Exchange {
+  return attempt > exchange.attempt ? { ...exchange, attempt, text: '', thinking: '' } : exchange;
+}
+
+/** After a reconnection the text comes again from its start. What agrees with it stays on the screen. */
+function withDelta(earlier: Exchange, { type, attempt, offset, text }: Delta): Exchange {
+  const exchange = atAttempt(earlier, attempt);
+  const field = type === 'delta' ? 'text' : 'thinking';
+  const known = exchange[field];
+
+  if (attempt < exchange.attempt || offset > known.length || known.startsWith(text, offset)) return exchange;
+  return { ...exchange, [field]: known.slice(0, offset) + text };
+}
+
+function withItem<Item extends { id: string }>(items: Item[], item: Item): Item[] {
+  const index = items.findIndex(({ id }) => id === item.id);
+  return index === -1 ? [...items, item] : items.with(index, item);
+}

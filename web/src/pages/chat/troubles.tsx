@@ -1,0 +1,33 @@
+import { Archive, BookX, Pause } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Page } from '../../../../src/http/paging.ts';
+import type { AgentView } from '../../../../src/http/routes/agents.ts';
+import { api } from '../../api/client.ts';
+import { useAction, useApi } from '../../api/queries.ts';
+import { useMe, useServer } from '../../api/session.ts';
+import { BrokenBook } from '../../parts/broken-book.tsx';
+import { Hold, isNoHarness } from '../../parts/hold.tsx';
+import { Button } from '../../ui/button.tsx';
+import { Notice } from '../../ui/notice.tsx';
+
+/** Whatever keeps an agent from answering, or from answering as its book says. */
+export function Troubles({ agent }: { agent: AgentView }): ReactNode {
+  const { isAdmin } = useMe();
+  const { holds = [] } = useServer().data ?? {};
+  const resume = useAction(() => api.post(`agents/${agent.id}/resume`));
+  const { waitingFor, book } = agent;
+  const hold = waitingFor?.kind === 'hold' && (holds.find(({ account }) => waitingFor.message.startsWith(account)) ?? holds.find(isNoHarness));
+
+  return (
+    <div className="flex max-h-[52dvh] flex-col gap-2 overflow-y-auto empty:hidden">
+      {hold && <Hold hold={hold} />}
+      {agent.isArchived && <Notice icon={Archive}>{waitingFor?.message}</Notice>}
+      {agent.isPaused && (
+        <Notice tone="warn" icon={Pause} actions={isAdmin && <Button size="sm" onClick={() => resume.mutate()}>Resume</Button>}>
+          {agent.name} is paused, so messages wait.
+        </Notice>
+      )}
+      {book && <BrokenBook path={book.path} diagnostics={book.diagnostics} />}
+    </div>
+  );
+}

@@ -1,0 +1,95 @@
+import { CircleSlash, Hourglass, RotateCw } from 'lucide-react';
+import { type ReactNode, use, useEffect, useState } from 'react';
+import type { Page } from '../../../../src/http/paging.ts';
+import type { ApprovalView } from '../../../../src/queue/approval.ts';
+import type { TurnView, WaitingFor } from '../../../../src/queue/turn.ts';
+import { api } from '../../api/client.ts';
+import { useApprovals } from '../../api/overview.ts';
+import { useAction, useApi } from '../../api/queries.ts';
+import { useMe } from '../../api/session.ts';
+import { Approval } from '../../parts/approval.tsx';
+import { Button } from '../../ui/button.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { RelativeTime } from '../../ui/time.tsx';
+import { SettingContext } from './context.ts';
+
+const LINE = 'flex min-h-7 items-center gap-2 text-muted text-sm';
+const THINKING_MESSAGE_MS = 4000;
+
+/** Of a turn that has no reply: what it is doing, what it waits for, or why it ended. */
+export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean }): ReactNode {
+  const { isAdmin } = useMe();
+  const act = useAction((verb: 'retry' | 'cancel') => api.post(`turns/${turn.id}/${verb}`));
+  const retry = turn.source !== 'teammate' && (
+    <Button size="sm" icon={RotateCw} isBusy={act.isPending} onClick={() => act.mutate('retry')}>Retry</Button>
+  );
+
+  if (turn.state === 'answered') return null;
+  if (turn.state === 'failed') return <Notice tone="bad" title="This turn failed" actions={retry}>{turn.error?.message}</Notice>;
+  if (turn.state === 'cancelled') {
+    return (
+      <div className={LINE}>
+        <CircleSlash className="size-3.5" />
+        {turn.error?.code === 'cancelled' ? 'Stopped.' : turn.error?.message}
+        {retry}
+      </div>
+    );
+  }
+
+  if (isAdmin && turn.waitingFor?.kind === 'approval') return <Approvals turnId={turn.id} />;
+  if (turn.state === 'running' && !turn.waitingFor) return <Working attempts={turn.attempts} hasText={hasText} />;
+
+  return (
+    <div className={`${LINE} animate-late`}>
+      <Hourglass className="size-3.5" />
+      <Reason turn={turn} />
+      {turn.source !== 'teammate' && (
+        <Button variant="ghost" size="sm" isBusy={act.isPending} onClick={() => act.mutate('cancel')}>Cancel</Button>
+      )}
+    </div>
+  );
+}
+
+/** Holds and pauses come and go with no event of the turn's, so for those it is the agent that is believed. */
+function Reason({ turn }: { turn: TurnView }): ReactNode {
+  const { agent } = use(SettingContext);
+  const isOutdated = !!agent && ['hold', 'paused', 'archived'].includes(turn.waitingFor?.kind ?? '');
+  const own = isOutdated ? null : turn.waitingFor;
+  const waitingFor: WaitingFor | null = (turn.state === 'queued' && agent?.waitingFor) || own;
+
+  // The hold itself is spelled out beside the message box.
+  const message = waitingFor?.kind === 'hold' ? 'Waiting for a harness that can answer.' : waitingFor?.message;
+  return (
+    <span className="wrap-anywhere">
+      {message ?? 'Waiting to start.'}
+      {waitingFor?.until && <> Goes on <RelativeTime time={waitingFor.until} />.</>}
+    </span>
+  );
+}
+
+function Working({ attempts, hasText }: { attempts: number; hasText: boolean }): ReactNode {
+  const messages = use(SettingContext).agent?.profile.thinkingMessages ?? [];
+  const [count, setCount] = useState(0);
+
+  useEffect(() => {
+    const timer = setInterval(() => setCount((earlier) => earlier + 1), THINKING_MESSAGE_MS);
+    return () => clearInterval(timer);
+  }, []);
+
+  return (
+    <p className={LINE}>
+      <span className="mx-[3px] size-2 shrink-0 animate-pulse rounded-full bg-accent" />
+      <span className={hasText ? 'sr-only' : undefined}>{messages[count % messages.length] ?? 'Working…'}</span>
+      {attempts > 1 && <span>Attempt {attempts}</span>}
+    </p>
+  );
+}
+
+/** Those that the turn asked for itself, and those of the consultations that it began. */
+function Approvals({ turnId }: { turnId: string }): ReactNode {
+  const ofChain = useApi<Page<ApprovalView>>(`approvals?turn=${turnId}`, { refreshOn: ['approvals'] }).data?.items;
+
+  return useApprovals()
+    .filter((approval) => approval.turnId === turnId || ofChain?.some(({ id }) => id === approval.id))
+    .map((approval) => <Approval key={approval.id} approval={approval} />);
+}

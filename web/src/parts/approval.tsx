@@ -1,0 +1,82 @@
+import { ShieldQuestionMark } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { ActionView, ApprovalView } from '../../../src/queue/approval.ts';
+import { useAgents } from '../api/agents.ts';
+import { api } from '../api/client.ts';
+import { useAction } from '../api/queries.ts';
+import { Button } from '../ui/button.tsx';
+import { Diff } from '../ui/diff.tsx';
+import { Disclosure } from '../ui/disclosure.tsx';
+import { Input } from '../ui/field.tsx';
+import { Card } from '../ui/page.tsx';
+
+interface Decision {
+  decision: 'allow' | 'always' | 'deny';
+  reason?: string;
+}
+
+/** A request with exactly what it would do, and the answers that an admin can give. */
+export function Approval({ approval, aside }: { approval: ApprovalView; aside?: ReactNode }): ReactNode {
+  const { id, action, agentId } = approval;
+  const name = useAgents().data?.find((agent) => agent.id === agentId)?.name ?? 'The agent';
+  const [isDenying, setDenying] = useState(false);
+  const [reason, setReason] = useState('');
+  const { mutate: decide, isPending, isSuccess } = useAction((decision: Decision) => api.post(`approvals/${id}`, decision));
+
+  return (
+    <Card role="group" aria-label="Request for approval" className="flex flex-col gap-3 border-warn/40 p-4">
+      <div className="flex gap-2.5">
+        <ShieldQuestionMark className="mt-[3px] text-warn" />
+        <p className="wrap-anywhere mr-auto font-medium">
+          {name} wants to {action.command === undefined ? visible(action.summary) : 'run a command'}
+        </p>
+        {aside}
+      </div>
+      <Action action={action} />
+
+      <fieldset disabled={isPending || isSuccess} className="min-w-0">
+        {isDenying ? (
+          <form
+            className="flex gap-2"
+            onSubmit={(event) => {
+              event.preventDefault();
+              decide({ decision: 'deny', reason: reason.trim() || undefined });
+            }}
+          >
+            <Input aria-label="Reason" placeholder="Tell it why, or what to do instead" maxLength={2000} autoFocus value={reason} onChange={({ target }) => setReason(target.value)} />
+            <Button type="submit" variant="danger">Deny</Button>
+            <Button variant="ghost" onClick={() => setDenying(false)}>Back</Button>
+          </form>
+        ) : (
+          <div className="flex flex-wrap gap-2">
+            <Button variant="primary" onClick={() => decide({ decision: 'allow' })}>Allow once</Button>
+            <Button title={`Exactly this, whenever ${name} asks`} onClick={() => decide({ decision: 'always' })}>Allow always</Button>
+            <Button variant="ghost" onClick={() => setDenying(true)}>Deny…</Button>
+          </div>
+        )}
+      </fieldset>
+    </Card>
+  );
+}
+
+function Action({ action: { command, diff, tool, input } }: { action: ActionView }): ReactNode {
+  const whole = <Exact text={`${tool} ${JSON.stringify(input, null, 2)}`} />;
+  if (command === undefined && !diff) return whole;
+
+  return (
+    <div className="flex flex-col gap-1">
+      {command !== undefined && <Exact text={command} />}
+      {diff && <Diff text={visible(diff)} />}
+      <Disclosure summary="The whole request">{whole}</Disclosure>
+    </div>
+  );
+}
+
+function Exact({ text }: { text: string }): ReactNode {
+  return <pre className="wrap-anywhere whitespace-pre-wrap rounded-lg border bg-sunken px-3 py-2 text-sm">{visible(text)}</pre>;
+}
+
+/** Spells out the characters that would hide or reorder part of what is being approved. */
+function visible(text: string): string {
+  return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+}

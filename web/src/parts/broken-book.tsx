@@ -1,0 +1,31 @@
+import { Link } from '@tanstack/react-router';
+import { FileX } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ServerView } from '../../../src/http/routes/server.ts';
+import { useAgents } from '../api/agents.ts';
+import { buttonClass } from '../ui/button.tsx';
+import { Notice } from '../ui/notice.tsx';
+
+const LISTED_ERRORS = 3;
+
+/** Renders nothing for a book with no errors. */
+export function BrokenBook({ path, diagnostics }: ServerView['brokenBooks'][number]): ReactNode {
+  const agent = useAgents().data?.find(({ book }) => book?.path === path);
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
+  if (errors.length === 0) return null;
+
+  const mend = agent && (
+    <Link to="/agents/$agent/book" params={{ agent: agent.slug }} className={buttonClass({ size: 'sm' })}>
+      Open the book
+    </Link>
+  );
+
+  return (
+    <Notice tone="bad" icon={FileX} title={`${path} ${agent ? 'is broken, so its last good version runs' : 'is broken, and was not loaded'}`} actions={mend}>
+      {errors
+        .slice(0, LISTED_ERRORS)
+        .map(({ line, message, suggestion = '' }) => `Line ${line}: ${message} ${suggestion}`)
+        .join('\n')}
+    </Notice>
+  );
+}

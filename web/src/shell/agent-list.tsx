@@ -1,0 +1,92 @@
+import { Link, useParams } from '@tanstack/react-router';
+import { AlarmClock, Ellipsis, type LucideIcon, MessagesSquare } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { ChatView } from '../../../src/chats/chats.ts';
+import type { AgentView } from '../../../src/http/routes/agents.ts';
+import { useAgents } from '../api/agents.ts';
+import { useChat } from '../api/chats.ts';
+import { stateOf, useOverview, useUnread } from '../api/overview.ts';
+import { usePages } from '../api/queries.ts';
+import { useMe } from '../api/session.ts';
+import { Avatar } from '../ui/avatar.tsx';
+import { Dot } from '../ui/badge.tsx';
+import { classes } from '../ui/classes.ts';
+
+export const ROW =
+  'flex h-8 w-full shrink-0 items-center gap-2 rounded-lg px-2 text-left font-medium text-muted text-sm -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
+
+/** The rest are a search away. */
+const LISTED_AGENTS = 40;
+const CHAT_ICONS: Partial<Record<string, LucideIcon>> = { goal: AlarmClock, team: MessagesSquare };
+
+/** The agents, with the chats of the one that is open. */
+export function AgentList({ onSearch }: { onSearch(): void }): ReactNode {
+  const { data: agents = [] } = useAgents();
+  const overview = useOverview();
+  const params = useParams({ strict: false });
+  const { data: chat } = useChat(params.chat);
+
+  const open = agents.find(({ id, slug }) => id === (chat?.agentId ?? params.agent) || slug === params.agent);
+  const listed = agents.filter((agent, index) => index < LISTED_AGENTS || agent === open);
+
+  return (
+    <ul className="relative flex min-h-0 flex-1 flex-col gap-px overflow-y-auto px-2 pb-3">
+      {listed.map((agent) => {
+        const state = stateOf(agent, overview[agent.id]);
+
+        return (
+          <li key={agent.id}>
+            <Link to="/agents/$agent" params={{ agent: agent.slug }} className={classes(ROW, agent === open && 'text-ink!')}>
+              <Avatar agent={agent} size="sm" />
+              <span className="mr-auto truncate">{agent.name}</span>
+              {state && <Dot {...state} />}
+            </Link>
+            {agent === open && <ChatList agent={agent} />}
+          </li>
+        );
+      })}
+      {listed.length < agents.length && (
+        <li>
+          <button type="button" className={ROW} onClick={onSearch}>
+            <Ellipsis className="mx-0.5" /> {agents.length - listed.length} more
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function ChatList({ agent }: { agent: AgentView }): ReactNode {
+  const { isAdmin } = useMe();
+  const recent = usePages<ChatView>(`agents/${agent.id}/chats?limit=12`, { refreshOn: ['chats'] });
+  const goal = usePages<ChatView>(`agents/${agent.id}/chats?kind=goal`, { refreshOn: ['chats'], enabled: isAdmin });
+  const { data: unread = [] } = useUnread();
+
+  const chats = [...(goal.data ?? []), ...(recent.data ?? []).filter(({ kind }) => kind !== 'goal')];
+  if (chats.length === 0) return null;
+
+  return (
+    <ul aria-label={`Chats with ${agent.name}`} className="my-1 ml-4.5 flex flex-col gap-px border-l pl-2">
+      {chats.map(({ id, kind, title }) => {
+        const Icon = CHAT_ICONS[kind];
+
+        return (
+          <li key={id}>
+            <Link to="/chats/$chat" params={{ chat: id }} title={title ?? undefined} className={classes(ROW, 'h-7! font-normal')}>
+              {Icon && <Icon className="size-3.5" />}
+              <span className="mr-auto truncate">{title ?? 'New chat'}</span>
+              {unread.some(({ chat }) => chat.id === id) && <Dot tone="accent" label="Unread" />}
+            </Link>
+          </li>
+        );
+      })}
+      {recent.hasNextPage && (
+        <li>
+          <button type="button" className={classes(ROW, 'h-7! font-normal')} onClick={() => recent.fetchNextPage()}>
+            Older chats…
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,68 @@
+import { CatchBoundary } from '@tanstack/react-router';
+import { memo, type ReactNode, useDeferredValue } from 'react';
+import ReactMarkdown, { type Components } from 'react-markdown';
+import remarkGfm from 'remark-gfm';
+import { Code } from './code.tsx';
+
+/** Parsing more would freeze the page, so a longer text is shown as it is. */
+const PARSED_CHARS = 100_000;
+const PLUGINS = [remarkGfm];
+
+/** Any other address would lead into this app, or run something. */
+const OUTSIDE = /^(https?:\/\/|mailto:)/i;
+
+function OutsideLink({ href = '', children }: { href?: string; children: ReactNode }): ReactNode {
+  if (!OUTSIDE.test(href)) return <span title={href}>{children}</span>;
+
+  return (
+    <a href={href} title={href} target="_blank" rel="noreferrer" className="link">
+      {children}
+    </a>
+  );
+}
+
+const COMPONENTS: Components = {
+  a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
+  // Loading it would let a model send whatever it has read to any address, with no click.
+  img: ({ src, alt }) => <OutsideLink href={src}>Image: {alt || src}</OutsideLink>,
+  input: ({ checked }) => <input type="checkbox" aria-label={checked ? 'Done' : 'To do'} checked={checked} disabled />,
+
+  table: ({ children }) => (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be within reach of the keyboard
+    <div tabIndex={0} className="table-frame overflow-x-auto rounded-xl border">
+      <table>{children}</table>
+    </div>
+  ),
+
+  pre({ node }) {
+    const [code] = node?.children ?? [];
+    if (code?.type !== 'element') return null;
+
+    const text = code.children.map((child) => (child.type === 'text' ? child.value : '')).join('');
+    const language = String(code.properties.className).match(/^language-(.+)/)?.[1];
+    return <Code text={text.replace(/\n$/, '')} language={language} />;
+  },
+};
+
+const Parsed = memo(function Parsed({ text }: { text: string }): ReactNode {
+  const plain = <p className="whitespace-pre-wrap">{text}</p>;
+  if (text.length > PARSED_CHARS) return plain;
+
+  // Nesting deep enough overflows the parser's stack.
+  return (
+    <CatchBoundary getResetKey={() => text} errorComponent={() => plain}>
+      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+        {text}
+      </ReactMarkdown>
+    </CatchBoundary>
+  );
+});
+
+/** HTML in the text stays text. While it streams, parsing gives way to typing and scrolling. */
+export function Markdown({ text }: { text: string }): ReactNode {
+  return (
+    <div dir="auto" className="prose">
+      <Parsed text={useDeferredValue(text)} />
+    </div>
+  );
+}
