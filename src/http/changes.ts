@@ -4,6 +4,7 @@ import type { User } from '../auth/users.ts';
 import { Loop } from '../base/loop.ts';
 import { type Chat, findChat } from '../chats/chats.ts';
 import { reconnected, type Topic, topic } from '../db/signals.ts';
+import { plansChanged } from '../plans/plan.ts';
 import { approvalsChanged } from '../queue/approval.ts';
 import { holdsChanged } from '../queue/holds.ts';
 import { settingsChanged } from '../queue/settings.ts';
@@ -12,7 +13,7 @@ import { maySeeAgent, maySeeChat } from './access.ts';
 import type { HttpDeps } from './deps.ts';
 
 /** What a client may want to read again. */
-export type Subject = 'agents' | 'turns' | 'chats' | 'approvals' | 'server';
+export type Subject = 'agents' | 'turns' | 'chats' | 'approvals' | 'plans' | 'server';
 
 /** A chat was renamed, read or deleted. */
 export const chatChanged = topic<Pick<Chat, 'agentId' | 'kind' | 'ownerId'>>('chat');
@@ -26,6 +27,7 @@ const FOR_ADMINS: [Topic, Subject][] = [
   [agentsChanged, 'agents'],
   [diagnosticsChanged, 'agents'],
   [approvalsChanged, 'approvals'],
+  [plansChanged, 'plans'],
 ];
 
 /** Says what has changed of the things that a user may see. Returns the function that stops it. */
@@ -75,7 +77,7 @@ export function watchChanges(
   const unsubscribers = [
     ...(isAdmin ? FOR_ADMINS : FOR_ANYONE).map(([news, subject]) => db.subscribe(news, () => note(subject))),
     ...(isAdmin ? [] : [db.subscribe(agentsChanged, noteMembersAgents)]),
-    db.subscribe(reconnected, () => note('agents', 'turns', 'chats', 'approvals', 'server')),
+    db.subscribe(reconnected, () => note('agents', 'turns', 'chats', 'approvals', 'plans', 'server')),
     db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),
     db.subscribe(turnChanged, (turn) => {
       if (isAdmin || !turn) return note('turns', 'chats');

@@ -54,7 +54,7 @@ export async function reindexTitle(tx: Tx, chatId: string, title: string): Promi
     .where('chatId', '=', chatId)
     .where('seq', '=', TITLE_SEQ)
     .execute();
-  if ((await progressOf(tx, chatId)) > 0) await addEntry(tx, chatId, TITLE_SEQ, title);
+  if ((await progressOf(tx, chatId)) > 0) await addEntries(tx, chatId, [{ seq: TITLE_SEQ, text: title }]);
 }
 
 type StaleChat = Pick<Chat, 'id' | 'title' | 'lastEventId'>;
@@ -66,14 +66,12 @@ async function indexSome(tx: Tx, chats: StaleChat[]): Promise<number> {
   let room = CHARS_PER_WRITE;
   for (const [index, chat] of chats.entries()) {
     let eventId = await progressOf(tx, chat.id);
-    if (eventId === 0 && chat.title) await addEntry(tx, chat.id, TITLE_SEQ, chat.title);
+    if (eventId === 0 && chat.title) await addEntries(tx, chat.id, [{ seq: TITLE_SEQ, text: chat.title }]);
 
     while (eventId < chat.lastEventId && room > 0) {
       const messages = await messagesAfter(tx, chat, eventId);
-      for (const { seq, text } of messages) {
-        await addEntry(tx, chat.id, seq, text);
-        room -= CHARS_PER_ENTRY + text.length;
-      }
+      await addEntries(tx, chat.id, messages);
+      room -= messages.reduce((cost, { text }) => cost + CHARS_PER_ENTRY + text.length, 0);
       eventId = messages[MESSAGES_PER_READ - 1]?.seq ?? chat.lastEventId;
     }
 
@@ -108,18 +106,20 @@ function messagesAfter(tx: Tx, chat: StaleChat, eventId: number): Promise<{ seq:
     .execute();
 }
 
-async function addEntry(tx: Tx, chatId: string, seq: number, text: string): Promise<void> {
-  const words = [...new Set(wordsOf(text))].join(' ');
+async function addEntries(tx: Tx, chatId: string, texts: { seq: number; text: string }[]): Promise<void> {
+  if (texts.length === 0) return;
+  const entries = texts.map(({ seq, text }) => [seq, [...new Set(wordsOf(text))].join(' ')] as const);
 
   if (tx.dialect === 'postgres') {
-    const vector = sql`array_to_tsvector(string_to_array(${words}, ' '))`;
-    await sql`insert into "searchEntries" ("chatId", seq, words) values (${chatId}, ${seq}, ${vector})`.execute(
-      tx.sql,
-    );
-  } else {
-    await tx.sql.insertInto('searchEntries').values({ chatId, seq }).execute();
-    await sql`insert into "searchWords" (rowid, words) values (last_insert_rowid(), ${words})`.execute(
-      tx.sql,
-    );
+    const rows = entries.map(([seq, words]) => sql`(${chatId}, ${seq}, array_to_tsvector(string_to_array(${words}, ' ')))`);
+    await sql`insert into "searchEntries" ("chatId", seq, words) values ${sql.join(rows)}`.execute(tx.sql);
+    return;
   }
+
+  // In one statement, since FTS5 starts a new segment with each.
+  const given = sql`json_each(${JSON.stringify(entries)})`;
+  await sql`insert into "searchEntries" ("chatId", seq) select ${chatId}, value ->> 0 from ${given}`.execute(tx.sql);
+  await sql`insert into "searchWords" (rowid, words)
+    select entry.id, value ->> 1 from ${given} cross join "searchEntries" as entry
+    where "chatId" = ${chatId} and seq = value ->> 0`.execute(tx.sql);
 }

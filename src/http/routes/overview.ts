@@ -118,6 +118,14 @@ async function lastActivity({ sql }: Reader, user: User): Promise<Map<string, nu
   return new Map(rows.map(({ id, at }) => [id, at]));
 }
 
-async function nextWakeUps(_db: Reader, _user: User): Promise<Map<string, number | null>> {
-  return new Map();
+async function nextWakeUps({ sql }: Reader, user: User): Promise<Map<string, number | null>> {
+  if (user.role !== 'admin') return new Map();
+
+  const rows = await sql
+    .selectFrom('plans')
+    .select(({ fn }) => ['agentId', fn.min('dueAt').as('at')])
+    .where('dueAt', 'is not', null)
+    .groupBy('agentId')
+    .execute();
+  return new Map(rows.map(({ agentId, at }) => [agentId, at]));
 }

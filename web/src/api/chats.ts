@@ -4,7 +4,11 @@ import { api } from './client.ts';
 import { queryClient, useApi } from './queries.ts';
 
 export function useChat(id: string | undefined): UseQueryResult<ChatView> {
-  return useApi<ChatView>(`chats/${encodeURIComponent(id ?? '')}`, { refreshOn: ['chats'], enabled: !!id, staleTime: 10_000 });
+  return useApi<ChatView>(`chats/${encodeURIComponent(id ?? '')}`, {
+    refreshOn: ['chats'],
+    enabled: !!id,
+    staleTime: 10_000,
+  });
 }
 
 export async function startChat(agentId: string, title?: string): Promise<string> {

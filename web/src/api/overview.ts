@@ -10,7 +10,8 @@ import { useMe } from './session.ts';
 export function useOverview(): Partial<Record<string, AgentOverview>> {
   const { data = {} } = useQuery({
     queryKey: ['all overviews'],
-    queryFn: async () => Object.fromEntries((await readAll<AgentOverview>('overview')).map((item) => [item.agentId, item])),
+    queryFn: async () =>
+      Object.fromEntries((await readAll<AgentOverview>('overview')).map((item) => [item.agentId, item])),
     meta: { refreshOn: ['turns', 'chats', 'agents', 'plans'] },
   });
   return data;
@@ -36,10 +37,14 @@ export function useApprovals(): ApprovalView[] {
 }
 
 /** The one thing most worth saying about an agent, or nothing if it is idle. */
-export function stateOf(agent: AgentView, overview: AgentOverview | undefined): { label: string; tone: Tone } | undefined {
+export function stateOf(
+  agent: AgentView,
+  overview: AgentOverview | undefined,
+): { label: string; tone: Tone } | undefined {
   if (overview?.awaitingApproval) return { label: 'Needs approval', tone: 'warn' };
   if (overview?.running) return { label: 'Working', tone: 'good' };
-  if (agent.book?.diagnostics.some(({ severity }) => severity === 'error')) return { label: 'Broken book', tone: 'bad' };
+  if (agent.book?.diagnostics.some(({ severity }) => severity === 'error'))
+    return { label: 'Broken book', tone: 'bad' };
   if (agent.waitingFor?.kind === 'paused') return { label: 'Paused', tone: 'neutral' };
   if (agent.waitingFor?.kind === 'hold') return { label: 'On hold', tone: 'warn' };
   return overview?.queued ? { label: `${overview.queued} queued`, tone: 'accent' } : undefined;

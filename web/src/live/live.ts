@@ -60,7 +60,10 @@ function openPort(): MessagePort {
 function announce(): void {
   // Of two followers of one chat, the one that is further behind comes later, and counts.
   const chats = [...followers].sort((a, b) => b.after - a.after);
-  port?.postMessage({ type: 'follow', chats: chats.map(({ chatId, after }) => [chatId, after]) } satisfies FromTab);
+  port?.postMessage({
+    type: 'follow',
+    chats: chats.map(({ chatId, after }) => [chatId, after]),
+  } satisfies FromTab);
 }
 
 function receive(message: ToTab): void {
@@ -94,7 +97,9 @@ async function refresh(): Promise<void> {
   while (changed.size > 0 && !document.hidden) {
     const subjects = new Set(changed);
     changed.clear();
-    await queryClient.invalidateQueries({ predicate: ({ meta }) => !!meta?.refreshOn?.some((subject) => subjects.has(subject)) });
+    await queryClient.invalidateQueries({
+      predicate: ({ meta }) => !!meta?.refreshOn?.some((subject) => subjects.has(subject)),
+    });
     await new Promise((resolve) => setTimeout(resolve, REFRESH_PAUSE_MS));
   }
   isRefreshing = false;

@@ -21,7 +21,11 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
   const name = useAgents().data?.find((agent) => agent.id === agentId)?.name ?? 'The agent';
   const [isDenying, setDenying] = useState(false);
   const [reason, setReason] = useState('');
-  const { mutate: decide, isPending, isSuccess } = useAction((decision: Decision) => api.post(`approvals/${id}`, decision));
+  const {
+    mutate: decide,
+    isPending,
+    isSuccess,
+  } = useAction((decision: Decision) => api.post(`approvals/${id}`, decision));
 
   return (
     <Card role="group" aria-label="Request for approval" className="flex flex-col gap-3 border-warn/40 p-4">
@@ -43,15 +47,35 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
               decide({ decision: 'deny', reason: reason.trim() || undefined });
             }}
           >
-            <Input aria-label="Reason" placeholder="Tell it why, or what to do instead" maxLength={2000} autoFocus value={reason} onChange={({ target }) => setReason(target.value)} />
-            <Button type="submit" variant="danger">Deny</Button>
-            <Button variant="ghost" onClick={() => setDenying(false)}>Back</Button>
+            <Input
+              aria-label="Reason"
+              placeholder="Tell it why, or what to do instead"
+              maxLength={2000}
+              autoFocus
+              value={reason}
+              onChange={({ target }) => setReason(target.value)}
+            />
+            <Button type="submit" variant="danger">
+              Deny
+            </Button>
+            <Button variant="ghost" onClick={() => setDenying(false)}>
+              Back
+            </Button>
           </form>
         ) : (
           <div className="flex flex-wrap gap-2">
-            <Button variant="primary" onClick={() => decide({ decision: 'allow' })}>Allow once</Button>
-            <Button title={`Exactly this, whenever ${name} asks`} onClick={() => decide({ decision: 'always' })}>Allow always</Button>
-            <Button variant="ghost" onClick={() => setDenying(true)}>Deny…</Button>
+            <Button variant="primary" onClick={() => decide({ decision: 'allow' })}>
+              Allow once
+            </Button>
+            <Button
+              title={`Exactly this, whenever ${name} asks`}
+              onClick={() => decide({ decision: 'always' })}
+            >
+              Allow always
+            </Button>
+            <Button variant="ghost" onClick={() => setDenying(true)}>
+              Deny…
+            </Button>
           </div>
         )}
       </fieldset>
@@ -73,10 +97,17 @@ function Action({ action: { command, diff, tool, input } }: { action: ActionView
 }
 
 function Exact({ text }: { text: string }): ReactNode {
-  return <pre className="wrap-anywhere whitespace-pre-wrap rounded-lg border bg-sunken px-3 py-2 text-sm">{visible(text)}</pre>;
+  return (
+    <pre className="wrap-anywhere whitespace-pre-wrap rounded-lg border bg-sunken px-3 py-2 text-sm">
+      {visible(text)}
+    </pre>
+  );
 }
 
 /** Spells out the characters that would hide or reorder part of what is being approved. */
 function visible(text: string): string {
-  return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+  return text.replace(
+    /(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu,
+    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
+  );
 }

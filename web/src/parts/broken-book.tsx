@@ -21,7 +21,12 @@ export function BrokenBook({ path, diagnostics }: ServerView['brokenBooks'][numb
   );
 
   return (
-    <Notice tone="bad" icon={FileX} title={`${path} ${agent ? 'is broken, so its last good version runs' : 'is broken, and was not loaded'}`} actions={mend}>
+    <Notice
+      tone="bad"
+      icon={FileX}
+      title={`${path} ${agent ? 'is broken, so its last good version runs' : 'is broken, and was not loaded'}`}
+      actions={mend}
+    >
       {errors
         .slice(0, LISTED_ERRORS)
         .map(({ line, message, suggestion = '' }) => `Line ${line}: ${message} ${suggestion}`)

@@ -44,7 +44,12 @@ export function Hold({ hold }: { hold: HoldView }): ReactNode {
       </Notice>
     );
   }
-  if (!isAdmin) return <Notice tone="warn" icon={PlugZap}>No harness is connected yet, so messages wait. Ask an admin to connect one.</Notice>;
+  if (!isAdmin)
+    return (
+      <Notice tone="warn" icon={PlugZap}>
+        No harness is connected yet, so messages wait. Ask an admin to connect one.
+      </Notice>
+    );
 
   return (
     <Card className="flex flex-col gap-3 p-4">
@@ -52,7 +57,9 @@ export function Hold({ hold }: { hold: HoldView }): ReactNode {
         <PlugZap className="mt-[3px] text-warn" />
         <div>
           <h2 className="font-medium">Connect a harness</h2>
-          <p className="text-muted text-sm">Nothing can answer yet. Messages wait, and go on by themselves once something can.</p>
+          <p className="text-muted text-sm">
+            Nothing can answer yet. Messages wait, and go on by themselves once something can.
+          </p>
         </div>
       </div>
 
@@ -70,7 +77,11 @@ export function Hold({ hold }: { hold: HoldView }): ReactNode {
 
       <div className="flex gap-2">
         {liftButton}
-        <Link to="/settings" search={{ tab: 'doctor' }} className={buttonClass({ variant: 'ghost', size: 'sm' })}>
+        <Link
+          to="/settings"
+          search={{ tab: 'doctor' }}
+          className={buttonClass({ variant: 'ghost', size: 'sm' })}
+        >
           See what was found
         </Link>
       </div>

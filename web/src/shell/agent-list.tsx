@@ -36,7 +36,11 @@ export function AgentList({ onSearch }: { onSearch(): void }): ReactNode {
 
         return (
           <li key={agent.id}>
-            <Link to="/agents/$agent" params={{ agent: agent.slug }} className={classes(ROW, agent === open && 'text-ink!')}>
+            <Link
+              to="/agents/$agent"
+              params={{ agent: agent.slug }}
+              className={classes(ROW, agent === open && 'text-ink!')}
+            >
               <Avatar agent={agent} size="sm" />
               <span className="mr-auto truncate">{agent.name}</span>
               {state && <Dot {...state} />}
@@ -59,7 +63,10 @@ export function AgentList({ onSearch }: { onSearch(): void }): ReactNode {
 function ChatList({ agent }: { agent: AgentView }): ReactNode {
   const { isAdmin } = useMe();
   const recent = usePages<ChatView>(`agents/${agent.id}/chats?limit=12`, { refreshOn: ['chats'] });
-  const goal = usePages<ChatView>(`agents/${agent.id}/chats?kind=goal`, { refreshOn: ['chats'], enabled: isAdmin });
+  const goal = usePages<ChatView>(`agents/${agent.id}/chats?kind=goal`, {
+    refreshOn: ['chats'],
+    enabled: isAdmin,
+  });
   const { data: unread = [] } = useUnread();
 
   const chats = [...(goal.data ?? []), ...(recent.data ?? []).filter(({ kind }) => kind !== 'goal')];
@@ -72,7 +79,12 @@ function ChatList({ agent }: { agent: AgentView }): ReactNode {
 
         return (
           <li key={id}>
-            <Link to="/chats/$chat" params={{ chat: id }} title={title ?? undefined} className={classes(ROW, 'h-7! font-normal')}>
+            <Link
+              to="/chats/$chat"
+              params={{ chat: id }}
+              title={title ?? undefined}
+              className={classes(ROW, 'h-7! font-normal')}
+            >
               {Icon && <Icon className="size-3.5" />}
               <span className="mr-auto truncate">{title ?? 'New chat'}</span>
               {unread.some(({ chat }) => chat.id === id) && <Dot tone="accent" label="Unread" />}
@@ -82,7 +94,11 @@ function ChatList({ agent }: { agent: AgentView }): ReactNode {
       })}
       {recent.hasNextPage && (
         <li>
-          <button type="button" className={classes(ROW, 'h-7! font-normal')} onClick={() => recent.fetchNextPage()}>
+          <button
+            type="button"
+            className={classes(ROW, 'h-7! font-normal')}
+            onClick={() => recent.fetchNextPage()}
+          >
             Older chats…
           </button>
         </li>

@@ -40,9 +40,22 @@ export function Banners(): ReactNode {
   );
 }
 
-function Banner({ tone, icon: Icon, children }: { tone: Tone; icon: LucideIcon; children: ReactNode }): ReactNode {
+function Banner({
+  tone,
+  icon: Icon,
+  children,
+}: {
+  tone: Tone;
+  icon: LucideIcon;
+  children: ReactNode;
+}): ReactNode {
   return (
-    <p className={classes('flex animate-late items-center justify-center gap-2 px-3 py-1.5 font-medium text-xs', TONES[tone])}>
+    <p
+      className={classes(
+        'flex animate-late items-center justify-center gap-2 px-3 py-1.5 font-medium text-xs',
+        TONES[tone],
+      )}
+    >
       <Icon className="size-3.5" />
       {children}
     </p>

@@ -32,7 +32,10 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const chosen = options[Math.min(place, options.length - 1)];
   const chosenId = chosen && `${id}-${chosen.key}`;
 
-  useEffect(() => void document.getElementById(chosenId ?? '')?.scrollIntoView({ block: 'nearest' }), [chosenId]);
+  useEffect(
+    () => void document.getElementById(chosenId ?? '')?.scrollIntoView({ block: 'nearest' }),
+    [chosenId],
+  );
 
   function choose({ go }: Option): void {
     onClose();
@@ -50,7 +53,10 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
   }
 
   return (
-    <Modal onClose={onClose} className="inset-x-3 top-[10dvh] mx-auto max-h-[70dvh] max-w-xl rounded-2xl border bg-raised">
+    <Modal
+      onClose={onClose}
+      className="inset-x-3 top-[10dvh] mx-auto max-h-[70dvh] max-w-xl rounded-2xl border bg-raised"
+    >
       <ModalTitle className="sr-only">Search</ModalTitle>
       <div className="flex shrink-0 items-center gap-3 border-b px-4.5">
         <Search className="text-muted" />
@@ -136,7 +142,12 @@ function useHitOptions(text: string): { options: Option[]; note?: string } {
 
   const options = (data?.items ?? []).map(({ chat, messageId, cursor, excerpt }) => ({
     key: messageId ?? chat.id,
-    go: () => navigate({ to: '/chats/$chat', params: { chat: chat.id }, search: { message: messageId ?? undefined, cursor: cursor ?? undefined } }),
+    go: () =>
+      navigate({
+        to: '/chats/$chat',
+        params: { chat: chat.id },
+        search: { message: messageId ?? undefined, cursor: cursor ?? undefined },
+      }),
     content: (
       <>
         <Avatar agent={agents.find(({ id }) => id === chat.agentId) ?? { name: '?' }} size="sm" />

@@ -30,7 +30,10 @@ export function Shell(): ReactNode {
 
   return (
     <div className="flex h-dvh overflow-clip max-md:flex-col">
-      <Button className="fixed top-2 left-2 z-50 not-focus:-translate-y-20" onClick={() => main.current?.focus()}>
+      <Button
+        className="fixed top-2 left-2 z-50 not-focus:-translate-y-20"
+        onClick={() => main.current?.focus()}
+      >
         Skip to content
       </Button>
 

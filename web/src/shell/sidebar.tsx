@@ -1,5 +1,16 @@
 import { Link } from '@tanstack/react-router';
-import { Activity, CalendarClock, House, LogOut, Monitor, Moon, Plus, Search, Settings, Sun } from 'lucide-react';
+import {
+  Activity,
+  CalendarClock,
+  House,
+  LogOut,
+  Monitor,
+  Moon,
+  Plus,
+  Search,
+  Settings,
+  Sun,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../api/client.ts';
 import { useApprovals, useUnread } from '../api/overview.ts';
@@ -55,7 +66,12 @@ export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
       <div className="mt-4 flex h-7 shrink-0 items-center justify-between pr-2.5 pl-4.5 font-medium text-muted text-xs">
         Agents
         {isAdmin && (
-          <Link to="/new-agent" aria-label="New agent" title="New agent" className="grid size-7 place-items-center rounded-lg hover:bg-hover hover:text-ink">
+          <Link
+            to="/new-agent"
+            aria-label="New agent"
+            title="New agent"
+            className="grid size-7 place-items-center rounded-lg hover:bg-hover hover:text-ink"
+          >
             <Plus />
           </Link>
         )}

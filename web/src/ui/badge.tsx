@@ -23,9 +23,22 @@ export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: R
   );
 }
 
-const DOTS = { neutral: 'bg-faint', accent: 'bg-accent', good: 'animate-pulse bg-good', warn: 'bg-warn', bad: 'bg-bad' };
+const DOTS = {
+  neutral: 'bg-faint',
+  accent: 'bg-accent',
+  good: 'animate-pulse bg-good',
+  warn: 'bg-warn',
+  bad: 'bg-bad',
+};
 
 /** A badge with no room for its words. */
 export function Dot({ tone, label }: { tone: Tone; label: string }): ReactNode {
-  return <span role="img" aria-label={label} title={label} className={classes('mx-1 size-1.5 shrink-0 rounded-full', DOTS[tone])} />;
+  return (
+    <span
+      role="img"
+      aria-label={label}
+      title={label}
+      className={classes('mx-1 size-1.5 shrink-0 rounded-full', DOTS[tone])}
+    />
+  );
 }

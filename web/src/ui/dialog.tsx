@@ -83,7 +83,8 @@ type DrawerProps = Pick<DialogProps, 'title' | 'onClose' | 'children'> & { side:
 
 /** A panel of full height. Its title is only for screen readers. */
 export function Drawer({ title, side, onClose, children }: DrawerProps): ReactNode {
-  const place = side === 'left' ? 'left-0 w-72 border-r bg-sunken' : 'right-0 w-full max-w-xl border-l bg-canvas';
+  const place =
+    side === 'left' ? 'left-0 w-72 border-r bg-sunken' : 'right-0 w-full max-w-xl border-l bg-canvas';
 
   return (
     <Modal onClose={onClose} className={classes('inset-y-0', place)}>

@@ -25,7 +25,9 @@ const COMPONENTS: Components = {
   a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
   // Loading it would let a model send whatever it has read to any address, with no click.
   img: ({ src, alt }) => <OutsideLink href={src}>Image: {alt || src}</OutsideLink>,
-  input: ({ checked }) => <input type="checkbox" aria-label={checked ? 'Done' : 'To do'} checked={checked} disabled />,
+  input: ({ checked }) => (
+    <input type="checkbox" aria-label={checked ? 'Done' : 'To do'} checked={checked} disabled />
+  ),
 
   table: ({ children }) => (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be within reach of the keyboard

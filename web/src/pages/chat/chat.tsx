@@ -18,7 +18,9 @@ import { useDraft } from './use-draft.ts';
 import { useMarkRead, useTranscript } from './use-transcript.ts';
 import { Greeting, QuickButtons, Welcome } from './welcome.tsx';
 
-const ConsultationDrawer = lazy(async () => ({ default: (await import('./consultation-drawer.tsx')).ConsultationDrawer }));
+const ConsultationDrawer = lazy(async () => ({
+  default: (await import('./consultation-drawer.tsx')).ConsultationDrawer,
+}));
 
 interface ChatProps {
   agent: AgentView;
@@ -40,7 +42,13 @@ export function Chat(props: ChatProps): ReactNode {
     <SettingContext value={setting}>
       <Conversation key={[chatId ?? agent.id, sought?.id, sought?.cursor].join()} {...props} />
       <Suspense>
-        {consultationId && <ConsultationDrawer chatId={consultationId} onOpen={openConsultation} onClose={() => openConsultation(undefined)} />}
+        {consultationId && (
+          <ConsultationDrawer
+            chatId={consultationId}
+            onOpen={openConsultation}
+            onClose={() => openConsultation(undefined)}
+          />
+        )}
       </Suspense>
     </SettingContext>
   );
@@ -92,10 +100,14 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
 
       <div className="mx-auto flex w-full max-w-3xl shrink-0 flex-col gap-2 px-3 pb-3 md:px-6 md:pb-4">
         <Troubles agent={agent} />
-        {isDemo && exchanges.length > 0 && <div className="flex gap-1.5 overflow-x-auto pt-1 empty:hidden md:flex-wrap">{buttons}</div>}
+        {isDemo && exchanges.length > 0 && (
+          <div className="flex gap-1.5 overflow-x-auto pt-1 empty:hidden md:flex-wrap">{buttons}</div>
+        )}
 
         {sought?.cursor ? (
-          <Link to="." className={buttonClass()}>These are earlier messages. Go to the latest</Link>
+          <Link to="." className={buttonClass()}>
+            These are earlier messages. Go to the latest
+          </Link>
         ) : (
           <Composer
             input={input}
@@ -105,7 +117,9 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
             onStop={head && (() => stop.mutate(head.id))}
           />
         )}
-        {agent.profile.disclaimer && <p className="wrap-anywhere text-center text-muted text-xs">{agent.profile.disclaimer}</p>}
+        {agent.profile.disclaimer && (
+          <p className="wrap-anywhere text-center text-muted text-xs">{agent.profile.disclaimer}</p>
+        )}
       </div>
     </DropZone>
   );

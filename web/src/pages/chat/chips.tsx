@@ -1,5 +1,14 @@
 import { Link } from '@tanstack/react-router';
-import { AlarmClock, AlarmClockOff, ChevronRight, CircleAlert, CircleSlash, LoaderCircle, type LucideIcon, Wrench } from 'lucide-react';
+import {
+  AlarmClock,
+  AlarmClockOff,
+  ChevronRight,
+  CircleAlert,
+  CircleSlash,
+  LoaderCircle,
+  type LucideIcon,
+  Wrench,
+} from 'lucide-react';
 import { type ReactNode, use } from 'react';
 import type { ToolCall } from '../../../../src/chats/tool-calls.ts';
 import { useAgents } from '../../api/agents.ts';
@@ -11,11 +20,16 @@ import { Disclosure } from '../../ui/disclosure.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { SettingContext } from './context.ts';
 
-const CHIP = 'flex w-full max-w-lg items-center gap-3 rounded-xl border bg-raised px-3 py-2.5 text-left text-sm shadow-card';
+const CHIP =
+  'flex w-full max-w-lg items-center gap-3 rounded-xl border bg-raised px-3 py-2.5 text-left text-sm shadow-card';
 const LINKED_CHIP = `${CHIP} transition-colors hover:border-line-strong`;
 const UNFOLDED_STEPS = 4;
 
-const PLAN_VERBS: Partial<Record<string, string>> = { plan_set: 'Planned', plan_update: 'Changed a plan', plan_cancel: 'Cancelled a plan' };
+const PLAN_VERBS: Partial<Record<string, string>> = {
+  plan_set: 'Planned',
+  plan_update: 'Changed a plan',
+  plan_cancel: 'Cancelled a plan',
+};
 /** The arguments that say most about a call, in the tools of the common harnesses. */
 const TELLING = ['command', 'file_path', 'path', 'pattern', 'query', 'url', 'description', 'text', 'name'];
 
@@ -40,7 +54,14 @@ export function Steps({ calls }: { calls: ToolCall[] }): ReactNode {
   return (
     <>
       {folded.length > 0 && (
-        <Disclosure summary={<><Wrench className="size-3.5" /> {folded.length} earlier steps{failures > 0 && `, ${failures} failed`}</>}>
+        <Disclosure
+          summary={
+            <>
+              <Wrench className="size-3.5" /> {folded.length} earlier steps
+              {failures > 0 && `, ${failures} failed`}
+            </>
+          }
+        >
           <div>{folded.map(render)}</div>
         </Disclosure>
       )}
@@ -64,7 +85,9 @@ function Step({ call }: { call: ToolCall }): ReactNode {
       <Icon className={`size-3.5 ${look}`} />
       <span className="max-w-64 shrink-0 truncate font-medium">{call.name}</span>
       {detail && <code className="truncate text-xs">{detail.slice(0, 200)}</code>}
-      {call.state !== 'done' && <span className={call.state === 'running' ? 'sr-only' : undefined}>{call.state}</span>}
+      {call.state !== 'done' && (
+        <span className={call.state === 'running' ? 'sr-only' : undefined}>{call.state}</span>
+      )}
     </>
   );
 
@@ -78,7 +101,11 @@ function Step({ call }: { call: ToolCall }): ReactNode {
 
 function Value({ label, value }: { label: string; value: unknown }): ReactNode {
   if (value === null || value === undefined) return null;
-  return typeof value === 'string' ? <Code label={label} text={value} /> : <Code label={label} language="json" text={JSON.stringify(value, null, 2)} />;
+  return typeof value === 'string' ? (
+    <Code label={label} text={value} />
+  ) : (
+    <Code label={label} language="json" text={JSON.stringify(value, null, 2)} />
+  );
 }
 
 /** What outlasts the reply: its changes to plans, and its consultations. */
@@ -86,7 +113,11 @@ export function Outcomes({ calls }: { calls: ToolCall[] }): ReactNode {
   return calls.filter(isOutcome).map((call) => {
     const chatId = textAt(call.result, 'chatId');
     if (chatId) return <Consultation key={call.id} call={call} chatId={chatId} />;
-    return call.state === 'failed' ? <Refusal key={call.id} call={call} /> : <PlanChange key={call.id} call={call} />;
+    return call.state === 'failed' ? (
+      <Refusal key={call.id} call={call} />
+    ) : (
+      <PlanChange key={call.id} call={call} />
+    );
   });
 }
 
@@ -120,7 +151,11 @@ function Consultation({ call: { state, result }, chatId }: { call: ToolCall; cha
         <span className="line-clamp-1">{textAt(result, 'request')?.trim().split('\n', 1)[0]}</span>
         <span>{isOwnAccount ? `${name} did not run.` : textAt(result, 'error')?.split('\n', 1)[0]}</span>
       </Lines>
-      {state === 'running' ? <LoaderCircle className="animate-spin text-muted" /> : <ChevronRight className="text-faint" />}
+      {state === 'running' ? (
+        <LoaderCircle className="animate-spin text-muted" />
+      ) : (
+        <ChevronRight className="text-faint" />
+      )}
     </button>
   );
 }
@@ -133,11 +168,24 @@ function PlanChange({ call: { name, result } }: { call: ToolCall }): ReactNode {
 
   const content = (
     <>
-      <span className="grid size-7 shrink-0 place-items-center rounded-lg bg-accent-soft text-accent"><Icon /></span>
-      <Lines title={<span className="line-clamp-2">{PLAN_VERBS[name]}: {textAt(result, 'plan', 'message')}</span>}>
+      <span className="grid size-7 shrink-0 place-items-center rounded-lg bg-accent-soft text-accent">
+        <Icon />
+      </span>
+      <Lines
+        title={
+          <span className="line-clamp-2">
+            {PLAN_VERBS[name]}: {textAt(result, 'plan', 'message')}
+          </span>
+        }
+      >
         <span>
           {textAt(result, 'plan', 'description')}
-          {Date.parse(dueAt) > Date.now() && <> · <RelativeTime time={dueAt} /></>}
+          {Date.parse(dueAt) > Date.now() && (
+            <>
+              {' '}
+              · <RelativeTime time={dueAt} />
+            </>
+          )}
         </span>
         <span className="text-warn">{textAt(result, 'warning')}</span>
       </Lines>
@@ -156,8 +204,12 @@ function PlanChange({ call: { name, result } }: { call: ToolCall }): ReactNode {
 function Refusal({ call: { name, result } }: { call: ToolCall }): ReactNode {
   return (
     <div className={CHIP}>
-      <span className="grid size-7 shrink-0 place-items-center rounded-lg bg-bad-soft text-bad"><CircleSlash /></span>
-      <Lines title={name.startsWith('plan_') ? 'A change of plans was refused' : 'A consultation was refused'}>
+      <span className="grid size-7 shrink-0 place-items-center rounded-lg bg-bad-soft text-bad">
+        <CircleSlash />
+      </span>
+      <Lines
+        title={name.startsWith('plan_') ? 'A change of plans was refused' : 'A consultation was refused'}
+      >
         {textAt(result) ?? JSON.stringify(result)}
       </Lines>
     </div>

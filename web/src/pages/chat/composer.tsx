@@ -1,5 +1,12 @@
 import { ArrowUp, LoaderCircle, Paperclip, Square, X } from 'lucide-react';
-import { type ClipboardEvent, type KeyboardEvent, type ReactNode, type RefObject, useLayoutEffect, useRef } from 'react';
+import {
+  type ClipboardEvent,
+  type KeyboardEvent,
+  type ReactNode,
+  type RefObject,
+  useLayoutEffect,
+  useRef,
+} from 'react';
 import { IconButton } from '../../ui/button.tsx';
 import { FILE_CHIP } from './question.tsx';
 import type { Draft } from './use-draft.ts';
@@ -20,7 +27,6 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
   const picker = useRef<HTMLInputElement>(null);
   const isEmpty = draft.text.trim() === '' && draft.files.length === 0;
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the height follows the text
   useLayoutEffect(() => {
     if (!input.current) return;
     input.current.style.height = '0';
@@ -56,17 +62,26 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
       {draft.files.length > 0 && (
         <ul aria-label="Attachments" className="flex flex-wrap gap-1.5 p-1.5">
           {draft.files.map((file, index) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: two files may be alike in all else
             <li key={index} className={`${FILE_CHIP} pr-0`}>
               <span className="truncate">{file.name}</span>
-              <IconButton icon={X} label={`Remove ${file.name}`} size="sm" onClick={() => draft.detach(file)} />
+              <IconButton
+                icon={X}
+                label={`Remove ${file.name}`}
+                size="sm"
+                onClick={() => draft.detach(file)}
+              />
             </li>
           ))}
         </ul>
       )}
 
       <div className="flex items-end gap-1">
-        <IconButton icon={Paperclip} label="Attach files" className="rounded-full!" onClick={() => picker.current?.click()} />
+        <IconButton
+          icon={Paperclip}
+          label="Attach files"
+          className="rounded-full!"
+          onClick={() => picker.current?.click()}
+        />
         <input
           ref={picker}
           type="file"
@@ -89,14 +104,24 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
           onKeyDown={onKeyDown}
           onPaste={onPaste}
         />
-        {onStop && <IconButton icon={Square} label="Stop" variant={isEmpty ? 'primary' : 'secondary'} className="rounded-full! *:size-3 *:fill-current" onClick={onStop} />}
+        {onStop && (
+          <IconButton
+            icon={Square}
+            label="Stop"
+            variant={isEmpty ? 'primary' : 'secondary'}
+            className="rounded-full! *:size-3 *:fill-current"
+            onClick={onStop}
+          />
+        )}
         {!(onStop && isEmpty) && (
           <IconButton
             icon={draft.isSending ? LoaderCircle : ArrowUp}
             label="Send"
             variant="primary"
             disabled={isEmpty || draft.isSending}
-            className={draft.isSending ? 'rounded-full! *:animate-spin' : 'rounded-full! disabled:opacity-20!'}
+            className={
+              draft.isSending ? 'rounded-full! *:animate-spin' : 'rounded-full! disabled:opacity-20!'
+            }
             onClick={() => draft.send()}
           />
         )}

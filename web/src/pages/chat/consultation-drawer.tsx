@@ -20,11 +20,21 @@ export function ConsultationDrawer({ chatId, onOpen, onClose }: DrawerProps): Re
   return (
     <Drawer title="Consultation" side="right" onClose={onClose}>
       <div className="flex h-12 shrink-0 items-center gap-1 border-b pr-2 pl-4 md:pl-6">
-        <span aria-hidden className="mr-auto font-semibold">Consultation</span>
-        <Link to="/chats/$chat" params={{ chat: chatId }} className={buttonClass({ variant: 'ghost', size: 'sm' })}>Open as a page</Link>
+        <span aria-hidden className="mr-auto font-semibold">
+          Consultation
+        </span>
+        <Link
+          to="/chats/$chat"
+          params={{ chat: chatId }}
+          className={buttonClass({ variant: 'ghost', size: 'sm' })}
+        >
+          Open as a page
+        </Link>
         <IconButton icon={X} label="Close" onClick={onClose} />
       </div>
-      <Loaded query={useChat(chatId)}>{(chat) => <Consultation key={chat.id} chat={chat} onOpen={onOpen} />}</Loaded>
+      <Loaded query={useChat(chatId)}>
+        {(chat) => <Consultation key={chat.id} chat={chat} onOpen={onOpen} />}
+      </Loaded>
     </Drawer>
   );
 }

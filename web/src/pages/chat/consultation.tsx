@@ -22,15 +22,24 @@ export function Consultation({ chat, onOpen }: { chat: ChatView; onOpen(chatId: 
 
   return (
     <SettingContext value={setting}>
-      <Loaded query={reading}>{(transcript) => <TranscriptView transcript={transcript} readOlder={reading.readOlder} />}</Loaded>
+      <Loaded query={reading}>
+        {(transcript) => <TranscriptView transcript={transcript} readOlder={reading.readOlder} />}
+      </Loaded>
 
       <div className="flex shrink-0 flex-wrap items-center justify-center gap-x-4 gap-y-1 border-t bg-sunken px-4 py-3 text-muted text-sm *:flex *:items-center *:gap-1.5">
         <span>
           <Lock className="size-3.5" />
-          {isOwnAccount ? `${asker}’s own account: the teammate did not run.` : `${asker} asked this. It is read-only.`}
+          {isOwnAccount
+            ? `${asker}’s own account: the teammate did not run.`
+            : `${asker} asked this. It is read-only.`}
         </span>
         {chat.origin && (
-          <Link to="/chats/$chat" params={{ chat: chat.origin.chatId }} search={{ message: chat.origin.turnId }} className="link">
+          <Link
+            to="/chats/$chat"
+            params={{ chat: chat.origin.chatId }}
+            search={{ message: chat.origin.turnId }}
+            className="link"
+          >
             <CornerUpLeft className="size-3.5" /> Where it was asked
           </Link>
         )}

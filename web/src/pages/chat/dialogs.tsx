@@ -14,7 +14,10 @@ interface ChatDialogProps {
 
 export function RenameDialog({ chat, onClose }: ChatDialogProps): ReactNode {
   const [title, setTitle] = useState(chat.title ?? '');
-  const rename = useAction(() => api.patch(`chats/${chat.id}`, { title }), { onSuccess: onClose, isErrorShown: true });
+  const rename = useAction(() => api.patch(`chats/${chat.id}`, { title }), {
+    onSuccess: onClose,
+    isErrorShown: true,
+  });
 
   return (
     <Dialog title="Rename chat" onClose={onClose}>
@@ -29,7 +32,9 @@ export function RenameDialog({ chat, onClose }: ChatDialogProps): ReactNode {
         </Field>
         <DialogActions>
           <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={title.trim() === ''} isBusy={rename.isPending}>Rename</Button>
+          <Button type="submit" variant="primary" disabled={title.trim() === ''} isBusy={rename.isPending}>
+            Rename
+          </Button>
         </DialogActions>
       </form>
     </Dialog>

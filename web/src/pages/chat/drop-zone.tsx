@@ -1,7 +1,13 @@
 import { Upload } from 'lucide-react';
 import { type DragEvent, type ReactNode, useState } from 'react';
 
-export function DropZone({ onFiles, children }: { onFiles(files: FileList): void; children: ReactNode }): ReactNode {
+export function DropZone({
+  onFiles,
+  children,
+}: {
+  onFiles(files: FileList): void;
+  children: ReactNode;
+}): ReactNode {
   const [isOver, setOver] = useState(false);
 
   function onDrag(event: DragEvent): void {
@@ -18,7 +24,10 @@ export function DropZone({ onFiles, children }: { onFiles(files: FileList): void
       {children}
       {isOver && (
         // biome-ignore lint/a11y/noStaticElementInteractions: it lasts only for a drag
-        <div className="absolute inset-2 grid place-items-center rounded-2xl border-2 border-accent border-dashed bg-canvas/90" onDragLeave={onDrag}>
+        <div
+          className="absolute inset-2 grid place-items-center rounded-2xl border-2 border-accent border-dashed bg-canvas/90"
+          onDragLeave={onDrag}
+        >
           <p className="pointer-events-none flex items-center gap-2 font-medium text-accent">
             <Upload /> Drop to attach
           </p>

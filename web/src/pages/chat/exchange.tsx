@@ -21,12 +21,22 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
   const toolCalls = reply?.toolCalls ?? exchange.toolCalls;
 
   // A failed turn shows its error with a way to retry, which says all that its notice does.
-  const notices = exchange.notices.filter((notice) => turn?.state !== 'failed' || !notice.text.endsWith(turn.error?.message ?? ''));
+  const notices = exchange.notices.filter(
+    (notice) => turn?.state !== 'failed' || !notice.text.endsWith(turn.error?.message ?? ''),
+  );
   const isAfterReply = ({ createdAt }: MessageView): boolean => !!reply && createdAt >= reply.createdAt;
-  const isSought = !!soughtId && [id, question?.id, reply?.id, ...exchange.notices.map((notice) => notice.id)].includes(soughtId);
+  const isSought =
+    !!soughtId &&
+    [id, question?.id, reply?.id, ...exchange.notices.map((notice) => notice.id)].includes(soughtId);
 
   return (
-    <article data-sought={isSought || undefined} className={classes('group flex flex-col gap-5', isSought && '-m-3 rounded-2xl p-3 ring-2 ring-accent/40')}>
+    <article
+      data-sought={isSought || undefined}
+      className={classes(
+        'group flex flex-col gap-5',
+        isSought && '-m-3 rounded-2xl p-3 ring-2 ring-accent/40',
+      )}
+    >
       {question && <Question message={question} source={turn?.source} />}
 
       {(turn || reply || text || toolCalls.length > 0 || notices.length > 0) && (
@@ -39,7 +49,13 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
             {notices.filter((notice) => !isAfterReply(notice)).map(renderNotice)}
             <div className="empty:hidden">
               {thinking && (
-                <Disclosure summary={<><Brain className="size-3.5" /> Thinking</>}>
+                <Disclosure
+                  summary={
+                    <>
+                      <Brain className="size-3.5" /> Thinking
+                    </>
+                  }
+                >
                   <p className="wrap-anywhere whitespace-pre-wrap text-muted text-sm">{thinking}</p>
                 </Disclosure>
               )}
@@ -48,7 +64,11 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
             {(reply?.text || text) && <Markdown text={reply?.text ?? text} />}
             <Outcomes calls={toolCalls} />
             {notices.filter(isAfterReply).map(renderNotice)}
-            {reply ? <Footer reply={reply} turn={turn} /> : turn && <TurnStatus turn={turn} hasText={text !== ''} />}
+            {reply ? (
+              <Footer reply={reply} turn={turn} />
+            ) : (
+              turn && <TurnStatus turn={turn} hasText={text !== ''} />
+            )}
           </div>
         </div>
       )}

@@ -33,9 +33,13 @@ export function withPage(exchanges: Exchange[], newestFirst: ListedMessage[]): E
         const exchange = withMessage(earlier, message);
         if (!turn || earlier.turn) return exchange;
 
-        const toolCalls = [...turn.toolCalls, ...exchange.toolCalls].reduce(withItem, []);
+        const toolCalls = [...turn.toolCalls, ...exchange.toolCalls].reduce<ToolCall[]>(withItem, []);
         const hasText = exchange.attempt >= turn.attempt;
-        return { ...withTurn(exchange, turn), toolCalls, text: hasText ? exchange.text : (turn.partialText ?? '') };
+        return {
+          ...withTurn(exchange, turn),
+          toolCalls,
+          text: hasText ? exchange.text : (turn.partialText ?? ''),
+        };
       }),
     exchanges,
   );
@@ -46,23 +50,37 @@ export function withEvent(exchanges: Exchange[], event: ChatEvent): Exchange[] {
 
   switch (event.type) {
     case 'message':
-      return change(exchanges, event.data.turnId ?? event.data.id, position, (exchange) => withMessage(exchange, event.data));
+      return change(exchanges, event.data.turnId ?? event.data.id, position, (exchange) =>
+        withMessage(exchange, event.data),
+      );
     case 'turn':
       return change(exchanges, event.data.id, position, (exchange) => withTurn(exchange, event.data));
     case 'tool':
-      return change(exchanges, event.data.turnId, position, (exchange) => ({ ...exchange, toolCalls: withItem(exchange.toolCalls, event.data) }));
+      return change(exchanges, event.data.turnId, position, (exchange) => ({
+        ...exchange,
+        toolCalls: withItem(exchange.toolCalls, event.data),
+      }));
     case 'delta':
     case 'thinking':
-      return change(exchanges, event.data.turnId, position, (exchange) => withDelta(exchange, { type: event.type, ...event.data }));
+      return change(exchanges, event.data.turnId, position, (exchange) =>
+        withDelta(exchange, { type: event.type, ...event.data }),
+      );
     default:
       return exchanges;
   }
 }
 
-function change(exchanges: Exchange[], id: string, position: number, edit: (exchange: Exchange) => Exchange): Exchange[] {
+function change(
+  exchanges: Exchange[],
+  id: string,
+  position: number,
+  edit: (exchange: Exchange) => Exchange,
+): Exchange[] {
   const index = exchanges.findLastIndex((exchange) => exchange.id === id);
   const earlier = exchanges[index];
-  const changed = edit(earlier ?? { id, position, notices: [], toolCalls: [], attempt: 0, text: '', thinking: '' });
+  const changed = edit(
+    earlier ?? { id, position, notices: [], toolCalls: [], attempt: 0, text: '', thinking: '' },
+  );
 
   const all = earlier ? exchanges.with(index, changed) : [...exchanges, changed];
   return changed.position === earlier?.position ? all : all.sort((a, b) => a.position - b.position);

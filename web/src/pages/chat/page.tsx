@@ -46,16 +46,27 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
   const close = (): void => setDialog(undefined);
 
   const title = chat.title ?? 'New chat';
-  const download = (format: string): void => location.assign(apiUrl(`chats/${chat.id}/export?format=${format}`));
+  const download = (format: string): void =>
+    location.assign(apiUrl(`chats/${chat.id}/export?format=${format}`));
   const menu = (
     <>
-      {chat.kind === 'user' && <MenuItem icon={Pencil} onSelect={() => setDialog('rename')}>Rename…</MenuItem>}
-      <MenuItem icon={Download} onSelect={() => download('markdown')}>Export as Markdown</MenuItem>
-      <MenuItem icon={Braces} onSelect={() => download('json')}>Export as JSON</MenuItem>
+      {chat.kind === 'user' && (
+        <MenuItem icon={Pencil} onSelect={() => setDialog('rename')}>
+          Rename…
+        </MenuItem>
+      )}
+      <MenuItem icon={Download} onSelect={() => download('markdown')}>
+        Export as Markdown
+      </MenuItem>
+      <MenuItem icon={Braces} onSelect={() => download('json')}>
+        Export as JSON
+      </MenuItem>
       {chat.kind === 'user' && (
         <>
           <MenuSeparator />
-          <MenuItem icon={Trash2} isDanger onSelect={() => setDialog('delete')}>Delete…</MenuItem>
+          <MenuItem icon={Trash2} isDanger onSelect={() => setDialog('delete')}>
+            Delete…
+          </MenuItem>
         </>
       )}
     </>

@@ -1,5 +1,13 @@
 import { Link } from '@tanstack/react-router';
-import { AlarmClock, FileInput, ListChecks, type LucideIcon, MessagesSquare, Paperclip, Webhook } from 'lucide-react';
+import {
+  AlarmClock,
+  FileInput,
+  ListChecks,
+  type LucideIcon,
+  MessagesSquare,
+  Paperclip,
+  Webhook,
+} from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
 import type { MessageView } from '../../../../src/chats/messages.ts';
 import { useMe } from '../../api/session.ts';
@@ -21,14 +29,22 @@ const FOLDED_CHARS = 1500;
 export const FILE_CHIP = 'flex h-7 max-w-full items-center gap-1.5 rounded-lg border bg-raised px-2 text-sm';
 
 /** A person's message is a bubble. What came from anywhere else says where. */
-export function Question({ message, source = 'person' }: { message: MessageView; source?: string }): ReactNode {
+export function Question({
+  message,
+  source = 'person',
+}: {
+  message: MessageView;
+  source?: string;
+}): ReactNode {
   const time = fullTime(message.createdAt);
 
   if (source === 'person') {
     const { text, paths } = splitAttachments(message.text);
     return (
       <div className="ml-auto flex max-w-[85%] flex-col items-end gap-1.5">
-        {paths.map((path) => <Attachment key={path} path={path} />)}
+        {paths.map((path) => (
+          <Attachment key={path} path={path} />
+        ))}
         {text && (
           <div title={time} className="max-w-full rounded-2xl rounded-br-md bg-hover px-4 py-2 text-read">
             <Folded text={text} />
@@ -55,8 +71,14 @@ function Folded({ text }: { text: string }): ReactNode {
 
   return (
     <>
-      <p dir="auto" className="wrap-anywhere whitespace-pre-wrap">{isWhole ? text : `${text.slice(0, FOLDED_CHARS)}…`}</p>
-      {!isWhole && <button type="button" className="link text-sm" onClick={() => setWhole(true)}>Show all</button>}
+      <p dir="auto" className="wrap-anywhere whitespace-pre-wrap">
+        {isWhole ? text : `${text.slice(0, FOLDED_CHARS)}…`}
+      </p>
+      {!isWhole && (
+        <button type="button" className="link text-sm" onClick={() => setWhole(true)}>
+          Show all
+        </button>
+      )}
     </>
   );
 }
@@ -71,9 +93,20 @@ function Attachment({ path }: { path: string }): ReactNode {
     </>
   );
 
-  if (!isAdmin || !agent) return <span title={path} className={FILE_CHIP}>{content}</span>;
+  if (!isAdmin || !agent)
+    return (
+      <span title={path} className={FILE_CHIP}>
+        {content}
+      </span>
+    );
   return (
-    <Link to="/agents/$agent/workspace" params={{ agent: agent.slug }} search={{ path }} title={path} className={FILE_CHIP}>
+    <Link
+      to="/agents/$agent/workspace"
+      params={{ agent: agent.slug }}
+      search={{ path }}
+      title={path}
+      className={FILE_CHIP}
+    >
       {content}
     </Link>
   );

@@ -1,5 +1,13 @@
 import { ArrowDown } from 'lucide-react';
-import { type ReactNode, type Ref, useEffect, useImperativeHandle, useLayoutEffect, useRef, useState } from 'react';
+import {
+  type ReactNode,
+  type Ref,
+  useEffect,
+  useImperativeHandle,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from 'react';
 import { IconButton } from '../../ui/button.tsx';
 
 const NEAR_END_PX = 40;
@@ -36,7 +44,6 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
     setAway(!place.current.isFollowing);
   }
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: it is a change of the key that calls for this
   useLayoutEffect(() => {
     const element = frame.current;
     if (!element) return;
@@ -72,10 +79,18 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
         className="relative h-full overflow-y-auto -outline-offset-2 [overflow-anchor:none]"
         onScroll={({ currentTarget }) => onScroll(currentTarget)}
       >
-        <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-5 px-4 pt-7 pb-5 md:px-6">{children}</div>
+        <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-5 px-4 pt-7 pb-5 md:px-6">
+          {children}
+        </div>
       </section>
       {isAway && (
-        <IconButton icon={ArrowDown} label="Go to the end" variant="secondary" className="absolute inset-x-0 bottom-3 mx-auto animate-appear rounded-full!" onClick={toEnd} />
+        <IconButton
+          icon={ArrowDown}
+          label="Go to the end"
+          variant="secondary"
+          className="absolute inset-x-0 bottom-3 mx-auto animate-appear rounded-full!"
+          onClick={toEnd}
+        />
       )}
     </div>
   );

@@ -17,9 +17,16 @@ interface TranscriptProps {
   children?: ReactNode;
 }
 
-export function TranscriptView({ ref, transcript: { exchanges, older }, readOlder, children }: TranscriptProps): ReactNode {
+export function TranscriptView({
+  ref,
+  transcript: { exchanges, older },
+  readOlder,
+  children,
+}: TranscriptProps): ReactNode {
   // A reply whose question is on the next page waits for it, so that nothing shifts when it comes.
-  const whole = older ? exchanges.filter((exchange, index) => index > 0 || exchange.question || exchanges.length === 1) : exchanges;
+  const whole = older
+    ? exchanges.filter((exchange, index) => index > 0 || exchange.question || exchanges.length === 1)
+    : exchanges;
   const runs = foldQuiet(whole);
   const latest = exchanges.at(-1);
 
@@ -27,7 +34,11 @@ export function TranscriptView({ ref, transcript: { exchanges, older }, readOlde
     <Scroller ref={ref} topKey={older}>
       {older ? <Older key={older} read={readOlder} isEager={runs.length > 3} /> : children}
       {runs.map(([first, ...rest]) =>
-        first.turn?.isQuiet ? <Quiet key={first.id} exchanges={[first, ...rest]} /> : <ExchangeView key={first.id} exchange={first} />,
+        first.turn?.isQuiet ? (
+          <Quiet key={first.id} exchanges={[first, ...rest]} />
+        ) : (
+          <ExchangeView key={first.id} exchange={first} />
+        ),
       )}
       <p role="status" className="sr-only">
         {latest?.turn && `The latest message is ${latest.turn.state}.`}
@@ -62,7 +73,9 @@ function Quiet({ exchanges }: { exchanges: Run }): ReactNode {
 
   return (
     <Disclosure summary={summary}>
-      {exchanges.map((exchange) => <ExchangeView key={exchange.id} exchange={exchange} />)}
+      {exchanges.map((exchange) => (
+        <ExchangeView key={exchange.id} exchange={exchange} />
+      ))}
     </Disclosure>
   );
 }
@@ -82,7 +95,14 @@ function Older({ read, isEager }: { read(): Promise<void>; isEager: boolean }): 
   }, [isEager, mutate]);
 
   return (
-    <Button ref={button} variant="ghost" size="sm" className="self-center" isBusy={isPending} onClick={() => mutate()}>
+    <Button
+      ref={button}
+      variant="ghost"
+      size="sm"
+      className="self-center"
+      isBusy={isPending}
+      onClick={() => mutate()}
+    >
       {error ? 'Earlier messages did not load. Try again' : 'Earlier messages'}
     </Button>
   );

@@ -16,18 +16,52 @@ export function Troubles({ agent }: { agent: AgentView }): ReactNode {
   const { holds = [] } = useServer().data ?? {};
   const resume = useAction(() => api.post(`agents/${agent.id}/resume`));
   const { waitingFor, book } = agent;
-  const hold = waitingFor?.kind === 'hold' && (holds.find(({ account }) => waitingFor.message.startsWith(account)) ?? holds.find(isNoHarness));
+  const hold =
+    waitingFor?.kind === 'hold' &&
+    (holds.find(({ account }) => waitingFor.message.startsWith(account)) ?? holds.find(isNoHarness));
 
   return (
     <div className="flex max-h-[52dvh] flex-col gap-2 overflow-y-auto empty:hidden">
       {hold && <Hold hold={hold} />}
       {agent.isArchived && <Notice icon={Archive}>{waitingFor?.message}</Notice>}
       {agent.isPaused && (
-        <Notice tone="warn" icon={Pause} actions={isAdmin && <Button size="sm" onClick={() => resume.mutate()}>Resume</Button>}>
+        <Notice
+          tone="warn"
+          icon={Pause}
+          actions={
+            isAdmin && (
+              <Button size="sm" onClick={() => resume.mutate()}>
+                Resume
+              </Button>
+            )
+          }
+        >
           {agent.name} is paused, so messages wait.
         </Notice>
       )}
       {book && <BrokenBook path={book.path} diagnostics={book.diagnostics} />}
+      <FailedKnowledge agent={agent} />
     </div>
+  );
+}
+
+interface Source {
+  source: string;
+  state: string;
+  error: string | null;
+}
+
+function FailedKnowledge({ agent }: { agent: AgentView }): ReactNode {
+  const { data } = useApi<Page<Source>>(`agents/${agent.id}/knowledge`, {
+    refreshOn: ['agents'],
+    refetchInterval: ({ state }) => !!state.data?.items.some((item) => item.state === 'indexing') && 2000,
+  });
+  const failed = data?.items.filter(({ state }) => state === 'failed') ?? [];
+  if (failed.length === 0) return null;
+
+  return (
+    <Notice tone="warn" icon={BookX} title={`${agent.name} cannot read some of its knowledge`}>
+      {failed.map(({ source, error }) => `${source}: ${error}`).join('\n')}
+    </Notice>
   );
 }

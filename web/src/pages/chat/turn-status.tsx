@@ -21,11 +21,18 @@ export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean
   const { isAdmin } = useMe();
   const act = useAction((verb: 'retry' | 'cancel') => api.post(`turns/${turn.id}/${verb}`));
   const retry = turn.source !== 'teammate' && (
-    <Button size="sm" icon={RotateCw} isBusy={act.isPending} onClick={() => act.mutate('retry')}>Retry</Button>
+    <Button size="sm" icon={RotateCw} isBusy={act.isPending} onClick={() => act.mutate('retry')}>
+      Retry
+    </Button>
   );
 
   if (turn.state === 'answered') return null;
-  if (turn.state === 'failed') return <Notice tone="bad" title="This turn failed" actions={retry}>{turn.error?.message}</Notice>;
+  if (turn.state === 'failed')
+    return (
+      <Notice tone="bad" title="This turn failed" actions={retry}>
+        {turn.error?.message}
+      </Notice>
+    );
   if (turn.state === 'cancelled') {
     return (
       <div className={LINE}>
@@ -37,14 +44,17 @@ export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean
   }
 
   if (isAdmin && turn.waitingFor?.kind === 'approval') return <Approvals turnId={turn.id} />;
-  if (turn.state === 'running' && !turn.waitingFor) return <Working attempts={turn.attempts} hasText={hasText} />;
+  if (turn.state === 'running' && !turn.waitingFor)
+    return <Working attempts={turn.attempts} hasText={hasText} />;
 
   return (
     <div className={`${LINE} animate-late`}>
       <Hourglass className="size-3.5" />
       <Reason turn={turn} />
       {turn.source !== 'teammate' && (
-        <Button variant="ghost" size="sm" isBusy={act.isPending} onClick={() => act.mutate('cancel')}>Cancel</Button>
+        <Button variant="ghost" size="sm" isBusy={act.isPending} onClick={() => act.mutate('cancel')}>
+          Cancel
+        </Button>
       )}
     </div>
   );
@@ -58,11 +68,17 @@ function Reason({ turn }: { turn: TurnView }): ReactNode {
   const waitingFor: WaitingFor | null = (turn.state === 'queued' && agent?.waitingFor) || own;
 
   // The hold itself is spelled out beside the message box.
-  const message = waitingFor?.kind === 'hold' ? 'Waiting for a harness that can answer.' : waitingFor?.message;
+  const message =
+    waitingFor?.kind === 'hold' ? 'Waiting for a harness that can answer.' : waitingFor?.message;
   return (
     <span className="wrap-anywhere">
       {message ?? 'Waiting to start.'}
-      {waitingFor?.until && <> Goes on <RelativeTime time={waitingFor.until} />.</>}
+      {waitingFor?.until && (
+        <>
+          {' '}
+          Goes on <RelativeTime time={waitingFor.until} />.
+        </>
+      )}
     </span>
   );
 }
@@ -79,7 +95,9 @@ function Working({ attempts, hasText }: { attempts: number; hasText: boolean }):
   return (
     <p className={LINE}>
       <span className="mx-[3px] size-2 shrink-0 animate-pulse rounded-full bg-accent" />
-      <span className={hasText ? 'sr-only' : undefined}>{messages[count % messages.length] ?? 'Working…'}</span>
+      <span className={hasText ? 'sr-only' : undefined}>
+        {messages[count % messages.length] ?? 'Working…'}
+      </span>
       {attempts > 1 && <span>Attempt {attempts}</span>}
     </p>
   );
@@ -87,7 +105,8 @@ function Working({ attempts, hasText }: { attempts: number; hasText: boolean }):
 
 /** Those that the turn asked for itself, and those of the consultations that it began. */
 function Approvals({ turnId }: { turnId: string }): ReactNode {
-  const ofChain = useApi<Page<ApprovalView>>(`approvals?turn=${turnId}`, { refreshOn: ['approvals'] }).data?.items;
+  const ofChain = useApi<Page<ApprovalView>>(`approvals?turn=${turnId}`, { refreshOn: ['approvals'] }).data
+    ?.items;
 
   return useApprovals()
     .filter((approval) => approval.turnId === turnId || ofChain?.some(({ id }) => id === approval.id))

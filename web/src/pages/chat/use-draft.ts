@@ -51,13 +51,26 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
     sent.chatId ??= await startChat(agentId, title?.trim() || undefined);
 
     for (const file of attached.filter((candidate) => !sent.paths.has(candidate))) {
-      const { path } = await api.post<{ path: string }>(withQuery(`chats/${sent.chatId}/attachments`, { name: file.name || 'file' }), file);
+      const { path } = await api.post<{ path: string }>(
+        withQuery(`chats/${sent.chatId}/attachments`, { name: file.name || 'file' }),
+        file,
+      );
       sent.paths.set(file, path);
     }
 
-    const message = withAttachments(words, attached.flatMap((file) => sent.paths.get(file) ?? []));
-    if (message !== sent.text) Object.assign(sent, { text: message, key: crypto.getRandomValues(new Uint32Array(4)).join('-') });
-    await persistently(() => api.post(`chats/${sent.chatId}/messages`, { text: message }, { headers: { 'idempotency-key': sent.key } }));
+    const message = withAttachments(
+      words,
+      attached.flatMap((file) => sent.paths.get(file) ?? []),
+    );
+    if (message !== sent.text)
+      Object.assign(sent, { text: message, key: crypto.getRandomValues(new Uint32Array(4)).join('-') });
+    await persistently(() =>
+      api.post(
+        `chats/${sent.chatId}/messages`,
+        { text: message },
+        { headers: { 'idempotency-key': sent.key } },
+      ),
+    );
     sent.text = '';
     return sent.chatId;
   }

@@ -24,18 +24,23 @@ interface Reading {
   readOlder(): Promise<void>;
 }
 
-function readPage(chatId: string, limit: number, cursor?: string | null): Promise<Page<ListedMessage> & { lastEventId: number }> {
+function readPage(
+  chatId: string,
+  limit: number,
+  cursor?: string | null,
+): Promise<Page<ListedMessage> & { lastEventId: number }> {
   return api.get(withQuery(`chats/${chatId}/messages`, { order: 'newest', limit, cursor }));
 }
 
 /** A chat's newest messages, kept current; or from a cursor, older ones as they stand. With no chat, none. */
 export function useTranscript(chatId: string | undefined, cursor?: string): Reading {
-  const [data, setData] = useState<Transcript | undefined>(chatId ? undefined : { exchanges: [], older: null, settledAt: 0 });
+  const [data, setData] = useState<Transcript | undefined>(
+    chatId ? undefined : { exchanges: [], older: null, settledAt: 0 },
+  );
   const [error, setError] = useState<Error | null>(null);
   const [readings, setReadings] = useState(0);
   const refetch = (): void => setReadings((count) => count + 1);
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each new reading starts over
   useEffect(() => {
     let isCurrent = true;
     let unfollow: (() => void) | undefined;
@@ -78,7 +83,11 @@ export function useTranscript(chatId: string | undefined, cursor?: string): Read
     if (!chatId) return;
 
     const { items, next } = await readPage(chatId, OLDER_PAGE, data?.older);
-    setData((known) => (known && known.older === data?.older ? { ...known, exchanges: withPage(known.exchanges, items), older: next } : known));
+    setData((known) =>
+      known && known.older === data?.older
+        ? { ...known, exchanges: withPage(known.exchanges, items), older: next }
+        : known,
+    );
   }
 
   return { data, error, refetch, readOlder };

@@ -16,7 +16,11 @@ export function Welcome({ agent, children }: { agent: AgentView; children: React
         <Avatar agent={agent} size="xl" />
         <h2 className="wrap-anywhere mt-4 font-semibold text-2xl tracking-tight">{fullName ?? agent.name}</h2>
         {description && <p className="wrap-anywhere mt-1 text-balance text-muted">{description}</p>}
-        {links.length > 0 && <div className="mt-1"><Markdown text={links.join(' · ')} /></div>}
+        {links.length > 0 && (
+          <div className="mt-1">
+            <Markdown text={links.join(' · ')} />
+          </div>
+        )}
         {greeting && (
           <div className={classes('mt-6 max-w-full', greeting.includes('\n') ? 'text-left' : 'text-balance')}>
             <Markdown text={greeting} />
@@ -34,13 +38,23 @@ export function Greeting({ agent }: { agent: AgentView }): ReactNode {
 
   return (
     <div className="flex gap-3">
-      <span className="max-sm:hidden"><Avatar agent={agent} /></span>
-      <div className="min-w-0 flex-1"><Markdown text={agent.profile.greeting} /></div>
+      <span className="max-sm:hidden">
+        <Avatar agent={agent} />
+      </span>
+      <div className="min-w-0 flex-1">
+        <Markdown text={agent.profile.greeting} />
+      </div>
     </div>
   );
 }
 
-export function QuickButtons({ agent, onPress }: { agent: AgentView; onPress(button: QuickButton): void }): ReactNode {
+export function QuickButtons({
+  agent,
+  onPress,
+}: {
+  agent: AgentView;
+  onPress(button: QuickButton): void;
+}): ReactNode {
   return agent.profile.buttons.map((button) => (
     <button
       key={`${button.label} ${button.text}`}

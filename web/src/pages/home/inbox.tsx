@@ -21,7 +21,9 @@ export function Inbox(): ReactNode {
   const { holds = [], brokenBooks = [] } = useServer().data ?? {};
   const approvals = useApprovals();
   const unread = useUnread();
-  const dismiss = useAction((items: InboxItem[]) => Promise.all(items.map(({ chat, eventId }) => api.post(`chats/${chat.id}/read`, { eventId }))));
+  const dismiss = useAction((items: InboxItem[]) =>
+    Promise.all(items.map(({ chat, eventId }) => api.post(`chats/${chat.id}/read`, { eventId }))),
+  );
 
   const dismissAll = unread.data && unread.data.length > 1 && (
     <Button variant="ghost" size="sm" icon={CheckCheck} onClick={() => dismiss.mutate(unread.data)}>
@@ -36,18 +38,30 @@ export function Inbox(): ReactNode {
         <Approval
           key={approval.id}
           approval={approval}
-          aside={<Link to="/chats/$chat" params={{ chat: approval.chatId }} className="link shrink-0 text-sm">Open chat</Link>}
+          aside={
+            <Link to="/chats/$chat" params={{ chat: approval.chatId }} className="link shrink-0 text-sm">
+              Open chat
+            </Link>
+          }
         />
       ))}
-      {holds.map((hold) => <Hold key={hold.account} hold={hold} />)}
-      {brokenBooks.map((book) => <BrokenBook key={book.path} {...book} />)}
+      {holds.map((hold) => (
+        <Hold key={hold.account} hold={hold} />
+      ))}
+      {brokenBooks.map((book) => (
+        <BrokenBook key={book.path} {...book} />
+      ))}
 
       <Loaded query={unread}>
         {(items) =>
           items.length > 0 ? (
             <Card className="divide-y overflow-hidden">
               {items.map((item) => (
-                <Unread key={`${item.kind} ${item.chat.id}`} item={item} onDismiss={() => dismiss.mutate([item])} />
+                <Unread
+                  key={`${item.kind} ${item.chat.id}`}
+                  item={item}
+                  onDismiss={() => dismiss.mutate([item])}
+                />
               ))}
             </Card>
           ) : (
@@ -71,16 +85,24 @@ function Unread({ item, onDismiss }: { item: InboxItem; onDismiss(): void }): Re
 
   return (
     <div className="flex items-start pr-2 hover:bg-hover/50">
-      <Link to="/chats/$chat" params={{ chat: chat.id }} className="flex min-w-0 flex-1 gap-3 rounded-xl py-3 pr-2 pl-4 -outline-offset-2">
+      <Link
+        to="/chats/$chat"
+        params={{ chat: chat.id }}
+        className="flex min-w-0 flex-1 gap-3 rounded-xl py-3 pr-2 pl-4 -outline-offset-2"
+      >
         <Avatar agent={agent} />
         <span className="min-w-0 flex-1">
           <span className="flex items-center gap-2">
             <span className="truncate font-medium">{agent.name}</span>
             <Badge tone={kind === 'failure' ? 'bad' : 'accent'}>{label}</Badge>
-            {chat.kind !== 'goal' && <span className="min-w-0 flex-1 truncate text-muted text-sm max-sm:hidden">{chat.title}</span>}
+            {chat.kind !== 'goal' && (
+              <span className="min-w-0 flex-1 truncate text-muted text-sm max-sm:hidden">{chat.title}</span>
+            )}
             <RelativeTime time={endedAt} className="ml-auto shrink-0 text-muted text-xs" />
           </span>
-          <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">{text.replace(/^#+ |[*`]/gm, '')}</span>
+          <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">
+            {text.replace(/^#+ |[*`]/gm, '')}
+          </span>
         </span>
       </Link>
       <IconButton icon={Check} label="Mark read" size="sm" className="mt-2.5" onClick={onDismiss} />

@@ -7,14 +7,19 @@ import { Page } from '../../ui/page.tsx';
 import { Agents } from './agents.tsx';
 import { Inbox } from './inbox.tsx';
 
-const BILLING: Partial<Record<string, string>> = { subscription: ', on a subscription', tokens: ', billed by the token' };
+const BILLING: Partial<Record<string, string>> = {
+  subscription: ', on a subscription',
+  tokens: ', billed by the token',
+};
 
 export function HomePage(): ReactNode {
   const { isAdmin } = useMe();
   const { data: server } = useServer();
   const harness = server?.harness?.isUsable && !server.isDemo ? server.harness : undefined;
 
-  const description = harness && `Agents answer through ${harness.name}${harness.model ? ` (${harness.model})` : ''}${BILLING[harness.billing] ?? ''}.`;
+  const description =
+    harness &&
+    `Agents answer through ${harness.name}${harness.model ? ` (${harness.model})` : ''}${BILLING[harness.billing] ?? ''}.`;
   const newAgent = isAdmin && (
     <Link to="/new-agent" className={buttonClass()}>
       <Plus className="size-3.5" /> New agent

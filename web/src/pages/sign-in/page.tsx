@@ -30,7 +30,9 @@ export function SignInPage(): ReactNode {
               signIn.mutate(new FormData(event.currentTarget));
             }}
           >
-            {expired && signIn.isIdle && <Notice tone="warn">That link was already used, or has expired.</Notice>}
+            {expired && signIn.isIdle && (
+              <Notice tone="warn">That link was already used, or has expired.</Notice>
+            )}
             {signIn.error && <Notice tone="bad">{signIn.error.message}</Notice>}
             <Field label="Name">
               <Input name="name" autoComplete="username" autoCapitalize="none" required autoFocus />
@@ -38,15 +40,21 @@ export function SignInPage(): ReactNode {
             <Field label="Password">
               <Input name="password" type="password" autoComplete="current-password" required />
             </Field>
-            <Button type="submit" variant="primary" className="mt-1" isBusy={signIn.isPending || signIn.isSuccess}>
+            <Button
+              type="submit"
+              variant="primary"
+              className="mt-1"
+              isBusy={signIn.isPending || signIn.isSuccess}
+            >
               Sign in
             </Button>
           </form>
         </Card>
 
         <p className="mt-5 text-balance text-center text-muted text-sm">
-          No password? Run <code className="rounded bg-selected px-1 py-0.5 text-ink text-xs">retinue link</code> in the project’s
-          folder, or ask an admin for a link.
+          No password? Run{' '}
+          <code className="rounded bg-selected px-1 py-0.5 text-ink text-xs">retinue link</code> in the
+          project’s folder, or ask an admin for a link.
         </p>
       </div>
     </main>
