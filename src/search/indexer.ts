@@ -111,14 +111,18 @@ async function addEntries(tx: Tx, chatId: string, texts: { seq: number; text: st
   const entries = texts.map(({ seq, text }) => [seq, [...new Set(wordsOf(text))].join(' ')] as const);
 
   if (tx.dialect === 'postgres') {
-    const rows = entries.map(([seq, words]) => sql`(${chatId}, ${seq}, array_to_tsvector(string_to_array(${words}, ' ')))`);
+    const rows = entries.map(
+      ([seq, words]) => sql`(${chatId}, ${seq}, array_to_tsvector(string_to_array(${words}, ' ')))`,
+    );
     await sql`insert into "searchEntries" ("chatId", seq, words) values ${sql.join(rows)}`.execute(tx.sql);
     return;
   }
 
   // In one statement, since FTS5 starts a new segment with each.
   const given = sql`json_each(${JSON.stringify(entries)})`;
-  await sql`insert into "searchEntries" ("chatId", seq) select ${chatId}, value ->> 0 from ${given}`.execute(tx.sql);
+  await sql`insert into "searchEntries" ("chatId", seq) select ${chatId}, value ->> 0 from ${given}`.execute(
+    tx.sql,
+  );
   await sql`insert into "searchWords" (rowid, words)
     select entry.id, value ->> 1 from ${given} cross join "searchEntries" as entry
     where "chatId" = ${chatId} and seq = value ->> 0`.execute(tx.sql);

@@ -29,7 +29,10 @@ describeOnBoth('the overview and the inbox', (newDatabase) => {
   });
 
   test('list reports until they are read, and no quiet wake-up', async () => {
-    const { api, model } = await testServer({ database: await newDatabase(), script: () => 'NOTHING_TO_REPORT' });
+    const { api, model } = await testServer({
+      database: await newDatabase(),
+      script: () => 'NOTHING_TO_REPORT',
+    });
     const plan = await api.post('agents/helper/plans', { message: 'Look', intervalMs: 3_600_000 });
     const wake = async () => api.ended((await api.post(`plans/${plan.id}/run`)).turnId);
 
@@ -40,7 +43,9 @@ describeOnBoth('the overview and the inbox', (newDatabase) => {
       model.script = () => text;
       await wake();
     }
-    expect((await api.get('inbox')).items).toMatchObject([{ kind: 'report', count: 2, text: 'Another', chat: { id: chatId } }]);
+    expect((await api.get('inbox')).items).toMatchObject([
+      { kind: 'report', count: 2, text: 'Another', chat: { id: chatId } },
+    ]);
     expect((await (await addPerson(api, 'dana')).get('inbox')).items).toEqual([]);
 
     await api.post(`chats/${chatId}/read`);
@@ -48,7 +53,11 @@ describeOnBoth('the overview and the inbox', (newDatabase) => {
   });
 
   test('keep a failure for its owner, even if they last looked while the turn was open', async () => {
-    const { api } = await testServer({ database: await newDatabase(), script: () => REFUSED, maxAttempts: 1 });
+    const { api } = await testServer({
+      database: await newDatabase(),
+      script: () => REFUSED,
+      maxAttempts: 1,
+    });
     const dana = await addPerson(api, 'dana');
     const chatId = await dana.newChat();
 
@@ -59,7 +68,9 @@ describeOnBoth('the overview and the inbox', (newDatabase) => {
     await dana.until(turnId, { state: 'failed' });
     await api.post(`chats/${chatId}/read`);
 
-    expect((await dana.get('inbox')).items).toMatchObject([{ kind: 'failure', count: 1, text: expect.stringContaining('No such thing') }]);
+    expect((await dana.get('inbox')).items).toMatchObject([
+      { kind: 'failure', count: 1, text: expect.stringContaining('No such thing') },
+    ]);
     await dana.post(`chats/${chatId}/read`);
     expect((await dana.get('inbox')).items).toEqual([]);
   });
@@ -74,8 +85,16 @@ describeOnBoth('the overview and the inbox', (newDatabase) => {
     const stream = await api.follow(`events?chats=${first}:0,${second}:${lastEventId}`);
     await api.ask(second, 'After');
 
-    const textsOf = (id: string) => stream.of('chat').flatMap(({ chatId, type, data }) => (chatId === id && type === 'message' ? data.text : []));
-    await expect.poll(() => [textsOf(first), textsOf(second)]).toEqual([['Before', 'OK'], ['After', 'OK']]);
+    const textsOf = (id: string) =>
+      stream
+        .of('chat')
+        .flatMap(({ chatId, type, data }) => (chatId === id && type === 'message' ? data.text : []));
+    await expect
+      .poll(() => [textsOf(first), textsOf(second)])
+      .toEqual([
+        ['Before', 'OK'],
+        ['After', 'OK'],
+      ]);
     expect(stream.of('changed').flat()).toContain('turns');
   });
 });
@@ -91,7 +110,9 @@ test('the stream tells a member nothing of other people’s chats or of private 
   await server.write({ 'agents/vault.book': `${VAULT}RULE Hush.\n` });
   await api.post('pause');
   await expect.poll(() => stream.of('changed')).toEqual([['server']]);
-  expect(stream.of('chat')).toEqual([chatId, 'unknown'].map((id) => ({ chatId: id, id: 0, type: 'reset', data: {} })));
+  expect(stream.of('chat')).toEqual(
+    [chatId, 'unknown'].map((id) => ({ chatId: id, id: 0, type: 'reset', data: {} })),
+  );
 
   await server.write({ 'agents/helper.book': 'Helper\n\nGOAL Help more.\n' });
   await dana.send(await dana.newChat(), 'Mine');

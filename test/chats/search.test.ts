@@ -19,14 +19,20 @@ async function search(api: Api, q: string, rest = '') {
   return page;
 }
 
-const matches = async (api: Api, q: string) => (await search(api, q)).items.map(({ excerpt }) => excerpt.match);
+const matches = async (api: Api, q: string) =>
+  (await search(api, q)).items.map(({ excerpt }) => excerpt.match);
 
 describeOnBoth('search', (newDatabase) => {
   test('finds every word, whatever its case and diacritics, the last one unfinished', async () => {
-    const { api } = await testServer({ database: await newDatabase(), script: () => 'Odpověď: 東京タワーは高い' });
+    const { api } = await testServer({
+      database: await newDatabase(),
+      script: () => 'Odpověď: 東京タワーは高い',
+    });
     await api.ask(await api.newChat(), 'Příliš ŽLUŤOUČKÝ kůň');
 
-    expect((await search(api, 'kun zlutou')).items).toMatchObject([{ excerpt: { before: 'Příliš ', match: 'ŽLUŤOUČKÝ', after: ' kůň' } }]);
+    expect((await search(api, 'kun zlutou')).items).toMatchObject([
+      { excerpt: { before: 'Příliš ', match: 'ŽLUŤOUČKÝ', after: ' kůň' } },
+    ]);
     expect(await matches(api, 'ODPOVED')).toEqual(['Odpověď']);
     expect(await matches(api, '東京')).toEqual(['東京タワーは高い']);
     expect(await matches(api, 'kůň zebra')).toEqual([]);
@@ -36,7 +42,8 @@ describeOnBoth('search', (newDatabase) => {
     const { api } = await testServer({ database: await newDatabase() });
     await api.ask(await api.newChat(), 'salt and pepper');
 
-    for (const q of ['"salt', "salt' & !", 'salt*', '(salt) AND', 'salt:*\\', 'salt\0']) expect(await matches(api, q)).toEqual(['salt']);
+    for (const q of ['"salt', "salt' & !", 'salt*', '(salt) AND', 'salt:*\\', 'salt\0'])
+      expect(await matches(api, q)).toEqual(['salt']);
     for (const q of ['', '%', '"', 'salt OR sugar']) expect(await matches(api, q)).toEqual([]);
   });
 
@@ -64,7 +71,8 @@ describeOnBoth('search', (newDatabase) => {
     const { api, core } = await testServer({ database: await newDatabase() });
     const chatId = await api.newChat();
     await core.db.write(async (tx) => {
-      for (let index = 0; index < 500; index++) await addMessage(tx, { chatId, role: 'notice', text: `line n${index}x` });
+      for (let index = 0; index < 500; index++)
+        await addMessage(tx, { chatId, role: 'notice', text: `line n${index}x` });
     });
 
     const seen = new Set<unknown>();

@@ -12,7 +12,10 @@ import { testServer } from '../support/server.ts';
 const stall = () => new Promise<never>(() => {});
 
 async function attach(api: Api, chatId: string, name: string, body: string | Uint8Array = 'content') {
-  const response = await api.fetch(`/api/v1/chats/${chatId}/attachments?${new URLSearchParams({ name })}`, { method: 'POST', body });
+  const response = await api.fetch(`/api/v1/chats/${chatId}/attachments?${new URLSearchParams({ name })}`, {
+    method: 'POST',
+    body,
+  });
   return { status: response.status, ...JSON.parse(await response.text()) };
 }
 
@@ -20,8 +23,14 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
   test('deleting a chat stops its turns, and removes its consultations and attachments', async () => {
     const { api, model, workspace } = await testServer({
       database: await newDatabase(),
-      files: { 'agents/helper.book': 'Helper\n\nTEAM {Clerk}\n', 'agents/clerk.book': 'Clerk\n\nGOAL File.\n' },
-      script: ({ body }) => (body.tools?.some((tool) => tool.function.name === 'team_chat_clerk') ? callTool('team_chat_clerk', { message: 'Well?' }) : stall()),
+      files: {
+        'agents/helper.book': 'Helper\n\nTEAM {Clerk}\n',
+        'agents/clerk.book': 'Clerk\n\nGOAL File.\n',
+      },
+      script: ({ body }) =>
+        body.tools?.some((tool) => tool.function.name === 'team_chat_clerk')
+          ? callTool('team_chat_clerk', { message: 'Well?' })
+          : stall(),
     });
     const [chatId, otherId] = [await api.newChat(), await api.newChat()];
     const [gone, kept] = [await attach(api, chatId, 'a.txt'), await attach(api, otherId, 'a.txt')];
@@ -44,18 +53,28 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
     const { api, core } = await testServer({ database: await newDatabase() });
     const goal = await api.post('agents/helper/review');
     const hooked = await core.db.write(async (tx) => {
-      const chat = await createChat(tx, { agentId: core.agents.require('helper').id, kind: 'user', ownerId: null });
+      const chat = await createChat(tx, {
+        agentId: core.agents.require('helper').id,
+        kind: 'user',
+        ownerId: null,
+      });
       return enqueue(tx, { chat, text: 'Deployed', source: 'webhook' });
     });
     await api.ended(hooked.id);
 
     for (const { chatId } of [goal, hooked]) {
-      expect(await api.call('DELETE', `chats/${chatId}`)).toMatchObject({ status: 409, body: { error: { message: expect.stringContaining('budget') } } });
+      expect(await api.call('DELETE', `chats/${chatId}`)).toMatchObject({
+        status: 409,
+        body: { error: { message: expect.stringContaining('budget') } },
+      });
     }
   });
 
   test('an export holds the whole chat in turn order', async () => {
-    const { api } = await testServer({ database: await newDatabase(), script: ({ prompt }) => `Re: ${prompt.match(/č\d+/)}` });
+    const { api } = await testServer({
+      database: await newDatabase(),
+      script: ({ prompt }) => `Re: ${prompt.match(/č\d+/)}`,
+    });
     const chatId = await api.newChat();
     const questions = Array.from({ length: 11 }, (_, index) => `č${index}`);
 
@@ -66,7 +85,9 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
     await api.ended(lastId);
 
     const { messages } = await api.get(`chats/${chatId}/export?format=json`);
-    expect(messages.map(({ text }: { text: string }) => text)).toEqual(questions.flatMap((text) => [text, `Re: ${text}`]));
+    expect(messages.map(({ text }: { text: string }) => text)).toEqual(
+      questions.flatMap((text) => [text, `Re: ${text}`]),
+    );
 
     const response = await api.fetch(`/api/v1/chats/${chatId}/export`);
     expect(response.headers.get('content-disposition')).toMatch(/^attachment; .*helper-[\d-]+\.md$/);
@@ -89,7 +110,10 @@ test('an attachment gets a harmless name in its chat’s folder, and replaces no
   ] as const;
 
   for (const [given, saved] of names) {
-    expect(await attach(api, chatId, given, given)).toEqual({ status: 201, path: `attachments/${chatId}/${saved}` });
+    expect(await attach(api, chatId, given, given)).toEqual({
+      status: 201,
+      path: `attachments/${chatId}/${saved}`,
+    });
     expect(readFileSync(join(workspace(), 'attachments', chatId, saved), 'utf8')).toBe(given);
   }
 });
@@ -97,7 +121,10 @@ test('an attachment gets a harmless name in its chat’s folder, and replaces no
 test('an attachment is refused past 25 MiB, and never follows a link out of the workspace', async () => {
   const { api, workspace } = await testServer();
   const chatId = await api.newChat();
-  expect(await attach(api, chatId, 'big', new Uint8Array(25 * 2 ** 20 + 1))).toMatchObject({ status: 413, error: { message: expect.stringContaining('25 MiB') } });
+  expect(await attach(api, chatId, 'big', new Uint8Array(25 * 2 ** 20 + 1))).toMatchObject({
+    status: 413,
+    error: { message: expect.stringContaining('25 MiB') },
+  });
 
   const outside = scratch({ [`${chatId}/kept`]: '' });
   mkdirSync(workspace(), { recursive: true });
