@@ -1,29 +1,49 @@
 import type { LucideIcon } from 'lucide-react';
-import { DropdownMenu as Radix } from 'radix-ui';
-import type { ReactElement, ReactNode } from 'react';
+import type { DropdownMenu } from 'radix-ui';
+import {
+  type ComponentProps,
+  cloneElement,
+  createContext,
+  type ReactElement,
+  type ReactNode,
+  use,
+  useRef,
+  useState,
+} from 'react';
 import { classes } from './classes.ts';
 
+type Parts = typeof import('./menu-popup.tsx');
+
+/** Placing a menu takes a tenth of the app's code, which is therefore fetched only when one is about to open. */
+const loadParts = (): Promise<Parts> => import('./menu-popup.tsx');
+
+const ItemContext = createContext<typeof DropdownMenu.Item | undefined>(undefined);
+
 interface MenuProps {
-  trigger: ReactElement;
+  trigger: ReactElement<ComponentProps<'button'>>;
   align?: 'start' | 'end';
   children: ReactNode;
 }
 
 export function Menu({ trigger, align = 'end', children }: MenuProps): ReactNode {
+  const button = useRef<HTMLButtonElement>(null);
+  const [open, setOpen] = useState<Parts>();
+
   return (
-    <Radix.Root modal={false}>
-      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
-      <Radix.Portal>
-        <Radix.Content
-          align={align}
-          sideOffset={4}
-          collisionPadding={8}
-          className="z-50 min-w-48 animate-appear rounded-xl border bg-raised p-1 shadow-float outline-none"
-        >
-          {children}
-        </Radix.Content>
-      </Radix.Portal>
-    </Radix.Root>
+    <span className="relative inline-flex">
+      {cloneElement(trigger, {
+        ref: button,
+        'aria-haspopup': 'menu',
+        'aria-expanded': !!open,
+        onPointerEnter: loadParts,
+        onClick: async () => setOpen(open ? undefined : await loadParts()),
+      })}
+      {open && (
+        <open.Popup button={button} align={align} onClose={() => setOpen(undefined)}>
+          <ItemContext value={open.Item}>{children}</ItemContext>
+        </open.Popup>
+      )}
+    </span>
   );
 }
 
@@ -35,20 +55,20 @@ interface MenuItemProps {
 }
 
 export function MenuItem({ icon: Icon, isDanger, onSelect, children }: MenuItemProps): ReactNode {
+  const Item = use(ItemContext);
+  const look =
+    'flex h-8 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 text-sm outline-none data-highlighted:bg-selected';
+
   return (
-    <Radix.Item
-      onSelect={onSelect}
-      className={classes(
-        'flex h-8 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 text-sm outline-none data-highlighted:bg-selected',
-        isDanger && 'text-bad',
-      )}
-    >
-      <Icon className={isDanger ? undefined : 'text-muted'} />
-      {children}
-    </Radix.Item>
+    Item && (
+      <Item onSelect={onSelect} className={classes(look, isDanger && 'text-bad')}>
+        <Icon className={isDanger ? undefined : 'text-muted'} />
+        {children}
+      </Item>
+    )
   );
 }
 
 export function MenuSeparator(): ReactNode {
-  return <Radix.Separator className="-mx-1 my-1 border-t" />;
+  return <hr className="-mx-1 my-1" />;
 }
