@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { paragraphs } from '../../base/text.ts';
+import type { SessionSpec, TurnRequest } from '../contract.ts';
+import { Reply } from '../reply.ts';
+
+const Message = z.object({
+  type: z.string(),
+  id: z.string().nullish(),
+  content: z.string().or(z.array(z.string().or(z.object({ type: z.string(), text: z.string().optional() })))),
+  tool_calls: z.array(z.object({ id: z.string().nullish(), name: z.string(), args: z.unknown() })).nullish(),
+  tool_call_id: z.string().nullish(),
+  status: z.string().nullish(),
+  usage_metadata: z.object({ input_tokens: z.int(), output_tokens: z.int() }).nullish(),
+});
+type Message = z.infer<typeof Message>;
+
+const State = z.object({ messages: z.array(z.unknown()).or(Message) });
+const FROM_MODEL = /^(ai|AIMessage(Chunk)?)$/;
+
+/** With the same id each turn, LangGraph's reducer replaces the system message rather than adding another. */
+export function inputOf({ instructions }: SessionSpec, { context, history, text }: TurnRequest): object[] {
+  return [
+    { id: 'retinue-instructions', role: 'system', content: paragraphs(instructions, context) },
+    ...history.map(({ role, text }) => ({ role: role === 'agent' ? 'assistant' : 'user', content: text })),
+    { role: 'user', content: text },
+  ];
+}
+
+/** Turns a run's stream into a turn's events. Whatever else a graph keeps in its state is passed over. */
+export class RunReader {
+  readonly #reply: Reply;
+  readonly #openCalls = new Set<string>();
+  #hasSpoken = false;
+
+  constructor(private readonly request: Pick<TurnRequest, 'emit' | 'tools'>) {
+    this.#reply = new Reply(request.emit);
+  }
+
+  /** A piece of a message as a model writes it, or a whole one that a node returned. */
+  readPiece(data: unknown): void {
+    const { data: message } = Message.safeParse(data);
+    if (!message || !FROM_MODEL.test(message.type)) return;
+
+    this.#say(message.id ?? '', textOf(message));
+    if (message.usage_metadata) {
+      const { input_tokens: inputTokens, output_tokens: outputTokens } = message.usage_metadata;
+      this.request.emit({ type: 'usage', inputTokens, outputTokens, costUsd: null });
+    }
+  }
+
+  /** What each node added, in which tool calls are whole. */
+  readUpdates(byNode: Record<string, unknown>): void {
+    for (const message of Object.values(byNode).flatMap(messagesOf)) {
+      for (const { id, name, args } of message.tool_calls ?? []) {
+        // Our own tools are recorded where they run.
+        if (!id || this.request.tools.some((tool) => tool.name === name)) continue;
+        this.#openCalls.add(id);
+        this.request.emit({ type: 'tool-start', id, name, input: args });
+      }
+
+      const id = message.tool_call_id;
+      if (id && this.#openCalls.delete(id)) {
+        this.request.emit({
+          type: 'tool-end',
+          id,
+          result: textOf(message),
+          isError: message.status === 'error',
+        });
+      }
+    }
+  }
+
+  /** A graph may stream nothing, or may have stopped to ask something. */
+  readEnd(values: unknown, questions: unknown[]): void {
+    const last = messagesOf(values).at(-1);
+    if (!this.#hasSpoken && last && FROM_MODEL.test(last.type)) this.#say('last', textOf(last));
+
+    for (const [index, question] of questions.entries()) {
+      this.#say(
+        `question ${index}`,
+        typeof question === 'string' ? question : JSON.stringify(question ?? null),
+      );
+    }
+  }
+
+  #say(id: string, text: string): void {
+    this.#hasSpoken ||= text !== '';
+    this.#reply.add(id, text);
+  }
+}
+
+function messagesOf(state: unknown): Message[] {
+  return [State.safeParse(state).data?.messages ?? []]
+    .flat()
+    .flatMap((it) => Message.safeParse(it).data ?? []);
+}
+
+function textOf({ content }: Message): string {
+  if (typeof content === 'string') return content;
+  return content
+    .map((part) => (typeof part === 'string' ? part : (part.type === 'text' && part.text) || ''))
+    .join('');
+}

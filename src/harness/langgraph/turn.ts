@@ -1,0 +1,143 @@
+import { Client } from '@langchain/langgraph-sdk/client';
+import { z } from 'zod';
+import { SECOND_MS } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
+import { failed, type Outcome, type SessionSpec, type TurnRequest } from '../contract.ts';
+import { inputOf, RunReader } from './messages.ts';
+
+export interface Endpoint {
+  url: string;
+  name: string;
+  apiKey: string | null;
+}
+
+/** Where a run begins. A checkpoint is named only to go back past what an unfinished attempt left. */
+interface Place {
+  threadId: string;
+  checkpointId?: string;
+  /** The graph stopped to ask something, and the message is the answer. */
+  isInterrupted?: boolean;
+}
+
+const CANCEL_MS = 5 * SECOND_MS;
+const Refusal = z.object({ status: z.int() });
+
+/** Runs one turn on a LangGraph server. A conversation is a thread, as of the checkpoint of its last reply. */
+export async function runTurn(endpoint: Endpoint, spec: SessionSpec, request: TurnRequest): Promise<Outcome> {
+  // The queue owns retries.
+  const client = new Client({
+    apiUrl: endpoint.url,
+    apiKey: endpoint.apiKey,
+    callerOptions: { maxRetries: 0 },
+  });
+
+  try {
+    const place = await findPlace(client, request);
+    if (!place) return failed('conversation-lost', "The LangGraph server no longer has this chat's thread.");
+    return await stream(client, endpoint.name, place, spec, request);
+  } catch (error) {
+    return request.signal.aborted ? { type: 'aborted' } : outcomeOf(endpoint, error);
+  }
+}
+
+/** After a crash the server may lack the thread, or have it only as it was some turns ago. */
+async function findPlace(
+  { threads }: Client,
+  { conversationId, signal }: TurnRequest,
+): Promise<Place | undefined> {
+  if (!conversationId) return { threadId: (await threads.create({ signal })).thread_id };
+
+  const [threadId = '', checkpointId] = conversationId.split(' ');
+  try {
+    const latest = await threads.getState(threadId, undefined, { signal });
+    if (latest.checkpoint?.checkpoint_id === checkpointId) {
+      return { threadId, isInterrupted: latest.tasks.some(({ interrupts }) => interrupts?.length > 0) };
+    }
+
+    const earlier = await threads.getState(threadId, checkpointId, { signal });
+    return earlier.created_at ? { threadId, checkpointId } : undefined;
+  } catch (error) {
+    if (statusOf(error) === 404) return undefined;
+    throw error;
+  }
+}
+
+async function stream(
+  { runs, threads }: Client,
+  graphName: string,
+  { threadId, checkpointId, isInterrupted }: Place,
+  spec: SessionSpec,
+  request: TurnRequest,
+): Promise<Outcome> {
+  const { context, signal } = request;
+  const { instructions, workspace, toolServer, model } = spec;
+  const reader = new RunReader(request);
+  let runId: string | undefined;
+
+  const events = runs.stream(threadId, graphName, {
+    ...(isInterrupted
+      ? { command: { resume: request.text } }
+      : { input: { messages: inputOf(spec, request) } }),
+    config: {
+      configurable: { retinue: { instructions, context, workspace, model: model.name, tools: toolServer } },
+    },
+    streamMode: ['messages-tuple', 'updates'],
+    checkpointId,
+    multitaskStrategy: 'interrupt',
+    onDisconnect: 'cancel',
+    signal,
+  });
+
+  try {
+    for await (const { event, data } of events) {
+      if (event === 'metadata') runId = data.run_id;
+      else if (event === 'messages') reader.readPiece(data[0]);
+      else if (event === 'updates') reader.readUpdates(data);
+      else if (event === 'error') return failed('crash', `The graph failed: ${data.message || data.error}`);
+    }
+  } finally {
+    if (signal.aborted && runId) {
+      // Hanging up cancels it too. Asking lets us wait until it has stopped.
+      await runs
+        .cancel(threadId, runId, true, 'interrupt', { signal: AbortSignal.timeout(CANCEL_MS) })
+        .catch(() => {});
+    }
+  }
+
+  const { values, tasks, checkpoint } = await threads.getState(threadId, undefined, { signal });
+  const questions = tasks.flatMap(({ interrupts }) => interrupts ?? []).map(({ value }) => value);
+  if (questions.length === 0 && tasks.length > 0)
+    return failed('crash', 'The graph was stopped before its end.');
+
+  reader.readEnd(values, questions);
+  request.emit({ type: 'conversation', id: `${threadId} ${checkpoint.checkpoint_id}` });
+  return { type: 'answered' };
+}
+
+function outcomeOf({ url, name }: Endpoint, error: unknown): Outcome {
+  const server = `The LangGraph server at ${url}`;
+  const cause = messageOf(error);
+
+  switch (statusOf(error)) {
+    case 401:
+    case 403:
+      return failed(
+        'not-signed-in',
+        `${server} refused us (${cause}). Set LANGGRAPH_API_KEY, and name it after ENV in the book.`,
+      );
+    case 404:
+    case 422:
+      return failed(
+        'misconfigured',
+        `${server} cannot run the graph "${name}" (${cause}). Correct the HARNESS line.`,
+      );
+    case 429:
+      return failed('rate-limit', `${server} is busy (${cause}).`);
+    default:
+      return failed('crash', `${server} did not finish the turn (${cause}). Check that it is running.`);
+  }
+}
+
+function statusOf(error: unknown): number | undefined {
+  return Refusal.safeParse(error).data?.status;
+}

@@ -1,0 +1,232 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { MINUTE_MS } from '../../src/base/clock.ts';
+import { packagePath } from '../../src/base/package.ts';
+import { readProcessTable } from '../../src/process/process-table.ts';
+import { ServerProcess } from '../../src/process/server-process/server-process.ts';
+import { spawnServer } from '../support/cli.ts';
+import { ManualClock } from '../support/clock.ts';
+import { callTool } from '../support/model.ts';
+import { describeWith, testBinary } from '../support/needs.ts';
+import { bubblewrap } from '../support/sandbox.ts';
+import { bareEnvironment, scratch, writeFiles } from '../support/scratch.ts';
+import { testServer } from '../support/server.ts';
+
+// Each start of the CLI compiles TypeScript, and one test makes four.
+vi.setConfig({ testTimeout: 300_000, expect: { poll: { timeout: 120_000, interval: 50 } } });
+
+const CLI = testBinary('langgraphjs');
+const BOOK =
+  'Helper\n\nGOAL Answer in rhyme.\nHARNESS langgraph ../graphs/graph.ts:graph\nENV OPENAI_BASE_URL OPENAI_API_KEY\n';
+
+const WITH_MODEL = `
+  import { tool } from '@langchain/core/tools';
+  import { MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+  import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
+  import { ChatOpenAI } from '@langchain/openai';
+
+  const tools = [tool(() => String(process.pid), { name: 'pid', description: 'The id', schema: { type: 'object' } })];
+  const model = new ChatOpenAI({ model: 'mock', streaming: true, maxRetries: 0 }).bindTools(tools);
+  export const graph = new StateGraph(MessagesAnnotation)
+    .addNode('chat', async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
+    .addNode('tools', new ToolNode(tools))
+    .addEdge(START, 'chat').addConditionalEdges('chat', toolsCondition).addEdge('tools', 'chat').compile();`;
+
+/** A graph of one node, which replies with the value of the expression. */
+const replying = (expression: string) => `
+  import { existsSync } from 'node:fs';
+  import { interrupt, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+
+  const reply = async (text, retinue) => ${expression};
+  export const graph = new StateGraph(MessagesAnnotation)
+    .addNode('reply', async ({ messages }, { configurable }) => ({
+      messages: [{ role: 'assistant', content: String(await reply(messages.at(-1).content, configurable.retinue)) }],
+    }))
+    .addEdge(START, 'reply').compile();`;
+
+function project(graph: string, files: Record<string, string> = {}) {
+  const dir = scratch({
+    'agents/helper.book': BOOK,
+    'package.json': '{"type":"module"}',
+    'graphs/graph.ts': graph,
+    ...files,
+  });
+  symlinkSync(realpathSync(packagePath('test/binaries/node_modules')), join(dir, 'node_modules'));
+  return dir;
+}
+
+const processesOf = (dir: string) =>
+  readProcessTable().filter(
+    (entry) => /LANGGRAPH_CLI_NO_ANALYTICS/.test(entry.environment()) && entry.environment().includes(dir),
+  );
+
+test.for([
+  ['./graph.ts', 'does not name a file and an export'],
+  ['./missing.ts:graph', 'There is no file'],
+  ['./graph.ts:graph envs=.env', 'does not know "envs=.env"'],
+  ['./graph.ts:graph', 'npm install --save-dev @langchain/langgraph-cli'],
+])('"HARNESS langgraph %s" holds its turns and says why', async ([words, cause = '']) => {
+  const { api } = await testServer({
+    files: { 'agents/helper.book': `Helper\nHARNESS langgraph ${words}`, 'agents/graph.ts': '' },
+  });
+  const turnId = await api.send(await api.newChat(), 'Hello');
+  await api.until(turnId, {
+    attempts: 0,
+    waitingFor: { kind: 'hold', message: expect.stringContaining(cause) },
+  });
+});
+
+describeWith('a supervised langgraph dev', CLI, () => {
+  test('answers a chat, forgets a cancelled run, and rebuilds the thread after being killed', async () => {
+    const { api, model } = await testServer({ dir: project(WITH_MODEL) });
+    const said = () =>
+      model.requests
+        .at(-1)
+        ?.body.messages.slice(1)
+        .map(({ content }) => content);
+    model.script = ({ toolResults: [pid] }) => (pid ? `I am ${pid}` : callTool('pid', {}));
+
+    const chatId = await api.newChat();
+    const first = await api.ask(chatId, 'Who?');
+    const pid = Number(first.toolCalls[0].result);
+    expect(first).toMatchObject({ text: `I am ${pid}`, toolCalls: [{ name: 'pid' }] });
+    expect((await api.turn(first.turnId)).usage).toMatchObject({ inputTokens: 20, outputTokens: 10 });
+    expect(model.requests[0]?.system).toContain('Answer in rhyme.');
+
+    model.script = () => new Promise(() => {});
+    const stalled = await api.send(chatId, 'Stall');
+    const request = await model.request(2);
+    await api.post(`turns/${stalled}/cancel`);
+    await request.closed;
+
+    model.script = () => 'Fine';
+    expect((await api.ask(chatId, 'Next')).text).toBe('Fine');
+    expect(
+      said()
+        ?.join()
+        .match(/Who\?|Stall|Next/g),
+    ).toEqual(['Who?', 'Stall', 'Next']);
+    expect(said()).toContain(String(pid));
+
+    model.script = () => {
+      model.script = () => 'Back again';
+      process.kill(pid, 'SIGKILL');
+      return new Promise(() => {});
+    };
+    const turnId = await api.send(chatId, 'Die');
+    await model.request(4);
+    await expect.poll(() => api.turn(turnId)).toMatchObject({ state: 'answered', attempts: 2 });
+    expect((await api.texts(chatId, 'agent')).at(-1)).toBe('Back again');
+    expect(
+      said()
+        ?.join()
+        .match(/Who\?|Next|Fine|Die/g),
+    ).toEqual(['Who?', 'Next', 'Fine', 'Die']);
+  });
+
+  test('reports a broken graph with its cause, takes up edits, and stops when idle', async () => {
+    const clock = new ManualClock();
+    const dir = project("throw new Error('the index is missing');");
+    const { api } = await testServer({ dir, clock });
+    const chatId = await api.newChat();
+    const failure = async () => (await api.ended(await api.send(chatId, 'Hello'))).error;
+
+    expect(await failure()).toEqual({
+      code: 'misconfigured',
+      message: expect.stringMatching(/exited with code 1.*the index is missing/s),
+    });
+    writeFiles(dir, {
+      'graphs/graph.ts': "export const graph = () => { throw new Error('no such model'); };",
+    });
+    expect((await failure()).message).toMatch(/readiness check.*no such model/s);
+
+    writeFiles(dir, {
+      'graphs/graph.ts': replying("(await import('./word.ts')).word"),
+      'graphs/word.ts': "export const word = 'one';",
+    });
+    expect((await api.ask(chatId, 'Hello')).text).toBe('one');
+    writeFiles(dir, { 'graphs/word.ts': "export const word = 'two';" });
+    expect((await api.ask(chatId, 'Hello')).text).toBe('two');
+
+    expect(processesOf(dir)).not.toEqual([]);
+    clock.advance(10 * MINUTE_MS);
+    await expect.poll(() => processesOf(dir)).toEqual([]);
+  });
+
+  test('gives the graph its env file and our tools, and is gone after kill -9 of Retinue', async () => {
+    const report = `JSON.stringify({
+      env: process.env,
+      tools: await fetch(retinue.tools.url, {
+        method: 'POST',
+        headers: { authorization: 'Bearer ' + retinue.tools.token, accept: 'application/json, text/event-stream', 'content-type': 'application/json' },
+        body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' }),
+      }).then((response) => response.text()),
+      cors: (await fetch(process.env.LANGGRAPH_API_URL + '/ok', { headers: { origin: 'http://page.test' } })).headers.get('access-control-allow-origin'),
+    })`;
+    const dir = project(replying(report), {
+      'agents/helper.book':
+        'Helper\nHARNESS langgraph ../graphs/graph.ts:graph env=graph.env\nENV LANGGRAPH_CLOUD_LICENSE_KEY',
+      'agents/graph.env': 'FROM_FILE=yes',
+    });
+    const { api, kill } = await spawnServer({
+      dir,
+      env: { LANGGRAPH_CLOUD_LICENSE_KEY: 'dummy', OTHER_SECRET: 'dummy' },
+    });
+
+    const { env, tools, cors } = JSON.parse((await api.ask(await api.newChat(), 'Hello')).text);
+    expect([env.FROM_FILE, cors]).toEqual(['yes', null]);
+    expect(
+      ['LANGGRAPH_CLOUD_LICENSE_KEY', 'OTHER_SECRET', 'RETINUE_TURN_TOKEN'].filter((name) => name in env),
+    ).toEqual([]);
+    expect(tools).toContain('memory_write');
+    expect(readdirSync(dir).sort()).toEqual(['.retinue', 'agents', 'graphs', 'node_modules', 'package.json']);
+
+    expect(processesOf(dir).length).toBeGreaterThan(1);
+    await kill('SIGKILL');
+    await expect.poll(() => processesOf(dir)).toEqual([]);
+  });
+
+  test('a URL names a running server, whose graph may stop to ask something', async () => {
+    const config = { node_version: '20', graphs: { asker: './graphs/graph.ts:graph' } };
+    const dir = project(replying("text + ' ' + interrupt('Which colour?')"), {
+      'langgraph.json': JSON.stringify(config),
+    });
+    const running = new ServerProcess({
+      dir,
+      env: bareEnvironment({ LANGGRAPH_CLI_NO_ANALYTICS: '1' }),
+      launch: ({ host, port }) => ({
+        command: CLI.path,
+        args: ['dev', '--no-browser', '--no-reload', '-h', host, '-p', String(port)],
+      }),
+    });
+    onTestFinished(() => running.stop());
+    const url = await running.start();
+
+    const { api } = await testServer({
+      files: {
+        'agents/helper.book': `Helper\nHARNESS langgraph ${url}/ asker`,
+        'agents/lost.book': `Lost\nHARNESS langgraph ${url} nobody`,
+      },
+    });
+    const chatId = await api.newChat();
+    expect((await api.ask(chatId, 'Paint it')).text).toBe('Which colour?');
+    expect((await api.ask(chatId, 'blue')).text).toBe('Paint it blue');
+
+    const { error } = await api.ended(await api.send(await api.newChat('lost'), 'Hello'));
+    expect(error).toMatchObject({ code: 'misconfigured', message: expect.stringContaining('"nobody"') });
+  });
+
+  describeWith('in the sandbox', bubblewrap, () => {
+    test("it runs, and cannot read the project's secrets", async () => {
+      const dir = project(replying('text.split(" ").filter(existsSync)'), { '.env': 'SECRET=dummy' });
+      const { api, workspace } = await testServer({ dir, sandbox: 'on' });
+      const secrets = ['.env', '.retinue/server.json', 'agents/helper.book'].map((path) => join(dir, path));
+      expect(secrets.every((path) => existsSync(path) && readFileSync(path).length > 0)).toBe(true);
+
+      expect((await api.ask(await api.newChat(), [...secrets, workspace()].join(' '))).text).toBe(
+        workspace(),
+      );
+    });
+  });
+});
