@@ -9,6 +9,7 @@ import type { Environment } from '../process/environment.ts';
 import { Variables } from './env-file.ts';
 import { OPTIONS, type Option, type ServerOptions, variableOf } from './options.ts';
 import { dataDirOf, demoDirOf } from './paths.ts';
+import { promptbookVariableOf } from './promptbook.ts';
 
 /**
  * `worker`: runs turns and serves only their tools. `private`: started for one command, and runs nothing but what
@@ -16,6 +17,7 @@ import { dataDirOf, demoDirOf } from './paths.ts';
  */
 export type Role = 'server' | 'worker' | 'private';
 
+type Name = keyof ServerOptions;
 type Defaulted =
   'port' | 'host' | 'leaseSeconds' | 'database' | 'sandbox' | 'allowCredits' | 'ui' | 'verbose' | 'demo';
 type Parsed = 'harness' | 'model' | 'trustProxy';
@@ -31,18 +33,23 @@ export interface Config
   model: ModelChoice | null;
   trustProxy: string[];
   adminKey: string | undefined;
+  /** The flags and variables that gave an option its value. */
+  sources: string[];
   environment(): Environment;
 }
 
 interface Sources {
   dir: string;
   /** Typed as flags, or given by a program. */
-  options: { [Name in keyof ServerOptions]?: unknown };
+  options: Partial<Record<Name, unknown>>;
   env: Environment;
   role?: Role;
 }
 
-/** The order is flag, environment, `.env`, default. Stored limits come in between the last two, in `Settings`. */
+/**
+ * The order is flag, environment, `.env`, Promptbook's variable, default. Stored limits come in between the last
+ * two, in `Settings`.
+ */
 export function resolveConfig({ dir, options: given, env, role = 'server' }: Sources): Config {
   const home = resolve(dir);
   if (!statSync(home, { throwIfNoEntry: false })?.isDirectory()) {
@@ -54,7 +61,7 @@ export function resolveConfig({ dir, options: given, env, role = 'server' }: Sou
   }
 
   const variables = new Variables(join(home, '.env'), { ...env });
-  const options = readOptions(given, variables);
+  const [options, sources] = readOptions(given, variables);
   const demo = options.demo ?? false;
   const projectDir = demo ? demoDirOf(home) : home;
   const dataDir = dataDirOf(projectDir);
@@ -75,37 +82,47 @@ export function resolveConfig({ dir, options: given, env, role = 'server' }: Sou
     dataDir,
     database: locateDatabase(home, database),
     harness: options.harness
-      ? parseOption('--harness', () => parseHarness(options.harness ?? '', '.'))
+      ? parseOption(sources.harness, () => parseHarness(options.harness ?? '', '.'))
       : null,
     model:
       options.model && options.model !== 'default'
-        ? parseOption('--model', () => parseModel(options.model ?? ''))
+        ? parseOption(sources.model, () => parseModel(options.model ?? ''))
         : null,
     trustProxy: options.trustProxy?.split(/[\s,]+/).filter(Boolean) ?? [],
     adminKey: variables.current().RETINUE_ADMIN_KEY?.trim(),
+    sources: Object.values(sources),
     environment: variables.current,
   };
 }
 
-function readOptions(given: Sources['options'], variables: Variables): ServerOptions {
+/** Returns the values, and the flag or variable that each came from. */
+function readOptions(
+  given: Sources['options'],
+  variables: Variables,
+): [ServerOptions, Partial<Record<Name, string>>] {
+  const env = variables.current();
   const options: Record<string, unknown> = {};
+  const sources: Partial<Record<Name, string>> = {};
 
-  for (const [name, option] of Object.entries<Option<unknown>>(OPTIONS)) {
-    const flagged = given[name as keyof ServerOptions];
-    const variable = variableOf(option);
-    const typed = variables.current()[variable];
+  for (const [name, option] of Object.entries(OPTIONS) as [Name, Option<unknown>][]) {
+    const ours = variableOf(option);
+    const variable = env[ours] === undefined ? promptbookVariableOf(name, env) : ours;
 
-    if (flagged !== undefined) options[name] = readOption(option, flagged, option.flag.replace(/ .*/, ''));
-    else if (typed !== undefined) {
+    if (given[name] !== undefined) {
+      const flag = option.flag.replace(/ .*/, '');
+      options[name] = readOption(option, given[name], flag);
+      sources[name] = flag;
+    } else if (variable) {
       const value = readOption(
         option,
-        typed.trim(),
+        env[variable]?.trim(),
         variables.own[variable] ? variable : `${variable} in .env`,
       );
       options[name] = option.flag.startsWith('--no-') ? !value : value;
+      sources[name] = variable;
     }
   }
-  return options;
+  return [options, sources];
 }
 
 function readOption({ schema, expected }: Option<unknown>, value: unknown, source: string): unknown {
@@ -120,11 +137,11 @@ function readOption({ schema, expected }: Option<unknown>, value: unknown, sourc
   }
 }
 
-function parseOption<Value>(flag: string, parse: () => Value): Value {
+function parseOption<Value>(source: string | undefined, parse: () => Value): Value {
   try {
     return parse();
   } catch (error) {
-    throw new Fault('invalid', 'invalid_option', `${flag}: ${messageOf(error)}`);
+    throw new Fault('invalid', 'invalid_option', `${source}: ${messageOf(error)}`);
   }
 }
 

@@ -1,5 +1,24 @@
+import { projectRoutes } from '../../http/routes/projects.ts';
+import { Clones } from '../../projects/clones.ts';
+import { Projects } from '../../projects/projects.ts';
+import { Runtimes } from '../../projects/runtimes.ts';
 import type { Core, Feature } from '../core.ts';
+import { projectRuntimesRoute } from './promptbook.ts';
 
-export function projectsFeature(_core: Core): Feature {
-  return {};
+export function projectsFeature(core: Core): Feature {
+  const { db, clock, log, supervisor, url } = core;
+  const { projectDir, dataDir, host, environment, role } = core.config;
+
+  const clones = new Clones({ supervisor, log, projectDir, dataDir, environment });
+  const runtimes = new Runtimes({ db, clock, log, supervisor, dataDir, host, environment });
+  const projects = new Projects({ clones, runtimes, url, isWorker: role === 'worker' });
+
+  return {
+    ability: projects,
+    routes: projectRoutes(core, runtimes),
+    nodeRoutes: [projectRuntimesRoute(core, projects)],
+    async stop() {
+      await Promise.all([clones.stop(), runtimes.close()]);
+    },
+  };
 }
