@@ -1,15 +1,44 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { newSecret } from '../auth/credentials.ts';
+import { Fault } from '../base/errors.ts';
+import { packagePath } from '../base/package.ts';
+import { ServerFault } from '../process/server-process/fault.ts';
+import { ServerProcess } from '../process/server-process/server-process.ts';
 import { resolveConfig } from '../server/config.ts';
-import { start } from '../server/start.ts';
 
+/** Lends the work a server of its own, in a child process that ends with it, however it ends. */
 export async function withPrivateServer<Result>(
   dir: string,
   work: (url: string, key: string) => Promise<Result>,
 ): Promise<Result> {
-  const options = { port: 0, host: '127.0.0.1' };
-  const server = await start(resolveConfig({ dir, options, env: process.env, role: 'private' }));
+  const { projectDir, dataDir, demo, verbose } = resolveConfig({ dir, options: {}, env: process.env });
+  if (!demo && !existsSync(join(projectDir, 'agents')) && !existsSync(dataDir)) {
+    const message = `${projectDir} has no agents/ folder, so it is no Retinue project. Make it one with "retinue init", or name yours with --dir.`;
+    throw new Fault('not-found', 'no_project', message);
+  }
+
+  const key = newSecret();
+  const server = new ServerProcess({
+    name: 'The private server',
+    dir,
+    // It is Retinue itself, and needs the keys and settings that `start` would have.
+    env: { ...process.env, RETINUE_ADMIN_KEY: key },
+    debug: verbose,
+    launch: ({ host, port }) => ({
+      command: process.execPath,
+      args: [packagePath('dist', 'cli.js'), 'private-server', '--host', host, '--port', String(port)],
+    }),
+  });
+
   try {
-    return await work(server.url, server.key);
+    return await work(await server.start().catch(inItsOwnWords), key);
   } finally {
     await server.stop();
   }
+}
+
+function inItsOwnWords(error: unknown): never {
+  if (!(error instanceof ServerFault && error.startupError)) throw error;
+  throw new Fault('unavailable', error.code, error.startupError, { cause: error });
 }

@@ -12,4 +12,8 @@ export function addStart(program: Command): void {
   addServerOptions(command).action(async ({ dir }: ProjectOptions) => {
     await (await import('./foreground.ts')).runInForeground(dir, typedOptions(command));
   });
+
+  // The child process of `withPrivateServer`.
+  const child = addServerOptions(program.command('private-server', { hidden: true }), ['host', 'port']);
+  child.action(async () => (await import('./foreground.ts')).runAsPrivateServer(typedOptions(child)));
 }

@@ -1,0 +1,65 @@
+import { describeDefault } from '../../harness/summary.ts';
+import { describeHold } from '../../queue/holds.ts';
+import type { Core } from '../../server/core.ts';
+
+/** Something that whoever starts a server should know about it. */
+export interface Fact {
+  text: string;
+  isWarning?: boolean;
+}
+
+const BILLING: Record<string, string> = {
+  subscription: 'on a subscription',
+  tokens: 'billed by the token',
+  unknown: 'billing unknown',
+};
+
+const REACH =
+  'Any command that an agent runs can read and change all that your user can: .env, the database, your keys and your files.';
+
+export async function factsOf(core: Core): Promise<Fact[]> {
+  await core.worker.harnessesChecked();
+  const holds = core.holds.active().map((hold) => ({ text: describeHold(hold), isWarning: true }));
+  return [...(await (core.config.demo ? ofDemo() : ofHarness(core))), ...holds];
+}
+
+async function ofDemo(): Promise<Fact[]> {
+  const { SCENES } = await import('../../server/demo/scenes.ts');
+  const prompts = SCENES.filter(({ isOffered }) => isOffered).map(({ prompt }) => `"${prompt}"`);
+
+  return [
+    { text: 'Demo: replies are scripted. No model is called, and nothing is billed.', isWarning: true },
+    { text: `Ask the Guide: ${prompts.join(', ')}` },
+  ];
+}
+
+async function ofHarness({ harnesses, config }: Core): Promise<Fact[]> {
+  const harness = await describeDefault(harnesses);
+  const facts: Fact[] = [];
+  if (harness?.isUsable) {
+    facts.push({
+      text: `Harness: ${harness.name}, ${harness.model ?? 'its default model'}, ${BILLING[harness.billing]}`,
+    });
+  }
+
+  const obstacle = await obstacleOf(harnesses, harness?.isUsable ? harnesses.default : undefined);
+  if (!obstacle)
+    return [...facts, { text: 'Sandbox: on. An agent sees its own workspace, and the network.' }];
+
+  const consequence = config.sandbox === 'on' ? 'With --sandbox on, turns wait until then.' : REACH;
+  return [...facts, { text: `Agents are not sandboxed. ${obstacle} ${consequence}`, isWarning: true }];
+}
+
+async function obstacleOf(
+  harnesses: Core['harnesses'],
+  target: Core['harnesses']['default'],
+): Promise<string | undefined> {
+  if (target) {
+    const probe = await harnesses.probe(target);
+    return harnesses.sandboxObstacle(target, probe.usable && probe.confinable);
+  }
+  if (harnesses.host.sandboxMode === 'off') return 'The sandbox is off.';
+
+  const sandbox = await harnesses.sandbox();
+  return sandbox.works ? undefined : sandbox.reason;
+}

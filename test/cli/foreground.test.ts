@@ -1,0 +1,102 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { readProcessTable } from '../../src/process/process-table.ts';
+import { runCli, spawnCli, spawnServer } from '../support/cli.ts';
+import { mockModel } from '../support/model.ts';
+import { scratch } from '../support/scratch.ts';
+import { HELPER } from '../support/server.ts';
+
+const STUBBORN = {
+  'agents/helper.book': 'Helper\nMETA ID helper\nHARNESS command ./stay.sh\n',
+  'agents/stay.sh': "#!/bin/sh\ntrap '' TERM\necho $$ > pid\nsleep 600",
+};
+
+const isAlive = (pid: number) => readProcessTable().some((entry) => entry.pid === pid);
+
+async function harnessIn(dir: string) {
+  const file = join(dir, '.retinue/agents/helper/pid');
+  await expect.poll(() => existsSync(file) && readFileSync(file, 'utf8')).toMatch(/\n/);
+  return Number(readFileSync(file, 'utf8'));
+}
+
+describe('start, through a pipe', () => {
+  test('names the address, the link, the harness with its billing, and what an agent can reach', async () => {
+    const { env } = await mockModel();
+    const { output, api, kill } = await spawnServer({ dir: scratch(HELPER), env }, ['--model', 'mock']);
+    await expect.poll(() => output.stdout).toContain('sandboxed');
+
+    expect(output.stdout.split('\n').filter((line) => !/^\d{4}-/.test(line))).toEqual([
+      `Retinue is listening on ${api.url}`,
+      expect.stringContaining(`${api.url}/sign-in?token=`),
+      expect.stringMatching(/^Harness: api, mock, bill/),
+      expect.stringMatching(/^Agents are not sandboxed\. The sandbox is off\. .*\.env/),
+      '',
+    ]);
+    expect((await kill()).code).toBe(0);
+  });
+
+  test('says how to mend having no harness, and that the demo is scripted', async () => {
+    const [bare, demo] = [
+      await spawnServer({ dir: scratch(HELPER) }),
+      spawnCli(['start', '--demo', '--port', '0'], { dir: scratch() }),
+    ];
+
+    await expect.poll(() => bare.output.stdout).toMatch(/sandboxed.*retinue connect/s);
+    await expect.poll(() => demo.output.stdout).toMatch(/replies are scripted.*"Consult a teammate"/s);
+  });
+
+  test('exits at once on a second signal, and still leaves nothing behind', async () => {
+    const dir = scratch(STUBBORN);
+    const { api, child, output, kill } = await spawnServer({ dir });
+    await api.send(await api.newChat(), 'Hello');
+    const pid = await harnessIn(dir);
+
+    child.stderr.on('data', () => output.stderr.includes('Stopping') && child.kill('SIGTERM'));
+    expect((await kill('SIGINT')).code).toBe(143);
+    await expect.poll(() => isAlive(pid)).toBe(false);
+  });
+});
+
+describe('a private server', () => {
+  test('answers a command and is gone when it ends', async () => {
+    const dir = scratch(HELPER);
+    expect(await runCli(['users'], { dir })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('admin'),
+      stderr: '',
+    });
+    expect(existsSync(join(dir, '.retinue/server.json'))).toBe(false);
+  });
+
+  test.for(['SIGINT', 'SIGKILL'] as const)(
+    'and its harness are gone after %s of the chat',
+    async (signal) => {
+      const dir = scratch(STUBBORN);
+      const chat = spawnCli(['chat', 'helper', 'Hello'], { dir, env: { RETINUE_SANDBOX: 'off' } });
+      const harness = await harnessIn(dir);
+      const { pid } = JSON.parse(readFileSync(join(dir, '.retinue/server.json'), 'utf8'));
+      expect(pid).not.toBe(chat.child.pid);
+
+      await chat.kill(signal);
+      await expect.poll(() => [pid, harness].filter(isAlive)).toEqual([]);
+    },
+  );
+
+  test('is not started in a folder that is no project', async () => {
+    const dir = scratch();
+    expect(await runCli(['users'], { dir })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('retinue init'),
+    });
+    expect(readdirSync(dir)).toEqual([]);
+  });
+
+  test('that cannot start says why, in one line', async () => {
+    const { code, stderr } = await runCli(['users'], {
+      dir: scratch(HELPER),
+      env: { RETINUE_DATABASE: 'missing/a.sqlite' },
+    });
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^retinue: \S+a\.sqlite cannot be used.*\n$/)]);
+  });
+});
