@@ -6,7 +6,7 @@ import type { AgentView } from '../http/routes/agents.ts';
 import type { ChangedPlan } from '../http/routes/plans.ts';
 import type { BudgetView } from '../http/routes/plans-budgets.ts';
 import type { PlanView, SlotView } from '../plans/view.ts';
-import { withServer } from './client.ts';
+import { findServer, withServer } from './client.ts';
 import type { ProjectOptions } from './command.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';
 
@@ -62,15 +62,20 @@ export function list(agent: string | undefined, { dir, json, all = false }: Plan
   });
 }
 
-export function add(agent: string, schedule: string, message: string, options: AddOptions): Promise<void> {
+export async function add(
+  agent: string,
+  schedule: string,
+  message: string,
+  options: AddOptions,
+): Promise<void> {
   const { dir, json, timeZone, startsAt, endsAt, maxRunCount } = options;
+  const body = { schedule, message, timeZone, startsAt, endsAt, maxRunCount };
+  const plan = await withServer(dir, (client) => client.post<ChangedPlan>(`${agentPath(agent)}/plans`, body));
 
-  return withServer(dir, async (client) => {
-    const body = { schedule, message, timeZone, startsAt, endsAt, maxRunCount };
-    const plan = await client.post<ChangedPlan>(`${agentPath(agent)}/plans`, body);
-    sayPlan(plan, json);
-    if (plan.warning && !json) complain(plan.warning, 'yellow');
-  });
+  sayPlan(plan, json);
+  if (plan.warning) complain(plan.warning, 'yellow');
+  if (!(await findServer(dir)))
+    complain('No server is running, so nothing fires until "retinue start".', 'yellow');
 }
 
 export function change(

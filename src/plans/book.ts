@@ -25,7 +25,7 @@ export async function followBook(tx: Tx, agent: StoredAgent, timeZone: string): 
 
   const kept = new Set(matches.values());
   for (const plan of stored) {
-    if (!kept.has(plan)) await changePlan(tx, await dropPlan(tx, plan), { line: null });
+    if (!kept.has(plan)) await changePlan(tx, await dropPlan(tx, plan), { state: 'cancelled', line: null });
   }
   for (const entry of distinct) await follow(tx, agent, entry, matches.get(entry), timeZone);
 }

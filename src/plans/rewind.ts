@@ -11,6 +11,7 @@ export async function rewindPlans(db: Database): Promise<void> {
   const ahead = await db.sql
     .selectFrom('plans')
     .select(['id', 'agentId'])
+    .where('dueAt', 'is not', null)
     .where('updatedAt', '>', db.now() + CORRECTION_MS)
     .execute();
 

@@ -40,7 +40,8 @@ export async function settle(
   if (obstacle) decision = { outcome: 'skipped', reason: obstacle.reason };
   else if (await hasFired(tx, plan, dueAt))
     decision = { outcome: 'skipped', reason: 'It had already fired, before the clock was set back.' };
-  else if (plan.gate !== null && !finding) return changePlan(tx, plan, { checkAt: tx.now + GATE_LEASE_MS });
+  else if (plan.gate !== null && !finding)
+    return changePlan(tx, plan, { checkAt: tx.now + GATE_LEASE_MS, deferral: null });
   else decision = await wakeUp(tx, chat, plan, { finding });
 
   const slots: NewSlot[] = [{ ...decision, dueAt }];

@@ -17,10 +17,14 @@ describeOnBoth('SCHEDULE', (newDatabase) => {
 
     await server.write(helperWith('SCHEDULE every 2 hours\nLook again.'));
     await server.restart();
-    expect(await plans()).toMatchObject([{ id, message: 'Look again.', runCount: 1, dueAt: '2027-01-04T12:00:00.000Z' }]);
+    expect(await plans()).toMatchObject([
+      { id, message: 'Look again.', runCount: 1, dueAt: '2027-01-04T12:00:00.000Z' },
+    ]);
 
     await server.write(helperWith('SCHEDULE 0 2 * * 1-5 Europe/Prague\nLook again.'));
-    expect(await plans()).toMatchObject([{ id, runCount: 1, origin: 'book', dueAt: '2027-01-05T01:00:00.000Z' }]);
+    expect(await plans()).toMatchObject([
+      { id, runCount: 1, origin: 'book', dueAt: '2027-01-05T01:00:00.000Z' },
+    ]);
 
     await server.write(helperWith('SCHEDULE @weekly\nSomething else.'));
     expect(await plans()).toMatchObject([{ runCount: 0 }]);
@@ -37,7 +41,9 @@ test("a book's plan can be paused, and stays so across an edit, but is changed o
 
   model.script = ({ toolResults }) => toolResults[0] ?? callTool('plan_cancel', { id });
   expect((await api.ask(await api.newChat(), 'Stop.')).toolCalls).toMatchObject([{ state: 'failed' }]);
-  expect((await api.call('PATCH', `plans/${id}`, { message: 'x' })).body.error.message).toContain('agents/helper.book');
+  expect((await api.call('PATCH', `plans/${id}`, { message: 'x' })).body.error.message).toContain(
+    'agents/helper.book',
+  );
 
   await api.post(`plans/${id}/pause`);
   await server.write(helperWith('SCHEDULE @hourly\nLook.'));
@@ -81,13 +87,17 @@ test('WHEN calls the model only if it prints something, and a run of failures ge
   };
 
   expect((await slotWith('echo " "', 'skipped'))?.reason).toContain('printed nothing');
-  expect((await slotWith('echo half; echo No network >&2; exit 3', 'failed'))?.reason).toMatch(/3.*No network/s);
+  expect((await slotWith('echo half; echo No network >&2; exit 3', 'failed'))?.reason).toMatch(
+    /3.*No network/s,
+  );
   await slotWith('exit 3', 'failed');
   expect(await notices()).toEqual([expect.stringContaining('No network')]);
   expect(model.requests).toEqual([]);
 
   await slotWith('echo "$1:$SHOWN:$HIDDEN:$OPENAI_API_KEY."', 'answered');
-  expect(await api.texts(await rig.goalChat(), 'user')).toEqual(['Look.\n\nThe WHEN command printed:\n\na b:yes::.']);
+  expect(await api.texts(await rig.goalChat(), 'user')).toEqual([
+    'Look.\n\nThe WHEN command printed:\n\na b:yes::.',
+  ]);
   expect(await plan(id)).toMatchObject({ runCount: 1 });
 
   await slotWith('while :; do echo a long long long long long long flood; done', 'answered');
@@ -97,7 +107,8 @@ test('WHEN calls the model only if it prints something, and a run of failures ge
 test('a gate that hangs delays no other plan, and runs again after a restart', async () => {
   const files = {
     ...helperWith('SCHEDULE every hour\nWHEN ./news.sh\nLook.'),
-    'agents/news.sh': '#!/bin/sh\nif [ -s ran ]; then echo News; else echo once > ran; tail -f /dev/null; fi\n',
+    'agents/news.sh':
+      '#!/bin/sh\nif [ -s ran ]; then echo News; else echo once > ran; tail -f /dev/null; fi\n',
     'agents/ran': '',
   };
   const { server, clock, set, plans, slots, recorded } = await planRig({ files });
@@ -114,7 +125,9 @@ test('a gate that hangs delays no other plan, and runs again after a restart', a
 });
 
 test('a gate that cannot be run says why', async () => {
-  const { server, api, plans } = await planRig({ files: helperWith('SCHEDULE @daily\nWHEN ./news.sh\nLook.') });
+  const { server, api, plans } = await planRig({
+    files: helperWith('SCHEDULE @daily\nWHEN ./news.sh\nLook.'),
+  });
   writeFileSync(join(server.dir, 'agents/news.sh'), 'echo News');
 
   const slot = await api.post(`plans/${(await plans())[0].id}/run`);
@@ -122,9 +135,13 @@ test('a gate that cannot be run says why', async () => {
 });
 
 test('a new or changed GOAL is reviewed only in a book with a BUDGET, and a person can always ask', async () => {
-  const { server, api, model, plans, goalChat } = await planRig({ files: helperWith('GOAL Watch the build.') });
-  const reviews = () => server.core.db.sql.selectFrom('turns').select('id').where('source', '=', 'review').execute();
-  model.script = ({ toolResults }) => (toolResults[0] ? 'Planned.' : callTool('plan_set', { message: 'Look.', intervalMs: DAY_MS }));
+  const { server, api, model, plans, goalChat } = await planRig({
+    files: helperWith('GOAL Watch the build.'),
+  });
+  const reviews = () =>
+    server.core.db.sql.selectFrom('turns').select('id').where('source', '=', 'review').execute();
+  model.script = ({ toolResults }) =>
+    toolResults[0] ? 'Planned.' : callTool('plan_set', { message: 'Look.', intervalMs: DAY_MS });
 
   await server.write(helperWith('GOAL Watch the tests.'));
   await server.write(helperWith('GOAL Watch the tests.\nBUDGET 1 turn per day'));

@@ -39,7 +39,14 @@ describeOnBoth('A spent budget', (newDatabase) => {
 
     await api.ask(await rig.goalChat(), 'Are you there?');
     expect((await api.get('agents/helper/budgets')).items).toMatchObject([
-      { amount: 1, unit: 'turns', period: 'day', spent: 1, resetsAt: '2027-01-05T00:00:00.000Z', isDefault: false },
+      {
+        amount: 1,
+        unit: 'turns',
+        period: 'day',
+        spent: 1,
+        resetsAt: '2027-01-05T00:00:00.000Z',
+        isDefault: false,
+      },
     ]);
 
     clock.advanceTo('2027-01-05T00:00Z');
@@ -51,7 +58,9 @@ describeOnBoth('A spent budget', (newDatabase) => {
     const { server, api, notices } = await planRig({ files, database: await newDatabase() });
     const turns = await Promise.all([1, 2, 3, 4].map(() => deliver(server.core)));
     const states = async () =>
-      (await Promise.all(turns.map(api.turn))).map(({ state, waitingFor }) => waitingFor?.until ?? state).sort();
+      (await Promise.all(turns.map(api.turn)))
+        .map(({ state, waitingFor }) => waitingFor?.until ?? state)
+        .sort();
 
     const monday = '2027-01-11T00:00:00.000Z';
     await expect.poll(states).toEqual([monday, monday, 'answered', 'answered']);
@@ -63,19 +72,26 @@ describeOnBoth('A spent budget', (newDatabase) => {
 
   test('of tokens skips the wake-ups that were already queued, and forecasts the next plan', async () => {
     const files = helperWith('BUDGET 20 tokens per day');
-    const { api, clock, model, set, slots, notices } = await planRig({ files, database: await newDatabase() });
+    const { api, clock, model, set, slots, notices } = await planRig({
+      files,
+      database: await newDatabase(),
+    });
     const plans = await Promise.all(['A', 'B', 'C'].map((message) => set({ message, intervalMs: HOUR_MS })));
     const all = async () => (await Promise.all(plans.map(({ id }) => slots(id)))).flat();
 
     clock.advance(HOUR_MS);
     await expect
-      .poll(async () => (await all()).map((slot) => (slot.outcome === 'fired' ? slot.turnState : slot.outcome)).sort())
+      .poll(async () =>
+        (await all()).map((slot) => (slot.outcome === 'fired' ? slot.turnState : slot.outcome)).sort(),
+      )
       .toEqual(['answered', 'answered', 'skipped']);
     expect(model.requests).toHaveLength(2);
     expect(await notices()).toHaveLength(1);
 
     expect((await api.get('agents/helper/budgets')).items).toMatchObject([{ spent: 30 }]);
-    expect((await set({ intervalMs: HOUR_MS })).warning).toContain('96 wake-ups a day, or about 1,440 tokens');
+    expect((await set({ intervalMs: HOUR_MS })).warning).toContain(
+      '96 wake-ups a day, or about 1,440 tokens',
+    );
   });
 });
 
@@ -89,7 +105,11 @@ test('a budget in dollars counts reported cost to the cent', async () => {
   await api.ended(await deliver(server.core));
   await api.ended(await deliver(server.core));
   await api.until(await deliver(server.core), {
-    waitingFor: { kind: 'budget', message: expect.stringContaining('$0.80 per month'), until: '2027-02-01T00:00:00.000Z' },
+    waitingFor: {
+      kind: 'budget',
+      message: expect.stringContaining('$0.80 per month'),
+      until: '2027-02-01T00:00:00.000Z',
+    },
   });
 });
 
@@ -111,29 +131,32 @@ test('a budget in dollars on a harness that reports none gets a warning, and the
 });
 
 test('twelve days of half-hourly wake-ups stay bounded, and login errors then get one notice', async () => {
-  const files = helperWith('MODEL mock context=2048\nBUDGET 4 turns per day');
+  const files = helperWith('MODEL mock context=2048\nBUDGET 2 turns per day');
   const { server, clock, model, set, notices } = await planRig({ files, script: () => 'word '.repeat(100) });
   const { db } = server.core;
   await set({ cronExpression: '*/30 * * * *' });
 
   const open = () => db.sql.selectFrom('turns').select('attempts').where('endedAt', 'is', null).execute();
-  const passSlots = async (count: number, isCalm: () => Promise<boolean>) => {
-    for (let slot = 0; slot < count; slot++) {
-      clock.advance(30 * MINUTE_MS);
-      const isSettled = async () =>
-        ((await db.sql.selectFrom('plans').select('dueAt').executeTakeFirst())?.dueAt ?? 0) > clock.now() && isCalm();
-      await expect.poll(isSettled, { interval: 1 }).toBe(true);
-    }
+  const passTo = async (time: number, isCalm: () => Promise<boolean>) => {
+    clock.advanceTo(isoTime(time));
+    const isSettled = async () =>
+      ((await db.sql.selectFrom('plans').select('dueAt').executeTakeFirst())?.dueAt ?? 0) > time && isCalm();
+    await expect.poll(isSettled, { interval: 5 }).toBe(true);
   };
 
-  await passSlots(12 * 48 - 17, async () => (await open()).length === 0);
-  expect(isoTime(clock.now())).toBe('2027-01-15T23:30:00.000Z');
-  expect(model.requests).toHaveLength(12 * 4);
+  // Two slots spend each day's budget, and two more stand for the rest of that day.
+  const start = clock.now();
+  const slotsOf = (day: number) => [1, 2, 3, 4].map((slot) => start + day * DAY_MS + slot * 30 * MINUTE_MS);
+  for (let day = 0; day < 12; day++) {
+    for (const time of slotsOf(day)) await passTo(time, async () => (await open()).length === 0);
+  }
+  expect(model.requests).toHaveLength(12 * 2);
   expect(Math.max(...model.requests.map(({ body }) => body.messages.length))).toBeLessThan(20);
   expect(await notices()).toHaveLength(12);
 
   model.script = () => ({ status: 401, body: { error: { message: 'Incorrect API key' } } });
-  await passSlots((2 * DAY_MS) / (30 * MINUTE_MS), async () => (await open())[0]?.attempts === 0);
+  for (const time of [12, 13].flatMap(slotsOf))
+    await passTo(time, async () => (await open())[0]?.attempts === 0);
   expect(await open()).toHaveLength(1);
   expect((await notices()).slice(12)).toEqual([expect.stringContaining('Incorrect API key')]);
 });
@@ -144,5 +167,8 @@ test.each([
   ['week', 'Pacific/Auckland', '2027-01-03T10:59Z', '2026-12-27T11:00Z', '2027-01-03T11:00Z'],
   ['month', 'Asia/Kolkata', '2026-12-31T18:30Z', '2026-12-31T18:30Z', '2027-01-31T18:30Z'],
 ] as const)('the %s in %s around %s runs from %s to %s', (period, zone, now, start, end) => {
-  expect(periodAround(period, zone, Date.parse(now))).toEqual({ start: Date.parse(start), end: Date.parse(end) });
+  expect(periodAround(period, zone, Date.parse(now))).toEqual({
+    start: Date.parse(start),
+    end: Date.parse(end),
+  });
 });

@@ -8,10 +8,22 @@ test('retinue plans adds, lists, runs, pauses, resumes, cancels and reviews', as
   const { server, api, plans, recorded } = await planRig();
   const cli = (...args: string[]) => runCli(['plans', ...args], { dir: server.dir });
 
-  const added = await cli('add', 'helper', 'every 30 minutes', 'Look \u001B[2Jaround.', '--time-zone', 'Asia/Tokyo');
-  expect(added).toMatchObject({ code: 0, stderr: expect.stringContaining('outruns its default cap of 24 turns') });
+  const added = await cli(
+    'add',
+    'helper',
+    'every 30 minutes',
+    'Look \u001B[2Jaround.',
+    '--time-zone',
+    'Asia/Tokyo',
+  );
+  expect(added).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('outruns its default cap of 24 turns'),
+  });
   const [{ id }] = await plans();
-  expect((await cli()).stdout).toMatch(new RegExp(`${id} +helper .*17:30 \\(Asia/Tokyo\\) +Every 30 minutes .*Look around\\.`));
+  expect((await cli()).stdout).toMatch(
+    new RegExp(`${id} +helper .*17:30 \\(Asia/Tokyo\\) +Every 30 minutes .*Look around\\.`),
+  );
 
   await cli('run', id);
   await recorded(id, 'answered');
@@ -28,7 +40,9 @@ test('retinue plans works with no server running, from another folder, and says 
   const cli = (...args: string[]) => runCli(['plans', ...args], { dir: scratch() });
 
   expect(await cli('add', 'helper', '@daily', 'Look.', '--dir', project)).toMatchObject({ code: 0 });
-  expect(JSON.parse((await cli('--dir', project, '--json')).stdout)).toMatchObject([{ cronExpression: '@daily' }]);
+  expect(JSON.parse((await cli('--dir', project, '--json')).stdout)).toMatchObject([
+    { cronExpression: '@daily' },
+  ]);
   expect(await cli('--dir', project, 'add', 'helper', 'often', 'Look.')).toMatchObject({
     stderr: expect.stringContaining('"often" is not a schedule'),
   });

@@ -14,7 +14,8 @@ export async function planRig(setup: Setup & { clock?: ManualClock } = {}) {
   const { api } = server;
 
   /** Oldest first. */
-  const slots = async (id: string): Promise<SlotView[]> => (await api.get(`plans/${id}/slots?limit=1000`)).items.reverse();
+  const slots = async (id: string): Promise<SlotView[]> =>
+    (await api.get(`plans/${id}/slots?limit=1000`)).items.reverse();
   const goalChat = async (): Promise<string> => (await api.get('agents/helper/chats?kind=goal')).items[0].id;
 
   return {
@@ -31,7 +32,8 @@ export async function planRig(setup: Setup & { clock?: ManualClock } = {}) {
 
     /** Waits until the plan's record is this: an outcome, or for a fired slot, the state of its turn. */
     async recorded(id: string, ...expected: string[]) {
-      const summary = async () => (await slots(id)).map((slot) => (slot.outcome === 'fired' ? slot.turnState : slot.outcome));
+      const summary = async () =>
+        (await slots(id)).map((slot) => (slot.outcome === 'fired' ? slot.turnState : slot.outcome));
       await expect.poll(summary).toEqual(expected);
       return slots(id);
     },

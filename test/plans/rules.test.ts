@@ -17,30 +17,45 @@ describeOnBoth('Changing plans', (newDatabase) => {
     const patch = (change: object) => api.ok('PATCH', `plans/${id}`, change);
     clock.advance(HOUR_MS);
 
-    expect(await patch({ message: 'New.' })).toMatchObject({ message: 'New.', dueAt, endsAt: '2027-01-31T23:00:00.000Z' });
+    expect(await patch({ message: 'New.' })).toMatchObject({
+      message: 'New.',
+      dueAt,
+      endsAt: '2027-01-31T23:00:00.000Z',
+    });
     expect(await patch({ cronExpression: '0 12 * * *', endsAt: null })).toMatchObject({
       intervalMs: null,
       endsAt: null,
       dueAt: '2027-01-04T11:00:00.000Z',
       description: 'At 12:00, every day (Europe/Prague)',
     });
-    expect(await patch({ intervalMs: HOUR_MS })).toMatchObject({ cronExpression: null, dueAt: '2027-01-04T10:00:00.000Z' });
+    expect(await patch({ intervalMs: HOUR_MS })).toMatchObject({
+      cronExpression: null,
+      dueAt: '2027-01-04T10:00:00.000Z',
+    });
 
     for (const change of [{ endsAt: '2027-01-04T09:30Z' }, { intervalMs: null }, {}])
       expect(await api.call('PATCH', `plans/${id}`, change)).toMatchObject({ status: 400 });
 
-    expect(await api.ok('DELETE', `plans/${id}`)).toMatchObject({ state: 'cancelled', endsAt: null, dueAt: null });
+    expect(await api.ok('DELETE', `plans/${id}`)).toMatchObject({
+      state: 'cancelled',
+      endsAt: null,
+      dueAt: null,
+    });
     expect(await api.call('PATCH', `plans/${id}`, { intervalMs: DAY_MS })).toMatchObject({ status: 409 });
     expect(await api.call('POST', `plans/${id}/resume`)).toMatchObject({ status: 409 });
   });
 
   test('at once makes no twin and does not pass the limit', async () => {
     const { api, set, plans } = await planRig({ database: await newDatabase() });
-    const twins = await Promise.all(['@daily', '0 0 * * *', ' 0  0 * * ?'].map((cronExpression) => set({ cronExpression })));
+    const twins = await Promise.all(
+      ['@daily', '0 0 * * *', ' 0  0 * * ?'].map((cronExpression) => set({ cronExpression })),
+    );
     expect(new Set(twins.map(({ id }) => id)).size).toBe(1);
 
     const answers = await Promise.all(
-      [...Array(22).keys()].map((index) => api.call('POST', 'agents/helper/plans', { message: `${index}`, intervalMs: DAY_MS })),
+      [...Array(22).keys()].map((index) =>
+        api.call('POST', 'agents/helper/plans', { message: `${index}`, intervalMs: DAY_MS }),
+      ),
     );
     expect(answers.filter(({ body }) => body.error?.code === 'too_many_plans')).toHaveLength(3);
     expect(await plans()).toHaveLength(20);
@@ -69,7 +84,10 @@ test('a bad plan is refused with its cause, and nothing is stored', async () => 
     [{ intervalMs: HOUR_MS, schedule: '@daily' }, 'given twice'],
   ] as const) {
     const answer = await api.call('POST', 'agents/helper/plans', { message: 'Check.', ...fields });
-    expect(answer).toMatchObject({ status: 400, body: { error: { message: expect.stringContaining(cause) } } });
+    expect(answer).toMatchObject({
+      status: 400,
+      body: { error: { message: expect.stringContaining(cause) } },
+    });
   }
   expect(await plans('?all=true')).toEqual([]);
 });
@@ -78,9 +96,14 @@ test('a preview gives the times, within the count and the bounds', async () => {
   const { api } = await planRig();
   const preview = async (body: object) => (await api.post('plans/preview', body)).times;
 
-  expect(await preview({ cronExpression: '0 9 * * 1-5', timeZone: 'Europe/Berlin', after: '2026-10-23T07:00Z', count: 1 })).toEqual([
-    '2026-10-26T08:00:00.000Z',
-  ]);
+  expect(
+    await preview({
+      cronExpression: '0 9 * * 1-5',
+      timeZone: 'Europe/Berlin',
+      after: '2026-10-23T07:00Z',
+      count: 1,
+    }),
+  ).toEqual(['2026-10-26T08:00:00.000Z']);
   expect(await preview({ schedule: 'every 90 minutes', maxRunCount: 2 })).toEqual([
     '2027-01-04T09:30:00.000Z',
     '2027-01-04T11:00:00.000Z',
@@ -99,7 +122,9 @@ test("an agent's plan is stored in its user's zone, shows as a chip, and is for 
   const { toolCalls } = await member.ask(await member.newChat(), 'Remind me at one each day.');
   const plan = { timeZone: 'Pacific/Auckland', dueAt: '2027-01-05T00:00:00.000Z', origin: 'agent' };
   expect(toolCalls).toMatchObject([{ name: 'plan_set', state: 'done', result: { plan } }]);
-  expect(await plans()).toMatchObject([{ ...plan, description: expect.stringContaining('Pacific/Auckland') }]);
+  expect(await plans()).toMatchObject([
+    { ...plan, description: expect.stringContaining('Pacific/Auckland') },
+  ]);
   expect(await member.call('GET', 'agents/helper/plans')).toMatchObject({ status: 403 });
 });
 
@@ -112,19 +137,27 @@ test("an agent lists, updates and cancels its own plans, and is refused another'
     return (await api.ask(await api.newChat(agent), 'Do it.')).toolCalls[0];
   };
 
-  expect(await chip('other', 'plan_cancel', { id })).toMatchObject({ state: 'failed', result: expect.stringContaining('no plan') });
+  expect(await chip('other', 'plan_cancel', { id })).toMatchObject({
+    state: 'failed',
+    result: expect.stringContaining('no plan'),
+  });
   expect(await chip('helper', 'plan_list', {})).toMatchObject({ result: { plans: [{ id }] } });
   expect(await chip('helper', 'plan_update', { id, intervalMs: 5 })).toMatchObject({
     state: 'failed',
     result: expect.stringContaining('60 seconds'),
   });
-  expect(await chip('helper', 'plan_update', { id, message: 'New.' })).toMatchObject({ result: { plan: { message: 'New.' } } });
-  expect(await chip('helper', 'plan_cancel', { id })).toMatchObject({ result: { plan: { state: 'cancelled' } } });
+  expect(await chip('helper', 'plan_update', { id, message: 'New.' })).toMatchObject({
+    result: { plan: { message: 'New.' } },
+  });
+  expect(await chip('helper', 'plan_cancel', { id })).toMatchObject({
+    result: { plan: { state: 'cancelled' } },
+  });
 });
 
 test('a second attempt does not set again a plan that the first set, even one that has run', async () => {
   const call = callTool('plan_set', { message: 'Ping.', intervalMs: 5000, maxRunCount: 1 });
-  const script: Script = ({ prompt, toolResults }) => (prompt.endsWith('Ping.') ? 'Pong.' : toolResults[0] ? stall() : call);
+  const script: Script = ({ prompt, toolResults }) =>
+    prompt.endsWith('Ping.') ? 'Pong.' : toolResults[0] ? stall() : call;
   const { server, api, clock, model, plans, recorded } = await planRig({ script });
   const turn = await api.send(await api.newChat(), 'In five seconds.');
   await model.request(1);

@@ -8,7 +8,9 @@ import { helperWith, planRig, stall } from './rig.ts';
 
 describeOnBoth('A plan', (newDatabase) => {
   test('wakes its agent in the goal chat, does not drift, and ends at its run count', async () => {
-    const { api, clock, set, plan, plans, recorded, goalChat } = await planRig({ database: await newDatabase() });
+    const { api, clock, set, plan, plans, recorded, goalChat } = await planRig({
+      database: await newDatabase(),
+    });
     const { id, dueAt } = await set({ intervalMs: HOUR_MS, maxRunCount: 2 });
     expect(dueAt).toBe('2027-01-04T09:00:00.000Z');
 
@@ -63,14 +65,20 @@ describeOnBoth('A plan', (newDatabase) => {
     clock.advance(MINUTE_MS);
     for (const { id } of [repeating, single]) {
       await recorded(id, 'queued');
-      expect(await api.post(`plans/${id}/pause`)).toMatchObject({ state: 'paused', dueAt: null, runCount: 0 });
+      expect(await api.post(`plans/${id}/pause`)).toMatchObject({
+        state: 'paused',
+        dueAt: null,
+        runCount: 0,
+      });
       expect(await recorded(id, 'skipped')).toMatchObject([{ turnState: 'cancelled' }]);
     }
 
     model.script = () => 'OK';
     await api.post(`turns/${blocker}/cancel`);
     clock.advance(3.5 * MINUTE_MS);
-    expect(await api.post(`plans/${repeating.id}/resume`)).toMatchObject({ dueAt: '2027-01-04T08:05:00.000Z' });
+    expect(await api.post(`plans/${repeating.id}/resume`)).toMatchObject({
+      dueAt: '2027-01-04T08:05:00.000Z',
+    });
     expect((await recorded(repeating.id, 'skipped', 'skipped'))[1]).toMatchObject({ count: 3 });
 
     await api.post(`plans/${single.id}/resume`);
@@ -85,12 +93,16 @@ describeOnPostgres('Two servers', (postgres) => {
     const first = await planRig({ database, files: helperWith('BUDGET 8 turns per day') });
     const second = await planRig({ database, dir: first.server.dir, clock: first.clock });
     const plans = await Promise.all(
-      [...Array(12).keys()].map((index) => [first, second][index % 2]?.set({ message: `Do ${index}.`, intervalMs: HOUR_MS })),
+      [...Array(12).keys()].map((index) =>
+        [first, second][index % 2]?.set({ message: `Do ${index}.`, intervalMs: HOUR_MS }),
+      ),
     );
 
     first.clock.advance(HOUR_MS);
     const states = async () =>
-      (await Promise.all(plans.map(({ id }) => first.slots(id)))).flat().map((slot) => slot.turnState ?? slot.outcome);
+      (await Promise.all(plans.map(({ id }) => first.slots(id))))
+        .flat()
+        .map((slot) => slot.turnState ?? slot.outcome);
     await expect
       .poll(async () => (await states()).sort())
       .toEqual([...Array(8).fill('answered'), ...Array(4).fill('skipped')]);
@@ -163,7 +175,7 @@ test('a clock that was a year ahead and is set right neither strands a plan nor 
 test.each([
   ['paused', 'is paused'],
   ['archived', 'book is gone'],
-])("a %s agent's repeating slots are skipped, and its single one waits", async (kind, reason) => {
+])('while an agent is %s, its repeating slots are skipped and its single one waits', async (kind, reason) => {
   const { server, api, clock, model, set, plan, recorded } = await planRig();
   const repeating = await set({ intervalMs: HOUR_MS });
   const single = await set({ startsAt: '2027-01-04T08:30Z' });

@@ -43,7 +43,11 @@ describeOnBoth('A command harness', (newDatabase) => {
     expect(first.toolCalls).toMatchObject([
       { name: 'plan_set', state: 'failed', result: expect.stringContaining('60 seconds') },
       { name: 'plan_set', state: 'done', arguments: SET, result: { plan: { id, intervalMs: HOUR_MS } } },
-      { name: 'plan_set', state: 'done', result: { plan: { id }, warning: expect.stringContaining('colour') } },
+      {
+        name: 'plan_set',
+        state: 'done',
+        result: { plan: { id }, warning: expect.stringContaining('colour') },
+      },
     ]);
     expect(await api.texts(chat, 'notice')).toEqual([expect.stringContaining('not valid')]);
 
@@ -68,7 +72,9 @@ describeOnBoth('A command harness', (newDatabase) => {
     expect(sidecar).toMatchObject({
       version: 1,
       agentPermanentId: server.core.agents.require('helper').id,
-      currentPlannedMessages: [{ timeoutId: id, dueAt: '2027-01-04T10:00:00.000Z', intervalMs: HOUR_MS, runCount: 1 }],
+      currentPlannedMessages: [
+        { timeoutId: id, dueAt: '2027-01-04T10:00:00.000Z', intervalMs: HOUR_MS, runCount: 1 },
+      ],
       commands: [],
     });
     await expect.poll(() => sidecarsOf(server.workspace())).toEqual([]);
@@ -129,7 +135,11 @@ test.each([
   await server.stop();
 
   const args = ['--import', 'tsx', 'test/plans/dying-server.ts', server.dir, point];
-  const dying = spawn(process.execPath, args, { cwd: packagePath(), env: bareEnvironment(), stdio: 'inherit' });
+  const dying = spawn(process.execPath, args, {
+    cwd: packagePath(),
+    env: bareEnvironment(),
+    stdio: 'inherit',
+  });
   onTestFinished(() => void dying.kill('SIGKILL'));
   expect(await once(dying, 'exit')).toEqual([null, 'SIGKILL']);
   expect(sidecarsOf(server.workspace())).toHaveLength(1);

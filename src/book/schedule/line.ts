@@ -17,7 +17,7 @@ export interface ScheduleLine {
 
 const MAX_LINE_CHARS = 500;
 const ZONE = /^\(?([a-z]{2,}\/[a-z][\w+/-]*|utc|gmt)\)?$/i;
-const ZONE_ABBREVIATION = /^[a-z]{1,3}[sde]t$/i;
+const VAGUE_ZONE = /^([A-Z]{1,3}[SDE]T|(UTC|GMT)[+-]\d[\d:]*)$/;
 
 const UNITS: [RegExp, number][] = [
   [/^(s|secs?|seconds?)$/, SECOND_MS],
@@ -45,7 +45,7 @@ export function parseScheduleLine(text: string): ScheduleLine {
   const last = words.at(-1) ?? '';
   const zone = words.length > 1 ? ZONE.exec(last)?.[1] : undefined;
   if (zone) words.pop();
-  else if (words.length > 1 && ZONE_ABBREVIATION.test(last) && last === last.toUpperCase())
+  else if (words.length > 1 && VAGUE_ZONE.test(last))
     throw badSchedule(`${quote(last)} may mean several time zones. Use a name such as Europe/Prague or UTC.`);
 
   const none = { intervalMs: null, cronExpression: null, startsAt: null };
@@ -62,12 +62,12 @@ function readTiming(text: string): Partial<ScheduleLine> {
   }
 
   const [, days = 'day', time] = /^(?:every (.+)|daily) at (.+)$/.exec(lower) ?? [];
-  if (time) return { cronExpression: `${readTimeOfDay(time)} * * ${readDays(days)}` };
-  if (lower.startsWith('every ')) return { intervalMs: readInterval(lower.slice('every '.length)) };
-  if (!/^[\d*@]/.test(text)) throw unknown(text);
+  if (!time && lower.startsWith('every ')) return { intervalMs: readInterval(lower.slice('every '.length)) };
+  if (!time && !/^[\d*@]/.test(text)) throw unknown(text);
 
-  parseCron(text);
-  return { cronExpression: text };
+  const cronExpression = time ? `${readTimeOfDay(time)} * * ${readDays(days)}` : text;
+  parseCron(cronExpression);
+  return { cronExpression };
 }
 
 /** `hour`, `90 minutes`, `1.5h` or `1 hour and 30 minutes`. */
@@ -102,18 +102,24 @@ function readTimeOfDay(text: string): string {
   return `${Number(minute)} ${half ? (hour % 12) + (half === 'p' ? 12 : 0) : hour}`;
 }
 
-/** The weekday field for `day`, `weekday` or `monday, wednesday and friday`. */
+/** The weekday field for `day`, `weekday`, `monday to thursday` or `tuesday and friday`. */
 function readDays(text: string): string {
   const dayOf = (name: string): number => {
     const day = weekdayNamed(name.replace(/days$/, 'day'));
     if (day !== undefined) return day;
     throw badSchedule(`${quote(name)} is no day of the week. Name days, or write "day" or "weekday".`);
   };
+  const rangeOf = (part: string): string =>
+    part
+      .split(/ to | through | ?[-–] ?/)
+      .map(dayOf)
+      .join('-');
+
   return (
     DAY_GROUPS.get(text.replace(/s$/, '')) ??
     text
       .split(/,? and |, ?/)
-      .map(dayOf)
+      .map(rangeOf)
       .join(',')
   );
 }
