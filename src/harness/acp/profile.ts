@@ -20,7 +20,7 @@ export interface Profile {
   configPaths: string[];
 }
 
-export interface Product {
+interface Product {
   program: string;
   npmPackage: string;
   reportsCost?: boolean;
