@@ -1,3 +1,117 @@
-import type { Command } from 'commander';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import { Fault } from '../base/errors.ts';
+import { packagePath } from '../base/package.ts';
+import { dataDirOf } from '../server/paths.ts';
+import { addCommand, type ProjectOptions } from './command.ts';
+import { complain, say } from './terminal.ts';
 
-export function addService(_program: Command): void {}
+interface Service {
+  name: string;
+  dir: string;
+  command: string[];
+  /** A service manager's own PATH would find none of the harnesses. */
+  path: string;
+  /** A worker finishes its turns first, which can take as long as they do. */
+  stopSeconds: number;
+}
+
+export function addService(program: Command): void {
+  addCommand(program, 'service', 'print a systemd or launchd unit that keeps this project running', [
+    'retinue service > ~/.config/systemd/user/retinue.service',
+    'retinue service --for launchd > ~/Library/LaunchAgents/retinue.plist',
+  ])
+    .addOption(
+      new Option('--for <manager>', 'the service manager')
+        .choices(['systemd', 'launchd'])
+        .default(process.platform === 'darwin' ? 'launchd' : 'systemd'),
+    )
+    .option('--worker', 'run a worker instead of the server')
+    .action((options: ProjectOptions & { for: string; worker?: boolean }) => {
+      const service = serviceOf(resolve(options.dir), options.worker ?? false);
+      const { name } = service;
+
+      if (options.for === 'systemd') {
+        say(systemdUnit(service));
+        complain(
+          `Save it as ~/.config/systemd/user/${name}.service, and run:\n  systemctl --user enable --now ${name}\n  loginctl enable-linger`,
+          'dim',
+        );
+      } else {
+        say(launchdPlist(service));
+        complain(
+          `Save it as ~/Library/LaunchAgents/${name}.plist, and run:\n  launchctl bootstrap gui/$UID ~/Library/LaunchAgents/${name}.plist`,
+          'dim',
+        );
+      }
+      complain("Put any flags in the project's .env, as RETINUE_* variables.", 'dim');
+    });
+}
+
+function serviceOf(dir: string, isWorker: boolean): Service {
+  const path = [...new Set(process.env.PATH?.split(delimiter))]
+    .filter((folder) => isAbsolute(folder))
+    .join(delimiter);
+  if (/\p{Cc}/u.test(dir + path)) {
+    throw new Fault(
+      'invalid',
+      'invalid_option',
+      'The project folder or the PATH has a control character, which a unit cannot hold. Rename it.',
+    );
+  }
+
+  const args = isWorker ? ['worker'] : ['start', '--no-ui'];
+  const command = [process.execPath, packagePath('dist/cli.js'), ...args, '--dir', dir];
+  return {
+    name: isWorker ? 'retinue-worker' : 'retinue',
+    dir,
+    command,
+    path,
+    stopSeconds: isWorker ? 1800 : 30,
+  };
+}
+
+function systemdUnit({ name, command, path, stopSeconds }: Service): string {
+  const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('%', '%%')}"`;
+
+  return `[Unit]
+Description=${name}
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=${command.map((word) => quoted(word).replaceAll('$', '$$$$')).join(' ')}
+Environment=${quoted(`PATH=${path}`)}
+Restart=always
+RestartSec=5
+# Only Retinue is asked to stop: it ends its harnesses itself, and so spends no attempt.
+KillMode=mixed
+TimeoutStopSec=${stopSeconds}
+# A harness that runs out of memory fails its own attempt, not the service.
+OOMPolicy=continue
+
+[Install]
+WantedBy=default.target`;
+}
+
+function launchdPlist({ name, dir, command, path, stopSeconds }: Service): string {
+  const string = (text: string): string =>
+    `<string>${text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)}</string>`;
+
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<plist version="1.0">
+<dict>
+  <key>Label</key>${string(name)}
+  <key>ProgramArguments</key>
+  <array>
+    ${command.map(string).join('\n    ')}
+  </array>
+  <key>EnvironmentVariables</key>
+  <dict><key>PATH</key>${string(path)}</dict>
+  <key>RunAtLoad</key><true/>
+  <key>KeepAlive</key><true/>
+  <key>ExitTimeOut</key><integer>${stopSeconds}</integer>
+  <key>StandardErrorPath</key>${string(join(dataDirOf(dir), 'logs', 'launchd.log'))}
+</dict>
+</plist>`;
+}

@@ -10,8 +10,10 @@ import { search } from './migrations/005-search.ts';
 /** A format's version is the number of these applied. Once released, one is never edited: add another. */
 const MIGRATIONS = [core, knowledge, plans, channels, search];
 
+export const FORMAT_VERSION = MIGRATIONS.length;
+
 export function isOutdated(version: number): boolean {
-  return version > 0 && version < MIGRATIONS.length;
+  return version > 0 && version < FORMAT_VERSION;
 }
 
 /** Refuses a database that this version must not touch. */
@@ -20,8 +22,8 @@ export function checkOwnership(label: string, tables: string[], version: number)
     const message = `${label} belongs to another program (it has the table "${tables[0]}"), and was left untouched. Name an empty or new database with --database.`;
     throw new Fault('conflict', 'foreign_database', message);
   }
-  if (version > MIGRATIONS.length) {
-    const message = `${label} was written by a newer Retinue (format ${version}; this one knows ${MIGRATIONS.length}), and was left untouched. Upgrade Retinue, or restore a backup.`;
+  if (version > FORMAT_VERSION) {
+    const message = `${label} was written by a newer Retinue (format ${version}; this one knows ${FORMAT_VERSION}), and was left untouched. Upgrade Retinue, or restore a backup.`;
     throw new Fault('conflict', 'newer_database', message);
   }
 }

@@ -104,7 +104,7 @@ class PostgresBackend implements Backend {
   }
 }
 
-function connectionConfig(connectionString: string): pg.ClientConfig {
+export function connectionConfig(connectionString: string): pg.ClientConfig {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 
 export interface SqliteStatement {
   all(...parameters: unknown[]): Record<string, unknown>[];
+  iterate(): Iterable<Record<string, unknown>>;
   run(...parameters: unknown[]): { changes: number | bigint };
 }
 

@@ -95,8 +95,12 @@ class SqliteBackend implements Backend {
 
   async close(): Promise<void> {
     await this.#committing;
-    this.#statements.clear();
-    this.file.close();
+    try {
+      // Closing would do this only once the last statement was collected, and the file alone must be whole now.
+      this.file.exec('pragma wal_checkpoint(truncate)');
+    } finally {
+      this.file.close();
+    }
   }
 
   async #commitAll(): Promise<void> {

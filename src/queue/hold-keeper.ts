@@ -2,6 +2,7 @@ import type { Agents } from '../agents/agents.ts';
 import { SECOND_MS } from '../base/clock.ts';
 import { Loop } from '../base/loop.ts';
 import type { StoreDeps } from '../db/mirror.ts';
+import type { Target } from '../harness/contract.ts';
 import { accountOf, type Harnesses } from '../harness/harnesses.ts';
 import { ANY_HARNESS, type Hold, type Holds } from './holds.ts';
 
@@ -25,6 +26,7 @@ export function holdKeeper(deps: KeeperDeps, onRound: () => void): Loop {
 
   return new Loop('Checking the harnesses', deps, async () => {
     await keepDefault(deps);
+    if (db.dialect === 'postgres') await probeAhead(deps);
     for (const hold of holds.active()) {
       if (hold.until === null && hold.account !== ANY_HARNESS && (await isMended(deps, hold)))
         await holds.lift(hold);
@@ -51,9 +53,27 @@ async function keepDefault({ db, harnesses, holds }: KeeperDeps): Promise<void> 
   await holds.mirror.fresh();
 }
 
+/** Among several nodes, one must know what it lacks before it claims, and leave those turns to the others. */
+async function probeAhead(deps: KeeperDeps): Promise<void> {
+  const { db, harnesses, holds } = deps;
+
+  for (const [account, target] of targetsInUse(deps)) {
+    const probe = holds.on(account) ? undefined : await harnesses.probe(target);
+    if (!probe || probe.usable) continue;
+    await db.write((tx) =>
+      holds.place(tx, { account, failure: probe.failure, foundBy: 'probe', turn: null }),
+    );
+  }
+  await holds.mirror.fresh();
+}
+
 /** A hold on a harness that no book names any more is over too. */
-async function isMended({ agents, harnesses }: KeeperDeps, { account }: Hold): Promise<boolean> {
+async function isMended(deps: KeeperDeps, { account }: Hold): Promise<boolean> {
+  const target = targetsInUse(deps).get(account);
+  return !target || (await deps.harnesses.probe(target)).usable;
+}
+
+function targetsInUse({ agents, harnesses }: KeeperDeps): Map<string, Target> {
   const targets = agents.list().flatMap(({ definition }) => harnesses.lineupOf(definition));
-  const target = targets.find((candidate) => accountOf(candidate) === account);
-  return !target || (await harnesses.probe(target)).usable;
+  return new Map(targets.map((target) => [accountOf(target), target]));
 }

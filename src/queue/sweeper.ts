@@ -1,8 +1,9 @@
 import { sql } from 'kysely';
 import { Loop } from '../base/loop.ts';
+import type { Tx } from '../db/database.ts';
 import type { StoreDeps } from '../db/mirror.ts';
 import { reconnected } from '../db/signals.ts';
-import { ProcessTree } from '../process/tree.ts';
+import { endLeftovers } from './node.ts';
 import { reclaim } from './release.ts';
 import type { Settings } from './settings.ts';
 import { requeue, turnResting } from './transition.ts';
@@ -53,7 +54,10 @@ export class Sweeper {
   async start(): Promise<void> {
     if (this.deps.db.dialect === 'sqlite') {
       const leases = await this.#readLeases();
-      for (const node of new Set(leases.flatMap((lease) => lease.node ?? []))) await endLeftovers(node);
+      await endLeftovers(
+        this.deps.node,
+        leases.flatMap(({ node }) => node ?? []),
+      );
       await Promise.all(leases.map((lease) => this.#reclaim(lease)));
     }
     this.#loop.wake();
@@ -87,18 +91,7 @@ export class Sweeper {
       a.id === b.id && a.fence === b.fence;
     for (const attempt of ours) if (!leases.some(isSame(attempt))) live.lose(attempt);
 
-    if (ours.length > 0) {
-      const ids = ours.map(({ id }) => id);
-      await db.write((tx) =>
-        tx.sql
-          .updateTable('turns')
-          .set({ leaseUntil: tx.now + leaseMs })
-          .where('id', 'in', ids)
-          .where('node', '=', node)
-          .where('state', '=', 'running')
-          .execute(),
-      );
-    }
+    if (ours.length > 0) await db.write((tx) => renew(tx, node, ours, leaseMs));
 
     for (const lease of leases) {
       const isExpired = Math.max(lease.leaseUntil ?? 0, this.#graceUntil) <= db.now();
@@ -147,7 +140,22 @@ export class Sweeper {
   }
 }
 
-/** The dead server's watchdog is doing the same, but no turn may be tried again before it is done. */
-async function endLeftovers(node: string): Promise<void> {
-  if (process.platform !== 'win32') await new ProcessTree(node).kill();
+/** Skips a turn that is locked, rather than risk a deadlock. There are two more chances before it expires. */
+async function renew(tx: Tx, node: string, turns: Pick<Turn, 'id'>[], leaseMs: number): Promise<void> {
+  const renewable = tx.sql
+    .selectFrom('turns')
+    .select('id')
+    .where(
+      'id',
+      'in',
+      turns.map(({ id }) => id),
+    )
+    .where((eb) => eb.and({ node, state: 'running' }))
+    .$if(tx.dialect === 'postgres', (query) => query.forNoKeyUpdate().skipLocked());
+
+  await tx.sql
+    .updateTable('turns')
+    .set({ leaseUntil: tx.now + leaseMs })
+    .where('id', 'in', renewable)
+    .execute();
 }

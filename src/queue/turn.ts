@@ -144,8 +144,24 @@ export function findTurn({ sql }: Reader, id: string): Promise<Turn | undefined>
   return sql.selectFrom('turns').selectAll().where('id', '=', id).executeTakeFirst();
 }
 
-/** The turn as it is now, and will stay for the rest of the transaction. */
+/**
+ * The turn as it is now, and will stay for the rest of the transaction. The chat that began its chain is locked
+ * first: a cancel walks down a chain while usage goes up it, and the two would deadlock.
+ */
 export async function lockTurn(tx: Tx, id: string): Promise<Turn | undefined> {
-  await lockChat(tx, (sql) => sql.selectFrom('turns').select('chatId').where('id', '=', id).$asScalar());
+  await lockChat(tx, (sql) =>
+    sql
+      .selectFrom('turns as own')
+      .innerJoin('turns as root', (join) =>
+        join.on((eb) => eb('root.id', '=', eb.fn.coalesce('own.rootId', 'own.id'))),
+      )
+      .select('root.chatId')
+      .where('own.id', '=', id)
+      .$asScalar(),
+  );
+  const turn = await findTurn(tx, id);
+  if (!turn?.rootId || tx.dialect === 'sqlite') return turn;
+
+  await lockChat(tx, turn.chatId);
   return findTurn(tx, id);
 }

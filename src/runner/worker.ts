@@ -53,7 +53,10 @@ export class Worker {
     // A lock is held for real time, whatever clock the server goes by.
     this.#loop = new Loop('Claiming turns', { log: deps.log, clock: systemClock }, () => this.#claim());
     this.#sweeper = new Sweeper({ ...deps, ...options, live }, this.#loop.wake);
-    this.#holdKeeper = holdKeeper(deps, this.#loop.wake);
+    this.#holdKeeper = holdKeeper(deps, () => {
+      this.#isClaiming = true;
+      this.#loop.wake();
+    });
 
     gate.onChange(this.#loop.wake);
     db.subscribe(turnReady, this.#loop.wake);
@@ -71,10 +74,9 @@ export class Worker {
     });
   }
 
-  /** Takes back what an earlier server left, and begins claiming. */
+  /** Takes back what an earlier server left, and begins claiming once the harnesses are known. */
   async start(): Promise<void> {
     await this.#sweeper.start();
-    this.#isClaiming = true;
     this.deps.gate.onChange(this.#holdKeeper.wake);
     this.#holdKeeper.wake();
   }

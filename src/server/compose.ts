@@ -10,6 +10,7 @@ import { Supervisor } from '../process/supervisor.ts';
 import type { Ability } from '../queue/ability.ts';
 import { Gate } from '../queue/gate.ts';
 import { Holds } from '../queue/holds.ts';
+import { newNodeId } from '../queue/node.ts';
 import { Settings } from '../queue/settings.ts';
 import { Sessions } from '../runner/sessions.ts';
 import { Worker } from '../runner/worker.ts';
@@ -17,6 +18,7 @@ import type { Config } from './config.ts';
 import type { Core } from './core.ts';
 import { createHarnesses } from './harnesses.ts';
 import type { Logs } from './log.ts';
+import { checkSharedFolder } from './shared-folder.ts';
 import type { Teardown } from './teardown.ts';
 
 interface Materials {
@@ -50,6 +52,7 @@ export async function composeCore({
 
   const db = teardown.adopt(await openDatabase(config.database, { clock, log }), (it) => it.close());
   const store = { db, clock, log };
+  if (db.dialect === 'postgres') await checkSharedFolder(db, config);
   await ensureAdmin(db);
 
   // A machine has one server, whose holds outlast a restart, but may have any number of workers.
@@ -60,7 +63,7 @@ export async function composeCore({
   const settings = teardown.adopt(await Settings.open(store, pinned), stopMirror);
   if (role === 'worker') teardown.defer(() => holds.lift({ node: holder }));
 
-  const supervisor = teardown.adopt(new Supervisor(), async (it) => {
+  const supervisor = teardown.adopt(new Supervisor(newNodeId(config.database)), async (it) => {
     const survivors = await it.stop();
     if (survivors.length > 0) log.error(`These processes could not be ended: ${survivors.join(', ')}`);
   });

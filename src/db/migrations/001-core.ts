@@ -103,6 +103,8 @@ create table events (
   primary key ("chatId", id)
 );
 
+create index events_by_age on events ("createdAt");
+
 create table conversations (
   "chatId" text not null references chats on delete cascade,
   account text not null,

@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Fault } from '../base/errors.ts';
+import type { Database } from '../db/database.ts';
+import type { Config } from './config.ts';
+
+export const FOLDER_SETTING = 'folderId';
+
+/**
+ * Refuses a node that does not see the database's project folder. Its workspaces would be empty, and a server
+ * would take every agent for removed. The first server leaves the same random id in both.
+ */
+export async function checkSharedFolder(db: Database, { dataDir, projectDir, role }: Config): Promise<void> {
+  const path = join(dataDir, 'folder-id');
+  const readId = (): string | undefined => (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined);
+
+  const expected = await db.write(async (tx) => {
+    await tx.lock(FOLDER_SETTING);
+    const stored = await tx.sql
+      .selectFrom('settings')
+      .select('value')
+      .where('name', '=', FOLDER_SETTING)
+      .executeTakeFirst();
+    if (stored || role === 'worker') return stored && String(JSON.parse(stored.value));
+
+    // Written under the lock, so that a node starting beside this one finds the file as soon as the row.
+    const id = readId() || randomUUID();
+    writeFileSync(path, `${id}\n`);
+    await tx.sql
+      .insertInto('settings')
+      .values({ name: FOLDER_SETTING, value: JSON.stringify(id) })
+      .execute();
+    return id;
+  });
+
+  if (expected === undefined) {
+    throw new Fault(
+      'conflict',
+      'no_server_yet',
+      'No server has used this database yet. Run "retinue start" with it first, and then the workers.',
+    );
+  }
+  if (readId() !== expected) {
+    const message = `${projectDir} is not the project folder of this database. Mount the folder that its server uses, and name it with --dir. If the project has moved here for good, write ${expected} into ${path}.`;
+    throw new Fault('conflict', 'wrong_project_folder', message);
+  }
+}

@@ -1,0 +1,152 @@
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { sql } from 'kysely';
+import { expect, test } from 'vitest';
+import { DAY_MS } from '../../src/base/clock.ts';
+import { DURABLE_TABLES } from '../../src/db/copy.ts';
+import { runCli } from '../support/cli.ts';
+import { ManualClock } from '../support/clock.ts';
+import { never, typed } from '../support/cue.ts';
+import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
+import { callTool } from '../support/model.ts';
+import { scratch, writeFiles } from '../support/scratch.ts';
+import { testServer } from '../support/server.ts';
+
+const flagsFor = (database?: string) => (database ? ['--database', database] : []);
+
+/** Backs up a server that has a chat, a memory, a plan, a file and a turn in progress. */
+async function backedUp(database?: string) {
+  const server = await testServer({
+    database,
+    script: (request) =>
+      typed(request) === 'stall'
+        ? never()
+        : (request.toolResults[0] ?? callTool('memory_write', { text: 'Likes tea' })),
+  });
+  const { api, dir, model } = server;
+  const chat = await api.newChat();
+  await api.ask(chat, 'Příliš žluťoučký 🐎');
+  await api.post('agents/helper/plans', { message: 'Check', cronExpression: '0 9 1 1 *' });
+  writeFiles(server.workspace(), { 'projects/a/notes.md': 'kept' });
+  symlinkSync('notes.md', join(server.workspace(), 'projects/a/link'));
+  symlinkSync(join(dir, 'agents'), join(server.workspace(), 'outside'));
+  const running = await api.send(await api.newChat(), 'stall');
+  await model.request(2);
+
+  const file = join(scratch(), 'backup.tar.gz');
+  expect(await runCli(['backup', file, ...flagsFor(database)], { dir })).toMatchObject({ code: 0 });
+  return {
+    server,
+    file,
+    chat,
+    running,
+    messages: await api.messages(chat),
+    plans: await api.get('agents/helper/plans'),
+  };
+}
+
+async function expectRestored(
+  { file, chat, running, messages, plans }: Awaited<ReturnType<typeof backedUp>>,
+  database?: string,
+) {
+  const dir = join(scratch(), 'new');
+  const restored = await runCli(['restore', file, '--dir', dir, ...flagsFor(database)], { dir: scratch() });
+  expect(restored).toMatchObject({ code: 0, stderr: expect.stringContaining('outside') });
+
+  const { api, model, workspace } = await testServer({ dir, database, leaseSeconds: 1 });
+  expect(await api.messages(chat)).toEqual(messages);
+  expect(await api.get('agents/helper/plans')).toEqual(plans);
+  expect(readFileSync(join(workspace(), 'projects/a/notes.md'), 'utf8')).toBe('kept');
+  expect(readlinkSync(join(workspace(), 'projects/a/link'))).toBe('notes.md');
+  expect(existsSync(join(workspace(), 'outside/helper.book'))).toBe(false);
+
+  await api.post(`turns/${running}/cancel`);
+  await api.ask(chat, 'Again');
+  expect(model.requests.at(-1)?.prompt).toContain('Likes tea');
+}
+
+test('a backup taken while the server runs restores whole, and is private', async () => {
+  const backup = await backedUp();
+
+  expect(statSync(backup.file).mode & 0o777).toBe(0o600);
+  await expectRestored(backup);
+});
+
+test('restore overwrites nothing unasked, deletes nothing even then, and refuses a damaged file', async () => {
+  const { server, file } = await backedUp();
+  const { dir } = server;
+  const complaint = async (...args: string[]) => (await runCli(args, { dir })).stderr;
+
+  expect(await complaint('backup', file)).toContain('exists already');
+  expect(await complaint('restore', file, '--force')).toContain('Another Retinue');
+  await server.stop();
+  writeFiles(dir, { 'agents/newer.book': 'Newer' });
+  expect(await complaint('restore', file)).toMatch(/exists already, and nothing was restored.*--force/);
+
+  const { stdout } = await runCli(['restore', file, '--force'], { dir });
+  expect(readdirSync(join(dir, 'agents'))).toEqual(['helper.book']);
+  expect(readFileSync(join(stdout.match(/now in (.*)/)?.[1] ?? '', 'agents/newer.book'), 'utf8')).toBe(
+    'Newer',
+  );
+
+  truncateSync(file, statSync(file).size - 200);
+  for (const bad of [file, join(dir, 'agents/helper.book'), 'missing.tar.gz']) {
+    expect(await complaint('restore', bad, '--force')).toContain('cannot be read as a Retinue backup');
+  }
+  expect(readdirSync(join(dir, 'agents'))).toEqual(['helper.book']);
+});
+
+describeOnPostgres('A backup', (postgres) => {
+  test('moves a project from SQLite to an empty PostgreSQL database, and to no other', async () => {
+    const [backup, database] = [await backedUp(), await postgres().createDatabase()];
+    await expectRestored(backup, database);
+
+    expect(
+      (await runCli(['restore', backup.file, '--database', database], { dir: scratch() })).stderr,
+    ).toContain('already holds a project');
+  });
+
+  test('moves a project from PostgreSQL to SQLite', async () => {
+    await expectRestored(await backedUp(await postgres().createDatabase()));
+  });
+
+  test('covers every table that is not rebuilt', async () => {
+    const { core } = await testServer({ database: await postgres().createDatabase() });
+    const { rows } = await sql<{
+      name: string;
+    }>`select tablename as name from pg_tables where schemaname = 'public'`.execute(core.db.sql);
+
+    const durable = rows
+      .map(({ name }) => name)
+      .filter((name) => !/^(knowledge|search|conversations$|retinueMigrations$)/.test(name));
+    expect(durable.sort()).toEqual([...DURABLE_TABLES].sort());
+  });
+});
+
+describeOnBoth('Upkeep', (newDatabase) => {
+  test('prunes events after a week, and keeps their chat', async () => {
+    const clock = new ManualClock();
+    const server = await testServer({ database: await newDatabase(), clock });
+    const chat = await server.api.newChat();
+    await server.api.ask(chat, 'old');
+    clock.advance(6 * DAY_MS);
+    await server.api.ask(chat, 'recent');
+
+    clock.advance(2 * DAY_MS);
+    await server.restart();
+    const ids = async () =>
+      (await server.core.db.sql.selectFrom('events').select('id').orderBy('id').execute()).map(
+        ({ id }) => id,
+      );
+    await expect.poll(ids).toEqual([6, 7, 8, 9, 10]);
+    expect(await server.api.texts(chat, 'user')).toEqual(['old', 'recent']);
+  });
+});

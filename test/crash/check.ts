@@ -1,0 +1,148 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { systemClock } from '../../src/base/clock.ts';
+import type { Database } from '../../src/db/database.ts';
+import { openDatabase } from '../../src/db/open.ts';
+import { silentLogger } from '../support/log.ts';
+import type { Cluster } from './cluster.ts';
+import type { Sent } from './load.ts';
+
+const SETTLE_MS = 180_000;
+
+async function eventually(isDone: () => Promise<boolean> | boolean, withinMs: number) {
+  for (const deadline = Date.now() + withinMs; Date.now() < deadline && !(await isDone()); ) await delay(250);
+}
+
+function groupBy<Item>(items: Item[], keyOf: (item: Item) => string | null) {
+  const groups = new Map<string | null, Item[]>();
+  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
+  return (key: string) => groups.get(key) ?? [];
+}
+
+async function readAll({ sql }: Database) {
+  return {
+    turns: await sql.selectFrom('turns').selectAll().execute(),
+    messages: await sql.selectFrom('messages').selectAll().orderBy('seq').execute(),
+    attempts: await sql.selectFrom('attempts').selectAll().execute(),
+    calls: await sql.selectFrom('toolCalls').selectAll().execute(),
+    plans: await sql.selectFrom('plans').selectAll().execute(),
+    slots: await sql.selectFrom('slots').selectAll().execute(),
+  };
+}
+type Stored = Awaited<ReturnType<typeof readAll>>;
+
+/** Lets the work finish, kills every node, and holds what is stored against the promises. */
+export async function findViolations(cluster: Cluster, sent: Sent[]) {
+  const db = await openDatabase(cluster.database, { clock: systemClock, log: silentLogger });
+  const hasWork = async () =>
+    !!(await db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null).executeTakeFirst()) ||
+    !!(await db.sql
+      .selectFrom('plans')
+      .select('id')
+      .where('intervalMs', 'is', null)
+      .where('dueAt', 'is not', null)
+      .executeTakeFirst());
+
+  await eventually(async () => !(await hasWork()), SETTLE_MS);
+  const settledAt = Date.now();
+  await Promise.all(cluster.nodes.map((node) => node.stop('SIGKILL')));
+  await eventually(() => cluster.tree.members().length === 0, 10_000);
+  const stored = await readAll(db).finally(() => db.close());
+
+  const violations = [
+    ...checkOutcomes(stored, sent, settledAt),
+    ...checkAttempts(stored),
+    ...checkPlans(stored, sent),
+    ...cluster.nodes.flatMap(({ surprises }) => surprises),
+    ...cluster.tree.members().map((pid) => `process ${pid} was left running`),
+  ];
+
+  const [bySource, byState] = [
+    groupBy(stored.turns, ({ source }) => source),
+    groupBy(stored.turns, ({ state }) => state),
+  ];
+  const cutOff = stored.attempts.filter(({ outcome }) => outcome !== 'answered').length;
+  const summary =
+    `${sent.length} messages, ${bySource('wake-up').length} wake-ups, ${bySource('teammate').length} consultations; ` +
+    `${byState('answered').length} answered, ${byState('failed').length} failed, ${byState('cancelled').length} cancelled; ${cutOff} attempts cut off`;
+  return { violations, summary };
+}
+
+/** Each acknowledged message is stored once and has one outcome, and each chat kept its order. */
+function* checkOutcomes({ turns, messages }: Stored, sent: Sent[], settledAt: number) {
+  const turnOf = groupBy(turns, ({ id }) => id);
+  const withText = groupBy(messages, ({ chatId, role, text }) => `${chatId} ${role} ${text}`);
+  const repliesTo = groupBy(messages, ({ role, turnId }) => (role === 'agent' ? turnId : null));
+
+  for (const { id, state, endedAt, createdAt } of turns) {
+    // The repeating plan may have fired at the last moment.
+    if (endedAt === null && createdAt < settledAt - 1000) yield `turn ${id} never ended, and is ${state}`;
+    if (repliesTo(id).length !== (state === 'answered' ? 1 : 0))
+      yield `turn ${id} is ${state} with ${repliesTo(id).length} replies`;
+  }
+
+  const lastReplySeq = new Map<string, number>();
+  for (const { agent, chatId, turnId, text } of sent) {
+    const copies = withText(`${chatId} user ${text}`).length;
+    if (copies !== 1 || turnOf(turnId).length !== 1)
+      yield `"${text}" was acknowledged, and is stored ${copies} times`;
+
+    const [reply] = repliesTo(turnId);
+    if (!reply) continue;
+    if (agent !== 'lead' && !reply.text.trim().endsWith(`re ${text}`))
+      yield `"${text}" was answered with "${reply.text}"`;
+    if (reply.seq < (lastReplySeq.get(chatId) ?? 0)) yield `"${text}" was answered out of order`;
+    lastReplySeq.set(chatId, reply.seq);
+  }
+}
+
+/** No stale attempt wrote, and none went uncounted. */
+function* checkAttempts({ turns, messages, attempts, calls }: Stored) {
+  const attemptsOf = groupBy(attempts, ({ turnId }) => turnId);
+  const messagesOf = groupBy(messages, ({ turnId }) => turnId);
+  const callsOf = groupBy(calls, ({ turnId }) => turnId);
+
+  for (const { id, fence, endedAt } of turns) {
+    const author = messagesOf(id)
+      .find(({ role }) => role === 'agent')
+      ?.text.match(/^attempt (\d+)/)?.[1];
+    if (author && Number(author) !== fence)
+      yield `turn ${id} has the reply of attempt ${author}, though ${fence} had taken over`;
+    if (endedAt === null) continue;
+
+    if (attemptsOf(id).length !== fence)
+      yield `turn ${id} had ${fence} attempts, and records ${attemptsOf(id).length}`;
+    if (attemptsOf(id).some(({ outcome, number }) => outcome === 'answered' && number !== fence))
+      yield `turn ${id} ran on after its answer`;
+    if (callsOf(id).some(({ state }) => state === 'running'))
+      yield `turn ${id} has ended with a tool call running`;
+  }
+}
+
+/** A sidecar's command was applied once if its turn was answered, and otherwise never. No slot fired twice. */
+function* checkPlans({ turns, messages, calls, plans, slots }: Stored, sent: Sent[]) {
+  const turnOf = groupBy(turns, ({ id }) => id);
+  const plansSaying = groupBy(plans, ({ message }) => message);
+  const callsOf = groupBy(calls, ({ turnId }) => turnId);
+  const wakeUps = messages.filter(
+    ({ role, turnId }) => role === 'user' && turnOf(turnId ?? '')[0]?.source === 'wake-up',
+  );
+  const wakeUpsSaying = groupBy(wakeUps, ({ text }) => text.match(/wake plan [\d.]*\d/)?.[0] ?? null);
+
+  for (const { turnId, text } of sent.filter(({ agent }) => agent === 'scribe')) {
+    const commands = turnOf(turnId)[0]?.state === 'answered' ? 1 : 0;
+    if (callsOf(turnId).length !== commands)
+      yield `the command of "${text}" was taken up ${callsOf(turnId).length} times`;
+
+    // After a long outage its time has passed, and it is rightly refused.
+    const applied = callsOf(turnId).filter(({ state }) => state === 'done').length;
+    const [set, woken] = [plansSaying(`wake ${text}`).length, wakeUpsSaying(`wake ${text}`).length];
+    if (set !== applied || woken !== applied)
+      yield `"${text}" was applied ${applied} times, set ${set} plans and woke ${woken} times`;
+  }
+
+  const fired = slots.filter(({ outcome }) => outcome === 'fired');
+  if (new Set(fired.map(({ planId, dueAt }) => `${planId} ${dueAt}`)).size !== fired.length)
+    yield 'a slot fired twice';
+  if (fired.length !== wakeUps.length)
+    yield `${fired.length} slots fired, but there are ${wakeUps.length} wake-ups`;
+}
