@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { paragraphs } from '../base/text.ts';
-import { describeExit, type Launch } from '../process/child.ts';
-import { findProgram } from '../process/find-program.ts';
+import { describeExit } from '../process/child.ts';
 import { confine } from '../process/sandbox.ts';
+import { bookProgram } from './book-program.ts';
 import {
   type Driver,
   failed,
@@ -21,7 +19,7 @@ export function commandDriver(host: Host): Driver {
     keepsHistory: false,
 
     async probe(target) {
-      return locate(host, target)
+      return bookProgram(target.args, target.dir, host.environment())
         ? { usable: true, billing: 'unknown', reportsCost: false, confinable: true }
         : unusable('not-installed', notFound(target));
     },
@@ -31,10 +29,16 @@ export function commandDriver(host: Host): Driver {
 }
 
 async function run(host: Host, spec: SessionSpec, request: TurnRequest): Promise<Outcome> {
-  const command = locate(host, spec);
-  if (!command) return failed('not-installed', notFound(spec));
+  const program = bookProgram(spec.args, spec.dir, host.environment());
+  if (!program) return failed('not-installed', notFound(spec));
 
-  const child = host.supervisor.spawn(launchOf(command, spec, request));
+  const { command, args, files } = program;
+  const launch = { command, args, cwd: spec.workspace, env: { ...spec.env, ...request.env } };
+  const confinement = spec.confinement && {
+    ...spec.confinement,
+    readable: [...spec.confinement.readable, ...files],
+  };
+  const child = host.supervisor.spawn(confine(launch, confinement));
   const stop = (): void => void child.stop();
   request.signal.addEventListener('abort', stop);
 
@@ -53,29 +57,6 @@ async function run(host: Host, spec: SessionSpec, request: TurnRequest): Promise
   if (request.signal.aborted) return { type: 'aborted' };
   if (exit.code === 0) return { type: 'answered' };
   return failed('crash', paragraphs(`The program ${spec.args[0]} ${describeExit(exit)}.`, child.stderrTail));
-}
-
-function launchOf(command: string, spec: SessionSpec, request: TurnRequest): Launch {
-  // The program runs in the workspace, so an argument that names a file beside the book needs its full path.
-  const namesFile = (word: string): boolean => word !== '' && existsSync(resolve(spec.dir, word));
-  const args = spec.args.slice(1).map((word) => (namesFile(word) ? resolve(spec.dir, word) : word));
-
-  const named = [
-    command,
-    ...spec.args
-      .slice(1)
-      .filter(namesFile)
-      .map((word) => resolve(spec.dir, word)),
-  ];
-  const confinement = spec.confinement && {
-    ...spec.confinement,
-    readable: [...spec.confinement.readable, ...named],
-  };
-  return confine({ command, args, cwd: spec.workspace, env: { ...spec.env, ...request.env } }, confinement);
-}
-
-function locate(host: Host, { args: [program], dir }: Target): string | undefined {
-  return program && findProgram(program, host.environment(), dir);
 }
 
 function notFound({ args: [program], dir }: Target): string {

@@ -36,7 +36,7 @@ export async function freePort() {
 }
 
 /** A real PostgreSQL server of our own, on a free port. */
-export async function startPostgres() {
+export async function startPostgres({ isDurable = false } = {}) {
   // PostgreSQL refuses to run as root.
   const idOf = (flag: string) => Number(execFileSync('id', [flag, 'nobody']));
   const user = process.getuid?.() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : undefined;
@@ -54,7 +54,7 @@ export async function startPostgres() {
     const settings = [
       'listen_addresses=127.0.0.1',
       'unix_socket_directories=',
-      'fsync=off',
+      `fsync=${isDurable}`,
       'max_connections=200',
     ];
     const args = ['-D', dir, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
