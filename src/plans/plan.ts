@@ -42,7 +42,6 @@ declare module '../db/tables.ts' {
   }
 }
 
-/** Some plan may now be due sooner than the scheduler expects. */
 export const plansChanged = topic('plans');
 
 /** Who changes an agent's plans: a person, or with a `turnId`, the agent itself. */
@@ -130,8 +129,6 @@ export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
 export async function changePlan(tx: Tx, plan: Plan, changes: Partial<Plan>): Promise<Plan> {
   const stamped = { ...changes, updatedAt: tx.now };
   await tx.sql.updateTable('plans').set(stamped).where('id', '=', plan.id).execute();
-
-  const isSooner = (changes.checkAt ?? Infinity) < (plan.checkAt ?? Infinity);
-  if (isSooner) tx.publish(plansChanged, undefined);
+  tx.publish(plansChanged, undefined);
   return { ...plan, ...stamped };
 }
