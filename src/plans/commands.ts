@@ -9,6 +9,7 @@ import type { BudgetDeps } from '../queue/budget.ts';
 import { PlanMessage, ScheduleFields } from './fields.ts';
 import type { Author, Plan } from './plan.ts';
 import { type Changed, cancelPlan, setPlan, updatePlan } from './rules.ts';
+import { viewOfSchedule } from './view.ts';
 
 // The sidecar's words for plans, which are Promptbook's.
 
@@ -34,16 +35,11 @@ const KNOWN_FIELDS = new Set([
 ]);
 
 export function plannedMessagesOf(plans: Plan[]): object[] {
-  return plans.map(({ id, dueAt, message, intervalMs, cronExpression, timeZone, ...plan }) => ({
-    timeoutId: id,
-    dueAt: isoTime(dueAt),
-    message,
-    intervalMs,
-    cronExpression,
-    timeZone,
-    startsAt: isoTime(plan.startsAt),
-    endsAt: isoTime(plan.endsAt),
-    maxRunCount: plan.maxRunCount,
+  return plans.map((plan) => ({
+    timeoutId: plan.id,
+    dueAt: isoTime(plan.dueAt),
+    message: plan.message,
+    ...viewOfSchedule(plan),
     runCount: plan.runCount,
   }));
 }

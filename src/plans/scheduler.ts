@@ -13,7 +13,7 @@ import { runGate } from './when.ts';
 /** Timers stand still while the machine sleeps, and know nothing of the clock being set. */
 const LONGEST_REST_MS = 15 * SECOND_MS;
 /** They share a commit. Requests are served between one such batch and the next. */
-const SLOTS_AT_ONCE = 25;
+const SLOTS_AT_ONCE = 50;
 const GATES_AT_ONCE = 32;
 
 /** Fires the slots that fall due, with one timer for the next. Any number may run on one database. */

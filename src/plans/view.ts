@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isoTime } from '../base/clock.ts';
 import type { BookSchedule } from '../book/definition.ts';
 import { describeSchedule } from '../book/schedule/describe.ts';
+import type { Schedule } from '../book/schedule/schedule.ts';
 import type { Plan } from './plan.ts';
 import { completeSlot, type NewSlot } from './slot.ts';
 
@@ -32,19 +33,26 @@ export function gateOf({ gate }: Plan): BookSchedule['gate'] {
   return JSON.parse(gate ?? 'null');
 }
 
+export function viewOfSchedule(schedule: Schedule): Pick<PlanView, keyof Schedule> {
+  const { intervalMs, cronExpression, timeZone, startsAt, endsAt, maxRunCount } = schedule;
+  return {
+    intervalMs,
+    cronExpression,
+    timeZone,
+    startsAt: isoTime(startsAt),
+    endsAt: isoTime(endsAt),
+    maxRunCount,
+  };
+}
+
 export function viewOfPlan(plan: Plan): PlanView {
-  const { id, agentId, message, intervalMs, cronExpression, timeZone, maxRunCount, state } = plan;
+  const { id, agentId, message, state } = plan;
 
   return {
     id,
     agentId,
     message,
-    intervalMs,
-    cronExpression,
-    timeZone,
-    startsAt: isoTime(plan.startsAt),
-    endsAt: isoTime(plan.endsAt),
-    maxRunCount,
+    ...viewOfSchedule(plan),
     state,
     dueAt: state === 'active' ? isoTime(plan.dueAt) : null,
     deferral: plan.deferral,

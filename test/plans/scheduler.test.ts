@@ -2,6 +2,8 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/base/clock.ts';
+import { requirePlan } from '../../src/plans/plan.ts';
+import { recordSlots } from '../../src/plans/slot.ts';
 import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
 import { HELPER } from '../support/server.ts';
 import { helperWith, planRig, stall } from './rig.ts';
@@ -203,4 +205,17 @@ test('running a plan now leaves its schedule and count alone, and is refused whi
   await recorded(id, 'running');
   expect(await plan(id)).toMatchObject({ state: 'active', dueAt, runCount: 0 });
   expect(await api.call('POST', `plans/${id}/run`)).toMatchObject({ status: 409 });
+});
+
+test("a plan's record keeps its last thousand slots, and is read in pages", async () => {
+  const { server, api, set } = await planRig();
+  const { id } = await set({ intervalMs: DAY_MS });
+  const slots = Array.from({ length: 1100 }, (_, dueAt) => ({ dueAt, outcome: 'skipped' }) as const);
+  await server.core.db.write(async (tx) => recordSlots(tx, await requirePlan(tx, id), slots, {}));
+
+  const newest = await api.get(`plans/${id}/slots?limit=999`);
+  expect(await api.get(`plans/${id}/slots?cursor=${newest.next}`)).toMatchObject({
+    items: [{ dueAt: '1970-01-01T00:00:00.100Z' }],
+    next: null,
+  });
 });

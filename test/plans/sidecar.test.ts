@@ -134,7 +134,7 @@ test.each([
   const turn = await api.send(chat, JSON.stringify({ commands }));
   await server.stop();
 
-  const args = ['--import', 'tsx', 'test/plans/dying-server.ts', server.dir, point];
+  const args = ['--import', 'tsx', 'test/fixtures/dying-server.ts', server.dir, point];
   const dying = spawn(process.execPath, args, {
     cwd: packagePath(),
     env: bareEnvironment(),

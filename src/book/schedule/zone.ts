@@ -3,13 +3,12 @@ import { DAY_MS, SECOND_MS } from '../../base/clock.ts';
 // A *wall* time is what a zone's clocks show, written as if it were UTC. An *instant* is epoch milliseconds.
 
 const WEEK_MS = 7 * DAY_MS;
+const REMEMBERED_DAYS = 64;
 
-/** Intl takes microseconds, so each zone remembers the last day that it was asked about. */
 interface Zone {
   format: Intl.DateTimeFormat;
-  day: number;
-  /** `null` if the clocks change on that day. */
-  dayOffset: number | null;
+  /** Intl is slow, so this keeps the offsets at which recently used days begin. */
+  dayStarts: Map<number, number>;
 }
 
 const zones = new Map<string, Zone>();
@@ -21,17 +20,23 @@ export function offsetAt(timeZone: string, instant: number): number {
   let zone = zones.get(timeZone);
   if (!zone) {
     const format = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
-    zone = { format, day: Number.NaN, dayOffset: null };
+    zone = { format, dayStarts: new Map() };
     zones.set(timeZone, zone);
   }
 
   const day = Math.floor(instant / DAY_MS);
-  if (day !== zone.day) {
-    const offset = readOffset(zone, day * DAY_MS);
-    zone.day = day;
-    zone.dayOffset = offset === readOffset(zone, (day + 1) * DAY_MS) ? offset : null;
+  const offset = offsetOnDay(zone, day);
+  return offset === offsetOnDay(zone, day + 1) ? offset : readOffset(zone, instant);
+}
+
+function offsetOnDay(zone: Zone, day: number): number {
+  let offset = zone.dayStarts.get(day);
+  if (offset === undefined) {
+    if (zone.dayStarts.size >= REMEMBERED_DAYS) zone.dayStarts.clear();
+    offset = readOffset(zone, day * DAY_MS);
+    zone.dayStarts.set(day, offset);
   }
-  return zone.dayOffset ?? readOffset(zone, instant);
+  return offset;
 }
 
 function readOffset({ format }: Zone, instant: number): number {
