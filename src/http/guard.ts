@@ -47,7 +47,7 @@ export function originGuard({ host, publicUrl }: Site): (incoming: IncomingMessa
  * that the browser asked for, which is the same for all nodes behind a proxy.
  */
 function cookieNameOf(c: HttpContext): string {
-  return `retinue${c.env.incoming.headers.host?.match(/:\d+$/)?.[0].replace(':', '_') ?? ''}`;
+  return `retinue_${c.env.incoming.headers.host?.match(/:(\d+)$/)?.[1] ?? 'session'}`;
 }
 
 export function setSessionCookie(c: HttpContext, { publicUrl, trustProxy }: Site, secret: string): void {

@@ -4,9 +4,10 @@ import { z } from 'zod';
 import { listFolder, measure, openFile, previewFile } from '../../agents/workspace-files.ts';
 import { isoTime } from '../../base/clock.ts';
 import { storable } from '../../base/text.ts';
+import { readMemory } from '../../memory/memory.ts';
 import { agentFor } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../paging.ts';
+import { PageOf, Paging, pageOfAll } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 const Path = z.string().max(4096).describe('Inside the workspace');
@@ -27,7 +28,7 @@ const PreviewView = z.object({
 });
 export type PreviewView = z.infer<typeof PreviewView>;
 
-const MemoryView = z.object({ number: z.int(), text: z.string(), createdAt: z.iso.datetime() });
+const MemoryView = z.object({ number: z.int(), text: z.string() });
 export type MemoryView = z.infer<typeof MemoryView>;
 
 /** Pictures that can hold no script, so not SVG. Every other file is sent as bare bytes. */
@@ -119,16 +120,7 @@ export function workspaceRoutes(deps: HttpDeps): Route[] {
       query: Paging,
       answer: PageOf(MemoryView),
       async handle({ user, params, query }) {
-        const entries = await deps.db.sql
-          .selectFrom('memories')
-          .select(['number', 'text', 'createdAt'])
-          .where('agentId', '=', agentFor(deps, user, params.agent).id)
-          .orderBy('number')
-          .execute();
-        return mapPage(pageOfAll(entries, query), (entry) => ({
-          ...entry,
-          createdAt: isoTime(entry.createdAt),
-        }));
+        return pageOfAll(await readMemory(deps.db, agentFor(deps, user, params.agent).id), query);
       },
     }),
   ];
