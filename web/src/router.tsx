@@ -77,6 +77,11 @@ const pages = [
   }),
   createRoute({
     getParentRoute,
+    path: '/book',
+    component: lazyRouteComponent(() => import('./pages/editor/page.tsx'), 'BookPage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/plans',
     component: lazyRouteComponent(() => import('./pages/plans/page.tsx'), 'PlansPage'),
   }),

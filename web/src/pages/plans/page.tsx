@@ -1,6 +1,83 @@
-import type { ReactNode } from 'react';
+import { CalendarClock, Lock, Plus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
 import type { AgentView } from '../../../../src/http/routes/agents.ts';
+import type { PlanView } from '../../../../src/plans/view.ts';
+import { useAgents } from '../../api/agents.ts';
+import { withQuery } from '../../api/client.ts';
+import { usePages } from '../../api/queries.ts';
+import { useMe } from '../../api/session.ts';
+import { Button } from '../../ui/button.tsx';
+import { Select } from '../../ui/field.tsx';
+import { More } from '../../ui/more.tsx';
+import { Card, Page, Section } from '../../ui/page.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { PlanForm } from './plan-form.tsx';
+import { PlanRow } from './plan-row.tsx';
+import { Timeline } from './timeline.tsx';
 
-export function PlansPage(_: { agent?: AgentView }): ReactNode {
-  return null;
+export function PlansPage({ agent }: { agent?: AgentView }): ReactNode {
+  return useMe().isAdmin ? <Plans agent={agent} /> : <Empty icon={Lock} title="Only admins can see plans" />;
+}
+
+function Plans({ agent }: { agent?: AgentView }): ReactNode {
+  const [all, setAll] = useState('');
+  const [isAdding, setAdding] = useState(false);
+  const query = usePages<PlanView>(withQuery(agent ? `agents/${agent.id}/plans` : 'plans', { all }), {
+    refreshOn: ['plans'],
+  });
+
+  const agents = new Map(useAgents().data?.map((other) => [other.id, other]));
+  const agentOf = ({ agentId }: PlanView): AgentView | undefined => agent ?? agents.get(agentId);
+
+  return (
+    <Page
+      title="Plans"
+      description={`When ${agent ? `${agent.name} wakes up by itself` : 'your agents wake up by themselves'}, and what came of it.`}
+      actions={
+        <Button
+          variant="primary"
+          icon={Plus}
+          disabled={agent ? agent.isArchived : agents.size === 0}
+          onClick={() => setAdding(true)}
+        >
+          New plan
+        </Button>
+      }
+    >
+      {query.data && <Timeline plans={query.data} agentOf={agentOf} />}
+
+      <Section
+        title="Schedules"
+        actions={
+          <Select aria-label="Which plans" value={all} onChange={({ target }) => setAll(target.value)}>
+            <option value="">Current</option>
+            <option value="true">With ended ones</option>
+          </Select>
+        }
+      >
+        <Card className="flex flex-col overflow-hidden">
+          <Loaded query={query}>
+            {(plans) =>
+              plans.length === 0 ? (
+                <Empty icon={CalendarClock} title="No plans">
+                  Add one here, write SCHEDULE in a book, or say “remind me on Friday at nine” in a chat.
+                </Empty>
+              ) : (
+                <ul className="divide-y">
+                  {plans.map((plan) => (
+                    <PlanRow key={plan.id} plan={plan} agent={agentOf(plan)} isAgentShown={!agent} />
+                  ))}
+                </ul>
+              )
+            }
+          </Loaded>
+          <More query={query} />
+        </Card>
+      </Section>
+
+      {isAdding && (
+        <PlanForm agents={agent ? [agent] : [...agents.values()]} onClose={() => setAdding(false)} />
+      )}
+    </Page>
+  );
 }

@@ -1,5 +1,44 @@
+import { useNavigate, useSearch } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
+import { useMe } from '../../api/session.ts';
+import { Page } from '../../ui/page.tsx';
+import { Tabs } from '../../ui/tabs.tsx';
+import { Account } from './account.tsx';
+import { Doctor } from './doctor.tsx';
+import { Keys } from './keys.tsx';
+import { Limits } from './limits.tsx';
+import { Logs } from './logs.tsx';
+import { Users } from './users.tsx';
+
+const TABS = [
+  { id: 'account', name: 'Account', Panel: Account, isForMembers: true },
+  { id: 'doctor', name: 'Health', Panel: Doctor },
+  { id: 'users', name: 'Users', Panel: Users },
+  { id: 'keys', name: 'Keys', Panel: Keys, isForMembers: true },
+  { id: 'limits', name: 'Limits', Panel: Limits },
+  { id: 'logs', name: 'Logs', Panel: Logs },
+];
 
 export function SettingsPage(): ReactNode {
-  return null;
+  const { isAdmin } = useMe();
+  const navigate = useNavigate();
+  const { tab } = useSearch({ strict: false });
+
+  const tabs = TABS.filter(({ isForMembers }) => isAdmin || isForMembers);
+  const { id = 'account', Panel = Account } = tabs.find((other) => other.id === tab) ?? {};
+
+  return (
+    <Page title="Settings">
+      <Tabs
+        label="Settings"
+        tabs={Object.fromEntries(tabs.map((other) => [other.id, other.name]))}
+        value={id}
+        onChange={(next) => navigate({ to: '.', search: { tab: next }, replace: true })}
+      >
+        <div className="flex flex-col gap-8 pt-6">
+          <Panel />
+        </div>
+      </Tabs>
+    </Page>
+  );
 }

@@ -1,0 +1,206 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { expect, test } from 'vitest';
+import { Api } from '../support/api.ts';
+import { callTool } from '../support/model.ts';
+import { writeFiles } from '../support/scratch.ts';
+import { HELPER, testServer } from '../support/server.ts';
+import { describeInBrowser, expectAccessible, PHONE } from './support.ts';
+
+const BOOK = 'agents/helper.book';
+
+const press = (within: Page | Locator, name: string) =>
+  within.getByRole('button', { name, exact: true }).click();
+const openTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
+const shows = (place: Locator, text: string | RegExp) => expect.poll(() => place.innerText()).toMatch(text);
+
+async function append(page: Page, text: string) {
+  await page.getByRole('textbox', { name: 'Book' }).click();
+  await page.keyboard.press('Control+End');
+  await page.keyboard.type(text);
+}
+
+describeInBrowser('the book editor', (open) => {
+  test('completes, checks and compiles as you type, then saves and restores', async () => {
+    const server = await testServer({
+      files: { ...HELPER, 'agents/critic.book': 'Art Critic\n\nGOAL Judge.\n' },
+    });
+    const onDisk = () => readFileSync(join(server.dir, BOOK), 'utf8');
+    const page = await open(server, '/agents/helper/book');
+
+    await append(page, 'TEAM Ask {Ar');
+    await page.getByRole('option', { name: 'Art Critic' }).click();
+    await page.keyboard.type('\nPERM');
+    await page.getByRole('option', { name: 'PERMISSIONS' }).click();
+    await page.keyboard.type('nope');
+    await shows(page.getByRole('region', { name: 'Problems' }), /nope.*Line 5/s);
+    await expectAccessible(page);
+
+    for (const _ of 'nope') await page.keyboard.press('Backspace');
+    await page.keyboard.type('read-only\nRULE Say <b>hi</b>.');
+    await openTab(page, 'Prompt');
+    await shows(page.getByRole('tabpanel'), 'Say <b>hi</b>.');
+
+    await page.keyboard.press('Control+s');
+    await page.getByText('Version 2 is running').waitFor();
+    expect(onDisk()).toBe(`${HELPER[BOOK]}TEAM Ask {Art Critic}\nPERMISSIONS read-only\nRULE Say <b>hi</b>.`);
+
+    await openTab(page, 'History');
+    await page.getByRole('button', { name: 'Version 2' }).click();
+    await shows(page.getByRole('tabpanel'), '+PERMISSIONS read-only');
+    await page.getByRole('button', { name: 'Version 1' }).click();
+    await press(page, 'Restore this version');
+    await press(page, 'Save');
+    await expect.poll(onDisk).toBe(HELPER[BOOK]);
+  });
+
+  test('keeps unsaved text across a reload, and shows the conflict with a file that changed', async () => {
+    const server = await testServer();
+    const page = await open(server, '/agents/helper/book', { expectedErrors: /status of 409/ });
+    await append(page, 'RULE Mine.');
+    await page.getByText('Unsaved').waitFor();
+
+    await server.write({ [BOOK]: `${HELPER[BOOK]}RULE Theirs.\n` });
+    await page.reload();
+    await press(page, 'Save');
+    await shows(page.getByRole('dialog'), /-RULE Theirs\.\s+\+RULE Mine\./);
+    expect(readFileSync(join(server.dir, BOOK), 'utf8')).toContain('Theirs');
+    await expectAccessible(page);
+
+    await press(page, 'Overwrite with mine');
+    await expect.poll(() => readFileSync(join(server.dir, BOOK), 'utf8')).toContain('Mine');
+  });
+
+  test('starts an agent from a template, which answers beside its book', async () => {
+    const page = await open(await testServer({ script: () => 'See page four.' }), '/new-agent');
+    await page.getByLabel('Name').fill('Office Guide');
+    await page.getByRole('radio', { name: 'Handbook' }).check();
+    await expectAccessible(page);
+    await press(page, 'Create agent');
+
+    await shows(page.getByRole('textbox', { name: 'Book' }), 'PERMISSIONS read-only');
+    await page.getByRole('tabpanel').getByRole('textbox').fill('Where do I park?');
+    await page.keyboard.press('Enter');
+    await shows(page.getByRole('tabpanel'), 'See page four.');
+  });
+
+  test('mends a broken book that has no agent yet, on a phone', async () => {
+    const server = await testServer({ files: { 'agents/new.book': 'Novice\n\nPERMISSIONS read-onl' } });
+    const page = await open(server, '/book?path=agents/new.book', PHONE);
+
+    await append(page, 'y');
+    await press(page, 'Save');
+    await page.waitForURL('/agents/novice/book');
+    await press(page, 'Show the chat, prompt and history');
+    await page.getByText('Version 1 answers').waitFor();
+  });
+});
+
+describeInBrowser("the admins' pages", (open) => {
+  test('Plans previews a schedule, sets it, and shows what became of its slot', async () => {
+    const server = await testServer();
+    const page = await open(server, '/agents/helper/plans', { expectedErrors: /status of 400/ });
+    await press(page, 'New plan');
+    await page.getByLabel('Message').fill('Water the <i>plants</i>');
+
+    const preview = page.getByRole('region', { name: 'Preview' });
+    await page.getByLabel('Repeat').fill('every 5 seconds');
+    await shows(preview, 'shortest repeat');
+    await press(page, 'every weekday at 9:00');
+    await page.getByLabel('Time zone').fill('Asia/Tokyo');
+    await shows(preview, /Mon, .*9:00\sAM GMT\+9/);
+    await expectAccessible(page);
+    await press(page, 'Save plan');
+
+    await page.getByRole('img', { name: /[45] slots in these 7 days/ }).waitFor();
+    await press(page, 'Manage this plan');
+    await page.getByRole('menuitem', { name: 'Run now' }).click();
+    await shows(page.getByRole('list', { name: 'Past slots' }), /Fired\s+Answered/);
+    await expectAccessible(page);
+
+    const [before] = (await server.api.get('plans')).items;
+    await press(page, 'Manage this plan');
+    await page.getByRole('menuitem', { name: 'Edit' }).click();
+    await page.getByLabel('Message').fill('Feed the cat');
+    await press(page, 'Save plan');
+    await expect
+      .poll(async () => (await server.api.get('plans')).items)
+      .toEqual([{ ...before, message: 'Feed the cat' }]);
+  });
+
+  test('Workspace shows a page as source, downloads it, and lists the memory', async () => {
+    const server = await testServer({
+      script: ({ toolResults }) =>
+        toolResults.length ? 'Noted' : callTool('memory_write', { text: 'Likes tea' }),
+    });
+    const html = '<script>console.error("ran")</script>';
+    await server.api.ask(await server.api.newChat(), 'I like tea');
+    writeFiles(server.workspace(), { 'projects/site/<b> #1.html': html });
+
+    const page = await open(server, '/agents/helper/workspace?tab=memory');
+    await shows(page.getByRole('tabpanel'), 'Likes tea');
+    await openTab(page, 'Projects');
+    await page.getByRole('link', { name: 'Files' }).click();
+    await page.getByRole('link', { name: '<b> #1.html' }).waitFor();
+    await expectAccessible(page);
+
+    await page.getByRole('link', { name: '<b> #1.html' }).click();
+    await shows(page.getByRole('tabpanel'), html);
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByRole('link', { name: 'Download' }).click(),
+    ]);
+    expect(readFileSync(await download.path(), 'utf8')).toBe(html);
+  });
+
+  test("Activity charts the usage, and shows a failed turn's attempts and retries it", async () => {
+    const server = await testServer({ maxAttempts: 1 });
+    const chatId = await server.api.newChat();
+    await server.api.ask(chatId, 'One');
+    server.model.script = () => ({ status: 400, body: { error: { message: 'The model is sulking' } } });
+    const turnId = await server.api.send(chatId, 'Two');
+    await server.api.ended(turnId);
+
+    const page = await open(server, '/agents/helper/activity');
+    await shows(page.getByRole('region', { name: 'Usage' }), /Turns\s+2\s.*Tokens\s+15\s.*Cost\s+Unknown/s);
+    await shows(page.getByRole('region', { name: 'Budgets' }), '0 of 24 turns a day');
+    await page.getByRole('button', { name: /Failed/ }).click();
+    await shows(page.getByRole('region', { name: 'Turns' }), /sulking.*Attempt 1\s+Failed/s);
+    await expectAccessible(page);
+
+    server.model.script = () => 'Better';
+    await press(page, 'Retry');
+    await server.api.until(turnId, { state: 'answered' });
+  });
+
+  test('Settings shows the health, changes a limit, and adds a member who makes a key of her own', async () => {
+    const server = await testServer();
+    const page = await open(server, '/settings?tab=doctor');
+    await shows(page.getByRole('region', { name: 'Health' }), /database/i);
+
+    await openTab(page, 'Limits');
+    await page.getByLabel('Turns at once').fill('7');
+    await press(page, 'Save limits');
+    await expect.poll(() => server.core.settings.current.maxParallel).toBe(7);
+
+    await openTab(page, 'Users');
+    await press(page, 'Add user');
+    await shows(page.getByRole('dialog'), 'memory and workspace are shared');
+    await page.getByLabel('Name').fill('Dana');
+    await expectAccessible(page);
+    await page.keyboard.press('Enter');
+
+    const link = await page.getByRole('dialog').getByRole('code').innerText();
+    const hers = await open(server, '/settings?tab=keys', { link, ...PHONE });
+    await press(hers, 'New key');
+    await hers.getByLabel('What it is for').fill('Laptop');
+    await press(hers, 'Make key');
+    const key = await hers.getByRole('dialog').getByRole('code').innerText();
+    expect(await new Api(server.api.url, key).get('me')).toMatchObject({ name: 'dana', role: 'member' });
+
+    await press(hers, 'Done');
+    expect(await hers.getByRole('tab').allInnerTexts()).toEqual(['Account', 'Keys']);
+    await expectAccessible(hers);
+  });
+});

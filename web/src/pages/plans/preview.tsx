@@ -1,0 +1,48 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { api } from '../../api/client.ts';
+import { useMe } from '../../api/session.ts';
+import { useSettled } from '../../ui/settled.ts';
+import { type Preview, timeIn } from './times.ts';
+import { fieldsOf, type Timing } from './timing.ts';
+
+/** The server's own reading of what is being typed. */
+export function LivePreview({ timing }: { timing: Timing }): ReactNode {
+  const me = useMe();
+  const settled = useSettled(timing);
+  const isBegun = !!(settled.schedule.trim() || settled.startsAt);
+
+  const { data, error } = useQuery({
+    queryKey: ['preview', settled],
+    queryFn: async () => ({
+      ...(await api.post<Preview>('plans/preview', fieldsOf(settled))),
+      timeZone: settled.timeZone.trim() || (me.timeZone ?? 'UTC'),
+    }),
+    enabled: isBegun,
+    placeholderData: keepPreviousData,
+  });
+
+  return (
+    <section
+      aria-label="Preview"
+      aria-live="polite"
+      className="wrap-anywhere rounded-xl border bg-sunken p-4 text-sm"
+    >
+      {!isBegun || !(data || error) ? (
+        <p className="text-muted">Say when, and the first wake-ups show here.</p>
+      ) : error ? (
+        <p className="text-bad">{error.message}</p>
+      ) : (
+        <>
+          <p className="font-medium first-letter:uppercase">{data?.description}</p>
+          {data?.times.length === 0 && <p className="mt-2 text-warn">None of its times is still to come.</p>}
+          <ol className="mt-2 flex flex-col gap-1 text-muted tabular-nums">
+            {data?.times.map((time) => (
+              <li key={time}>{timeIn(time, data.timeZone)}</li>
+            ))}
+          </ol>
+        </>
+      )}
+    </section>
+  );
+}
