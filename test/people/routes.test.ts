@@ -50,12 +50,12 @@ function sampleOf(schema: Schema): unknown {
   return { integer: 1, number: 1, boolean: true, array: [] }[schema.type ?? ''] ?? 'confidential';
 }
 
-/** `values` are by the segment before a path parameter, such as `chats`, or by the name of a query parameter. */
+/** `values` are by the segment before a path parameter, such as `chats`, or by a query parameter, such as `?q`. */
 function request(api: Api, route: Described, values: Record<string, string> = {}) {
   const path = route.path.replace(/(\w+)\/\{\w+\}/g, (_, noun) => `${noun}/${values[noun] ?? 'x'}`);
   const query = route.parameters
-    .filter((parameter) => parameter.in === 'query' && (parameter.required || parameter.name in values))
-    .map(({ name, schema }) => [name, values[name] ?? String(sampleOf(schema))] as [string, string]);
+    .filter((parameter) => parameter.in === 'query' && (parameter.required || `?${parameter.name}` in values))
+    .map(({ name, schema }): [string, string] => [name, values[`?${name}`] ?? String(sampleOf(schema))]);
   const schema = route.requestBody?.content['application/json']?.schema;
 
   return api.fetch(`${path}?${new URLSearchParams(query)}`, {
@@ -130,25 +130,35 @@ test("no list, search or stream shows a member anything of another's, or of a pr
     ({ method, path, name }) => method === 'GET' && path !== '/openapi.json' && !OPEN.includes(name),
   );
 
-  const answers: Promise<string>[] = [];
-  for (const route of readable) {
-    const wanted = { agents: 'helper', chats: chatId, turns: turnId, chat: chatId, q: 'confidential' };
-    for (const values of [{ agents: 'helper' }, wanted]) {
-      answers.push((await request(eli, route, values)).text().then((text) => `${route.name} ${text}`));
+  const named = { agents: 'helper', chats: chatId, turns: turnId };
+  const readAll = async (api: Api, values: Record<string, string>) => {
+    const answers: Promise<string>[] = [];
+    for (const route of readable) {
+      answers.push((await request(api, route, values)).text().then((text) => `${route.name} ${text}`));
     }
-  }
+    return (secrets: string[]) =>
+      Promise.all(answers).then((texts) =>
+        texts.filter((text) => new RegExp(secrets.join('|'), 'i').test(text)),
+      );
+  };
+  const pointed = { ...named, '?chats': `${chatId}:0`, '?agent': 'helper', '?q': 'confidential' };
+  const [elisPlain, elisPointed] = [await readAll(eli, named), await readAll(eli, pointed)];
+  const danas = await readAll(dana, pointed);
 
-  // The streams are open through this, and end with the key that opened them.
+  // The streams are open through this, and end with the keys that opened them.
   await dana.ask(chatId, 'confidential again');
   await server.api.ask(await server.api.newChat('strongroom'), 'confidential too');
-  await server.api.ok('DELETE', 'users/eli');
+  for (const name of ['eli', 'dana']) await server.api.ok('DELETE', `users/${name}`);
 
-  const secrets = new RegExp(['confidential ', 'strongroom', turnId, keyId, vaultId].join('|'), 'i');
-  const leaks = (await Promise.all(answers)).filter(
-    // A stream may repeat the id that it was asked for, to say that there is no such chat.
-    (answer) => secrets.test(answer) || (answer.includes(chatId) && !answer.includes('event: ')),
+  const secrets = ['confidential', 'strongroom', turnId, keyId, vaultId];
+  expect(await elisPlain([...secrets, chatId])).toEqual([]);
+  // A stream repeats the id that it was asked for, to say that there is no such chat.
+  expect(await elisPointed(secrets)).toEqual([]);
+
+  // The same requests do find it for its owner.
+  expect((await danas(['confidential'])).map((answer) => answer.split(' ')[1])).toEqual(
+    expect.arrayContaining(['/api/v1/events', '/api/v1/search', '/api/v1/chats/{id}/messages']),
   );
-  expect(leaks).toEqual([]);
 });
 
 test("a member loses an agent's chats when it turns private", async () => {
