@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Fault } from '../base/errors.ts';
+import { unlessAborted } from '../process/abortable.ts';
 import { type Ability, type Attempt, defineTool, type Tool } from '../queue/ability.ts';
 import type { Clones } from './clones.ts';
 import { DEV_COMMAND, devScriptOf } from './dev-server.ts';
@@ -66,7 +67,8 @@ export class Projects implements Ability {
     const recipe = await this.#recipeOf(attempt, project, kind);
 
     attempt.signal.throwIfAborted();
-    const { gateway, port = gateway.port } = await this.deps.runtimes.start(project, recipe);
+    const starting = this.deps.runtimes.start(project, recipe);
+    const { gateway, port = gateway.port } = await unlessAborted(starting, attempt.signal);
     return { url: linkOf(this.deps.url(), project), kind: recipe.kind, port };
   }
 

@@ -1,12 +1,15 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MINUTE_MS } from '../../src/base/clock.ts';
+import { type Clock, MINUTE_MS, systemClock } from '../../src/base/clock.ts';
 import { packagePath } from '../../src/base/package.ts';
+import { GraphServer } from '../../src/harness/langgraph/graph-server.ts';
 import { readProcessTable } from '../../src/process/process-table.ts';
 import { ServerProcess } from '../../src/process/server-process/server-process.ts';
+import { Supervisor } from '../../src/process/supervisor.ts';
 import { spawnServer } from '../support/cli.ts';
 import { ManualClock } from '../support/clock.ts';
+import { silentLogger } from '../support/log.ts';
 import { callTool } from '../support/model.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
 import { bubblewrap } from '../support/sandbox.ts';
@@ -75,6 +78,41 @@ test.for([
     attempts: 0,
     waitingFor: { kind: 'hold', message: expect.stringContaining(cause) },
   });
+});
+
+test("a .py graph is given to its own Python's CLI, and a start that keeps failing backs off", async () => {
+  const waits: number[] = [];
+  const clock: Clock = {
+    now: () => 0,
+    after: (delayMs, callback) =>
+      systemClock.after(delayMs < MINUTE_MS && waits.push(delayMs) ? 0 : delayMs, callback),
+  };
+  const dir = scratch({
+    'graph.py': '',
+    '.venv/bin/python': '#!/bin/sh\necho "$@"\ncat langgraph.json\nexit 3',
+  });
+  const supervisor = new Supervisor();
+  const server = new GraphServer({ supervisor, clock, log: silentLogger, projectDir: dir });
+  onTestFinished(async () => void (await server.stop().then(() => supervisor.stop())));
+
+  const graph = {
+    kind: 'local',
+    language: 'python',
+    file: join(dir, 'graph.py'),
+    exported: 'graph',
+  } as const;
+  const spec = {
+    graph: { ...graph, envFile: undefined, checkpointer: '/saver.py:make' },
+    dir: join(dir, '.state'),
+    env: bareEnvironment(),
+    confinement: null,
+  };
+  for (const _ of [1, 2, 3, 4]) {
+    await expect(server.use(spec, new AbortController().signal, async () => {})).rejects.toThrow(
+      /-m langgraph_cli dev .* --no-browser --no-reload --allow-blocking.*graph\.py:graph.*saver\.py:make/s,
+    );
+  }
+  expect(waits).toEqual([500, 1000, 2000]);
 });
 
 describeWith('a supervised langgraph dev', CLI, () => {
@@ -148,6 +186,7 @@ describeWith('a supervised langgraph dev', CLI, () => {
     expect((await api.ask(chatId, 'Hello')).text).toBe('one');
     writeFiles(dir, { 'graphs/word.ts': "export const word = 'two';" });
     expect((await api.ask(chatId, 'Hello')).text).toBe('two');
+    expect((await api.texts(chatId, 'notice')).join()).not.toContain('afresh');
 
     expect(processesOf(dir)).not.toEqual([]);
     clock.advance(10 * MINUTE_MS);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { MINUTE_MS } from '../../src/base/clock.ts';
 import { readProcessTable } from '../../src/process/process-table.ts';
@@ -99,6 +100,15 @@ describe('a static project', () => {
     await write({ 'agents/helper.book': 'Helper\nMETA VISIBILITY PRIVATE\n' });
     expect((await get('/')).status).toBe(401);
     expect((await fetch(link, { headers: { authorization: `Bearer ${key}` } })).status).toBe(404);
+  });
+
+  test('says so to a visitor who came through a proxy and could not reach it', async () => {
+    const { api, start } = await setUp(SITE, { publicUrl: 'https://agents.example.com' });
+    const { host, pathname } = new URL(await start());
+
+    const headers = { host, authorization: `Bearer ${api.key}` };
+    const [answer] = await once(request(api.url + pathname, { headers }).end(), 'response');
+    expect(await text(answer)).toContain('project_unreachable');
   });
 
   test('has a link that outlasts a restart, until it is stopped', async () => {

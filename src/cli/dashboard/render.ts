@@ -33,6 +33,8 @@ const LEVEL_STYLES: Record<LogLine['level'], Row['style']> = {
   warn: 'yellow',
   error: 'red',
 };
+/** The end of an id is enough to find it in the log, and leaves room for what happened. */
+const START_OF_ID = /\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{6}/g;
 const MOST_ROWS_OF_ONE_ENTRY = 4;
 const LEAST_ROWS_OF_OUTPUT = 4;
 
@@ -144,12 +146,11 @@ function outputRows({ recent, timeZone }: View, columns: number, room: number): 
   if (room < 3) return [];
 
   const format = new Intl.DateTimeFormat('en-GB', { timeZone, timeStyle: 'medium' });
-  const rows = recent.slice(-room).flatMap(({ time, level, text }) => {
+  const rows = recent.slice(-room).flatMap(({ time, level, text: whole }) => {
+    const text = whole.slice(0, 1000).replace(START_OF_ID, '…');
     const stamp = `${format.format(time)}  `;
     const isTrouble = level === 'warn' || level === 'error';
-    const lines = isTrouble
-      ? wrap(`${level}: ${text.slice(0, 1000)}`, columns - stamp.length)
-      : [text.slice(0, 500)];
+    const lines = isTrouble ? wrap(`${level}: ${text}`, columns - stamp.length) : [text];
 
     return lines.slice(0, MOST_ROWS_OF_ONE_ENTRY).map((line, index) => ({
       text: (index === 0 ? stamp : ' '.repeat(stamp.length)) + line,

@@ -37,7 +37,7 @@ export class GraphServer {
   #failures = 0;
   #notBefore = 0;
 
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: Pick<Host, 'supervisor' | 'clock' | 'log' | 'projectDir'>) {}
 
   /** Lends the server's URL to a turn. An edit waits until no turn is running on the old code. */
   async use<Result>(

@@ -15,7 +15,8 @@ const Message = z.object({
 type Message = z.infer<typeof Message>;
 
 const State = z.object({ messages: z.array(z.unknown()).or(Message) });
-const FROM_MODEL = /^(ai|AIMessage(Chunk)?)$/;
+/** A message is "generic" when the provider left out its role. */
+const FROM_MODEL = /^(ai|generic|(AI|Chat)Message(Chunk)?)$/;
 
 /** With the same id each turn, LangGraph's reducer replaces the system message rather than adding another. */
 export function inputOf({ instructions }: SessionSpec, { context, history, text }: TurnRequest): object[] {

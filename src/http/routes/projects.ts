@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Fault } from '../../base/errors.ts';
 import { projectNames, requireProject } from '../../projects/folder.ts';
 import { linkOf } from '../../projects/projects.ts';
 import type { Runtimes } from '../../projects/runtimes.ts';
@@ -61,6 +62,11 @@ export function projectRoutes(deps: HttpDeps, runtimes: Runtimes): Route[] {
 
 /** Loopback has two names. Under the one that the app is not using, pages are on another site than its cookie. */
 function hostOfPages(appHost: string, boundHost: string): string {
+  if (isLoopback(boundHost) && !isLoopback(appHost)) {
+    const message = `A project has a port of its own on ${boundHost}, which a proxy does not carry. Open the link on the server's machine, or start the server with a --host that you can reach.`;
+    throw new Fault('unavailable', 'project_unreachable', message);
+  }
+
   const hasBothNames = ['127.0.0.1', '0.0.0.0', '::'].includes(boundHost);
   if (!isLoopback(appHost) || !hasBothNames) return appHost;
   return appHost === 'localhost' ? '127.0.0.1' : 'localhost';
