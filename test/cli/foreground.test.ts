@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readProcessTable } from '../../src/process/process-table.ts';
 import { runCli, spawnCli, spawnServer } from '../support/cli.ts';
+import { describeOnPostgres } from '../support/databases.ts';
 import { mockModel } from '../support/model.ts';
 import { scratch } from '../support/scratch.ts';
 import { HELPER } from '../support/server.ts';
@@ -55,6 +56,31 @@ describe('start, through a pipe', () => {
     child.stderr.on('data', () => output.stderr.includes('Stopping') && child.kill('SIGTERM'));
     expect((await kill('SIGINT')).code).toBe(143);
     await expect.poll(() => isAlive(pid)).toBe(false);
+  });
+});
+
+describeOnPostgres('a worker', (postgres) => {
+  test('prints no link, finishes its turn after one SIGTERM, and gives it up after a second', async () => {
+    const answers: ((reply: string) => void)[] = [];
+    const model = await mockModel(() => new Promise((resolve) => answers.push(resolve)));
+    const [dir, database] = [scratch(HELPER), await postgres().createDatabase()];
+    // With no model of its own, the server leaves every turn to the workers.
+    const { api } = await spawnServer({ dir }, ['--database', database]);
+
+    for (const signals of [1, 2]) {
+      const flags = ['--database', database, '--model', 'mock', '--sandbox', 'off'];
+      const { child, output, ended } = spawnCli(['worker', ...flags], { dir, env: model.env });
+      const turnId = await api.send(await api.newChat(), 'Hello');
+      await model.request(signals - 1);
+
+      child.kill('SIGTERM');
+      await expect.poll(() => output.stderr).toContain('Draining');
+      if (signals === 1) answers[0]?.('Done');
+      else child.kill('SIGTERM');
+
+      expect(await ended).toMatchObject({ code: 0, stdout: expect.not.stringContaining('Sign in') });
+      expect((await api.turn(turnId)).state).toBe(signals === 1 ? 'answered' : 'queued');
+    }
   });
 });
 

@@ -7,7 +7,7 @@ export interface AgentRow {
   waiting: number;
 }
 
-export interface WakeUp {
+interface WakeUp {
   agent: string;
   dueAt: number;
   message: string;
