@@ -30,10 +30,10 @@ export async function runInForeground(
 
   try {
     say(`Retinue is listening on ${server.url}`);
-    const link = role === 'server' ? await server.signInLink() : undefined;
+    const link = role === 'server' ? await firstLink(server) : undefined;
     if (link) say(`Sign in (the link works once): ${link}`);
 
-    if (link && config.ui && isAtTerminal()) {
+    if (role === 'server' && config.ui && isAtTerminal()) {
       const { Dashboard } = await import('./dashboard/dashboard.ts');
       dashboard = new Dashboard(server, { link, recent, quit: shutdown.stop });
     } else {
@@ -65,6 +65,16 @@ export async function runAsPrivateServer(options: Record<string, unknown>): Prom
 
 function isAtTerminal(): boolean {
   return !!process.stdout.isTTY && !!process.stdin.isTTY && process.env.TERM !== 'dumb';
+}
+
+/** The link is a write, and a full disk is no reason to stop serving. */
+async function firstLink({ core, signInLink }: RunningServer): Promise<string | undefined> {
+  try {
+    return await signInLink();
+  } catch (error) {
+    core.log.error('No sign-in link could be made. Get one later with "retinue link"', error);
+    return undefined;
+  }
 }
 
 async function introduce({ core }: RunningServer): Promise<void> {

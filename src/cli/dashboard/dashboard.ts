@@ -12,7 +12,7 @@ import { Screen } from './screen.ts';
 import { type Snapshot, takeSnapshot } from './snapshot.ts';
 
 interface Surroundings {
-  link: string;
+  link: string | undefined;
   /** The latest log lines, which its owner keeps up to date. */
   recent: LogLine[];
   quit(): void;
@@ -34,7 +34,7 @@ export class Dashboard {
     private readonly surroundings: Surroundings,
   ) {
     const { core } = server;
-    this.#link = surroundings.link;
+    this.#link = surroundings.link ?? '';
 
     // Each has a loop of its own, so that errors are still drawn while the database or a harness gives no answer.
     const loop = (name: string, work: () => Promise<void>): Loop =>

@@ -41,7 +41,7 @@ const LEAST_ROWS_OF_OUTPUT = 4;
 /** The lines of one frame. None is wider than the window but the link, which the terminal folds and can still open. */
 export function render(view: View, { columns, rows, hasColors }: Canvas): string[] {
   const linkRows = Math.ceil(view.link.length / columns);
-  const hasLink = rows >= linkRows + 6;
+  const hasLink = linkRows > 0 && rows >= linkRows + 6;
   const intro = hasLink ? [{ text: 'Sign in (the link works once):', style: 'dim' } as const] : [];
 
   // In a low window, what comes first here is kept longest.
