@@ -1,12 +1,8 @@
 import axe from 'axe-core';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
-import { findProgram } from '../../src/process/find-program.ts';
+import { CHROMIUM } from '../support/chromium.ts';
 import { describeWith } from '../support/needs.ts';
-
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
-  .map((name) => findProgram(name, process.env))
-  .find(Boolean);
 
 export const PHONE = { viewport: { width: 375, height: 740 }, hasTouch: true, isMobile: true };
 
@@ -24,24 +20,15 @@ interface Visit extends BrowserContextOptions {
 
 type Open = (site: Site, path?: string, visit?: Visit) => Promise<Page>;
 
-export function launchBrowser(): Promise<Browser> {
-  return chromium.launch({ executablePath });
-}
-
 /**
  * A suite in a real browser, against the built app. `open` gives a signed-in page in a profile of its own, and the
  * test fails on any console error, uncaught exception or breach of the content security policy there.
  */
 export function describeInBrowser(name: string, body: (open: Open) => void) {
-  const need = {
-    isMet: !!executablePath,
-    remedy: 'Chromium is missing; put chromium or google-chrome on the PATH.',
-  };
-
-  describeWith(name, need, () => {
+  describeWith(name, CHROMIUM, () => {
     let browser: Browser;
     beforeAll(async () => {
-      browser = await launchBrowser();
+      browser = await chromium.launch({ executablePath: CHROMIUM.path });
     });
     afterAll(() => browser?.close());
 

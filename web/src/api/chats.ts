@@ -11,8 +11,13 @@ export function useChat(id: string | undefined): UseQueryResult<ChatView> {
   });
 }
 
+/** So that its page can open without asking for it first. */
+export function rememberChat(chat: ChatView): void {
+  queryClient.setQueryData([`chats/${chat.id}`], chat);
+}
+
 export async function startChat(agentId: string, title?: string): Promise<string> {
   const chat = await api.post<ChatView>(`agents/${agentId}/chats`, { title });
-  queryClient.setQueryData([`chats/${chat.id}`], chat);
+  rememberChat(chat);
   return chat.id;
 }

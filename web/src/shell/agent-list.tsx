@@ -1,10 +1,17 @@
 import { Link, useParams } from '@tanstack/react-router';
-import { AlarmClock, Ellipsis, type LucideIcon, MessagesSquare } from 'lucide-react';
+import {
+  AlarmClock,
+  Ellipsis,
+  type LucideIcon,
+  MessageCircle,
+  MessagesSquare,
+  SquarePen,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../../src/chats/chats.ts';
 import type { AgentView } from '../../../src/http/routes/agents.ts';
 import { useAgents } from '../api/agents.ts';
-import { useChat } from '../api/chats.ts';
+import { rememberChat, useChat } from '../api/chats.ts';
 import { stateOf, useOverview, useUnread } from '../api/overview.ts';
 import { usePages } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
@@ -14,6 +21,8 @@ import { classes } from '../ui/classes.ts';
 
 export const ROW =
   'flex h-8 w-full shrink-0 items-center gap-2 rounded-lg px-2 text-left font-medium text-muted text-sm -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
+
+const CHAT_ROW = `${ROW} h-7! font-normal [&>svg]:size-3.5`;
 
 /** The rest are a search away. */
 const LISTED_AGENTS = 40;
@@ -39,7 +48,7 @@ export function AgentList({ onSearch }: { onSearch(): void }): ReactNode {
             <Link
               to="/agents/$agent"
               params={{ agent: agent.slug }}
-              className={classes(ROW, agent === open && 'text-ink!')}
+              className={classes(ROW, agent === open && 'not-hover:bg-transparent! text-ink!')}
             >
               <Avatar agent={agent} size="sm" />
               <span className="mr-auto truncate">{agent.name}</span>
@@ -68,38 +77,46 @@ function ChatList({ agent }: { agent: AgentView }): ReactNode {
     enabled: isAdmin,
   });
   const { data: unread = [] } = useUnread();
-
   const chats = [...(goal.data ?? []), ...(recent.data ?? []).filter(({ kind }) => kind !== 'goal')];
-  if (chats.length === 0) return null;
 
   return (
-    <ul aria-label={`Chats with ${agent.name}`} className="my-1 ml-4.5 flex flex-col gap-px border-l pl-2">
-      {chats.map(({ id, kind, title }) => {
-        const Icon = CHAT_ICONS[kind];
+    <ul
+      aria-label={`Chats with ${agent.name}`}
+      className="mt-0.5 mb-1.5 ml-4.5 flex flex-col gap-px border-l pl-1.5"
+    >
+      <li>
+        <Link
+          to="/agents/$agent"
+          params={{ agent: agent.slug }}
+          activeOptions={{ exact: true }}
+          className={CHAT_ROW}
+        >
+          <SquarePen /> New chat
+        </Link>
+      </li>
+      {chats.map((chat) => {
+        const Icon = CHAT_ICONS[chat.kind] ?? MessageCircle;
 
         return (
-          <li key={id}>
+          <li key={chat.id}>
             <Link
               to="/chats/$chat"
-              params={{ chat: id }}
-              title={title ?? undefined}
-              className={classes(ROW, 'h-7! font-normal')}
+              params={{ chat: chat.id }}
+              title={chat.title ?? undefined}
+              className={CHAT_ROW}
+              onClick={() => rememberChat(chat)}
             >
-              {Icon && <Icon className="size-3.5" />}
-              <span className="mr-auto truncate">{title ?? 'New chat'}</span>
-              {unread.some(({ chat }) => chat.id === id) && <Dot tone="accent" label="Unread" />}
+              <Icon />
+              <span className="mr-auto truncate">{chat.title ?? 'Untitled'}</span>
+              {unread.some((item) => item.chat.id === chat.id) && <Dot tone="accent" label="Unread" />}
             </Link>
           </li>
         );
       })}
       {recent.hasNextPage && (
         <li>
-          <button
-            type="button"
-            className={classes(ROW, 'h-7! font-normal')}
-            onClick={() => recent.fetchNextPage()}
-          >
-            Older chats…
+          <button type="button" className={CHAT_ROW} onClick={() => recent.fetchNextPage()}>
+            <Ellipsis /> Older chats
           </button>
         </li>
       )}

@@ -2,10 +2,13 @@ import { CatchBoundary } from '@tanstack/react-router';
 import { memo, type ReactNode, useDeferredValue } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
+import { blocksOf } from './blocks.ts';
 import { Code } from './code.tsx';
 
 /** Parsing more would freeze the page, so a longer text is shown as it is. */
 const PARSED_CHARS = 100_000;
+/** As a model writes when it is stuck. They take the parser quadratic time. */
+const RUNAWAY = /\[{100}|(> ?){100}/;
 const PLUGINS = [remarkGfm];
 
 /** Any other address would lead into this app, or run something. */
@@ -48,7 +51,7 @@ const COMPONENTS: Components = {
 
 const Parsed = memo(function Parsed({ text }: { text: string }): ReactNode {
   const plain = <p className="whitespace-pre-wrap">{text}</p>;
-  if (text.length > PARSED_CHARS) return plain;
+  if (text.length > PARSED_CHARS || RUNAWAY.test(text)) return plain;
 
   // Nesting deep enough overflows the parser's stack.
   return (
@@ -60,11 +63,15 @@ const Parsed = memo(function Parsed({ text }: { text: string }): ReactNode {
   );
 });
 
-/** HTML in the text stays text. While it streams, parsing gives way to typing and scrolling. */
-export function Markdown({ text }: { text: string }): ReactNode {
+/** HTML in the text stays text. While it streams, only its last block is parsed again. */
+export function Markdown({ text, isStreaming }: { text: string; isStreaming?: boolean }): ReactNode {
+  const shown = useDeferredValue(text);
+
   return (
     <div dir="auto" className="prose">
-      <Parsed text={useDeferredValue(text)} />
+      {(isStreaming ? blocksOf(shown) : [shown]).map((block, index) => (
+        <Parsed key={index} text={block} />
+      ))}
     </div>
   );
 }

@@ -61,8 +61,10 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
               )}
               <Steps calls={toolCalls} />
             </div>
-            {(reply?.text || text) && <Markdown text={reply?.text ?? text} />}
-            <Outcomes calls={toolCalls} />
+            {(reply?.text || text) && <Markdown text={reply?.text ?? text} isStreaming={!reply} />}
+            <div className="my-1 flex flex-col gap-2 empty:hidden">
+              <Outcomes calls={toolCalls} />
+            </div>
             {notices.filter(isAfterReply).map(renderNotice)}
             {reply ? (
               <Footer reply={reply} turn={turn} />

@@ -45,7 +45,7 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
   const [dialog, setDialog] = useState<'rename' | 'delete'>();
   const close = (): void => setDialog(undefined);
 
-  const title = chat.title ?? 'New chat';
+  const title = chat.title ?? 'Untitled';
   const download = (format: string): void =>
     location.assign(apiUrl(`chats/${chat.id}/export?format=${format}`));
   const menu = (

@@ -1,0 +1,204 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { addPerson, PASSWORD } from '../people/support.ts';
+import { cue, saying, typed } from '../support/cue.ts';
+import { callTool } from '../support/model.ts';
+import { testServer } from '../support/server.ts';
+import { describeInBrowser, expectAccessible } from './support.ts';
+import { say } from './user.ts';
+
+describeInBrowser('signing in', (open) => {
+  test('a link works once; a password signs a member in, who gets no admin’s pages, and out', async () => {
+    const server = await testServer();
+    await server.api.post('users', { name: 'dana', role: 'member', password: PASSWORD });
+    const link = await server.signInLink();
+    await (await open(server, link, { link: null })).getByRole('heading', { name: 'Home' }).waitFor();
+
+    const page = await open(server, link, {
+      link: null,
+      timezoneId: 'Europe/Prague',
+      expectedErrors: /status of 401/,
+    });
+    await page.getByText('already used').waitFor();
+    await expectAccessible(page);
+    await page.getByLabel('Name').fill('dana');
+    await page.getByLabel('Password').fill('not that one');
+    await page.keyboard.press('Enter');
+    await page.getByRole('alert').waitFor();
+    await page.getByLabel('Password').fill(PASSWORD);
+    await page.keyboard.press('Enter');
+
+    await page.getByRole('navigation').getByRole('link', { name: 'Helper' }).click();
+    await say(page, 'Hello');
+    expect(await page.getByRole('link', { name: /^(Book|Plans|Workspace|New agent)$/ }).count()).toBe(0);
+    expect(await (await page.request.get('/api/v1/me')).json()).toMatchObject({ timeZone: 'Europe/Prague' });
+
+    await page.getByRole('button', { name: 'Sign out' }).click();
+    await page.getByRole('heading', { name: 'Sign in' }).waitFor();
+    expect((await page.request.get('/api/v1/me')).status()).toBe(401);
+  });
+
+  test.for(['/', '/agents/helper'])('the first load of %s is under 250 kB, font included', async (path) => {
+    const page = await open(await testServer(), path);
+    await page
+      .getByRole('main')
+      .getByText(/No chats yet|^Helper$/)
+      .last()
+      .waitFor();
+    await page.evaluate('document.fonts.ready');
+
+    const sizes = await page.evaluate<number[]>(
+      'performance.getEntries().map((entry) => entry.encodedBodySize ?? 0)',
+    );
+    const bytes = sizes.reduce((sum, size) => sum + size);
+    expect(bytes).toBeGreaterThan(100_000);
+    expect(bytes).toBeLessThan(250_000);
+  });
+});
+
+describeInBrowser('what needs a person', (open) => {
+  test('Home shows reports, failures and broken books as they come; the goal chat folds quiet wake-ups', async () => {
+    const server = await testServer({ script: () => 'NOTHING_TO_REPORT', maxAttempts: 1 });
+    const { api, model } = server;
+    const page = await open(server);
+    await page.getByText('Nothing needs you').waitFor();
+
+    const plan = await api.post('agents/helper/plans', { message: 'Look around', intervalMs: 7_200_000 });
+    await page.getByText(/Wakes\s*in 2 hr/).waitFor();
+    for (const reply of ['NOTHING_TO_REPORT', 'NOTHING_TO_REPORT', 'The disk is full.']) {
+      model.script = () => reply;
+      await api.ended((await api.post(`plans/${plan.id}/run`)).turnId);
+    }
+    model.script = () => ({ status: 400, body: { error: { message: 'Out of cheese' } } });
+    await api.send(await api.newChat(), 'Try');
+    await server.write({ 'agents/helper.book': 'Helper\n\nPERMISSIONS sometimes\n' });
+
+    await page.getByText('agents/helper.book is broken').waitFor();
+    await page.getByRole('link', { name: /New failure.*Out of cheese/ }).waitFor();
+    await expectAccessible(page);
+
+    await page.getByRole('link', { name: /New report.*The disk is full/ }).click();
+    await page.getByRole('button', { name: /2 quiet wake-ups/ }).waitFor();
+    expect(await page.getByRole('article').count()).toBe(1);
+    await page.getByText('its last good version runs').waitFor();
+    await expect.poll(async () => (await api.get('inbox')).items).toMatchObject([{ kind: 'failure' }]);
+  });
+
+  test('an approval shows its diff in place, and is denied with a reason or allowed, by an admin only', async () => {
+    const server = await testServer({
+      files: { 'agents/helper.book': 'Helper\n\nPERMISSIONS ask\n' },
+      script: (request) =>
+        request.toolResults[0] ??
+        callTool('write_file', { path: `${typed(request)}.txt`, content: 'new\u202Eline\n' }),
+    });
+    const page = await open(server, '/agents/helper');
+    await say(page, 'first');
+    await page.getByText('+new\\u{202e}line').waitFor();
+    await expectAccessible(page);
+    await page.getByRole('button', { name: 'Deny…' }).click();
+    await page.getByLabel('Reason').fill('Not on a Friday');
+    await page.keyboard.press('Enter');
+    await page.getByRole('article').getByText('Not on a Friday').waitFor();
+
+    await addPerson(server.api, 'dana');
+    const member = await open(server, '/agents/helper', {
+      link: (await server.api.post('sign-in-links', { user: 'dana' })).url,
+    });
+    await say(member, 'second');
+    await member.getByText('Waiting for an admin').waitFor();
+    expect(await member.getByRole('button', { name: /Allow/ }).count()).toBe(0);
+
+    await page.getByRole('link', { name: /^Home/ }).click();
+    await page.getByText('Needs approval', { exact: true }).waitFor();
+    await page.getByRole('button', { name: 'Allow once' }).click();
+    await member.getByRole('button', { name: 'Copy reply' }).waitFor();
+    expect(['first.txt', 'second.txt'].map((name) => existsSync(join(server.workspace(), name)))).toEqual([
+      false,
+      true,
+    ]);
+  });
+
+  test('with no harness, the page says how to connect one and offers the demo, and a message waits', async () => {
+    const server = await testServer({
+      files: {
+        'agents/helper.book': 'Helper\n\nKNOWLEDGE ./broken.pdf\n',
+        'agents/broken.pdf': 'No PDF at all',
+      },
+      harness: undefined,
+      model: undefined,
+      env: { OPENAI_BASE_URL: '', OPENAI_API_KEY: '' },
+    });
+    const page = await open(server, '/agents/helper');
+    await page.getByText('retinue connect').waitFor();
+    await page.getByText('retinue start --demo').waitFor();
+    await page.getByText('cannot read some of its knowledge').waitFor();
+    await say(page, 'Anyone there?');
+    await page.getByText('Waiting for a harness').waitFor();
+    await expectAccessible(page);
+  });
+
+  test('a fallback’s reply names it, and a hold is lifted from Home', async () => {
+    const server = await testServer({
+      files: {
+        'agents/helper.book': 'Helper\n\nHARNESS api\nHARNESS command node ./spare.mjs\n',
+        'agents/spare.mjs': 'console.log("Spare here")',
+      },
+      script: () => ({ status: 401, body: { error: { message: 'Bad key' } } }),
+    });
+    const page = await open(server, '/agents/helper');
+    await say(page, 'Hello');
+    await page.getByText('Answered by command').waitFor();
+
+    await page.getByRole('link', { name: /^Home/ }).click();
+    await page.getByRole('button', { name: 'Lift the hold' }).click();
+    await page.getByText('Nothing needs you').waitFor();
+    expect((await server.api.get('server')).holds).toEqual([]);
+  });
+
+  test('chips show plans and refusals, and open a consultation live, linked both ways', async () => {
+    const rest = cue();
+    const tools = [
+      { name: 'plan_set', input: { message: 'Check back', intervalMs: 7_200_000 } },
+      { name: 'plan_cancel', input: { id: 'none' } },
+      { name: 'team_chat_clerk', input: { message: 'Is it filed?' } },
+    ];
+    const server = await testServer({
+      files: {
+        'agents/helper.book': 'Helper\n\nTEAM {Clerk}\n',
+        'agents/clerk.book': 'Clerk\n\nGOAL File.\n',
+      },
+      script: (request) => {
+        if (request.prompt.includes('Is it filed?')) return saying(request, 'Looking', rest.promise);
+        return request.toolResults.length > 0 ? 'All done.' : { tools };
+      },
+    });
+    const page = await open(server, '/agents/helper');
+    await say(page, 'Go');
+    await page.getByRole('link', { name: /Planned: Check back.*2 hours/ }).waitFor();
+    await page.getByText('A change of plans was refused').waitFor();
+
+    await page.getByRole('button', { name: /Asking Clerk/ }).click();
+    await page.getByRole('dialog').getByText('Looking').waitFor();
+    rest.give(', and yes.');
+    await page.getByRole('dialog').getByText('Looking, and yes.').waitFor();
+    await expectAccessible(page);
+
+    await page.getByRole('link', { name: 'Open as a page' }).click();
+    await page.getByRole('heading', { name: 'Is it filed?' }).waitFor();
+    expect(await page.getByRole('textbox').count()).toBe(0);
+    await page.getByRole('link', { name: 'Where it was asked' }).click();
+    await page.locator('[data-sought]', { hasText: 'All done.' }).waitFor();
+  });
+
+  test('the demo says on every page that it is scripted, and keeps offering its prompts', async () => {
+    const page = await open(await testServer({ demo: true }));
+    await page.getByText('Replies are scripted').waitFor();
+    await page.getByRole('navigation').getByRole('link', { name: 'Guide' }).click();
+    await page.getByRole('button', { name: 'Remember that I like tea' }).click();
+    await page.getByRole('button', { name: 'Copy reply' }).waitFor();
+    await page.getByRole('button', { name: 'What do you remember?' }).click();
+    await page.getByRole('article').getByRole('listitem').getByText('Likes tea.').waitFor();
+    expect(await page.getByText('Replies are scripted').count()).toBe(1);
+  });
+});
