@@ -136,7 +136,7 @@ describeInBrowser('a chat', (open) => {
       await page.keyboard.press('Enter');
     }
 
-    await choose('Rename…');
+    await choose('Rename chat…');
     await page.locator('[role=dialog] input:focus').waitFor();
     await expectAccessible(page);
     await page.keyboard.type('Greetings');
@@ -148,8 +148,8 @@ describeInBrowser('a chat', (open) => {
     await choose('Export as Markdown');
     expect(await readText(await (await download).createReadStream())).toMatch(/^# Greetings\n.*Hello.*OK/s);
 
-    await choose('Delete…');
-    await page.getByRole('button', { name: 'Delete' }).press('Enter');
+    await choose('Delete chat…');
+    await page.getByRole('button', { name: 'Delete', exact: true }).press('Enter');
     await page.waitForURL('/agents/helper');
     expect((await server.api.get('agents/helper/chats')).items).toEqual([]);
   });

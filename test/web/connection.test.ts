@@ -31,7 +31,11 @@ async function behindRelay(server: Awaited<ReturnType<typeof testServer>>) {
   });
 
   const url = `http://127.0.0.1:${(relay.address() as AddressInfo).port}`;
-  return { cut, api: { url }, signInLink: server.signInLink };
+  return {
+    cut,
+    api: { url },
+    signInLink: async () => (await server.signInLink()).replace(server.api.url, url),
+  };
 }
 
 describeInBrowser('the connection', (open) => {

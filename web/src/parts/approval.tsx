@@ -10,6 +10,12 @@ import { Disclosure } from '../ui/disclosure.tsx';
 import { Input } from '../ui/field.tsx';
 import { Card } from '../ui/page.tsx';
 
+const WISHES: Partial<Record<string, string>> = {
+  command: 'run a command',
+  edit: 'make a change',
+  read: 'read files',
+};
+
 interface Decision {
   decision: 'allow' | 'always' | 'deny';
   reason?: string;
@@ -31,9 +37,12 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
     <Card role="group" aria-label="Request for approval" className="flex flex-col gap-3 border-warn/40 p-4">
       <div className="flex gap-2.5">
         <ShieldQuestionMark className="mt-[3px] text-warn" />
-        <p className="wrap-anywhere mr-auto font-medium">
-          {name} wants to {action.command === undefined ? visible(action.summary) : 'run a command'}
-        </p>
+        <div className="wrap-anywhere mr-auto">
+          <p className="font-medium">
+            {name} wants to {WISHES[action.kind] ?? `use ${visible(action.tool)}`}
+          </p>
+          <p className="whitespace-pre-line text-muted text-xs">{visible(action.paths?.join('\n') ?? '')}</p>
+        </div>
         {aside}
       </div>
       <Action action={action} />

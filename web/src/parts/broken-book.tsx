@@ -14,8 +14,8 @@ export function BrokenBook({ path, diagnostics }: ServerView['brokenBooks'][numb
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
   if (errors.length === 0) return null;
 
-  const mend = agent && (
-    <Link to="/agents/$agent/book" params={{ agent: agent.slug }} className={buttonClass({ size: 'sm' })}>
+  const mend = (
+    <Link to="/book" search={{ path }} className={buttonClass({ size: 'sm' })}>
       Open the book
     </Link>
   );

@@ -1,6 +1,6 @@
 import { Link } from '@tanstack/react-router';
 import { CirclePause, PlugZap } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import type { HoldView } from '../../../src/queue/holds.ts';
 import { api, withQuery } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
@@ -12,11 +12,11 @@ import { Card } from '../ui/page.tsx';
 import { RelativeTime } from '../ui/time.tsx';
 
 const WAYS = [
-  ['Be guided, in the project’s folder', 'retinue connect'],
-  ['Or install Claude Code', 'npm install -g @anthropic-ai/claude-code && claude auth login'],
-  ['Or install Codex', 'npm install -g @openai/codex && codex login'],
-  ['Or put this, ANTHROPIC_API_KEY or OPENAI_BASE_URL in .env', 'OPENAI_API_KEY=your-key'],
-  ['To look around first, with scripted replies and no model', 'retinue start --demo --port 4441'],
+  ['Be guided', 'retinue connect'],
+  ['Or use Claude Code', 'npm install -g @anthropic-ai/claude-code && claude auth login'],
+  ['Or use Codex', 'npm install -g @openai/codex && codex login'],
+  ['Or put a key in .env', 'OPENAI_API_KEY=your-key'],
+  ['Or try the demo', 'retinue start --demo --port 4441'],
 ] as const;
 
 export function isNoHarness({ account }: HoldView): boolean {
@@ -52,7 +52,7 @@ export function Hold({ hold }: { hold: HoldView }): ReactNode {
     );
 
   return (
-    <Card className="flex flex-col gap-3 p-4">
+    <Card className="@container flex flex-col gap-3 p-4">
       <div className="flex gap-2.5">
         <PlugZap className="mt-[3px] text-warn" />
         <div>
@@ -63,17 +63,21 @@ export function Hold({ hold }: { hold: HoldView }): ReactNode {
         </div>
       </div>
 
-      <dl className="flex flex-col gap-1">
+      <dl className="grid items-center gap-x-4 gap-y-1.5 @xl:grid-cols-[auto_1fr]">
         {WAYS.map(([way, command]) => (
-          <div key={command} className="mb-1.5">
-            <dt className="mb-1 text-muted text-xs">{way}</dt>
-            <dd className="flex items-center justify-between gap-2 rounded-lg border bg-sunken py-0.5 pr-0.5 pl-3">
-              <code className="wrap-anywhere py-1 text-xs">{command}</code>
+          <Fragment key={command}>
+            <dt className="text-sm">{way}</dt>
+            <dd className="flex items-center justify-between gap-2 rounded-lg border bg-sunken pr-0.5 pl-3">
+              <code className="wrap-anywhere py-1.5 text-xs">{command}</code>
               <CopyButton text={command} />
             </dd>
-          </div>
+          </Fragment>
         ))}
       </dl>
+      <p className="text-muted text-xs">
+        Run these in the project’s folder; in a clone, put “npx” before “retinue”. ANTHROPIC_API_KEY and
+        OPENAI_BASE_URL work in .env too. The demo is scripted, and needs no model.
+      </p>
 
       <div className="flex gap-2">
         {liftButton}

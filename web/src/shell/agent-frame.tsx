@@ -9,7 +9,7 @@ import { Avatar } from '../ui/avatar.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
-import { Menu, MenuItem } from '../ui/menu.tsx';
+import { Menu, MenuItem, MenuSeparator } from '../ui/menu.tsx';
 
 const TAB =
   'flex h-7 items-center rounded-lg px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
@@ -74,6 +74,7 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
                 {agent.isPaused ? 'Resume agent' : 'Pause agent'}
               </MenuItem>
             )}
+            {isAdmin && chat && <MenuSeparator />}
             {chat?.menu}
           </Menu>
         )}

@@ -4,7 +4,7 @@ import { classes } from './classes.ts';
 
 const VARIANTS = {
   primary: 'bg-ink text-canvas hover:bg-ink/85',
-  secondary: 'border bg-raised shadow-card hover:border-line-strong',
+  secondary: 'border border-line-strong/70 bg-raised shadow-card hover:border-faint',
   ghost: 'text-muted hover:bg-hover hover:text-ink',
   danger: 'bg-bad text-canvas hover:bg-bad/90',
 };

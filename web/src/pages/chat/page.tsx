@@ -52,7 +52,7 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
     <>
       {chat.kind === 'user' && (
         <MenuItem icon={Pencil} onSelect={() => setDialog('rename')}>
-          Rename…
+          Rename chat…
         </MenuItem>
       )}
       <MenuItem icon={Download} onSelect={() => download('markdown')}>
@@ -65,7 +65,7 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
         <>
           <MenuSeparator />
           <MenuItem icon={Trash2} isDanger onSelect={() => setDialog('delete')}>
-            Delete…
+            Delete chat…
           </MenuItem>
         </>
       )}
