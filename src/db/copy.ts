@@ -26,6 +26,8 @@ export const DURABLE_TABLES = [
   'plans',
   'slots',
   'budgetNotices',
+  'webhooks',
+  'deliveries',
 ] as const satisfies (keyof Tables)[];
 
 export const ROWS_AT_ONCE = 100;

@@ -1,0 +1,136 @@
+import { sql } from 'kysely';
+import { DAY_MS, SECOND_MS } from '../../base/clock.ts';
+import { newId } from '../../base/id.ts';
+import { clip } from '../../base/text.ts';
+import type { Tx } from '../../db/database.ts';
+import { topic } from '../../db/signals.ts';
+import type { Reader } from '../../db/tables.ts';
+
+export interface Notification {
+  type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'trial';
+  /** One line, none of it written by a model. */
+  title: string;
+  text: string;
+  chatId: string | null;
+  turnId: string | null;
+}
+
+/** A notification on its way to one address. The row goes once it has arrived. */
+export interface Delivery {
+  id: string;
+  agentId: string;
+  /** As the book has it. A variable is read at each try, so that correcting it mends what waits. */
+  address: string;
+  /** JSON. */
+  notification: string;
+  /** Those begun. Only the latest may write. */
+  attempts: number;
+  error: string | null;
+  /** With none, it was given up. */
+  nextAt: number | null;
+  leaseUntil: number | null;
+  /** A failure after this is the last. */
+  expiresAt: number;
+  createdAt: number;
+}
+
+declare module '../../db/tables.ts' {
+  interface Tables {
+    deliveries: Delivery;
+  }
+}
+
+export type Recipient = Pick<Delivery, 'agentId' | 'address'>;
+
+export const deliveriesChanged = topic('deliveries');
+
+const LIFETIME_MS = 3 * DAY_MS;
+/** How long one that was given up is still shown. */
+const KEPT_MS = 30 * DAY_MS;
+/** Twice the longest that a try may take. */
+const LEASE_MS = 30 * SECOND_MS;
+const MAX_TEXT_CHARS = 16_000;
+
+export async function post(tx: Tx, recipients: Recipient[], given: Notification): Promise<void> {
+  for (const { agentId, address } of recipients) {
+    const notification = JSON.stringify({ ...given, text: clip(given.text, MAX_TEXT_CHARS) });
+    const times = { nextAt: tx.now, expiresAt: tx.now + LIFETIME_MS, createdAt: tx.now };
+    await tx.sql
+      .insertInto('deliveries')
+      .values({ id: newId(), agentId, address, notification, attempts: 0, ...times })
+      .execute();
+  }
+  if (recipients.length > 0) tx.publish(deliveriesChanged, undefined);
+}
+
+export type Head = Pick<Delivery, 'id' | 'attempts'> & { dueAt: number };
+
+/** The oldest for each address. The rest wait behind it, which keeps their order and spares a busy service. */
+export async function headsOf(db: Reader): Promise<Head[]> {
+  const ranked = db.sql
+    .selectFrom('deliveries')
+    .select(['id', 'attempts', sql<number>`coalesce("leaseUntil", "nextAt")`.as('dueAt')])
+    .select(sql<number>`row_number() over (partition by address order by "createdAt", id)`.as('place'))
+    .where('nextAt', 'is not', null);
+
+  return db.sql
+    .selectFrom(ranked.as('ranked'))
+    .select(['id', 'attempts', 'dueAt'])
+    .where('place', '=', 1)
+    .orderBy('dueAt')
+    .execute();
+}
+
+/** Gives nothing if another node was quicker. */
+export function claim(tx: Tx, { id, attempts }: Head): Promise<Delivery | undefined> {
+  return tx.sql
+    .updateTable('deliveries')
+    .set({ attempts: attempts + 1, leaseUntil: tx.now + LEASE_MS })
+    .where((eb) => eb.and({ id, attempts }))
+    .where(sql<boolean>`coalesce("leaseUntil", "nextAt") <= ${tx.now}`)
+    .returningAll()
+    .executeTakeFirst();
+}
+
+export async function release(
+  tx: Tx,
+  { id, attempts }: Delivery,
+  changes: Partial<Pick<Delivery, 'error' | 'nextAt'>>,
+): Promise<void> {
+  await tx.sql
+    .updateTable('deliveries')
+    .set({ ...changes, leaseUntil: null })
+    .where((eb) => eb.and({ id, attempts }))
+    .execute();
+
+  if (changes.nextAt === null) {
+    await tx.sql
+      .deleteFrom('deliveries')
+      .where('nextAt', 'is', null)
+      .where('expiresAt', '<', tx.now - KEPT_MS)
+      .where('id', '!=', id)
+      .execute();
+  }
+  tx.publish(deliveriesChanged, undefined);
+}
+
+/** Says whether there was such a delivery. */
+export async function remove(tx: Tx, id: string): Promise<boolean> {
+  const { numDeletedRows } = await tx.sql
+    .deleteFrom('deliveries')
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow();
+  tx.publish(deliveriesChanged, undefined);
+  return numDeletedRows > 0;
+}
+
+/** Makes it due now, with a new lifetime. Says whether there was such a delivery. */
+export async function revive(tx: Tx, id: string): Promise<boolean> {
+  const { numUpdatedRows } = await tx.sql
+    .updateTable('deliveries')
+    .set({ nextAt: tx.now, expiresAt: tx.now + LIFETIME_MS })
+    .where('id', '=', id)
+    .executeTakeFirstOrThrow();
+  tx.publish(deliveriesChanged, undefined);
+  return numUpdatedRows > 0;
+}
