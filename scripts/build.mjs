@@ -7,6 +7,15 @@ import { fileURLToPath } from 'node:url';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
+/** Zod re-exports its messages in fifty languages, which would be a fifth of all that a start parses. */
+const englishOnly = {
+  name: 'english-only',
+  setup(build) {
+    const filter = /zod[/\\]v4[/\\]locales[/\\]index\.js$/;
+    build.onLoad({ filter }, () => ({ contents: "export { default as en } from './en.js';" }));
+  },
+};
+
 const parts = {
   // Libraries are bundled: that halves start-up time and keeps an installation small.
   async server() {
@@ -31,6 +40,7 @@ const parts = {
       minifyWhitespace: true,
       minifySyntax: true,
       metafile: true,
+      plugins: [englishOnly],
       external: ['@photostructure/sqlite', 'pg-native'],
       // Bundled CommonJS libraries still call `require` for Node's own modules.
       banner: {

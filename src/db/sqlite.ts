@@ -1,5 +1,12 @@
 import { existsSync } from 'node:fs';
-import { type QueryResult, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
+import {
+  type LimitNode,
+  type QueryResult,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  ValueNode,
+} from 'kysely';
 import type { Clock } from '../base/clock.ts';
 import { Fault, messageOf } from '../base/errors.ts';
 import { type Backend, queryBuilder } from './backend.ts';
@@ -23,7 +30,7 @@ export function openSqlite(path: string, clock: Clock): Backend {
     const file = openSqliteFile(path);
     // The wait for a lock blocks the whole process, so it is short. Only an outside tool can cause one.
     file.exec('pragma busy_timeout = 250; pragma journal_mode = wal; pragma synchronous = full');
-    file.exec('pragma foreign_keys = on; pragma journal_size_limit = 16777216');
+    file.exec('pragma foreign_keys = on; pragma temp_store = memory; pragma journal_size_limit = 16777216');
 
     if (isOutdated(version))
       file.prepare('vacuum into ?').run(`${path}.format-${version}.${clock.now()}.bak`);
@@ -53,6 +60,15 @@ function inspect(path: string): number {
   }
 }
 
+/** SQLite plans a statement again each time its limit is bound, which costs ten times as much as running it. */
+class Compiler extends SqliteQueryCompiler {
+  protected override visitLimit(node: LimitNode): void {
+    super.visitLimit(
+      ValueNode.is(node.limit) ? { ...node, limit: ValueNode.createImmediate(node.limit.value) } : node,
+    );
+  }
+}
+
 /**
  * The writes of one tick share a commit, with a savepoint each. One connection serves readers too: a batch
  * awaits nothing but SQL, which is synchronous here, so no other code runs while its transaction is open.
@@ -72,7 +88,7 @@ class SqliteBackend implements Backend {
     this.sql = queryBuilder(
       {
         createAdapter: () => new SqliteAdapter(),
-        createQueryCompiler: () => new SqliteQueryCompiler(),
+        createQueryCompiler: () => new Compiler(),
         createIntrospector: (sql) => new SqliteIntrospector(sql),
       },
       (text, parameters) => this.#execute(text, parameters),

@@ -139,17 +139,20 @@ function readyTurns(
   tx: Tx,
   { lane, after, takesSuspect, chatIds }: Search,
 ): SelectQueryBuilder<Tables, 'turns', Turn> {
-  return tx.sql
-    .selectFrom('turns')
-    .selectAll('turns')
-    .where('lane', '=', lane)
-    .where('turns.agentId', '>', after)
-    .where('readyAt', 'is not', null)
-    .$if(!takesSuspect, (query) => query.where('isSuspect', '=', 0))
-    .$if(!!chatIds, (query) => query.where('chatId', 'in', ['', ...(chatIds ?? [])]))
-    .orderBy('turns.agentId')
-    .orderBy('readyAt')
-    .limit(sql.lit(1));
+  return (
+    tx.sql
+      .selectFrom('turns')
+      .selectAll('turns')
+      // Bound, it would have SQLite plan the query anew each time, to see whether a partial index applies.
+      .where('lane', '=', sql.lit(lane))
+      .where('turns.agentId', '>', after)
+      .where('readyAt', 'is not', null)
+      .$if(!takesSuspect, (query) => query.where('isSuspect', '=', 0))
+      .$if(!!chatIds, (query) => query.where('chatId', 'in', ['', ...(chatIds ?? [])]))
+      .orderBy('turns.agentId')
+      .orderBy('readyAt')
+      .limit(1)
+  );
 }
 
 async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {

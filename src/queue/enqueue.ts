@@ -34,6 +34,31 @@ const LANES: Record<Source, Lane> = {
   file: 'unattended',
 };
 
+const UNSTARTED = {
+  state: 'queued',
+  wait: null,
+  resumeAt: null,
+  isAside: 0,
+  isSuspect: 0,
+  isQuiet: 0,
+  attempts: 0,
+  fence: 0,
+  node: null,
+  leaseUntil: null,
+  partialText: null,
+  errorCode: null,
+  errorMessage: null,
+  harness: null,
+  model: null,
+  bookVersion: null,
+  inputTokens: null,
+  outputTokens: null,
+  costUsd: null,
+  startedAt: null,
+  claimedAt: null,
+  endedAt: null,
+} as const;
+
 /** The one way in for every message that needs an answer. */
 export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
   const { chat, text, source, parent, userId = null, timeZone = null, idempotencyKey = null } = submission;
@@ -48,7 +73,8 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
 
   const id = newId();
   const message = await addMessage(tx, { chatId: chat.id, role: 'user', text, turnId: id });
-  const given = {
+  const turn: Turn = {
+    ...UNSTARTED,
     id,
     chatId: chat.id,
     agentId: chat.agentId,
@@ -65,11 +91,7 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
     readyAt: isHead ? tx.now : null,
     createdAt: tx.now,
   };
-  const turn = await tx.sql
-    .insertInto('turns')
-    .values({ ...given, state: 'queued', isAside: 0, isSuspect: 0, isQuiet: 0, attempts: 0, fence: 0 })
-    .returningAll()
-    .executeTakeFirstOrThrow();
+  await tx.sql.insertInto('turns').values(turn).execute();
 
   await announceTurn(tx, turn);
   await tx.fire(turnQueued, turn);
