@@ -3,7 +3,7 @@ import { DAY_MS } from '../base/clock.ts';
 import type { Tx } from '../db/database.ts';
 
 /** Events only let a listener resume. Messages, turns and tool calls are kept for good. */
-export const EVENT_RETENTION_MS = 7 * DAY_MS;
+const EVENT_RETENTION_MS = 7 * DAY_MS;
 
 const BATCH = 500;
 

@@ -5,6 +5,7 @@ import { addChat } from './chat.ts';
 import { addCheck } from './check.ts';
 import { addConnect } from './connect.ts';
 import { addDoctor } from './doctor.ts';
+import { addHooks } from './hooks.ts';
 import { addInit } from './init.ts';
 import { addLink } from './link.ts';
 import { addPause } from './pause.ts';
@@ -28,6 +29,7 @@ const COMMANDS = [
   addPlans,
   addLink,
   addPeople,
+  addHooks,
   addBackup,
   addService,
   addWorker,

@@ -76,7 +76,7 @@ export function viewOfApproval(approval: Approval): ApprovalView {
 }
 
 /** Completes "The agent wants to …". */
-export function describeAction(action: Action): string {
+function describeAction(action: Action): string {
   switch (action.kind) {
     case 'command':
       return `run ${clip(action.command, 300)}`;

@@ -40,7 +40,7 @@ declare module '../db/tables.ts' {
 /** A turn was answered, failed or cancelled. `reply` is the answer's text. */
 export const turnEnded = hook<{ turn: Turn; reply: string | null }>('turn-ended');
 
-export const CANCELLED: TurnError = { code: 'cancelled', message: 'The turn was cancelled.' };
+const CANCELLED: TurnError = { code: 'cancelled', message: 'The turn was cancelled.' };
 /** Why consultations are cancelled when their caller's attempt is only set aside. They cost their chain nothing. */
 const SET_ASIDE: Partial<Record<AttemptOutcome, TurnError>> = {
   parked: { code: 'parked', message: 'Its chain was parked to wait for an approval.' },

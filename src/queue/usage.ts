@@ -1,6 +1,10 @@
 import type { Tx } from '../db/database.ts';
+import { hook } from '../db/signals.ts';
 import type { Usage } from '../harness/contract.ts';
 import { lockTurn, type Turn } from './turn.ts';
+
+/** Fired once for each amount, however many turns of a chain count it. */
+export const usageRecorded = hook<Usage>('usage-recorded');
 
 export function addUsage(total: Usage | null, more: Usage): Usage {
   const costUsd = total?.costUsd ?? null;
@@ -17,6 +21,7 @@ export async function recordUsage(tx: Tx, turn: Turn, usage: Usage | null): Prom
 
   const root = turn.rootId && (await lockTurn(tx, turn.rootId));
   if (root) await recordUsage(tx, root, usage);
+  else await tx.fire(usageRecorded, usage);
 
   const earlier = {
     inputTokens: turn.inputTokens ?? 0,

@@ -74,6 +74,10 @@ export class Worker {
     });
   }
 
+  get isStopping(): boolean {
+    return this.#stopping.signal.aborted;
+  }
+
   /** Takes back what an earlier server left, and begins claiming once the harnesses are known. */
   async start(): Promise<void> {
     await this.#sweeper.start();

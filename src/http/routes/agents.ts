@@ -51,7 +51,7 @@ export const AgentView = z
   .meta({ id: 'Agent' });
 export type AgentView = z.infer<typeof AgentView>;
 
-export function viewOfAgent({ gate, harnesses, bookshelf }: HttpDeps, user: User, agent: Agent): AgentView {
+function viewOfAgent({ gate, harnesses, bookshelf }: HttpDeps, user: User, agent: Agent): AgentView {
   const { id, slug, name, path, version, definition, isPaused, isArchived } = agent;
   const [target] = harnesses.lineupOf(definition);
 
