@@ -1,7 +1,10 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { Api } from '../support/api.ts';
 import { callTool } from '../support/model.ts';
 import { writeFiles } from '../support/scratch.ts';
@@ -202,5 +205,31 @@ describeInBrowser("the admins' pages", (open) => {
     await press(hers, 'Done');
     expect(await hers.getByRole('tab').allInnerTexts()).toEqual(['Account', 'Keys']);
     await expectAccessible(hers);
+  });
+
+  test('Settings makes and revokes a webhook, and shows a notification that fails', async () => {
+    const receiver = createServer((_, response) => response.writeHead(500).end()).listen(0, '127.0.0.1');
+    await once(receiver, 'listening');
+    onTestFinished(() => void receiver.close().closeAllConnections());
+    const notify = `NOTIFY http://127.0.0.1:${(receiver.address() as AddressInfo).port}/\n`;
+    const server = await testServer({ files: { [BOOK]: HELPER[BOOK] + notify } });
+
+    const page = await open(server, '/settings?tab=connections');
+    await press(page, 'New webhook');
+    await page.getByLabel('What it is for').fill('Monitor');
+    await press(page, 'Make webhook');
+    const address = await page.getByRole('dialog').getByRole('code').innerText();
+    const post = async () => (await fetch(address, { method: 'POST', body: 'Disk full' })).status;
+    expect(await post()).toBe(202);
+
+    await expect.poll(async () => (await server.api.get('notifications/failing')).items).toHaveLength(1);
+    await page.reload();
+    await shows(page.getByRole('region', { name: 'Failing notifications' }), '500');
+    await expectAccessible(page);
+
+    await press(page, 'Revoke Monitor');
+    await press(page.getByRole('dialog'), 'Revoke');
+    await page.getByText('No webhooks yet').waitFor();
+    expect(await post()).toBeOneOf([401, 404]);
   });
 });

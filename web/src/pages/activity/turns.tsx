@@ -8,9 +8,9 @@ import { usePages } from '../../api/queries.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Select } from '../../ui/field.tsx';
 import { compact, plural, timeBetween } from '../../ui/figures.ts';
-import { More } from '../../ui/more.tsx';
-import { Card, Section } from '../../ui/page.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Section } from '../../ui/page.tsx';
+import { Rows } from '../../ui/rows.tsx';
+import { Empty } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { Outcome } from './outcome.tsx';
 import { TurnDetails } from './turn-details.tsx';
@@ -52,28 +52,22 @@ export function Turns({ agent }: { agent?: AgentView }): ReactNode {
         </Select>
       }
     >
-      <Card className="flex flex-col overflow-hidden">
-        <Loaded query={query}>
-          {(turns) =>
-            turns.length === 0 ? (
-              <Empty icon={Activity} title={state ? 'No such turns' : 'No turns yet'}>
-                Every message and wake-up shows here, with its attempts and timings.
-              </Empty>
-            ) : (
-              <ul className="divide-y">
-                {turns.map((turn) => (
-                  <TurnRow
-                    key={turn.id}
-                    turn={turn}
-                    agent={agent ? undefined : (agents.get(turn.agentId) ?? { name: turn.agentId })}
-                  />
-                ))}
-              </ul>
-            )
-          }
-        </Loaded>
-        <More query={query} />
-      </Card>
+      <Rows
+        query={query}
+        empty={
+          <Empty icon={Activity} title={state ? 'No such turns' : 'No turns yet'}>
+            Every message and wake-up shows here, with its attempts and timings.
+          </Empty>
+        }
+      >
+        {(turn) => (
+          <TurnRow
+            key={turn.id}
+            turn={turn}
+            agent={agent ? undefined : (agents.get(turn.agentId) ?? { name: turn.agentId })}
+          />
+        )}
+      </Rows>
     </Section>
   );
 }

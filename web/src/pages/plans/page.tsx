@@ -8,9 +8,9 @@ import { usePages } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Select } from '../../ui/field.tsx';
-import { More } from '../../ui/more.tsx';
-import { Card, Page, Section } from '../../ui/page.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Page, Section } from '../../ui/page.tsx';
+import { Rows } from '../../ui/rows.tsx';
+import { Empty } from '../../ui/states.tsx';
 import { PlanForm } from './plan-form.tsx';
 import { PlanRow } from './plan-row.tsx';
 import { Timeline } from './timeline.tsx';
@@ -55,24 +55,16 @@ function Plans({ agent }: { agent?: AgentView }): ReactNode {
           </Select>
         }
       >
-        <Card className="flex flex-col overflow-hidden">
-          <Loaded query={query}>
-            {(plans) =>
-              plans.length === 0 ? (
-                <Empty icon={CalendarClock} title="No plans">
-                  Add one here, write SCHEDULE in a book, or say “remind me on Friday at nine” in a chat.
-                </Empty>
-              ) : (
-                <ul className="divide-y">
-                  {plans.map((plan) => (
-                    <PlanRow key={plan.id} plan={plan} agent={agentOf(plan)} isAgentShown={!agent} />
-                  ))}
-                </ul>
-              )
-            }
-          </Loaded>
-          <More query={query} />
-        </Card>
+        <Rows
+          query={query}
+          empty={
+            <Empty icon={CalendarClock} title="No plans">
+              Add one here, write SCHEDULE in a book, or say “remind me on Friday at nine” in a chat.
+            </Empty>
+          }
+        >
+          {(plan) => <PlanRow key={plan.id} plan={plan} agent={agentOf(plan)} isAgentShown={!agent} />}
+        </Rows>
       </Section>
 
       {isAdding && (

@@ -5,9 +5,10 @@ import type { PlanView } from '../../../../src/plans/view.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';
+import { AgentField } from '../../ui/agent-field.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { Field, Input, Select, Textarea } from '../../ui/field.tsx';
+import { Field, Input, Textarea } from '../../ui/field.tsx';
 import { Form, type Typed } from '../../ui/form.tsx';
 import { toast } from '../../ui/toast.tsx';
 import { ZoneInput } from '../../ui/zone-input.tsx';
@@ -39,7 +40,7 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
       const body = { message: typed('message'), ...fieldsOf(timing, before) };
       return plan
         ? api.patch<ChangedPlan>(`plans/${plan.id}`, body)
-        : api.post<ChangedPlan>(`agents/${typed('agent') || agents[0]?.id}/plans`, body);
+        : api.post<ChangedPlan>(`agents/${typed('agent')}/plans`, body);
     },
     {
       isErrorShown: true,
@@ -53,17 +54,7 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
   return (
     <Dialog isWide title={plan ? 'Edit the plan' : 'New plan'} onClose={onClose}>
       <Form action={save} verb="Save plan" onCancel={onClose}>
-        {agents.length > 1 && (
-          <Field label="Agent">
-            <Select name="agent">
-              {agents.map(({ id, name }) => (
-                <option key={id} value={id}>
-                  {name}
-                </option>
-              ))}
-            </Select>
-          </Field>
-        )}
+        <AgentField agents={agents} />
         <Field label="Message" hint="The agent is sent this at each wake-up.">
           <Textarea
             name="message"

@@ -6,14 +6,15 @@ import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';
 import { Button } from '../../ui/button.tsx';
-import { Confirm, Dialog } from '../../ui/dialog.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
 import { Field, Input, Select } from '../../ui/field.tsx';
 import { Form, type Typed } from '../../ui/form.tsx';
-import { More } from '../../ui/more.tsx';
-import { Card, Section } from '../../ui/page.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Section } from '../../ui/page.tsx';
+import { Rows } from '../../ui/rows.tsx';
+import { Empty } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
-import { Secret } from './secret.tsx';
+import { Revocable } from './revocable.tsx';
+import { Secrets } from './secrets.tsx';
 
 export function Keys(): ReactNode {
   const query = usePages<KeyView>('keys');
@@ -29,56 +30,22 @@ export function Keys(): ReactNode {
         </Button>
       }
     >
-      <Card className="flex flex-col">
-        <Loaded query={query}>
-          {(keys) =>
-            keys.length === 0 ? (
-              <Empty icon={KeyRound} title="No keys yet">
-                Make one for each program, so that you can revoke it alone.
-              </Empty>
-            ) : (
-              <ul className="divide-y">
-                {keys.map((key) => (
-                  <KeyRow key={key.id} {...key} />
-                ))}
-              </ul>
-            )
-          }
-        </Loaded>
-        <More query={query} />
-      </Card>
+      <Rows
+        query={query}
+        empty={
+          <Empty icon={KeyRound} title="No keys yet">
+            Make one for each program, so that you can revoke it alone.
+          </Empty>
+        }
+      >
+        {({ id, label, user, createdAt }) => (
+          <Revocable key={id} icon={KeyRound} label={label} path={`keys/${id}`}>
+            Acts as {user} · made <RelativeTime time={createdAt} />
+          </Revocable>
+        )}
+      </Rows>
       {isMaking && <MakeKey onClose={() => setMaking(false)} />}
     </Section>
-  );
-}
-
-function KeyRow({ id, label, user, createdAt }: KeyView): ReactNode {
-  const [isAsking, setAsking] = useState(false);
-  const revoke = useAction(() => api.delete(`keys/${id}`), { onSuccess: () => setAsking(false) });
-
-  return (
-    <li className="flex items-center gap-3 py-2.5 pr-3 pl-4">
-      <KeyRound className="text-muted" />
-      <div className="min-w-0 flex-1">
-        <p className="truncate font-medium">{label}</p>
-        <p className="truncate text-muted text-xs">
-          Acts as {user} · made <RelativeTime time={createdAt} />
-        </p>
-      </div>
-      <Button size="sm" aria-label={`Revoke ${label}`} onClick={() => setAsking(true)}>
-        Revoke
-      </Button>
-      {isAsking && (
-        <Confirm
-          title={`Revoke “${label}”?`}
-          description="Whatever uses it is refused from now on."
-          verb="Revoke"
-          isBusy={revoke.isPending}
-          onConfirm={() => revoke.mutate()}
-          onClose={() => setAsking(false)}
-        />
-      )}
-    </li>
   );
 }
 
@@ -94,7 +61,14 @@ function MakeKey({ onClose }: { onClose(): void }): ReactNode {
 
   if (make.data) {
     const description = 'Copy it now: it is not shown again. Send it as “Authorization: Bearer KEY”.';
-    return <Secret title="Your new key" description={description} secret={make.data.key} onClose={onClose} />;
+    return (
+      <Secrets
+        title="Your new key"
+        description={description}
+        secrets={{ Key: make.data.key }}
+        onClose={onClose}
+      />
+    );
   }
 
   return (

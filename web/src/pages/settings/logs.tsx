@@ -5,9 +5,9 @@ import { usePages } from '../../api/queries.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
 import { Select } from '../../ui/field.tsx';
-import { More } from '../../ui/more.tsx';
-import { Card, Section } from '../../ui/page.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Section } from '../../ui/page.tsx';
+import { Rows } from '../../ui/rows.tsx';
+import { Empty } from '../../ui/states.tsx';
 
 const COLORS: Record<string, string> = { warn: 'text-warn', error: 'text-bad' };
 const TIME = new Intl.DateTimeFormat(undefined, {
@@ -42,28 +42,17 @@ export function Logs(): ReactNode {
         </>
       }
     >
-      <Card className="flex flex-col">
-        <Loaded query={query}>
-          {(entries) =>
-            entries.length === 0 ? (
-              <Empty icon={ScrollText} title="Nothing is logged yet" />
-            ) : (
-              <ol className="divide-y font-mono text-xs/5">
-                {entries.map(({ time, level, text }, index) => (
-                  <li key={index} className="flex flex-wrap gap-x-3 px-4 py-1.5">
-                    <time dateTime={time} className="text-muted">
-                      {TIME.format(new Date(time))}
-                    </time>
-                    <span className={classes('w-10', COLORS[level] ?? 'text-muted')}>{level}</span>
-                    <span className="wrap-anywhere flex-1 basis-64 whitespace-pre-wrap">{text}</span>
-                  </li>
-                ))}
-              </ol>
-            )
-          }
-        </Loaded>
-        <More query={query} />
-      </Card>
+      <Rows query={query} empty={<Empty icon={ScrollText} title="Nothing is logged yet" />}>
+        {({ time, level, text }, index) => (
+          <li key={index} className="font-mono text-xs/5 flex flex-wrap gap-x-3 px-4 py-1.5">
+            <time dateTime={time} className="text-muted">
+              {TIME.format(new Date(time))}
+            </time>
+            <span className={classes('w-10', COLORS[level] ?? 'text-muted')}>{level}</span>
+            <span className="wrap-anywhere flex-1 basis-64 whitespace-pre-wrap">{text}</span>
+          </li>
+        )}
+      </Rows>
     </Section>
   );
 }

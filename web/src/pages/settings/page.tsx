@@ -4,17 +4,20 @@ import { useMe } from '../../api/session.ts';
 import { Page } from '../../ui/page.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { Account } from './account.tsx';
+import { Deliveries } from './deliveries.tsx';
 import { Doctor } from './doctor.tsx';
 import { Keys } from './keys.tsx';
 import { Limits } from './limits.tsx';
 import { Logs } from './logs.tsx';
 import { Users } from './users.tsx';
+import { Webhooks } from './webhooks.tsx';
 
 const TABS = [
   { id: 'account', name: 'Account', Panel: Account, isForMembers: true },
   { id: 'doctor', name: 'Health', Panel: Doctor },
   { id: 'users', name: 'Users', Panel: Users },
   { id: 'keys', name: 'Keys', Panel: Keys, isForMembers: true },
+  { id: 'connections', name: 'Connections', Panel: Connections },
   { id: 'limits', name: 'Limits', Panel: Limits },
   { id: 'logs', name: 'Logs', Panel: Logs },
 ];
@@ -40,5 +43,14 @@ export function SettingsPage(): ReactNode {
         </div>
       </Tabs>
     </Page>
+  );
+}
+
+function Connections(): ReactNode {
+  return (
+    <>
+      <Webhooks />
+      <Deliveries />
+    </>
   );
 }

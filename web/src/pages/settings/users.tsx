@@ -7,12 +7,11 @@ import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Field, Input, Select } from '../../ui/field.tsx';
 import { Form, type Typed } from '../../ui/form.tsx';
-import { More } from '../../ui/more.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { Card, Section } from '../../ui/page.tsx';
-import { Loaded } from '../../ui/states.tsx';
+import { Section } from '../../ui/page.tsx';
+import { Rows } from '../../ui/rows.tsx';
 import { NewPassword } from './new-password.tsx';
-import { Secret } from './secret.tsx';
+import { Secrets } from './secrets.tsx';
 import { UserRow } from './user-row.tsx';
 
 export function Users(): ReactNode {
@@ -33,27 +32,18 @@ export function Users(): ReactNode {
         </Button>
       }
     >
-      <Card className="flex flex-col">
-        <Loaded query={query}>
-          {(users) => (
-            <ul className="divide-y">
-              {users.map((user) => (
-                <UserRow key={user.id} user={user} onLink={() => link.mutate(user)} />
-              ))}
-            </ul>
-          )}
-        </Loaded>
-        <More query={query} />
-      </Card>
+      <Rows query={query}>
+        {(user) => <UserRow key={user.id} user={user} onLink={() => link.mutate(user)} />}
+      </Rows>
 
       {isAdding && (
         <AddUser onAdded={(user) => user.hasPassword || link.mutate(user)} onClose={() => setAdding(false)} />
       )}
       {link.data && (
-        <Secret
+        <Secrets
           title={`Sign-in link for ${link.data.name}`}
           description="It works once, within an hour. They can then set a password in Settings."
-          secret={link.data.url}
+          secrets={{ Link: link.data.url }}
           onClose={link.reset}
         />
       )}

@@ -3,41 +3,34 @@ import type { ReactNode } from 'react';
 import type { AgentView } from '../../../../src/http/routes/agents.ts';
 import type { MemoryView } from '../../../../src/http/routes/workspace.ts';
 import { usePages } from '../../api/queries.ts';
-import { More } from '../../ui/more.tsx';
-import { Card } from '../../ui/page.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Rows } from '../../ui/rows.tsx';
+import { Empty } from '../../ui/states.tsx';
 
 export function Memory({ agent }: { agent: AgentView }): ReactNode {
   const query = usePages<MemoryView>(`agents/${agent.id}/memory`, { refreshOn: ['turns'] });
 
   return (
-    <Loaded query={query}>
-      {(entries) =>
-        entries.length === 0 ? (
-          <Card>
-            <Empty icon={Brain} title="Nothing remembered">
-              Unless its book says CLOSED, {agent.name} saves facts here for later chats.
-            </Empty>
-          </Card>
-        ) : (
-          <>
-            <p className="px-1 text-muted text-sm">
-              Shared by everyone who chats with {agent.name}. To drop an entry, ask it to forget that.
-            </p>
-            <Card>
-              <ul className="divide-y">
-                {entries.map(({ number, text }) => (
-                  <li key={number} className="flex items-baseline gap-3 px-4 py-3">
-                    <span className="min-w-4 text-muted text-xs tabular-nums">{number}</span>
-                    <p className="wrap-anywhere flex-1 whitespace-pre-wrap">{text}</p>
-                  </li>
-                ))}
-              </ul>
-              <More query={query} />
-            </Card>
-          </>
-        )
-      }
-    </Loaded>
+    <>
+      {!!query.data?.length && (
+        <p className="px-1 text-muted text-sm">
+          Shared by everyone who chats with {agent.name}. To drop an entry, ask it to forget that.
+        </p>
+      )}
+      <Rows
+        query={query}
+        empty={
+          <Empty icon={Brain} title="Nothing remembered">
+            Unless its book says CLOSED, {agent.name} saves facts here for later chats.
+          </Empty>
+        }
+      >
+        {({ number, text }) => (
+          <li key={number} className="flex items-baseline gap-3 px-4 py-3">
+            <span className="min-w-4 text-muted text-xs tabular-nums">{number}</span>
+            <p className="wrap-anywhere flex-1 whitespace-pre-wrap">{text}</p>
+          </li>
+        )}
+      </Rows>
+    </>
   );
 }

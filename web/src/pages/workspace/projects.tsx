@@ -6,34 +6,29 @@ import type { ProjectView } from '../../../../src/http/routes/projects.ts';
 import { usePages } from '../../api/queries.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { buttonClass } from '../../ui/button.tsx';
-import { More } from '../../ui/more.tsx';
-import { Card } from '../../ui/page.tsx';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Rows } from '../../ui/rows.tsx';
+import { Empty } from '../../ui/states.tsx';
 
 export function Projects({ agent }: { agent: AgentView }): ReactNode {
   const query = usePages<ProjectView>(`agents/${agent.id}/projects`, { refreshOn: ['turns'] });
 
   return (
-    <Card className="flex flex-col divide-y">
-      <Loaded query={query}>
-        {(projects) =>
-          projects.length === 0 ? (
-            <Empty icon={FolderGit2} title="No projects yet">
-              Ask {agent.name} to build something, or name a repository in its book with USE PROJECT.
-            </Empty>
-          ) : (
-            projects.map((project) => <Project key={project.name} {...project} />)
-          )
-        }
-      </Loaded>
-      <More query={query} />
-    </Card>
+    <Rows
+      query={query}
+      empty={
+        <Empty icon={FolderGit2} title="No projects yet">
+          Ask {agent.name} to build something, or name a repository in its book with USE PROJECT.
+        </Empty>
+      }
+    >
+      {(project) => <Project key={project.name} {...project} />}
+    </Rows>
   );
 }
 
 function Project({ name, runtime }: ProjectView): ReactNode {
   return (
-    <div className="flex items-center gap-2.5 py-2.5 pr-2.5 pl-4">
+    <li className="flex items-center gap-2.5 py-2.5 pr-2.5 pl-4">
       <FolderGit2 className="text-accent" />
       <span className="truncate font-medium">{name}</span>
       {runtime && <Badge tone="good">Served</Badge>}
@@ -50,6 +45,6 @@ function Project({ name, runtime }: ProjectView): ReactNode {
           <ExternalLink className="size-3.5" />
         </a>
       )}
-    </div>
+    </li>
   );
 }
