@@ -5,6 +5,7 @@ import type { UserView } from '../http/routes/users.ts';
 import { withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { readPassword } from './password.ts';
+import { dirOf } from './subcommand.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';
 
 type ListOptions = ProjectOptions & { json?: boolean };
@@ -15,12 +16,6 @@ const SHARED =
 export function addPeople(program: Command): void {
   addUsers(program);
   addKeys(program);
-}
-
-/** `--dir` counts before the subcommand too. */
-function dirOf(command: Command): string {
-  const typedOn = command.getOptionValueSource('dir') === 'cli' ? command : (command.parent ?? command);
-  return typedOn.opts<ProjectOptions>().dir;
 }
 
 function call<Answer>(command: Command, method: string, path: string[], body?: object): Promise<Answer> {

@@ -8,9 +8,12 @@ import { addPerson } from './support.ts';
 /** All that answers without a credential. */
 const OPEN = ['GET /ok', 'GET /api/health', 'GET /sign-in'];
 
+/** Its address is its credential, so a wrong one does not exist. */
+const WEBHOOK = 'POST /hooks/{token}';
+
 /** Whatever these say of themselves, they are for admins. */
 const FOR_ADMINS =
-  /\/(books|versions|workspace|memory|logs|limits|users|sign-in-links|plans|grants|holds|doctor|activity|pause|resume)(\/|$)/;
+  /\/(books|versions|workspace|memory|logs|limits|users|sign-in-links|plans|grants|holds|doctor|activity|pause|resume|hooks|notifications)(\/|$)/;
 
 interface Schema {
   type?: string;
@@ -96,8 +99,9 @@ test('every route but health and the sign-in page refuses a request with no cred
   const { api } = await testServer();
   const routes = (await routesOf(api)).filter(({ name }) => !OPEN.includes(name));
 
-  expect(await statusesOf(new Api(api.url, ''), routes)).toEqual(all(routes, 401));
-  expect(await statusesOf(new Api(api.url, 'rtn_wrong'), routes)).toEqual(all(routes, 401));
+  for (const key of ['', 'rtn_wrong']) {
+    expect(await statusesOf(new Api(api.url, key), routes)).toEqual({ ...all(routes, 401), [WEBHOOK]: 404 });
+  }
 });
 
 test('a member is refused every route that is for admins', async () => {
@@ -113,10 +117,10 @@ test('a member is refused every route that is for admins', async () => {
 
 test("to a member, another's chats, turns and keys and a private agent do not exist", async () => {
   const { dana, eli, chatId, turnId, keyId, vaultId, routes } = await twoMembers();
-  const named = routes.filter(({ path }) => path.startsWith('/api/') && path.includes('{'));
+  const named = routes.filter(({ name }) => name.includes('{') && name !== WEBHOOK);
 
   for (const agents of ['strongroom', vaultId]) {
-    const values = { agents, chats: chatId, turns: turnId, keys: keyId };
+    const values = { agents, models: agents, chats: chatId, turns: turnId, keys: keyId };
     // A route for some other kind of thing needs a real one above, or its 404 would prove nothing.
     expect(named.filter(({ path }) => !((path.match(/(\w+)\/\{/)?.[1] ?? '') in values))).toEqual([]);
     expect(await statusesOf(eli, named, values)).toEqual(all(named, 404));

@@ -230,6 +230,6 @@ describeInBrowser("the admins' pages", (open) => {
     await press(page, 'Revoke Monitor');
     await press(page.getByRole('dialog'), 'Revoke');
     await page.getByText('No webhooks yet').waitFor();
-    expect(await post()).toBeOneOf([401, 404]);
+    expect(await post()).toBe(404);
   });
 });

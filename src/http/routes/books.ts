@@ -21,7 +21,7 @@ const BookSummary = z.object({
     .describe('None until the book has been free of errors once'),
   diagnostics: z.array(DiagnosticView),
 });
-export type BookSummary = z.infer<typeof BookSummary>;
+type BookSummary = z.infer<typeof BookSummary>;
 
 const BookView = BookSummary.extend({ source: z.string(), revision: z.string() }).meta({ id: 'Book' });
 export type BookView = z.infer<typeof BookView>;

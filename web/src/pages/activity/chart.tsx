@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { Card } from '../../ui/page.tsx';
 
-export interface Bar {
+interface Bar {
   date: string;
   /** `null` where it is unknown. */
   value: number | null;

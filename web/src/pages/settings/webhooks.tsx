@@ -19,7 +19,7 @@ import { Revocable } from './revocable.tsx';
 import { Secrets } from './secrets.tsx';
 
 export function Webhooks(): ReactNode {
-  const query = usePages<WebhookView>('hooks');
+  const query = usePages<WebhookView>('hooks', { refreshOn: ['turns'] });
   const agents = useAgents().data ?? [];
   const [isMaking, setMaking] = useState(false);
 
@@ -41,10 +41,17 @@ export function Webhooks(): ReactNode {
           </Empty>
         }
       >
-        {({ id, label, agentId, isSigned, createdAt }) => (
+        {({ id, label, agentId, isSigned, lastUsedAt }) => (
           <Revocable key={id} icon={Webhook} label={label} path={`hooks/${id}`}>
             To {agents.find((agent) => agent.id === agentId)?.name ?? agentId}
-            {isSigned && ' · signed'} · made <RelativeTime time={createdAt} />
+            {isSigned && ' · signed'} ·{' '}
+            {lastUsedAt ? (
+              <>
+                used <RelativeTime time={lastUsedAt} />
+              </>
+            ) : (
+              'never used'
+            )}
           </Revocable>
         )}
       </Rows>
