@@ -1,15 +1,17 @@
 import { resolve } from 'node:path';
-import { Fault, type FaultKind, messageOf } from '../base/errors.ts';
+import { sleep, systemClock } from '../base/clock.ts';
+import { codeOf, Fault, type FaultKind, messageOf } from '../base/errors.ts';
 import type { Page } from '../http/paging.ts';
 import { dataDirOf, demoDirOf } from '../server/paths.ts';
 import { readServerFile } from '../server/server-file.ts';
+import { complain } from './terminal.ts';
 
 /** The public HTTP API, which is all that the commands know of a server. */
 export class Client {
   constructor(
     readonly url: string,
     private readonly key: string,
-    /** Whether the server was started for this command alone. */
+    /** Whether the server was started for one command, and ends with it. */
     readonly isPrivate = false,
   ) {}
 
@@ -69,7 +71,7 @@ export class Client {
 export async function findServer(dir: string): Promise<Client | undefined> {
   for (const projectDir of [resolve(dir), demoDirOf(resolve(dir))]) {
     const file = readServerFile(dataDirOf(projectDir));
-    const client = file && new Client(file.url, file.key);
+    const client = file && new Client(file.url, file.key, file.isPrivate);
     if (client && (await isOurs(client))) return client;
   }
   return undefined;
@@ -85,23 +87,49 @@ async function isOurs(client: Client): Promise<boolean> {
   }
 }
 
+interface Needs {
+  /** The work makes no sense on a private server. */
+  mustBeRunning?: boolean;
+  /** The work may outlast another command, and so cannot borrow that one's private server. */
+  isLong?: boolean;
+}
+
+const WAIT_STEP_MS = 250;
+/** How long a project may be in use by a server that does not answer: one that is starting or stopping. */
+const UNANSWERED_STEPS = 20;
+
 /** Does the work with the running server. With none, starts a private one for as long as the work takes. */
 export async function withServer<Result>(
   dir: string,
   work: (client: Client) => Promise<Result>,
-  { mustBeRunning = false } = {},
+  { mustBeRunning = false, isLong = false }: Needs = {},
 ): Promise<Result> {
-  const running = await findServer(dir);
-  if (running) return work(running);
+  for (let unanswered = 0, isTold = false; ; await sleep(systemClock, WAIT_STEP_MS)) {
+    const running = await findServer(dir);
+    if (running && !(running.isPrivate && (mustBeRunning || isLong))) return work(running);
 
-  if (mustBeRunning) {
-    throw new Fault(
-      'unavailable',
-      'not_running',
-      `No server is running for ${resolve(dir)}. Start one with "retinue start", or correct --dir.`,
-    );
+    if (mustBeRunning) {
+      throw new Fault(
+        'unavailable',
+        'not_running',
+        `No server is running for ${resolve(dir)}. Start one with "retinue start", or correct --dir.`,
+      );
+    }
+    if (running) {
+      if (!isTold)
+        complain(
+          'Waiting for another command to finish. To run several at once, use "retinue start".',
+          'dim',
+        );
+      isTold = true;
+      continue;
+    }
+
+    try {
+      const { withPrivateServer } = await import('./private-server.ts');
+      return await withPrivateServer(dir, (url, key) => work(new Client(url, key, true)));
+    } catch (error) {
+      if (codeOf(error) !== 'already_running' || ++unanswered > UNANSWERED_STEPS) throw error;
+    }
   }
-  return (await import('./private-server.ts')).withPrivateServer(dir, (url, key) =>
-    work(new Client(url, key, true)),
-  );
 }

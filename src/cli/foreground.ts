@@ -1,4 +1,4 @@
-import { messageOf } from '../base/errors.ts';
+import { codeOf, messageOf } from '../base/errors.ts';
 import { STARTUP_ERROR_MARK } from '../process/server-process/output.ts';
 import { type Role, resolveConfig } from '../server/config.ts';
 import { formatLine, type LogLine } from '../server/log.ts';
@@ -58,7 +58,7 @@ export async function runAsPrivateServer(options: Record<string, unknown>): Prom
     await shutdown.stopAsked;
     await server.stop();
   } catch (error) {
-    complain(`${STARTUP_ERROR_MARK} ${messageOf(error).replace(/\s+/g, ' ')}`);
+    complain(`${STARTUP_ERROR_MARK} ${codeOf(error) ?? 'failed'} ${messageOf(error).replace(/\s+/g, ' ')}`);
     process.exitCode = 1;
   }
 }

@@ -38,7 +38,10 @@ export async function withPrivateServer<Result>(
   }
 }
 
+/** It reports the code of its fault, and then the message. */
 function inItsOwnWords(error: unknown): never {
   if (!(error instanceof ServerFault && error.startupError)) throw error;
-  throw new Fault('unavailable', error.code, error.startupError, { cause: error });
+
+  const [code = error.code, ...words] = error.startupError.split(' ');
+  throw new Fault('unavailable', code, words.join(' '), { cause: error });
 }

@@ -6,6 +6,7 @@ import { ensureAdmin } from '../auth/users.ts';
 import { type Clock, SECOND_MS } from '../base/clock.ts';
 import { machineTimeZone } from '../base/time-zone.ts';
 import { openDatabase } from '../db/open.ts';
+import { bookFetcher } from '../knowledge/fetch-book.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import type { Ability } from '../queue/ability.ts';
 import { Gate } from '../queue/gate.ts';
@@ -109,8 +110,9 @@ export async function composeCore({
     config,
     supervisor,
     worker,
-    bookshelf: teardown.adopt(new Bookshelf({ ...store, agents }, { projectDir, publicUrl }), (it) =>
-      it.stop(),
+    bookshelf: teardown.adopt(
+      new Bookshelf({ ...store, agents }, { projectDir, publicUrl, fetchBook: bookFetcher(clock) }),
+      (it) => it.stop(),
     ),
     authenticator: new Authenticator(db, adminKey ? [localKey, adminKey] : [localKey]),
     site: { host, publicUrl, trustProxy, demo, ownsProcess },

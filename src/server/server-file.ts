@@ -6,6 +6,8 @@ export interface ServerFile {
   url: string;
   key: string;
   pid: number;
+  /** It lasts only as long as the command that started it. */
+  isPrivate: boolean;
 }
 
 /** It may be left over from a server that was killed. */

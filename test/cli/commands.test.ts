@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runCli, spawnCli } from '../support/cli.ts';
 import { saying, typed } from '../support/cue.ts';
-import { callTool } from '../support/model.ts';
+import { callTool, mockModel } from '../support/model.ts';
 import { scratch } from '../support/scratch.ts';
 import { HELPER, testServer } from '../support/server.ts';
 
@@ -123,4 +123,15 @@ test('wrong usage exits with 2 and a failure with 1, each with its cause and no 
   expect(await outcome(['start', '--port', '0'], { dir })).toContain(
     `1 retinue: Another Retinue (process ${process.pid}, at ${api.url})`,
   );
+});
+
+test('two chats at once with no server are both answered', async () => {
+  const model = await mockModel((request) => `re ${typed(request)}`);
+  const where = { dir: scratch(HELPER), env: model.env };
+  const results = await Promise.all(['one', 'two'].map((text) => runCli(['chat', 'helper', text], where)));
+
+  expect(results).toMatchObject([
+    { code: 0, stdout: 're one\n' },
+    { code: 0, stdout: 're two\n' },
+  ]);
 });

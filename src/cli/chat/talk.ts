@@ -19,7 +19,7 @@ export async function talk({ dir, agent: name, words, chat }: Talk): Promise<voi
   const message = await readMessage(words);
   if (message !== undefined) checkMessageText(message);
 
-  await withServer(dir, async (client) => {
+  const work = async (client: Client): Promise<void> => {
     const agent = await client.get<AgentView>(`/api/v1/agents/${encodeURIComponent(name)}`);
     if ((await client.get<ServerView>('/api/v1/server')).isDemo)
       complain('This is the demo: replies are scripted.', 'yellow');
@@ -27,7 +27,8 @@ export async function talk({ dir, agent: name, words, chat }: Talk): Promise<voi
     const exchange = new Exchange(dir, client, agent.id, chat && (await checkChat(client, agent, chat)));
     if (message === undefined) await converse(exchange, agent);
     else if (!(await exchange.ask(message))) process.exitCode = 1;
-  });
+  };
+  await withServer(dir, work, { isLong: true });
 }
 
 /** The arguments, in which `-` stands for standard input; or with none, whatever is piped in. */

@@ -3,7 +3,6 @@ import { agentFor } from '../../http/access.ts';
 import { PageOf, Paging, pageOfAll } from '../../http/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { Knowledge } from '../../knowledge/ability.ts';
-import { bookFetcher } from '../../knowledge/fetch-book.ts';
 import { Indexers } from '../../knowledge/indexers.ts';
 import { labelOf, statusesOf } from '../../knowledge/source.ts';
 import type { Core, Feature } from '../core.ts';
@@ -19,10 +18,9 @@ const SourceView = z
   .meta({ id: 'KnowledgeSource' });
 
 export function knowledgeFeature(core: Core): Feature {
-  const { db, clock, log, agents, bookshelf, config } = core;
+  const { db, clock, log, agents, config } = core;
   const deps = { db, clock, log, agents, projectDir: config.projectDir };
   const indexers = new Indexers(deps);
-  bookshelf.options.fetchBook = bookFetcher(clock);
 
   return {
     ability: new Knowledge({ ...deps, indexers }),
