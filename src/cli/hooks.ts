@@ -3,6 +3,7 @@ import type { NewWebhook } from '../channels/webhooks/routes.ts';
 import type { WebhookView } from '../channels/webhooks/webhook.ts';
 import { withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
+import { dirOf } from './subcommand.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';
 
 export function addHooks(program: Command): void {
@@ -29,11 +30,6 @@ export function addHooks(program: Command): void {
       say('Revoked.');
     },
   );
-}
-
-function dirOf(command: Command): string {
-  const typedOn = command.getOptionValueSource('dir') === 'cli' ? command : (command.parent ?? command);
-  return typedOn.opts<ProjectOptions>().dir;
 }
 
 function list({ dir, json }: ProjectOptions & { json?: boolean }): Promise<void> {

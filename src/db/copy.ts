@@ -28,6 +28,7 @@ export const DURABLE_TABLES = [
   'budgetNotices',
   'webhooks',
   'deliveries',
+  'droppedFiles',
 ] as const satisfies (keyof Tables)[];
 
 export const ROWS_AT_ONCE = 100;

@@ -1,22 +1,40 @@
+import { MessageFolders } from '../../channels/folders/folders.ts';
+import { mcpRoutes } from '../../channels/mcp/routes.ts';
+import { metricsRoutes } from '../../channels/metrics/routes.ts';
+import { Tally } from '../../channels/metrics/tally.ts';
 import { Courier } from '../../channels/notify/courier.ts';
 import { notifyRoutes } from '../../channels/notify/routes.ts';
 import { registerTriggers } from '../../channels/notify/triggers.ts';
+import { openaiRoutes } from '../../channels/openai/routes.ts';
 import { webhookRoutes } from '../../channels/webhooks/routes.ts';
 import type { Core, Feature } from '../core.ts';
 
+/** Every node records what its turns give rise to. Only a server sends it out, or looks in the folders. */
 export function connectionsFeature(core: Core): Feature {
   const { role, environment } = core.config;
   const notifying = { ...core, environment, isWorker: role === 'worker' };
   const courier = new Courier(notifying);
+  const folders = new MessageFolders(core);
+  const tally = new Tally(core.db);
   registerTriggers(notifying);
 
   return {
-    routes: [...webhookRoutes(core), ...notifyRoutes(notifying)],
+    routes: [
+      ...openaiRoutes(core),
+      ...mcpRoutes(core),
+      ...webhookRoutes(core),
+      ...notifyRoutes(notifying),
+      ...metricsRoutes(core, tally),
+    ],
 
     async start() {
-      if (role === 'server') await courier.start();
+      if (role !== 'server') return;
+      await courier.start();
+      folders.start();
     },
 
-    stop: () => courier.stop(),
+    async stop() {
+      await Promise.all([courier.stop(), folders.stop()]);
+    },
   };
 }

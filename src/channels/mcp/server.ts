@@ -1,0 +1,126 @@
+import {
+  type CallToolResult,
+  createMcpHandler,
+  McpServer,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import type { User } from '../../auth/users.ts';
+import { Fault } from '../../base/errors.ts';
+import { packageVersion } from '../../base/package.ts';
+import { agentFor, maySeeAgent } from '../../http/access.ts';
+import { readJson } from '../../http/body.ts';
+import type { HttpDeps } from '../../http/deps.ts';
+import type { HttpContext } from '../../http/route.ts';
+import { livePlans } from '../../plans/plan.ts';
+import { viewOfPlan } from '../../plans/view.ts';
+import { ask } from '../ask.ts';
+import { awaitReply, hangUpOf } from '../reply.ts';
+import { reportProgress } from './progress.ts';
+
+const AgentName = z.string().describe("The agent's slug, from list_agents");
+const READ_ONLY = { readOnlyHint: true };
+
+const AskInput = z.object({
+  agent: AgentName,
+  message: z.string().describe('All that the agent needs to know. It does not see your conversation'),
+  chatId: z.string().optional().describe('Continues the chat that an earlier call returned'),
+});
+
+/** Answers one MCP request, of any revision of the protocol. */
+export async function serveAgents(deps: HttpDeps, c: HttpContext, user: User): Promise<Response> {
+  const signal = hangUpOf(c);
+  const parsedBody = await readJson(c.env.incoming);
+  const request = new Request(c.req.url, { method: 'POST', headers: c.req.header(), signal });
+
+  const handler = createMcpHandler(() => serverFor(deps, user, signal), { responseMode: 'sse' });
+  return handler.fetch(request, { parsedBody });
+}
+
+function serverFor(deps: HttpDeps, user: User, hangUp: AbortSignal): McpServer {
+  const server = new McpServer({ name: 'retinue', version: packageVersion() });
+
+  server.registerTool(
+    'list_agents',
+    { description: 'List the agents that you can ask, and what each is for.', annotations: READ_ONLY },
+    () =>
+      explained(deps, async () => {
+        const agents = deps.agents.list().filter((agent) => maySeeAgent(user, agent));
+        return json({
+          agents: agents.map(({ slug, name, definition }) => ({
+            slug,
+            name,
+            description: definition.profile.description,
+          })),
+        });
+      }),
+  );
+
+  server.registerTool(
+    'ask_agent',
+    {
+      description:
+        'Send a message to an agent and wait for its reply, which may take minutes. It works in its own folder, with its own memory and tools.',
+      inputSchema: AskInput,
+    },
+    (input, context) => explained(deps, () => askAgent(deps, { ...input, user, hangUp }, context)),
+  );
+
+  if (user.role === 'admin') {
+    server.registerTool(
+      'list_plans',
+      {
+        description: "List an agent's plans: what it will wake up to do, and when.",
+        inputSchema: z.object({ agent: AgentName }),
+        annotations: READ_ONLY,
+      },
+      ({ agent }) =>
+        explained(deps, async () => {
+          const plans = await livePlans(deps.db, agentFor(deps, user, agent).id);
+          return json({ plans: plans.map(viewOfPlan) });
+        }),
+    );
+  }
+  return server;
+}
+
+async function askAgent(
+  deps: HttpDeps,
+  {
+    user,
+    hangUp,
+    message,
+    chatId,
+    agent: name,
+  }: z.infer<typeof AskInput> & { user: User; hangUp: AbortSignal },
+  context: ServerContext,
+): Promise<CallToolResult> {
+  const agent = agentFor(deps, user, name);
+  const turn = await ask(deps, { user, agent, text: message, chatId: chatId || undefined });
+
+  const { stop, ...listeners } = reportProgress(deps, context, agent.name);
+  const { text } = await awaitReply(deps, turn, { signal: hangUp, ...listeners }).finally(stop);
+  return {
+    content: [
+      { type: 'text', text },
+      { type: 'text', text: `To continue this chat, pass "chatId": "${turn.chatId}".` },
+    ],
+    structuredContent: { reply: text, chatId: turn.chatId },
+  };
+}
+
+function json(value: Record<string, unknown>): CallToolResult {
+  return { content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: value };
+}
+
+/** A refusal is the tool's result, so that the calling model can read it and act on it. */
+async function explained({ log }: HttpDeps, work: () => Promise<CallToolResult>): Promise<CallToolResult> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof Fault)) log.error('An MCP call failed', error);
+    const text =
+      error instanceof Fault ? error.message : "The server failed. The cause is in the server's log.";
+    return { content: [{ type: 'text', text }], isError: true };
+  }
+}
