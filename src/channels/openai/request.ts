@@ -18,7 +18,7 @@ type Message = z.infer<typeof Message>;
 
 export const CompletionRequest = z.looseObject({
   model: z.string().optional().describe("An agent's slug. Ignored under one agent's base"),
-  messages: z.array(Message).min(1).max(MAX_MESSAGES),
+  messages: z.array(Message).max(MAX_MESSAGES),
   stream: z.boolean().nullish(),
   stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
 });
