@@ -1,6 +1,6 @@
 import { type Generated, sql } from 'kysely';
 import { Loop } from '../base/loop.ts';
-import type { Chat } from '../chats/chats.ts';
+import { type Chat, findChat } from '../chats/chats.ts';
 import type { Tx } from '../db/database.ts';
 import type { StoreDeps } from '../db/mirror.ts';
 import { wordsOf } from '../knowledge/terms.ts';
@@ -33,7 +33,7 @@ export function searchIndexer(deps: StoreDeps): Loop {
     const stale = await db.sql
       .selectFrom('chats')
       .leftJoin('searchProgress', 'chatId', 'id')
-      .select(['id', 'title', 'lastEventId'])
+      .select('id')
       .where((eb) => eb('lastEventId', '>', eb.fn.coalesce('eventId', sql.lit(0))))
       .orderBy('updatedAt')
       .limit(CHATS_PER_ROUND)
@@ -57,14 +57,15 @@ export async function reindexTitle(tx: Tx, chatId: string, title: string): Promi
   if ((await progressOf(tx, chatId)) > 0) await addEntries(tx, chatId, [{ seq: TITLE_SEQ, text: title }]);
 }
 
-type StaleChat = Pick<Chat, 'id' | 'title' | 'lastEventId'>;
-
 /** Returns how many of the chats it finished. */
-async function indexSome(tx: Tx, chats: StaleChat[]): Promise<number> {
+async function indexSome(tx: Tx, chats: { id: string }[]): Promise<number> {
   await tx.lock('search');
 
   let room = CHARS_PER_WRITE;
-  for (const [index, chat] of chats.entries()) {
+  for (const [index, { id }] of chats.entries()) {
+    const chat = await findChat(tx, id);
+    if (!chat) continue;
+
     let eventId = await progressOf(tx, chat.id);
     if (eventId === 0 && chat.title) await addEntries(tx, chat.id, [{ seq: TITLE_SEQ, text: chat.title }]);
 
@@ -94,7 +95,7 @@ async function progressOf(tx: Tx, chatId: string): Promise<number> {
   return row?.eventId ?? 0;
 }
 
-function messagesAfter(tx: Tx, chat: StaleChat, eventId: number): Promise<{ seq: number; text: string }[]> {
+function messagesAfter(tx: Tx, chat: Chat, eventId: number): Promise<{ seq: number; text: string }[]> {
   return tx.sql
     .selectFrom('messages')
     .select(['seq', sql<string>`substr(text, 1, ${sql.lit(INDEXED_CHARS)})`.as('text')])

@@ -2,8 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { deltasOf } from '../../src/chats/events.ts';
 import { addMessage } from '../../src/chats/messages.ts';
 import { cue, never, saying, typed } from '../support/cue.ts';
+import { callTool } from '../support/model.ts';
 import { testServer } from '../support/server.ts';
 import { describeInBrowser, expectAccessible, PHONE } from './support.ts';
 import { chatIdOf, exchanges, say } from './user.ts';
@@ -66,6 +68,37 @@ describeInBrowser('a chat', (open) => {
     await expect.poll(() => exchanges(page)).toEqual(inTurnOrder);
     await page.reload();
     await expect.poll(() => exchanges(page)).toEqual(inTurnOrder);
+  });
+
+  test('folds thinking and tool calls, and unfolds them where they are', async () => {
+    const server = await testServer({
+      script: (request) =>
+        request.toolResults[0]
+          ? saying(request, 'Written.')
+          : callTool('write_file', { path: 'a.txt', content: 'a' }),
+    });
+    const page = await open(server, '/agents/helper');
+    await say(page, 'Write');
+    await page.getByText('Written.').waitFor();
+
+    const [{ id: turnId, chatId }] = (await server.api.get('turns')).items;
+    server.core.db.broadcast(deltasOf(chatId), {
+      type: 'thinking',
+      turnId,
+      attempt: 1,
+      offset: 0,
+      text: 'Pondering\n'.repeat(99),
+    });
+    const thinking = page.getByRole('button', { name: 'Thinking' });
+    const folded = await thinking.boundingBox();
+    expect(await page.getByText('Pondering').count()).toBe(0);
+
+    await page.getByRole('button', { name: 'write_file a.txt' }).click();
+    await page.getByText('"content": "a"').waitFor();
+    await thinking.click();
+    await page.getByText('Pondering').waitFor();
+    await page.getByRole('button', { name: 'Go to the end' }).waitFor();
+    expect(await thinking.boundingBox()).toEqual(folded);
   });
 
   test('keeps markup in messages, names and titles as text, and loads no image', async () => {

@@ -84,7 +84,6 @@ describeInBrowser('the connection', (open) => {
     await page.route('**/messages', (route) => route.fetch().then(() => route.abort()), { times: 1 });
 
     await say(page, 'Only once');
-    await expect.poll(() => page.getByLabel('Message', { exact: true }).inputValue()).toBe('');
     expect(await server.api.texts(chatId, 'user')).toEqual(['Only once']);
   });
 

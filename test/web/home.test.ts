@@ -101,6 +101,10 @@ describeInBrowser('what needs a person', (open) => {
     await page.keyboard.press('Enter');
     await page.getByRole('article').getByText('Not on a Friday').waitFor();
 
+    await say(page, 'other');
+    await page.getByRole('button', { name: 'Allow once' }).click();
+    await page.getByRole('button', { name: 'Copy reply' }).nth(1).waitFor();
+
     await addPerson(server.api, 'dana');
     const member = await open(server, '/agents/helper', {
       link: (await server.api.post('sign-in-links', { user: 'dana' })).url,
@@ -111,12 +115,12 @@ describeInBrowser('what needs a person', (open) => {
 
     await page.getByRole('link', { name: /^Home/ }).click();
     await page.getByText('Needs approval', { exact: true }).waitFor();
-    await page.getByRole('button', { name: 'Allow once' }).click();
+    await page.getByRole('button', { name: 'Allow always' }).click();
     await member.getByRole('button', { name: 'Copy reply' }).waitFor();
-    expect(['first.txt', 'second.txt'].map((name) => existsSync(join(server.workspace(), name)))).toEqual([
-      false,
-      true,
-    ]);
+    expect((await server.api.get('agents/helper/grants')).items).toHaveLength(1);
+    expect(
+      ['first', 'other', 'second'].filter((name) => existsSync(join(server.workspace(), `${name}.txt`))),
+    ).toEqual(['other', 'second']);
   });
 
   test('with no harness, the page says how to connect one and offers the demo, and a message waits', async () => {

@@ -5,6 +5,7 @@ export async function say(page: Page, text: string) {
   await page.getByLabel('Message', { exact: true }).fill(text);
   await page.keyboard.press('Enter');
   await page.getByRole('article').filter({ hasText: text }).waitFor();
+  await page.locator('textarea:placeholder-shown').waitFor();
 }
 
 /** The text of each turn on the page, on one line. */

@@ -18,12 +18,12 @@ export class Hub {
   add(port: MessagePort): void {
     port.onmessage = ({ data }: MessageEvent<FromTab>) => {
       // The last to speak goes last, so that past the limit it is the oldest tabs that fall silent.
-      this.#tabs.delete(port);
+      const isNew = !this.#tabs.delete(port);
       if (data.type === 'leave') return;
 
       this.#tabs.set(port, new Map(data.chats));
-      // A chat that nobody follows any more can stay in the stream until the next one is opened.
-      if (data.chats.length > 0 || !this.#current || this.#failures > 0) this.#connectIn(0);
+      // A new tab may have just signed in. A chat that nobody follows any more can stay until the next stream.
+      if (isNew || data.chats.length > 0 || this.#failures > 0) this.#connectIn(0);
     };
   }
 

@@ -6,6 +6,7 @@ import {
   MessageCircle,
   MessagesSquare,
   SquarePen,
+  UserRound,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../../src/chats/chats.ts';
@@ -70,7 +71,7 @@ export function AgentList({ onSearch }: { onSearch(): void }): ReactNode {
 }
 
 function ChatList({ agent }: { agent: AgentView }): ReactNode {
-  const { isAdmin } = useMe();
+  const { id: myId, isAdmin } = useMe();
   const recent = usePages<ChatView>(`agents/${agent.id}/chats?limit=12`, { refreshOn: ['chats'] });
   const goal = usePages<ChatView>(`agents/${agent.id}/chats?kind=goal`, {
     refreshOn: ['chats'],
@@ -95,7 +96,8 @@ function ChatList({ agent }: { agent: AgentView }): ReactNode {
         </Link>
       </li>
       {chats.map((chat) => {
-        const Icon = CHAT_ICONS[chat.kind] ?? MessageCircle;
+        const isAnothers = chat.kind === 'user' && chat.ownerId !== null && chat.ownerId !== myId;
+        const Icon = CHAT_ICONS[chat.kind] ?? (isAnothers ? UserRound : MessageCircle);
 
         return (
           <li key={chat.id}>
@@ -107,6 +109,7 @@ function ChatList({ agent }: { agent: AgentView }): ReactNode {
               onClick={() => rememberChat(chat)}
             >
               <Icon />
+              {isAnothers && <span className="sr-only">Another user’s:</span>}
               <span className="mr-auto truncate">{chat.title ?? 'Untitled'}</span>
               {unread.some((item) => item.chat.id === chat.id) && <Dot tone="accent" label="Unread" />}
             </Link>

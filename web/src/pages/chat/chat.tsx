@@ -10,7 +10,6 @@ import { Loaded } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
 import { SettingContext } from './context.ts';
 import { DropZone } from './drop-zone.tsx';
-import { isOpen } from './exchanges.ts';
 import type { ScrollerHandle } from './scroller.tsx';
 import { TranscriptView } from './transcript.tsx';
 import { Troubles } from './troubles.tsx';
@@ -63,7 +62,9 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
   const reading = useTranscript(chatId, sought?.cursor);
   useMarkRead(chatId, sought?.cursor ? undefined : reading.data?.settledAt);
   const exchanges = reading.data?.exchanges ?? [];
-  const head = exchanges.map(({ turn }) => turn).find((turn) => isOpen(turn) && turn.state !== 'queued');
+  const turns = exchanges.flatMap(({ turn }) => turn ?? []);
+  const head =
+    turns.find(({ state }) => state === 'running') ?? turns.find(({ state }) => state === 'waiting');
   const stop = useAction((turnId: string) => api.post(`turns/${turnId}/cancel`));
 
   const draft = useDraft({
@@ -101,7 +102,7 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
       <div className="mx-auto flex w-full max-w-3xl shrink-0 flex-col gap-2 px-3 pb-3 md:px-6 md:pb-4">
         <Troubles agent={agent} />
         {isDemo && exchanges.length > 0 && (
-          <div className="flex gap-1.5 overflow-x-auto pt-1 *:h-7 *:px-2.5 *:text-xs empty:hidden md:flex-wrap">
+          <div className="flex gap-1.5 overflow-x-auto pt-1 *:h-7 *:px-2.5 *:text-xs empty:hidden md:flex-wrap md:justify-center xl:-mx-16">
             {buttons}
           </div>
         )}

@@ -11,13 +11,13 @@ import { Markdown } from '../../ui/markdown.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { Outcomes, Steps } from './chips.tsx';
 import { SettingContext } from './context.ts';
-import type { Exchange } from './exchanges.ts';
+import { type Exchange, holds } from './exchanges.ts';
 import { Question } from './question.tsx';
 import { TurnStatus } from './turn-status.tsx';
 
 export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange: Exchange }): ReactNode {
   const { agent, soughtId } = use(SettingContext);
-  const { id, turn, question, reply, text, thinking } = exchange;
+  const { turn, question, reply, text, thinking } = exchange;
   const toolCalls = reply?.toolCalls ?? exchange.toolCalls;
 
   // A failed turn shows its error with a way to retry, which says all that its notice does.
@@ -25,9 +25,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
     (notice) => turn?.state !== 'failed' || !notice.text.endsWith(turn.error?.message ?? ''),
   );
   const isAfterReply = ({ createdAt }: MessageView): boolean => !!reply && createdAt >= reply.createdAt;
-  const isSought =
-    !!soughtId &&
-    [id, question?.id, reply?.id, ...exchange.notices.map((notice) => notice.id)].includes(soughtId);
+  const isSought = holds(exchange, soughtId);
 
   return (
     <article

@@ -21,8 +21,11 @@ export interface Exchange {
   thinking: string;
 }
 
-export function isOpen(turn: TurnView | undefined): turn is TurnView {
-  return turn?.endedAt === null;
+export function holds({ id, question, reply, notices }: Exchange, soughtId: string | undefined): boolean {
+  return (
+    !!soughtId &&
+    (id === soughtId || [question, reply, ...notices].some((message) => message?.id === soughtId))
+  );
 }
 
 /** What is already known of a turn came from its events, and is newer than a page. */

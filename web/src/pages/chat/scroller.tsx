@@ -1,5 +1,6 @@
 import { ArrowDown } from 'lucide-react';
 import {
+  type MouseEvent,
   type ReactNode,
   type Ref,
   useEffect,
@@ -44,6 +45,12 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
     setAway(!place.current.isFollowing);
   }
 
+  /** What is unfolded should open under the pointer, rather than push itself out of the top. */
+  function onClick({ target }: MouseEvent): void {
+    if (target instanceof Element && target.closest('[aria-expanded=false]'))
+      place.current.isFollowing = false;
+  }
+
   useLayoutEffect(() => {
     const element = frame.current;
     if (!element) return;
@@ -64,6 +71,7 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
     const observer = new ResizeObserver(() => {
       place.current.height = element.scrollHeight;
       if (place.current.isFollowing) element.scrollTop = element.scrollHeight;
+      else onScroll(element);
     });
     for (const observed of [element, ...element.children]) observer.observe(observed);
     return () => observer.disconnect();
@@ -77,6 +85,7 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be within reach of the keyboard
         tabIndex={0}
         className="relative h-full overflow-y-auto -outline-offset-2 [overflow-anchor:none]"
+        onClickCapture={onClick}
         onScroll={({ currentTarget }) => onScroll(currentTarget)}
       >
         <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-5 px-4 pt-7 pb-5 md:px-6">

@@ -1,13 +1,17 @@
 import { useMutation } from '@tanstack/react-query';
 import { Moon } from 'lucide-react';
-import { type ReactNode, type Ref, useEffect, useRef } from 'react';
+import { type ReactNode, type Ref, use, useEffect, useRef } from 'react';
 import { Button } from '../../ui/button.tsx';
 import { Disclosure } from '../../ui/disclosure.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { SettingContext } from './context.ts';
 import { ExchangeView } from './exchange.tsx';
-import type { Exchange } from './exchanges.ts';
+import { type Exchange, holds } from './exchanges.ts';
 import { Scroller, type ScrollerHandle } from './scroller.tsx';
 import type { Transcript } from './use-transcript.ts';
+
+/** With fewer, the pages fold to so little that reading on by itself might never stop. */
+const EAGER_RUNS = 4;
 
 interface TranscriptProps {
   ref?: Ref<ScrollerHandle>;
@@ -32,7 +36,7 @@ export function TranscriptView({
 
   return (
     <Scroller ref={ref} topKey={older}>
-      {older ? <Older key={older} read={readOlder} isEager={runs.length > 3} /> : children}
+      {older ? <Older key={older} read={readOlder} isEager={runs.length >= EAGER_RUNS} /> : children}
       {runs.map(([first, ...rest]) =>
         first.turn?.isQuiet ? (
           <Quiet key={first.id} exchanges={[first, ...rest]} />
@@ -60,6 +64,7 @@ function foldQuiet(exchanges: Exchange[]): Run[] {
 }
 
 function Quiet({ exchanges }: { exchanges: Run }): ReactNode {
+  const { soughtId } = use(SettingContext);
   const time = exchanges.at(-1)?.turn?.endedAt;
   const summary = (
     <>
@@ -72,7 +77,7 @@ function Quiet({ exchanges }: { exchanges: Run }): ReactNode {
   );
 
   return (
-    <Disclosure summary={summary}>
+    <Disclosure summary={summary} isOpenAtFirst={exchanges.some((exchange) => holds(exchange, soughtId))}>
       {exchanges.map((exchange) => (
         <ExchangeView key={exchange.id} exchange={exchange} />
       ))}
@@ -80,7 +85,7 @@ function Quiet({ exchanges }: { exchanges: Run }): ReactNode {
   );
 }
 
-/** Reads on by itself as it nears the view, unless the pages fold to so little that it would never stop. */
+/** If eager, it reads on by itself as it nears the view. */
 function Older({ read, isEager }: { read(): Promise<void>; isEager: boolean }): ReactNode {
   const button = useRef<HTMLButtonElement>(null);
   const { mutate, isPending, error } = useMutation({ mutationFn: read });
