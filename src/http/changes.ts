@@ -2,6 +2,7 @@ import { agentsChanged } from '../agents/agents.ts';
 import { diagnosticsChanged } from '../agents/bookshelf.ts';
 import type { User } from '../auth/users.ts';
 import { Loop } from '../base/loop.ts';
+import { deliveriesChanged } from '../channels/notify/outbox.ts';
 import { type Chat, findChat } from '../chats/chats.ts';
 import { reconnected, type Topic, topic } from '../db/signals.ts';
 import { plansChanged } from '../plans/plan.ts';
@@ -28,6 +29,7 @@ const FOR_ADMINS: [Topic, Subject][] = [
   [diagnosticsChanged, 'agents'],
   [approvalsChanged, 'approvals'],
   [plansChanged, 'plans'],
+  [deliveriesChanged, 'server'],
 ];
 
 /** Says what has changed of the things that a user may see. Returns the function that stops it. */

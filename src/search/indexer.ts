@@ -15,7 +15,7 @@ declare module '../db/tables.ts' {
 }
 
 /** Messages count from 1. */
-export const TITLE_SEQ = 0;
+const TITLE_SEQ = 0;
 /** Of each message. Its words then always fit in a `tsvector`. */
 export const INDEXED_CHARS = 100_000;
 

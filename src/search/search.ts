@@ -18,7 +18,7 @@ interface Search {
   limit: number;
 }
 
-export interface Excerpt {
+interface Excerpt {
   before: string;
   match: string;
   after: string;

@@ -87,6 +87,23 @@ describeInBrowser('the connection', (open) => {
     expect(await server.api.texts(chatId, 'user')).toEqual(['Only once']);
   });
 
+  test('a change while the page is still loading is not missed', async () => {
+    const server = await testServer();
+    const page = await open(server, '/sign-in');
+    await page.route(
+      '**/api/v1/server',
+      async (route) => {
+        const response = await route.fetch();
+        await server.api.post('pause');
+        await route.fulfill({ response });
+      },
+      { times: 1 },
+    );
+
+    await page.goto('/');
+    await page.getByText('All agents are paused').waitFor();
+  });
+
   test('more tabs than a browser has connections all follow their chats', async () => {
     const rest = cue();
     const server = await testServer({

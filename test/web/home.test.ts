@@ -1,6 +1,9 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { addPerson, PASSWORD } from '../people/support.ts';
 import { cue, saying, typed } from '../support/cue.ts';
 import { callTool } from '../support/model.ts';
@@ -34,9 +37,11 @@ describeInBrowser('signing in', (open) => {
     expect(await page.getByRole('link', { name: /^(Book|Plans|Workspace|New agent)$/ }).count()).toBe(0);
     expect(await (await page.request.get('/api/v1/me')).json()).toMatchObject({ timeZone: 'Europe/Prague' });
 
+    await page.getByLabel('Message', { exact: true }).fill('Unsent');
     await page.getByRole('button', { name: 'Sign out' }).click();
     await page.getByRole('heading', { name: 'Sign in' }).waitFor();
     expect((await page.request.get('/api/v1/me')).status()).toBe(401);
+    expect(await page.evaluate('localStorage.length')).toBe(0);
   });
 
   test.for(['/', '/agents/helper'])('the first load of %s is under 250 kB, font included', async (path) => {
@@ -83,6 +88,22 @@ describeInBrowser('what needs a person', (open) => {
     expect(await page.getByRole('article').count()).toBe(1);
     await page.getByText('its last good version runs').waitFor();
     await expect.poll(async () => (await api.get('inbox')).items).toMatchObject([{ kind: 'failure' }]);
+  });
+
+  test('Home shows a notification that fails', async () => {
+    const receiver = createServer((_, response) => response.writeHead(503).end()).listen(0, '127.0.0.1');
+    await once(receiver, 'listening');
+    onTestFinished(() => void receiver.close().closeAllConnections());
+
+    const server = await testServer({
+      files: {
+        'agents/helper.book': `Helper\n\nNOTIFY http://127.0.0.1:${(receiver.address() as AddressInfo).port}/\n`,
+      },
+    });
+    const page = await open(server);
+    await page.getByText('Nothing needs you').waitFor();
+    await server.api.post('agents/helper/review');
+    await page.getByText('A notification did not reach').waitFor();
   });
 
   test('an approval shows its diff in place, and is denied with a reason or allowed, by an admin only', async () => {

@@ -1,9 +1,11 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import type { DeliveryView } from '../../../src/channels/notify/routes.ts';
+import type { Page } from '../../../src/http/paging.ts';
 import type { AgentView } from '../../../src/http/routes/agents.ts';
 import type { AgentOverview, InboxItem } from '../../../src/http/routes/overview.ts';
 import type { ApprovalView } from '../../../src/queue/approval.ts';
 import type { Tone } from '../ui/badge.tsx';
-import { readAll } from './queries.ts';
+import { readAll, useApi } from './queries.ts';
 import { useMe } from './session.ts';
 
 /** By agent id. */
@@ -34,6 +36,12 @@ export function useApprovals(): ApprovalView[] {
     enabled: useMe().isAdmin,
   });
   return data;
+}
+
+/** The latest notification that could not be delivered, if there is one and the user is an admin. */
+export function useFailingNotification(): DeliveryView | undefined {
+  const options = { refreshOn: ['server' as const], enabled: useMe().isAdmin };
+  return useApi<Page<DeliveryView>>('notifications/failing?limit=1', options).data?.items[0];
 }
 
 /** The one thing most worth saying about an agent, or nothing if it is idle. */

@@ -32,16 +32,17 @@ export const queryClient = new QueryClient({
 
 type Options<Answer> = Omit<UseQueryOptions<Answer>, 'queryKey' | 'queryFn'> & { refreshOn?: Subject[] };
 
-export function apiQuery<Answer>(
+/** Reads a path, and again whenever the server says that one of `refreshOn` has changed. */
+export function useApi<Answer>(
   path: string,
   { refreshOn, ...options }: Options<Answer> = {},
-): UseQueryOptions<Answer> {
-  return { queryKey: [path], queryFn: () => api.get<Answer>(path), meta: { refreshOn }, ...options };
-}
-
-/** Reads a path, and again whenever the server says that one of `refreshOn` has changed. */
-export function useApi<Answer>(path: string, options?: Options<Answer>): UseQueryResult<Answer> {
-  return useQuery(apiQuery(path, options));
+): UseQueryResult<Answer> {
+  return useQuery({
+    queryKey: [path],
+    queryFn: () => api.get<Answer>(path),
+    meta: { refreshOn },
+    ...options,
+  });
 }
 
 /** Reads a list a page at a time. `data` is the items so far. */

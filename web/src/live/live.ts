@@ -1,3 +1,4 @@
+import type { Query } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
 import type { Subject } from '../../../src/http/changes.ts';
 import { queryClient } from '../api/queries.ts';
@@ -6,6 +7,7 @@ import { Hub } from './hub.ts';
 import type { ChatEvent, FromTab, ToTab } from './protocol.ts';
 
 const REFRESH_PAUSE_MS = 400;
+const SUBJECTS: Subject[] = ['agents', 'turns', 'chats', 'approvals', 'plans', 'server'];
 
 interface Follower {
   chatId: string;
@@ -17,6 +19,7 @@ const followers = new Set<Follower>();
 const isConnected = new Store(true);
 const changed = new Set<Subject>();
 let isRefreshing = false;
+let hasConnected = false;
 let port: MessagePort | undefined;
 
 /** Joins the browser's event stream, for as long as this page lasts. */
@@ -70,6 +73,10 @@ function receive(message: ToTab): void {
   switch (message.type) {
     case 'status':
       if (message.isConnected && !isConnected.get()) void queryClient.invalidateQueries();
+      // The page did not wait for the stream to begin reading.
+      else if (message.isConnected && !hasConnected) receive({ type: 'changed', subjects: SUBJECTS });
+
+      hasConnected ||= message.isConnected;
       isConnected.set(message.isConnected);
       break;
     case 'changed':
@@ -97,9 +104,12 @@ async function refresh(): Promise<void> {
   while (changed.size > 0 && !document.hidden) {
     const subjects = new Set(changed);
     changed.clear();
-    await queryClient.invalidateQueries({
-      predicate: ({ meta }) => !!meta?.refreshOn?.some((subject) => subjects.has(subject)),
-    });
+    const predicate = ({ meta }: Query): boolean =>
+      !!meta?.refreshOn?.some((subject) => subjects.has(subject));
+
+    // A first reading that is under way may be from before the change, yet would be taken for the new one.
+    await queryClient.refetchQueries({ predicate, fetchStatus: 'fetching' }, { cancelRefetch: false });
+    await queryClient.invalidateQueries({ predicate });
     await new Promise((resolve) => setTimeout(resolve, REFRESH_PAUSE_MS));
   }
   isRefreshing = false;

@@ -9,6 +9,7 @@ import { useApi } from '../api/queries.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Modal, ModalTitle } from '../ui/dialog.tsx';
 import { isMatch } from '../ui/match.ts';
+import { useSettled } from '../ui/settled.ts';
 import { RelativeTime } from '../ui/time.tsx';
 
 const LISTED_AGENTS = 6;
@@ -126,12 +127,7 @@ function useHitOptions(text: string): { options: Option[]; note?: string } {
   const navigate = useNavigate();
   const { data: agents = [] } = useAgents();
 
-  const [q, setQ] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setQ(text), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
-
+  const q = useSettled(text, TYPING_PAUSE_MS);
   const { data, error, isFetching } = useApi<Hits>(withQuery('search', { q, limit: 50 }), {
     enabled: q !== '',
     placeholderData: keepPreviousData,

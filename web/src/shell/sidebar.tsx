@@ -13,11 +13,12 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../api/client.ts';
-import { useApprovals, useUnread } from '../api/overview.ts';
+import { useApprovals, useFailingNotification, useUnread } from '../api/overview.ts';
 import { useAction } from '../api/queries.ts';
 import { useMe, useServer } from '../api/session.ts';
 import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
+import { clearStored } from '../ui/stored.ts';
 import { AgentList, ROW } from './agent-list.tsx';
 import { Logo } from './logo.tsx';
 import { applyTheme, currentTheme } from './theme.ts';
@@ -86,14 +87,19 @@ function useInboxCount(): number {
   const { data: server } = useServer();
   const { data: unread } = useUnread();
   const lists = [useApprovals(), unread, server?.holds, server?.brokenBooks];
-  return lists.reduce((sum, list) => sum + (list?.length ?? 0), 0);
+  return lists.reduce((sum, list) => sum + (list?.length ?? 0), useFailingNotification() ? 1 : 0);
 }
 
 function Account(): ReactNode {
   const { name } = useMe();
   const [theme, setTheme] = useState(currentTheme);
   const { icon, next } = THEMES[theme];
-  const signOut = useAction(() => api.delete('session').then(() => location.assign('/sign-in')));
+  const signOut = useAction(async () => {
+    await api.delete('session');
+    clearStored();
+    applyTheme(theme);
+    location.assign('/sign-in');
+  });
 
   function changeTheme(): void {
     applyTheme(next);

@@ -16,3 +16,12 @@ export function writeStored(key: string, value: string | undefined): void {
     console.warn(`The browser did not keep "${key}".`, error);
   }
 }
+
+/** Drafts are not for whoever uses this browser next. */
+export function clearStored(): void {
+  try {
+    for (const key of Object.keys(localStorage)) if (key.startsWith('retinue ')) localStorage.removeItem(key);
+  } catch {
+    // Then nothing was kept.
+  }
+}

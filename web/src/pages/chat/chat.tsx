@@ -102,7 +102,7 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
       <div className="mx-auto flex w-full max-w-3xl shrink-0 flex-col gap-2 px-3 pb-3 md:px-6 md:pb-4">
         <Troubles agent={agent} />
         {isDemo && exchanges.length > 0 && (
-          <div className="flex gap-1.5 overflow-x-auto pt-1 *:h-7 *:px-2.5 *:text-xs empty:hidden md:flex-wrap md:justify-center xl:-mx-16">
+          <div className="flex gap-1.5 overflow-x-auto pt-1 *:h-7 *:px-2.5 *:text-xs empty:hidden @2xl:flex-wrap @2xl:justify-center @4xl:-mx-16">
             {buttons}
           </div>
         )}

@@ -20,7 +20,11 @@ export function DropZone({
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the attach button does the same by keyboard
-    <div className="relative flex min-h-0 min-w-0 flex-1 flex-col" onDragOver={onDrag} onDrop={onDrag}>
+    <div
+      className="@container relative flex min-h-0 min-w-0 flex-1 flex-col"
+      onDragOver={onDrag}
+      onDrop={onDrag}
+    >
       {children}
       {isOver && (
         // biome-ignore lint/a11y/noStaticElementInteractions: it lasts only for a drag

@@ -1,10 +1,10 @@
 import { Link } from '@tanstack/react-router';
-import { Check, CheckCheck } from 'lucide-react';
+import { BellOff, Check, CheckCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { InboxItem } from '../../../../src/http/routes/overview.ts';
 import { useAgents } from '../../api/agents.ts';
 import { api } from '../../api/client.ts';
-import { useApprovals, useUnread } from '../../api/overview.ts';
+import { useApprovals, useFailingNotification, useUnread } from '../../api/overview.ts';
 import { useAction } from '../../api/queries.ts';
 import { useServer } from '../../api/session.ts';
 import { Approval } from '../../parts/approval.tsx';
@@ -12,7 +12,8 @@ import { BrokenBook } from '../../parts/broken-book.tsx';
 import { Hold } from '../../parts/hold.tsx';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
-import { Button, IconButton } from '../../ui/button.tsx';
+import { Button, buttonClass, IconButton } from '../../ui/button.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import { Card, Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
@@ -20,6 +21,7 @@ import { RelativeTime } from '../../ui/time.tsx';
 export function Inbox(): ReactNode {
   const { holds = [], brokenBooks = [] } = useServer().data ?? {};
   const approvals = useApprovals();
+  const notification = useFailingNotification();
   const unread = useUnread();
   const dismiss = useAction((items: InboxItem[]) =>
     Promise.all(items.map(({ chat, eventId }) => api.post(`chats/${chat.id}/read`, { eventId }))),
@@ -30,7 +32,7 @@ export function Inbox(): ReactNode {
       Mark all read
     </Button>
   );
-  const isCalm = holds.length + brokenBooks.length + approvals.length === 0;
+  const isCalm = holds.length + brokenBooks.length + approvals.length === 0 && !notification;
 
   return (
     <Section title="Inbox" actions={dismissAll}>
@@ -51,6 +53,20 @@ export function Inbox(): ReactNode {
       {brokenBooks.map((book) => (
         <BrokenBook key={book.path} {...book} />
       ))}
+      {notification && (
+        <Notice
+          tone="warn"
+          icon={BellOff}
+          title={`A notification did not reach ${notification.address}`}
+          actions={
+            <Link to="/settings" search={{ tab: 'connections' }} className={buttonClass({ size: 'sm' })}>
+              Look into it
+            </Link>
+          }
+        >
+          {notification.error}
+        </Notice>
+      )}
 
       <Loaded query={unread}>
         {(items) =>
