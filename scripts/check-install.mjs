@@ -28,7 +28,7 @@ function pathWithoutCompiler() {
   symlinkSync(process.execPath, join(bin, 'node'));
 
   const folders = process.env.PATH.split(delimiter);
-  for (const name of ['npm', 'git', 'sh', 'env']) {
+  for (const name of ['npm', 'git', 'sh', 'env', 'basename', 'sed', 'uname']) {
     const path = folders.map((folder) => join(folder, name)).find(existsSync);
     assert(path, `${name} is not on the PATH.`);
     symlinkSync(path, join(bin, name));
