@@ -8,7 +8,7 @@ export interface Surface {
   };
 }
 
-export interface Operation {
+interface Operation {
   parameters?: { name: string; in: string; required?: boolean; schema: Schema }[];
   requestBody?: Content;
   responses?: Record<string, Content>;
@@ -18,7 +18,7 @@ interface Content {
   content?: Record<string, { schema: Schema }>;
 }
 
-export interface Schema {
+interface Schema {
   $ref?: string;
   type?: string | string[];
   enum?: unknown[];
