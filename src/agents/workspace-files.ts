@@ -87,7 +87,7 @@ async function explained<Result>(path: string, work: () => Promise<Result>): Pro
       throw new Fault(
         'not-found',
         'unknown_file',
-        `The workspace has no such file or folder as ${named}. List its parent.`,
+        `The workspace has no file or folder ${named}. Look in the folder above it.`,
       );
     }
     if (code === 'ENXIO') throw new Fault('invalid', 'not_a_file', `${named} is not a regular file.`);

@@ -71,7 +71,7 @@ describeInBrowser('the book editor', (open) => {
     expect(readFileSync(join(server.dir, BOOK), 'utf8')).toContain('Theirs');
     await expectAccessible(page);
 
-    await press(page, 'Overwrite with mine');
+    await press(page, 'Overwrite');
     await expect.poll(() => readFileSync(join(server.dir, BOOK), 'utf8')).toContain('Mine');
   });
 

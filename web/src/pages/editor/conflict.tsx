@@ -36,9 +36,13 @@ export function Conflict({
     >
       {!isGone && <Changes from={onDisk} to={mine} />}
       <DialogActions>
+        {/* First, since it gets the focus, and a stray Enter must lose neither text. */}
+        <Button variant="ghost" onClick={onClose}>
+          Cancel
+        </Button>
         <Button onClick={onDiscard}>Discard mine</Button>
         <Button variant="primary" isBusy={isBusy} onClick={onOverwrite}>
-          {isGone ? 'Write it again' : 'Overwrite with mine'}
+          {isGone ? 'Write it' : 'Overwrite'}
         </Button>
       </DialogActions>
     </Dialog>

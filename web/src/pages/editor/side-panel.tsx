@@ -72,7 +72,7 @@ function Prompt({ text }: { text: string | null }): ReactNode {
   return (
     <>
       <div className={CAPTION}>
-        Tools, memory and the time are added to this at each turn.
+        Each turn adds tools, memory and the time.
         <CopyButton text={text} label="Copy the prompt" />
       </div>
       <pre

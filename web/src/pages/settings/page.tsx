@@ -32,16 +32,19 @@ export function SettingsPage(): ReactNode {
 
   return (
     <Page title="Settings">
-      <Tabs
-        label="Settings"
-        tabs={Object.fromEntries(tabs.map((other) => [other.id, other.name]))}
-        value={id}
-        onChange={(next) => navigate({ to: '.', search: { tab: next }, replace: true })}
-      >
-        <div className="flex flex-col gap-8 pt-6">
-          <Panel />
-        </div>
-      </Tabs>
+      {/* Scrolled sideways, the last tabs would be out of sight on a phone. */}
+      <div className="**:[[role=tablist]]:flex-wrap">
+        <Tabs
+          label="Settings"
+          tabs={Object.fromEntries(tabs.map((other) => [other.id, other.name]))}
+          value={id}
+          onChange={(next) => navigate({ to: '.', search: { tab: next }, replace: true })}
+        >
+          <div className="flex flex-col gap-8 pt-6">
+            <Panel />
+          </div>
+        </Tabs>
+      </div>
     </Page>
   );
 }
