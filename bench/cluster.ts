@@ -112,7 +112,7 @@ async function claimMs(url: string, queued: number) {
   });
 
   const claimer = new Claimer({ node: 'bench', leaseMs: 30_000, canRun: () => true });
-  const times = await repeat(80, () => elapsedMs(() => db.write((tx) => claimer.claim(tx, 1))));
+  const times = await repeat(80, () => elapsedMs(() => db.write((tx) => claimer.claim(tx, { slots: 1 }))));
   await db.close();
   return median(times);
 }

@@ -31,7 +31,10 @@ export class ChatFeed {
     private readonly sink: FeedSink,
   ) {
     const { db } = deps;
-    this.#catchUp = new Loop('Following a chat', deps, (signal) => this.#readStored(signal));
+    this.#catchUp = new Loop('Following a chat', deps, async (signal) => {
+      if (this.#isBehind || (await this.#newestId()) > this.lastEventId) await this.#readStored(signal);
+      return db.sweepMs;
+    });
     this.#unsubscribers = [
       db.subscribe(eventsOf(chatId), (event) => this.#onEvent(event)),
       db.subscribe(deltasOf(chatId), (delta) => delta && this.#onDelta(delta)),
@@ -86,10 +89,14 @@ export class ChatFeed {
     this.sink.event(event);
   }
 
-  async #readStored(signal: AbortSignal): Promise<null> {
+  async #newestId(): Promise<number> {
+    return (await findChat(this.deps.db, this.chatId))?.lastEventId ?? 0;
+  }
+
+  async #readStored(signal: AbortSignal): Promise<void> {
     const { db } = this.deps;
     this.#isBehind = true;
-    const newestId = (await findChat(db, this.chatId))?.lastEventId ?? 0;
+    const newestId = await this.#newestId();
 
     while (this.lastEventId !== newestId && !signal.aborted) {
       const events = await db.sql
@@ -101,7 +108,7 @@ export class ChatFeed {
         .orderBy('id')
         .limit(PAGE)
         .execute();
-      if (signal.aborted) return null;
+      if (signal.aborted) return;
 
       if (events[0]?.id === this.lastEventId + 1) {
         for (const event of events) this.#send(event);
@@ -114,6 +121,5 @@ export class ChatFeed {
 
     this.#isBehind = false;
     if (!signal.aborted) this.#askReplay();
-    return null;
   }
 }

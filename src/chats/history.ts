@@ -18,12 +18,14 @@ interface Range {
   after: number;
   before: number;
   maxTokens: number;
+  /** Says which of these turns, which may have no reply, are to be left out. */
+  withhold(turnIds: string[]): Promise<string[]>;
 }
 
 /** The newest messages and replies in the range that fit, oldest first, in the order of their turns. */
 export async function readHistory(
   reader: Reader,
-  { chatId, after, before, maxTokens }: Range,
+  { chatId, after, before, maxTokens, withhold }: Range,
 ): Promise<HistoryMessage[]> {
   const history: HistoryMessage[] = [];
   let cursor = { position: before, seq: 0 };
@@ -32,7 +34,7 @@ export async function readHistory(
   for (let size = FIRST_PAGE; ; size = Math.min(size * 4, LONGEST_PAGE)) {
     const rows = await reader.sql
       .selectFrom('messages')
-      .select(['role', 'text', 'position', 'seq'])
+      .select(['role', 'text', 'position', 'seq', 'turnId'])
       .where('chatId', '=', chatId)
       .where('position', '>', after)
       .where(sql<boolean>`(position, seq) < (${cursor.position}, ${cursor.seq})`)
@@ -41,8 +43,14 @@ export async function readHistory(
       .limit(size)
       .execute();
 
-    for (const { role, text } of rows) {
-      if (role === 'notice' || text === '') continue;
+    const answered = new Set(rows.flatMap(({ role, turnId }) => (role === 'agent' ? turnId : [])));
+    const unanswered = rows.flatMap(({ role, turnId }) =>
+      role === 'user' && turnId && !answered.has(turnId) ? turnId : [],
+    );
+    const withheld = new Set(unanswered.length > 0 ? await withhold(unanswered) : []);
+
+    for (const { role, text, turnId } of rows) {
+      if (role === 'notice' || text === '' || withheld.has(turnId ?? '')) continue;
       tokens += estimateTokens(text);
       if (tokens > maxTokens) return fromAQuestion(history.reverse());
       history.push({ role, text });

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { SECOND_MS } from '../base/clock.ts';
 import { Fault } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Backend, News } from './backend.ts';
@@ -33,6 +34,11 @@ export class Database implements Reader {
     this.sql = backend.sql;
     this.dialect = backend.dialect;
     backend.onNews((news) => this.#deliver(news));
+  }
+
+  /** How often a listener should look for itself, since a node can die between a commit and its news. */
+  get sweepMs(): number | null {
+    return this.dialect === 'postgres' ? 30 * SECOND_MS : null;
   }
 
   now(): number {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '../base/clock.ts';
 import type { Logger } from '../base/logger.ts';
 import { Loop } from '../base/loop.ts';
@@ -22,9 +23,12 @@ export class Mirror<Value> {
     load: () => Promise<Value>,
   ) {
     this.#loop = new Loop(`Reading the ${changed.name}`, deps, async () => {
-      this.value = await load();
-      for (const listener of this.#listeners) listener();
-      return null;
+      const loaded = await load();
+      if (!isDeepStrictEqual(loaded, this.value)) {
+        this.value = loaded;
+        for (const listener of this.#listeners) listener();
+      }
+      return deps.db.sweepMs;
     });
     deps.db.subscribe(changed, this.#loop.wake);
     deps.db.subscribe(reconnected, this.#loop.wake);
@@ -40,7 +44,7 @@ export class Mirror<Value> {
       isStale = true;
     });
     const mirror = new Mirror(await load().finally(unsubscribe), deps, changed, load);
-    if (isStale) mirror.#loop.wake();
+    if (isStale || deps.db.sweepMs !== null) mirror.#loop.wake();
     return mirror;
   }
 

@@ -4,7 +4,7 @@ import { type Clock, SECOND_MS } from '../base/clock.ts';
 import type { Logger } from '../base/logger.ts';
 import { Loop } from '../base/loop.ts';
 import type { News } from './backend.ts';
-import { reconnected } from './signals.ts';
+import { reconnected, rejoined } from './signals.ts';
 
 /** A NOTIFY payload is under 8,000 bytes, and the envelope takes some. */
 const PAYLOAD_BYTES = 7800;
@@ -80,9 +80,8 @@ export class PostgresNews {
   async #reconnect(): Promise<pg.Client> {
     const client = await this.#connect();
     // We missed the others' news, and they missed ours.
-    const news = { name: reconnected.name, payload: undefined };
-    this.listener(news);
-    this.tell(news);
+    for (const { name } of [rejoined, reconnected]) this.listener({ name, payload: undefined });
+    this.tell({ name: reconnected.name, payload: undefined });
     return client;
   }
 

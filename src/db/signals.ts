@@ -15,8 +15,10 @@ export function topic<Payload = void>(name: string): Topic<Payload> {
   return { name };
 }
 
-/** This node was cut off from the others for a while, and may have missed any news. */
+/** This node or another was cut off for a while, so any news may have been missed. */
 export const reconnected = topic('reconnected');
+/** It was this node. */
+export const rejoined = topic('rejoined');
 
 /** Lets an upper folder react to a lower one, inside the same transaction. */
 export interface Hook<Payload, Result = void> {

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
+import { Fault } from '../base/errors.ts';
 import type { Environment } from './environment.ts';
 import { ProcessTree } from './tree.ts';
 
@@ -45,6 +46,15 @@ export class Child {
       windowsHide: true,
     });
 
+    if (!this.#process.stdin) {
+      this.#process.on('error', () => {});
+      throw new Fault(
+        'unavailable',
+        'too_many_files',
+        `${command} could not be started, because the server has run out of file descriptors. Raise its limit (ulimit -n).`,
+      );
+    }
+
     // A program may exit without reading its input. Its exit tells more than the broken pipe.
     this.stdin = this.#process.stdin.on('error', () => {});
     this.stdout = this.#process.stdout.setEncoding('utf8');
@@ -79,7 +89,8 @@ export class Child {
   }
 
   async #endOnPosix(graceMs?: number): Promise<number[]> {
-    const survivors = await this.#tree.end(graceMs);
+    // Without a file descriptor to spare, the process table cannot be read. The group is still ended below.
+    const survivors = await this.#tree.end(graceMs, this.pid).catch(() => []);
     // The program itself may have dropped its mark. Until it is reaped, its id and group are still ours.
     if (this.isRunning && this.pid !== undefined) {
       try {

@@ -19,13 +19,16 @@ export class ProcessTree {
   constructor(private readonly mark: string) {}
 
   /** The living members. Those seen once are remembered, even if they clear their mark and lose their parent. */
-  members(): number[] {
+  members(groupId?: number): number[] {
     const table = readProcessTable().filter(({ pid }) => pid !== process.pid);
     const isMarked = new RegExp(`${MARK_VARIABLE}=[\\w.,-]*${this.mark}`);
     const members = new Set<number>();
 
     let found = table.filter(
-      (entry) => this.#known.get(entry.pid) === entry.startedAt || isMarked.test(entry.environment()),
+      (entry) =>
+        entry.groupId === groupId ||
+        this.#known.get(entry.pid) === entry.startedAt ||
+        isMarked.test(entry.environment()),
     );
     while (found.length > 0) {
       for (const { pid, startedAt } of found) {
@@ -33,16 +36,18 @@ export class ProcessTree {
         this.#known.set(pid, startedAt);
       }
       found = table.filter(
-        ({ pid, parentPid, groupId }) =>
-          !members.has(pid) && (members.has(parentPid) || members.has(groupId)),
+        (entry) => !members.has(entry.pid) && (members.has(entry.parentPid) || members.has(entry.groupId)),
       );
     }
     return [...members];
   }
 
-  /** SIGTERM, and SIGKILL for what is left. Returns the ids of any that could not be ended. */
-  async end(graceMs = TERMINATE_GRACE_MS): Promise<number[]> {
-    const members = this.members();
+  /**
+   * SIGTERM, and SIGKILL for what is left. Returns the ids of any that could not be ended. `groupId` is that of a
+   * child that lives or has exited this instant: the system reuses no id while its group has members.
+   */
+  async end(graceMs = TERMINATE_GRACE_MS, groupId?: number): Promise<number[]> {
+    const members = this.members(groupId);
     if (members.length === 0) return [];
 
     signalAll(members, 'SIGTERM');

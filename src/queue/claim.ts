@@ -19,6 +19,7 @@ export const admission = hook<Turn, Deferral | undefined>('admission');
 /** Unattended work that has waited this long gets one slot in every few, however many people are waiting. */
 const STARVED_AFTER_MS = MINUTE_MS;
 const PEOPLE_IN_A_ROW = 4;
+const SKIPPED_AT_ONCE = 500;
 
 interface ClaimerOptions {
   node: string;
@@ -27,6 +28,14 @@ interface ClaimerOptions {
   canRun(agentId: string): boolean;
   /** Limits the claims to these chats. */
   chatIds?: ReadonlySet<string>;
+}
+
+/** What a node can take on. */
+interface Room {
+  slots: number;
+  isSuspectRunning?: boolean;
+  /** Takes only the consultations that these turns wait for. */
+  onlyAskedBy?: string[];
 }
 
 /**
@@ -41,17 +50,15 @@ export class Claimer {
 
   constructor(private readonly options: ClaimerOptions) {}
 
-  /**
-   * Claims up to `slots` turns, and every consultation. Suspects run one at a time, so that a turn that kills
-   * the server cannot take the last attempt of another with it.
-   */
-  async claim(tx: Tx, slots: number, isSuspectRunning = false): Promise<Turn[]> {
+  /** Claims turns for the free slots, and consultations, which need none. */
+  async claim(tx: Tx, { slots, isSuspectRunning = false, onlyAskedBy }: Room): Promise<Turn[]> {
     const claimed: Turn[] = [];
     this.didSkipLocked = false;
-    const takesSuspect = (): boolean => !isSuspectRunning && !claimed.some((turn) => turn.isSuspect);
 
     while (claimed.length < slots) {
-      const turn = await this.#nextForSlot(tx, takesSuspect());
+      // One at a time, so that a turn that kills the server cannot take the last attempt of another with it.
+      const skipsSuspects = isSuspectRunning || claimed.some((turn) => turn.isSuspect);
+      const turn = await this.#nextForSlot(tx, { skipsSuspects });
       if (!turn) break;
 
       const deferral = turn.lane === 'unattended' && (await tx.fire(admission, turn)).find(Boolean);
@@ -60,49 +67,56 @@ export class Claimer {
     }
 
     for (;;) {
-      const consultation = await this.#next(tx, 'consultation', true);
+      const consultation = await this.#next(tx, 'consultation', { parentIds: onlyAskedBy });
       if (!consultation) return claimed;
       claimed.push(await this.#take(tx, consultation));
     }
   }
 
-  async #nextForSlot(tx: Tx, takesSuspect: boolean): Promise<Turn | undefined> {
+  async #nextForSlot(tx: Tx, filter: Filter): Promise<Turn | undefined> {
     if (this.#peopleInARow >= PEOPLE_IN_A_ROW) {
-      const unattended = await this.#next(tx, 'unattended', takesSuspect);
+      const unattended = await this.#next(tx, 'unattended', filter);
       if (unattended && tx.now - unattended.createdAt >= STARVED_AFTER_MS) return unattended;
       this.#peopleInARow = 0;
     }
-    return (await this.#next(tx, 'person', takesSuspect)) ?? this.#next(tx, 'unattended', takesSuspect);
+    return (await this.#next(tx, 'person', filter)) ?? this.#next(tx, 'unattended', filter);
   }
 
   /** The oldest ready turn of the first runnable agent after the cursor, going round once. */
-  async #next(tx: Tx, lane: Lane, takesSuspect: boolean): Promise<Turn | undefined> {
+  async #next(tx: Tx, lane: Lane, filter: Filter): Promise<Turn | undefined> {
     const start = this.#cursors[lane];
     const { canRun, chatIds } = this.options;
 
     for (const from of start === '' ? [''] : [start, '']) {
-      for (let after = from; ; ) {
-        const search = { lane, after, takesSuspect, chatIds };
-        const first = await readyTurns(tx, search).executeTakeFirst();
-        if (!first) break;
+      // Nearly always the first will do. Behind one that cannot run there may be a thousand more.
+      for (let after = from, limit = 1; ; limit = SKIPPED_AT_ONCE) {
+        const ready = readyTurns(tx, lane, { ...filter, chatIds });
+        const rows = await ready
+          .select('turns.agentId')
+          .where('turns.agentId', '>', after)
+          .limit(limit)
+          .execute();
 
-        const turn = canRun(first.agentId) && (await this.#lock(tx, search, first));
-        if (turn) return turn;
-        after = first.agentId;
+        for (const agentId of new Set(rows.map((row) => row.agentId))) {
+          const turn = canRun(agentId) && (await this.#lockOldest(tx, ready, agentId));
+          if (turn) return turn;
+          after = agentId;
+        }
+        if (rows.length < limit) break;
       }
     }
     return undefined;
   }
 
   /** Locks a chat with its turn. Only a head is ever ready, so skipping one cannot reorder its chat. */
-  async #lock(tx: Tx, search: Search, first: Turn): Promise<Turn | undefined> {
-    if (tx.dialect === 'sqlite') return first;
-
-    const turn = await readyTurns(tx, search)
-      .where('turns.agentId', '=', first.agentId)
-      .innerJoin('chats', 'chats.id', 'chatId')
-      .forNoKeyUpdate()
-      .skipLocked()
+  async #lockOldest(tx: Tx, ready: ReadyTurns, agentId: string): Promise<Turn | undefined> {
+    const turn = await ready
+      .selectAll('turns')
+      .where('turns.agentId', '=', agentId)
+      .limit(1)
+      .$if(tx.dialect === 'postgres', (query) =>
+        query.innerJoin('chats', 'chats.id', 'chatId').forNoKeyUpdate().skipLocked(),
+      )
       .executeTakeFirst();
     this.didSkipLocked ||= !turn;
     return turn;
@@ -128,31 +142,22 @@ export class Claimer {
   }
 }
 
-interface Search {
-  lane: Lane;
-  after: string;
-  takesSuspect: boolean;
-  chatIds: ReadonlySet<string> | undefined;
+interface Filter {
+  skipsSuspects?: boolean;
+  chatIds?: Iterable<string>;
+  parentIds?: Iterable<string>;
 }
 
-function readyTurns(
-  tx: Tx,
-  { lane, after, takesSuspect, chatIds }: Search,
-): SelectQueryBuilder<Tables, 'turns', Turn> {
-  return (
-    tx.sql
-      .selectFrom('turns')
-      .selectAll('turns')
-      // Bound, it would have SQLite plan the query anew each time, to see whether a partial index applies.
-      .where('lane', '=', sql.lit(lane))
-      .where('turns.agentId', '>', after)
-      .where('readyAt', 'is not', null)
-      .$if(!takesSuspect, (query) => query.where('isSuspect', '=', 0))
-      .$if(!!chatIds, (query) => query.where('chatId', 'in', ['', ...(chatIds ?? [])]))
-      .orderBy('turns.agentId')
-      .orderBy('readyAt')
-      .limit(1)
-  );
+type ReadyTurns = SelectQueryBuilder<Tables, 'turns', object>;
+
+function readyTurns(tx: Tx, lane: Lane, { skipsSuspects, chatIds, parentIds }: Filter): ReadyTurns {
+  // Bound, the lane would have SQLite plan the query anew each time, to see whether a partial index applies.
+  let query = tx.sql.selectFrom('turns').where('lane', '=', sql.lit(lane)).where('readyAt', 'is not', null);
+
+  if (skipsSuspects) query = query.where('isSuspect', '=', 0);
+  if (chatIds) query = query.where('chatId', 'in', ['', ...chatIds]);
+  if (parentIds) query = query.where('parentId', 'in', ['', ...parentIds]);
+  return query.orderBy('turns.agentId').orderBy('readyAt');
 }
 
 async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {

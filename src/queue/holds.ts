@@ -155,11 +155,14 @@ export function describeHold({ account, message, until }: Hold): string {
   return `${account} is on hold${until === null ? '' : ` until ${isoTime(until)}`}. ${message}`;
 }
 
-/** The stated reset, or else a wait that doubles. Trying a login again costs nothing, so that wait starts short. */
-function endOf({ kind, retryAt }: Failure, strikes: number, now: number): number {
-  if (retryAt !== undefined && retryAt > now) return Math.ceil(retryAt);
+/**
+ * The stated reset, or else a wait that doubles. A reset that has twice proved wrong only lengthens that wait.
+ * Trying a login again costs nothing, so its wait starts short.
+ */
+function endOf({ kind, retryAt = 0 }: Failure, strikes: number, now: number): number {
+  if (retryAt > now && strikes <= 2) return Math.ceil(retryAt);
 
   const [firstMs, longestMs] =
     kind === 'usage-limit' ? [15 * MINUTE_MS, 2 * HOUR_MS] : [MINUTE_MS, 30 * MINUTE_MS];
-  return now + Math.min(firstMs * 2 ** (strikes - 1), longestMs);
+  return Math.max(Math.ceil(retryAt), now + Math.min(firstMs * 2 ** (strikes - 1), longestMs));
 }

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { Loop } from '../base/loop.ts';
 import type { Tx } from '../db/database.ts';
 import type { StoreDeps } from '../db/mirror.ts';
-import { reconnected } from '../db/signals.ts';
+import { reconnected, rejoined } from '../db/signals.ts';
 import { endLeftovers } from './node.ts';
 import { reclaim } from './release.ts';
 import type { Settings } from './settings.ts';
@@ -44,9 +44,9 @@ export class Sweeper {
     });
 
     deps.db.subscribe(turnResting, this.#loop.wake);
-    deps.db.subscribe(reconnected, () => {
+    deps.db.subscribe(reconnected, this.#loop.wake);
+    deps.db.subscribe(rejoined, () => {
       this.#wasCutOff = true;
-      this.#loop.wake();
     });
   }
 

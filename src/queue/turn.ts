@@ -104,8 +104,34 @@ export const TurnView = z.object({
 });
 export type TurnView = z.infer<typeof TurnView>;
 
+export const TURN_VIEW_COLUMNS = [
+  'id',
+  'chatId',
+  'agentId',
+  'messageId',
+  'position',
+  'source',
+  'state',
+  'wait',
+  'readyAt',
+  'isQuiet',
+  'attempts',
+  'fence',
+  'errorCode',
+  'errorMessage',
+  'harness',
+  'model',
+  'inputTokens',
+  'outputTokens',
+  'costUsd',
+  'createdAt',
+  'startedAt',
+  'endedAt',
+] as const;
+type ViewedTurn = Pick<Turn, (typeof TURN_VIEW_COLUMNS)[number]>;
+
 /** What the row alone says. `Gate.explain` adds the holds and pauses of the moment. */
-export function viewOfTurn(turn: Turn): TurnView {
+export function viewOfTurn(turn: ViewedTurn): TurnView {
   const { id, chatId, agentId, messageId, source, state, attempts, harness, model } = turn;
   const { errorCode, errorMessage, inputTokens, outputTokens, costUsd } = turn;
 
@@ -131,7 +157,7 @@ export function viewOfTurn(turn: Turn): TurnView {
   };
 }
 
-function waitingForOf({ wait, state, readyAt }: Turn): WaitingFor | null {
+function waitingForOf({ wait, state, readyAt }: ViewedTurn): WaitingFor | null {
   if (wait) return JSON.parse(wait);
   if (state !== 'queued') return null;
 

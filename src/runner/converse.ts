@@ -10,6 +10,7 @@ import type { RunnerDeps } from './deps.ts';
 import { instructionsOf } from './instructions.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 import { specOf } from './session-spec.ts';
+import { Unanswered } from './unanswered.ts';
 
 const DEFAULT_CONTEXT_TOKENS = 128_000;
 
@@ -37,10 +38,21 @@ export async function converse(
     : undefined;
 
   const range = { chatId: chat.id, after: resumed?.seenPosition ?? 0, before: turn.position };
+  const unanswered = new Unanswered(db);
+  const history = await readHistory(db, {
+    ...range,
+    maxTokens: historyTokens(attempt, earlier),
+    withhold: unanswered.withhold,
+  });
+
   const request: TurnRequest = {
     text: attempt.text,
-    context: paragraphs(await contextOf(db, attempt, earlier), ...preparations.map(({ context }) => context)),
-    history: await readHistory(db, { ...range, maxTokens: historyTokens(attempt, earlier) }),
+    context: paragraphs(
+      await contextOf(db, attempt, earlier),
+      unanswered.note,
+      ...preparations.map(({ context }) => context),
+    ),
+    history,
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,

@@ -116,16 +116,20 @@ export class Worker {
   }
 
   async #claim(): Promise<number | null> {
-    if (!this.#isClaiming) return null;
+    const { db, settings } = this.deps;
+    if (!this.#isClaiming || settings.current.isPaused) return null;
 
-    const claimed = await this.deps.db.write((tx) => {
-      const turns = [...this.#running].map(({ turn }) => turn).filter(({ lane }) => lane !== 'consultation');
-      const slots = this.#isDraining ? 0 : this.deps.settings.current.maxParallel - turns.length;
-      return this.#claimer.claim(
-        tx,
-        slots,
-        turns.some(({ isSuspect }) => isSuspect),
-      );
+    const claimed = await db.write((tx) => {
+      const turns = [...this.#running].map(({ turn }) => turn);
+      if (this.#isDraining)
+        return this.#claimer.claim(tx, { slots: 0, onlyAskedBy: turns.map(({ id }) => id) });
+
+      const inSlots = turns.filter(({ lane }) => lane !== 'consultation');
+      const isSuspectRunning = inSlots.some(({ isSuspect }) => isSuspect);
+      return this.#claimer.claim(tx, {
+        slots: settings.current.maxParallel - inSlots.length,
+        isSuspectRunning,
+      });
     });
 
     for (const turn of claimed) this.#launch(turn);

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { systemClock } from '../../src/base/clock.ts';
 import { openDatabase } from '../../src/db/open.ts';
 import { runCli, spawnCli } from '../support/cli.ts';
+import { ManualClock } from '../support/clock.ts';
 import { cue, never, saying, typed } from '../support/cue.ts';
 import { describeOnPostgres } from '../support/databases.ts';
 import { silentLogger } from '../support/log.ts';
@@ -72,6 +73,17 @@ describeOnPostgres('Several nodes', (postgres) => {
     await api.post(`approvals/${(await api.get('approvals')).items[0].id}`, { decision: 'allow' });
     expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempt: 1 });
     expect((await node.api.call('GET', 'agents')).status).toBe(404);
+  });
+
+  test('find a change whose news was lost', async () => {
+    const { core, worker } = await cluster();
+    const clock = new ManualClock();
+    const node = await worker({ clock });
+    await node.core.gate.fresh();
+
+    await core.db.write((tx) => tx.sql.updateTable('agents').set({ isPaused: 1 }).execute());
+    clock.advance(30_000);
+    await expect.poll(() => node.core.gate.blockerOf('helper')).toMatchObject({ kind: 'paused' });
   });
 
   test('share a usage limit', async () => {

@@ -63,3 +63,11 @@ test('a program that cannot start, or prints too much, says so', async () => {
     await runProgram(supervisor, launch('setInterval(() => console.log("xxxx"))'), limits),
   ).toMatchObject({ cutOff: 'output', stdout: 'xxxx\nxxxx\n' });
 });
+
+test('one that cleared its environment and lost its parent is found by its group', async () => {
+  const script = `${START_TOOL.replace('detached: true', 'env: { PATH: process.env.PATH }')} tool.unref();`;
+  const { child, pids } = await supervised().start(script);
+
+  await child.ended;
+  expect(living(pids)).toEqual([]);
+});

@@ -38,7 +38,7 @@ describeOnBoth('Claiming', (newDatabase) => {
       newChat,
       newClaimer,
       finish,
-      claim: (slots = 1) => db.write((tx) => claimer.claim(tx, slots)),
+      claim: (slots = 1) => db.write((tx) => claimer.claim(tx, { slots })),
       async add(agentId: string, source: Source = 'person') {
         const chat = await newChat(agentId);
         return db.write((tx) => enqueue(tx, { chat, source, text: 'hello' }));
@@ -106,7 +106,7 @@ describeOnBoth('Claiming', (newDatabase) => {
     await Promise.all(
       ['one', 'two', 'three'].map(newClaimer).map(async (claimer) => {
         while (ran.length < sent.length) {
-          const claimed = await db.write((tx) => claimer.claim(tx, 2));
+          const claimed = await db.write((tx) => claimer.claim(tx, { slots: 2 }));
           ran.push(...claimed);
           await Promise.all(claimed.map(finish));
         }

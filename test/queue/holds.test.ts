@@ -122,3 +122,35 @@ test('a program that is missing holds its agent until the book is mended', async
   expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
   await expect.poll(async () => (await api.get('server')).holds).toEqual([]);
 });
+
+test('a limit that keeps naming a reset a second away is believed only twice', async () => {
+  const clock = new ManualClock();
+  const { api } = await testServer({ clock, script: () => limit(1) });
+  const turn = await api.send(await api.newChat(), 'hello');
+
+  for (const until of ['08:00:01', '08:00:02', '09:00:02'].map((time) => `2027-01-04T${time}.000Z`)) {
+    await api.until(turn, { attempts: 0, waitingFor: { kind: 'hold', until } });
+    clock.advanceTo(until);
+  }
+});
+
+test("a model that no key fits fails its own book's turn, and holds nobody", async () => {
+  const env = {
+    OPENAI_BASE_URL: '',
+    OPENAI_API_KEY: '',
+    ANTHROPIC_API_KEY: 'dummy',
+    ANTHROPIC_BASE_URL: 'http://127.0.0.1:1',
+  };
+  const { api } = await testServer({
+    env,
+    model: undefined,
+    files: { 'agents/helper.book': 'Helper\nMODEL sonnet' },
+  });
+
+  const { error } = await api.ended(await api.send(await api.newChat(), 'hello'));
+  expect(error).toMatchObject({
+    code: 'misconfigured',
+    message: expect.stringContaining('anthropic/sonnet'),
+  });
+  expect((await api.get('server')).holds).toEqual([]);
+});

@@ -112,6 +112,22 @@ describeOnBoth('Turns', (newDatabase) => {
     expect(await api.texts(chat, 'agent')).toEqual(['done']);
   });
 
+  test('a message that was cancelled before it began never reaches the model', async () => {
+    const { api, model } = await server({
+      script: (request) => (typed(request) === 'next' ? 'OK' : never()),
+    });
+    const chat = await api.newChat();
+    const [begun, retracted] = [await api.send(chat, 'begun'), await api.send(chat, 'retracted')];
+    await model.request(0);
+    for (const turn of [retracted, begun]) await api.post(`turns/${turn}/cancel`);
+
+    await api.ask(chat, 'next');
+    const { body, prompt } = await model.request(1);
+    expect(JSON.stringify(body)).toContain('begun');
+    expect(JSON.stringify(body)).not.toContain('retracted');
+    expect(prompt).toContain('stopped part-way');
+  });
+
   test('a retry goes last, and is shown the tool calls that survived', async () => {
     const { api, model } = await server({
       maxAttempts: 1,

@@ -76,6 +76,8 @@ create table chats (
 
 create index chats_by_agent on chats ("agentId", "updatedAt", id);
 
+create index chats_by_owner on chats ("ownerId");
+
 create index chats_by_origin on chats ("originChatId") where "originChatId" is not null;
 
 create unique index one_goal_chat on chats ("agentId") where kind = 'goal';
@@ -160,6 +162,8 @@ create index turns_by_chat on turns ("chatId", "messageSeq");
 create index turns_by_agent on turns ("agentId", "createdAt", id);
 
 create index turns_by_time on turns ("createdAt", id);
+
+create index unanswered_turns on turns ("createdAt", id) where "errorCode" is not null;
 
 create index turns_by_root on turns ("rootId") where "rootId" is not null;
 

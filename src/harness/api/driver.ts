@@ -1,5 +1,5 @@
 import type { Driver, Host, Session } from '../contract.ts';
-import { endpointOf } from './endpoint.ts';
+import { ANTHROPIC_PREFIX, endpointOf } from './endpoint.ts';
 import { ApiSession } from './session.ts';
 
 /** A model API called directly, with Retinue running the tools. */
@@ -10,7 +10,10 @@ export function apiDriver(host: Host): Driver {
     keepsHistory: false,
 
     async probe({ model }) {
-      const endpoint = endpointOf(host.environment(), model.name);
+      const endpoint = endpointOf(
+        host.environment(),
+        model.name?.startsWith(ANTHROPIC_PREFIX) ? model.name : null,
+      );
       if ('kind' in endpoint) return { usable: false, failure: endpoint };
 
       const { isCustom, reportsCost } = endpoint;

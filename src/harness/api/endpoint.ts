@@ -14,7 +14,7 @@ export interface Endpoint {
   reportsCost: boolean;
 }
 
-const ANTHROPIC_PREFIX = 'anthropic/';
+export const ANTHROPIC_PREFIX = 'anthropic/';
 
 const VENDORS = {
   OPENAI: { protocol: 'chat-completions', base: 'https://api.openai.com/v1', model: 'gpt-5.4' },
@@ -40,13 +40,15 @@ export function endpointOf(env: Environment, named: string | null): Endpoint | F
   if (hasOpenAi) return locate('OPENAI', read, model);
   if (hasAnthropic && named === null) return locate('ANTHROPIC', read, null);
 
-  const remedy = hasAnthropic
-    ? `If it is one of Anthropic's, name it ${ANTHROPIC_PREFIX}${model}. Otherwise set OPENAI_API_KEY or OPENAI_BASE_URL in .env.`
-    : 'Set OPENAI_API_KEY or ANTHROPIC_API_KEY in .env, or OPENAI_BASE_URL for a local server such as Ollama.';
-  return {
-    kind: 'not-signed-in',
-    message: `No model API is set up${model ? ` for ${model}` : ''}. ${remedy}`,
-  };
+  // Only this book is at fault, so the account is not held.
+  if (hasAnthropic) {
+    const message = `No model API is set up for ${model}. If it is one of Anthropic's, name it ${ANTHROPIC_PREFIX}${model}. Otherwise set OPENAI_API_KEY or OPENAI_BASE_URL in .env.`;
+    return { kind: 'misconfigured', message };
+  }
+
+  const message =
+    'No model API is set up. Set OPENAI_API_KEY or ANTHROPIC_API_KEY in .env, or OPENAI_BASE_URL for a local server such as Ollama.';
+  return { kind: 'not-signed-in', message };
 }
 
 function locate(

@@ -14,6 +14,11 @@ import { detailOf, TurnDetail } from './turns.ts';
 /** A page ends early rather than hold more text than this. */
 const PAGE_BYTES = 8 * 2 ** 20;
 
+/** A turn's tool calls and partial text are counted with each of its messages, which errs on the safe side. */
+const BYTES = sql<number>`octet_length(text)
+  + (select coalesce(sum(octet_length(arguments) + octet_length(result)), 0) from "toolCalls" where "turnId" = messages."turnId")
+  + coalesce((select octet_length("partialText") from turns where id = messages."turnId"), 0)`;
+
 const ListedMessage = MessageView.extend({
   position: z.int().describe('Sort by this for the order of turns'),
   turn: TurnDetail.nullable().describe('On a user message: the turn that answers it'),
@@ -98,10 +103,7 @@ export async function listMessages(
     .$if(from !== undefined, (rows) => rows.where('seq', isNewestFirst ? '<' : '>', from ?? 0))
     .orderBy('seq', isNewestFirst ? 'desc' : 'asc');
 
-  const sizes = await inOrder
-    .select(sql<number>`octet_length(text)`.as('bytes'))
-    .limit(query.limit)
-    .execute();
+  const sizes = await inOrder.select(BYTES.as('bytes')).limit(query.limit).execute();
   let bytes = 0;
   const overflow = sizes.findIndex((size) => {
     bytes += size.bytes;

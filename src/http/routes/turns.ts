@@ -4,7 +4,7 @@ import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { ToolCall, toolCallsOf } from '../../chats/tool-calls.ts';
 import { cancel, retry } from '../../queue/end.ts';
-import { type Turn, TurnError, TurnView, viewOfTurn } from '../../queue/turn.ts';
+import { TURN_VIEW_COLUMNS, type Turn, TurnError, TurnView, viewOfTurn } from '../../queue/turn.ts';
 import { agentFor, maySeeChat, turnFor } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
 import { PageOf, Paging, pageOf, readCursor } from '../paging.ts';
@@ -62,19 +62,20 @@ export function turnRoutes(deps: HttpDeps): Route[] {
         const { state, limit } = query;
         const cursor = readCursor(query);
         const agentId = query.agent && agentFor(deps, user, query.agent).id;
-        const ownerId = user.role === 'admin' ? undefined : user.id;
 
-        // The few open turns are found by their own index, not by walking back through all the others.
+        // The few that are open, unanswered or a member's are found by their own indexes, not by a walk through all.
         const open = db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
+        const owned = db.sql.selectFrom('chats').select('id').where('ownerId', '=', user.id);
         const rows = await db.sql
           .selectFrom('turns')
           .innerJoin('chats', 'chats.id', 'chatId')
-          .selectAll('turns')
-          .select(['ownerId', 'kind'])
-          .where((eb) =>
-            eb.and({ 'turns.agentId': agentId, ownerId, state: state === 'open' ? undefined : state }),
-          )
+          .select([...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const), 'ownerId', 'kind'])
+          .where((eb) => eb.and({ 'turns.agentId': agentId, state: state === 'open' ? undefined : state }))
           .$if(state === 'open', (turns) => turns.where('turns.id', 'in', open))
+          .$if(state === 'failed' || state === 'cancelled', (turns) =>
+            turns.where('errorCode', 'is not', null),
+          )
+          .$if(user.role !== 'admin', (turns) => turns.where('chatId', 'in', owned))
           .$if(!!cursor, (turns) =>
             turns.where(sql<boolean>`(turns."createdAt", turns.id) < (${cursor?.[0]}, ${cursor?.[1]})`),
           )

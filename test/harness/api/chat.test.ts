@@ -30,7 +30,6 @@ describe('choosing the API', () => {
   test.each([
     [{}, null, /Set OPENAI_API_KEY or ANTHROPIC_API_KEY/],
     [local, 'anthropic/c', /Set ANTHROPIC_API_KEY/],
-    [{ ANTHROPIC_API_KEY: 'k' }, 'claude-x', /name it anthropic\/claude-x/],
     [{ OPENAI_BASE_URL: 'localhost:11434' }, null, /not an http/],
     [{ OPENAI_BASE_URL: 'https://api.openai.com/v1/' }, null, /Set OPENAI_API_KEY/],
     [{ OPENAI_API_KEY: '“key”' }, null, /character that no key has/],
