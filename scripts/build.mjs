@@ -1,8 +1,9 @@
 // Builds dist/. Name parts to build only those: `node scripts/build.mjs server`.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { licensesOf } from './licenses.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -48,37 +49,40 @@ const parts = {
       },
     });
     chmodSync(join(dist, 'cli.js'), 0o755);
-    writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licensesOf(Object.keys(metafile.inputs)));
+    writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licensesOf(root, Object.keys(metafile.inputs)));
   },
 
   async web() {
     const { build } = await import('vite');
     await build({ root: join(root, 'web'), logLevel: 'warn' });
+
+    const ofStyles = licensesOf(root, [
+      'node_modules/tailwindcss',
+      'node_modules/@fontsource-variable/inter',
+    ]);
+    appendFileSync(join(dist, 'web/THIRD-PARTY-LICENSES.md'), `\n## Styles and font\n\n${ofStyles}`);
   },
 
   async types() {
     const compiler = join(root, 'node_modules/typescript/bin/tsc');
     rmSync(join(dist, 'types'), { recursive: true, force: true });
     execFileSync(process.execPath, [compiler, '-p', join(root, 'tsconfig.types.json')], { stdio: 'inherit' });
+    keepReachableTypes(join(dist, 'types'));
   },
 };
 
-function licensesOf(inputs) {
-  const folders = new Set(
-    inputs.flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []),
-  );
+/** The compiler declares every file that the entry runs. A program needs only those that its types name. */
+function keepReachableTypes(folder) {
+  const reached = new Set([join(folder, 'index.d.ts')]);
+  for (const file of reached) {
+    for (const [, path] of readFileSync(file, 'utf8').matchAll(/(?:from |import\()['"](\..+?)\.ts['"]/g))
+      reached.add(join(file, '..', `${path}.d.ts`));
+  }
 
-  // A package may carry copies of others with no manifest, which its own licence file covers.
-  return [...folders]
-    .filter((folder) => existsSync(join(root, folder, 'package.json')))
-    .sort()
-    .map((folder) => {
-      const read = (name) => readFileSync(join(root, folder, name), 'utf8');
-      const { name, version, license } = JSON.parse(read('package.json'));
-      const texts = readdirSync(join(root, folder)).filter((file) => /^(licen[sc]e|notice)/i.test(file));
-      return [`${name} ${version} (${license})`, ...texts.map(read)].join('\n\n');
-    })
-    .join(`\n\n${'-'.repeat(80)}\n\n`);
+  for (const name of readdirSync(folder, { recursive: true })) {
+    const file = join(folder, name);
+    if (name.endsWith('.d.ts') && !reached.has(file)) rmSync(file);
+  }
 }
 
 const asked = process.argv.slice(2);

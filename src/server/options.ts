@@ -26,6 +26,7 @@ export interface ServerOptions {
   demo?: boolean;
 }
 
+/** @internal Keeps zod out of the shipped types, here and below. */
 export interface Option<Value> {
   flag: string;
   summary: string;
@@ -55,6 +56,7 @@ function oneOf<const Word extends string>(
   };
 }
 
+/** @internal */
 export const OPTIONS: { [Name in keyof ServerOptions]-?: Option<NonNullable<ServerOptions[Name]>> } = {
   port: {
     flag: '--port <port>',
@@ -130,7 +132,7 @@ export const OPTIONS: { [Name in keyof ServerOptions]-?: Option<NonNullable<Serv
   },
 };
 
-/** `--max-parallel` has `RETINUE_MAX_PARALLEL`, and `--no-ui` has `RETINUE_NO_UI`. */
+/** `--max-parallel` has `RETINUE_MAX_PARALLEL`, and `--no-ui` has `RETINUE_NO_UI`. @internal */
 export function variableOf({ flag }: Option<unknown>): string {
   return `RETINUE_${flag
     .replace(/^--| .*/g, '')
