@@ -21,17 +21,23 @@ export interface Running {
 export type Figures = Awaited<ReturnType<typeof measure>>;
 
 export const PARALLEL_CHATS = 32;
+/** A slow server gets fewer restarts and parallel turns: none is begun after this. */
+const PHASE_LIMIT_MS = 15_000;
 export const HELPER = { 'agents/helper.book': 'Helper\n\nGOAL Help.\n' };
 
 /** The same work for every server. The method is in docs/benchmarks.md. */
 export async function measure({ isQuick }: Bench, contender: Contender) {
   let running = await contender.start();
-  const starts = await repeat(isQuick ? 1 : 5, async () => {
-    await running.stop();
-    return elapsedMs(async () => {
-      running = await contender.start();
-    });
-  });
+  const starts = await repeat(
+    isQuick ? 1 : 5,
+    async () => {
+      await running.stop();
+      return elapsedMs(async () => {
+        running = await contender.start();
+      });
+    },
+    PHASE_LIMIT_MS,
+  );
 
   try {
     const chat = await running.newChat();
@@ -46,7 +52,7 @@ export async function measure({ isQuick }: Bench, contender: Contender) {
     const firstTokenMs = median(await repeat(turns, () => chat('Hello')));
     const cpuMsPerTurn = (cpuMs(running.pid) - cpuBefore) / turns;
 
-    const turnsPerSecond = await throughput(running, isQuick ? 1 : 10);
+    const turnsPerSecond = await throughput(running, isQuick ? 1 : 10, PARALLEL_CHATS, PHASE_LIMIT_MS);
     return { startMs: median(starts), idleMib, idleCpuPercent, firstTokenMs, cpuMsPerTurn, turnsPerSecond };
   } finally {
     await running.stop();
@@ -57,12 +63,12 @@ export async function throughput(
   { newChat }: Pick<Running, 'newChat'>,
   turnsEach: number,
   chatCount = PARALLEL_CHATS,
+  limitMs?: number,
 ): Promise<number> {
   const chats = await repeat(chatCount, newChat);
-  const tookMs = await elapsedMs(() =>
-    Promise.all(chats.map((chat) => repeat(turnsEach, () => chat('Hello')))),
-  );
-  return (chatCount * turnsEach) / (tookMs / 1000);
+  const startedAt = performance.now();
+  const turns = await Promise.all(chats.map((chat) => repeat(turnsEach, () => chat('Hello'), limitMs)));
+  return turns.flat().length / ((performance.now() - startedAt) / 1000);
 }
 
 export function retinue(bench: Bench, modelUrl: string): Contender {

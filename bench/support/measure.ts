@@ -13,13 +13,15 @@ export function percentile(values: number[], rank: number): number {
 
 export const median = (values: number[]): number => percentile(values, 50);
 
-/** The results of doing something several times, one after another. */
+/** The results of doing something several times, one after another. None is begun after `limitMs`. */
 export async function repeat<Result>(
   times: number,
   work: (index: number) => Promise<Result>,
+  limitMs = Number.POSITIVE_INFINITY,
 ): Promise<Result[]> {
+  const until = performance.now() + limitMs;
   const results: Result[] = [];
-  for (let index = 0; index < times; index++) results.push(await work(index));
+  for (let index = 0; index < times && performance.now() < until; index++) results.push(await work(index));
   return results;
 }
 
