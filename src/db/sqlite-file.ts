@@ -18,7 +18,9 @@ interface SqliteModule {
 
 /** Node's own SQLite where it is stable enough, and otherwise a prebuilt package with the same interface. */
 export function openSqliteFile(path: string, { readOnly = false } = {}): SqliteFile {
-  const name = Number.parseInt(process.versions.node, 10) >= 24 ? 'node:sqlite' : '@photostructure/sqlite';
+  // Before 24.15, and in some of 25, loading Node's own prints a warning.
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  const name = major > 25 || (major === 24 && minor >= 15) ? 'node:sqlite' : '@photostructure/sqlite';
   const { DatabaseSync }: SqliteModule = createRequire(import.meta.url)(name);
   return new DatabaseSync(path, { readOnly });
 }
