@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Clock, isoTime, MINUTE_MS } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
-import { clip, printable } from '../base/text.ts';
+import { clip, count, printable } from '../base/text.ts';
 import type { Environment } from '../process/environment.ts';
 
 export interface LogLine {
@@ -64,7 +64,7 @@ export class Logs {
     if (seen || this.#repeats.size >= FOLDED_KINDS) return !!seen;
 
     const flush = (): void => {
-      if (entry.count > 0) this.#write(path, level, `${text} (${entry.count} more times)`);
+      if (entry.count > 0) this.#write(path, level, `${text} (${count(entry.count, 'more time')})`);
       entry.count = 0;
     };
     const tick = (): void => {
