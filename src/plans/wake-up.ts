@@ -6,6 +6,7 @@ import { isSingle } from '../book/schedule/schedule.ts';
 import type { Chat } from '../chats/chats.ts';
 import { addMessage } from '../chats/messages.ts';
 import type { Tx } from '../db/database.ts';
+import { hook } from '../db/signals.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from '../queue/budget.ts';
 import { enqueue } from '../queue/enqueue.ts';
 import type { Gate } from '../queue/gate.ts';
@@ -84,6 +85,9 @@ export async function wakeUp(
   }
 }
 
+/** Fired with the notice. */
+export const slotFailed = hook<{ agentId: string; chatId: string; text: string }>('slot-failed');
+
 /** A run of failures gets one notice. */
 async function fail(
   tx: Tx,
@@ -91,12 +95,11 @@ async function fail(
   plan: Plan,
   reason: string,
 ): Promise<Pick<NewSlot, 'outcome' | 'reason'>> {
-  if ((await lastSlotOf(tx, plan))?.outcome !== 'failed')
-    await addMessage(tx, {
-      chatId: chat.id,
-      role: 'notice',
-      text: `Plan ${plan.id} could not run. ${reason}`,
-    });
+  if ((await lastSlotOf(tx, plan))?.outcome !== 'failed') {
+    const text = `Plan ${plan.id} could not run. ${reason}`;
+    await addMessage(tx, { chatId: chat.id, role: 'notice', text });
+    await tx.fire(slotFailed, { agentId: plan.agentId, chatId: chat.id, text });
+  }
   return { outcome: 'failed', reason };
 }
 
