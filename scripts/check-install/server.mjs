@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 /** Ends a hung program. */
@@ -34,6 +35,7 @@ export async function checkServer({ folder, env: bare }) {
 
   try {
     await checkWebApp(await listening);
+    await checkIndexed(folder);
 
     const chat = await promisify(execFile)(retinue, ['chat', 'pilot', 'When does it open?'], options);
     assert.equal(chat.stdout.trim(), FACT, output);
@@ -55,6 +57,19 @@ async function checkWebApp(url) {
   assert.equal(script.status, 200);
   assert.match(script.headers.get('content-type'), /javascript/);
   assert.notEqual(await script.text(), '');
+}
+
+/** A turn waits only briefly for a source, so the question is kept until this one is read. */
+async function checkIndexed(folder) {
+  const { url, key } = JSON.parse(readFileSync(join(folder, '.retinue/server.json'), 'utf8'));
+  const headers = { authorization: `Bearer ${key}` };
+
+  for (;;) {
+    const { items } = await (await fetch(`${url}/api/v1/agents/pilot/knowledge`, { headers })).json();
+    const [{ state, error }] = items;
+    if (state !== 'indexing') return assert.deepEqual({ state, error }, { state: 'ready', error: null });
+    await delay(50);
+  }
 }
 
 async function writeAgent(agents) {

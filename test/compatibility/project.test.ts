@@ -43,6 +43,7 @@ async function expectWhole(
     expect(await api.get(path), path).toMatchObject(answer);
   expect(readFileSync(join(workspace(), 'notes.md'), 'utf8')).toBe('Kept.');
   await expect.poll(() => api.get('search?q=žluťoučký').then(JSON.stringify)).toContain(ids.chat);
+  await expect.poll(() => api.get('agents/helper/knowledge')).toMatchObject({ items: [{ state: 'ready' }] });
 
   const { name, password, key } = member;
   expect(await new Api(api.url, key).get('me')).toMatchObject({ name });
