@@ -75,6 +75,19 @@ describe.each(['legacy', 'auto'] as const)('The MCP client in %s mode', (mode) =
     expect(await client.callTool(asking({}))).toMatchObject(refusal('paused'));
   });
 
+  test("cancels its own call, and not another client's of the same number", async () => {
+    const { api, model } = await testServer({ script: never });
+    const [other, client] = [await connect(api), await connect(api)];
+    other.callTool(asking({})).catch(() => {});
+    await model.request(0);
+
+    const controller = new AbortController();
+    client.callTool(asking({}), { signal: controller.signal }).catch(() => {});
+    await model.request(1);
+    controller.abort();
+    await expect.poll(() => turnsOf(api)).toMatchObject([{ state: 'cancelled' }, { state: 'running' }]);
+  });
+
   test('cancels the turn by going away', async () => {
     const { api, model } = await testServer({ script: never });
     const client = await connect(api);

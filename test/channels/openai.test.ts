@@ -6,6 +6,7 @@ import type { Api } from '../support/api.ts';
 import { ManualClock } from '../support/clock.ts';
 import { cue, never, saying, typed } from '../support/cue.ts';
 import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
+import { callTool } from '../support/model.ts';
 import { HELPER, testServer } from '../support/server.ts';
 import { OUTAGE, turnsOf, usageLimit } from './support.ts';
 
@@ -249,6 +250,29 @@ test('an attempt that breaks off after streaming ends the stream with an error, 
   await expect(stream.done).rejects.toMatchObject({ code: 'reply_cut_off' });
   expect(await turnsOf(api)).toMatchObject([{ state: 'cancelled', attempts: 1 }]);
   expect(model.requests).toHaveLength(2);
+});
+
+test('a stream lasts through a turn that is parked for an approval', async () => {
+  const clock = new ManualClock();
+  const { api, model } = await testServer({
+    clock,
+    files: { 'agents/helper.book': 'Helper\n\nPERMISSIONS ask\n' },
+    script: (request) => saying(request, 'May I?', callTool('write_file', { path: 'a.txt', content: 'A' })),
+  });
+  const stream = reading(await completionsOf(api).create({ ...HELLO, stream: true }));
+
+  await expect.poll(() => turnsOf(api)).toMatchObject([{ waitingFor: { kind: 'approval' } }]);
+  await expect
+    .poll(() => {
+      clock.advance(30 * SECOND_MS);
+      return turnsOf(api);
+    })
+    .toMatchObject([{ state: 'waiting' }]);
+
+  model.script = () => 'Then not.';
+  await api.post(`approvals/${(await api.get('approvals')).items[0].id}`, { decision: 'deny' });
+  await stream.done;
+  expect(stream.text()).toBe('May I?\n\nThen not.');
 });
 
 test('a long wait is covered by white space before the answer', async () => {

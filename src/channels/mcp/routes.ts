@@ -2,7 +2,7 @@ import type { HttpDeps } from '../../http/deps.ts';
 import { type Route, route } from '../../http/route.ts';
 
 export function mcpRoutes(deps: HttpDeps): Route[] {
-  // There are no sessions to follow or end, and clients expect a 405 that says so.
+  // There is nothing to follow or end, and clients expect a 405 that says so.
   return (['POST', 'GET', 'DELETE'] as const).map((method) =>
     route({
       method,

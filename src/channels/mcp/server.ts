@@ -1,12 +1,14 @@
 import {
   type CallToolResult,
   createMcpHandler,
+  isInitializeRequest,
   McpServer,
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { User } from '../../auth/users.ts';
 import { Fault } from '../../base/errors.ts';
+import { newId } from '../../base/id.ts';
 import { packageVersion } from '../../base/package.ts';
 import { agentFor, maySeeAgent } from '../../http/access.ts';
 import { readJson } from '../../http/body.ts';
@@ -16,7 +18,11 @@ import { livePlans } from '../../plans/plan.ts';
 import { viewOfPlan } from '../../plans/view.ts';
 import { ask } from '../ask.ts';
 import { awaitReply, hangUpOf } from '../reply.ts';
+import { followCancellation } from './cancellation.ts';
 import { reportProgress } from './progress.ts';
+
+/** Nothing is kept for a session. Its id only tells apart two clients that number their requests alike. */
+const SESSION_HEADER = 'mcp-session-id';
 
 const AgentName = z.string().describe("The agent's slug, from list_agents");
 const READ_ONLY = { readOnlyHint: true };
@@ -29,15 +35,19 @@ const AskInput = z.object({
 
 /** Answers one MCP request, of any revision of the protocol. */
 export async function serveAgents(deps: HttpDeps, c: HttpContext, user: User): Promise<Response> {
-  const signal = hangUpOf(c);
   const parsedBody = await readJson(c.env.incoming);
+  const signal = hangUpOf(c);
   const request = new Request(c.req.url, { method: 'POST', headers: c.req.header(), signal });
+  const session = c.req.header(SESSION_HEADER);
+  const unwanted = followCancellation(deps.db, `${user.id} ${session ?? newId()}`, parsedBody, signal);
 
-  const handler = createMcpHandler(() => serverFor(deps, user, signal), { responseMode: 'sse' });
-  return handler.fetch(request, { parsedBody });
+  const handler = createMcpHandler(() => serverFor(deps, user, unwanted), { responseMode: 'sse' });
+  const response = await handler.fetch(request, { parsedBody });
+  if (isInitializeRequest(parsedBody)) response.headers.set(SESSION_HEADER, newId());
+  return response;
 }
 
-function serverFor(deps: HttpDeps, user: User, hangUp: AbortSignal): McpServer {
+function serverFor(deps: HttpDeps, user: User, unwanted: AbortSignal): McpServer {
   const server = new McpServer({ name: 'retinue', version: packageVersion() });
 
   server.registerTool(
@@ -63,7 +73,7 @@ function serverFor(deps: HttpDeps, user: User, hangUp: AbortSignal): McpServer {
         'Send a message to an agent and wait for its reply, which may take minutes. It works in its own folder, with its own memory and tools.',
       inputSchema: AskInput,
     },
-    (input, context) => explained(deps, () => askAgent(deps, { ...input, user, hangUp }, context)),
+    (input, context) => explained(deps, () => askAgent(deps, { ...input, user, unwanted }, context)),
   );
 
   if (user.role === 'admin') {
@@ -88,18 +98,18 @@ async function askAgent(
   deps: HttpDeps,
   {
     user,
-    hangUp,
+    unwanted,
     message,
     chatId,
     agent: name,
-  }: z.infer<typeof AskInput> & { user: User; hangUp: AbortSignal },
+  }: z.infer<typeof AskInput> & { user: User; unwanted: AbortSignal },
   context: ServerContext,
 ): Promise<CallToolResult> {
   const agent = agentFor(deps, user, name);
   const turn = await ask(deps, { user, agent, text: message, chatId: chatId || undefined });
 
   const { stop, ...listeners } = reportProgress(deps, context, agent.name);
-  const { text } = await awaitReply(deps, turn, { signal: hangUp, ...listeners }).finally(stop);
+  const { text } = await awaitReply(deps, turn, { signal: unwanted, ...listeners }).finally(stop);
   return {
     content: [
       { type: 'text', text },
