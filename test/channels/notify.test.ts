@@ -170,6 +170,20 @@ test('a failure and a request for approval are told', async () => {
   ]);
 });
 
+test('a WHEN command that fails is told', async () => {
+  const clock = new ManualClock();
+  const { services } = await notifying({
+    lines: 'SCHEDULE every day\nWHEN ./gate.sh\nLook.\n',
+    files: { 'agents/gate.sh': '#!/bin/sh\necho No network >&2\nexit 3\n' },
+    clock,
+  });
+  clock.advance(DAY_MS);
+
+  expect(await services.json(1)).toMatchObject([
+    { type: 'failure', data: { text: expect.stringContaining('No network') } },
+  ]);
+});
+
 test('Retry-After holds back the whole address, whose notifications then come in order', async () => {
   const clock = new ManualClock();
   const { services, api } = await notifying({ clock });

@@ -2,6 +2,7 @@ import type { Agent } from '../../agents/agents.ts';
 import { paragraphs } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
+import { slotFailed } from '../../plans/wake-up.ts';
 import { type Approval, viewOfAction } from '../../queue/approval.ts';
 import { budgetSpent } from '../../queue/budget.ts';
 import { approvalRequested } from '../../queue/decide.ts';
@@ -9,7 +10,7 @@ import { turnEnded } from '../../queue/end.ts';
 import { ANY_HARNESS, describeHold, type Hold, holdPlaced } from '../../queue/holds.ts';
 import { findTurn, type Turn } from '../../queue/turn.ts';
 import { urlOf } from './address.ts';
-import { post, type Recipient } from './outbox.ts';
+import { type Notification, post, type Recipient } from './outbox.ts';
 import type { SendDeps } from './send.ts';
 
 type TriggerDeps = SendDeps & { harnesses: Harnesses; isWorker: boolean };
@@ -21,11 +22,21 @@ export function registerTriggers(deps: TriggerDeps): void {
   db.on(turnEnded, (tx, { turn, reply }) => onTurnEnded(tx, deps, turn, reply));
   db.on(holdPlaced, (tx, { hold, turn }) => onHold(tx, deps, hold, turn));
   db.on(approvalRequested, (tx, { approval, turn }) => onApproval(tx, deps, approval, turn));
-  db.on(budgetSpent, (tx, { agentId, chatId, text }) => {
-    const agent = agents.require(agentId);
-    const title = `${agent.name} has spent its budget`;
-    return post(tx, recipientsOf(deps, [agent]), { type: 'budget', title, text, chatId, turnId: null });
-  });
+
+  const relay =
+    (type: Notification['type'], what: string) =>
+    (tx: Tx, { agentId, chatId, text }: { agentId: string; chatId: string; text: string }): Promise<void> => {
+      const agent = agents.require(agentId);
+      return post(tx, recipientsOf(deps, [agent]), {
+        type,
+        title: `${agent.name} ${what}`,
+        text,
+        chatId,
+        turnId: null,
+      });
+    };
+  db.on(budgetSpent, relay('budget', 'has spent its budget'));
+  db.on(slotFailed, relay('failure', 'could not run a plan'));
 }
 
 /** Each URL once, however many books and variables lead to it. */
