@@ -1,5 +1,7 @@
+import { type SelectQueryBuilder, sql } from 'kysely';
 import { z } from 'zod';
 import { Fault } from '../base/errors.ts';
+import type { Tables } from '../db/tables.ts';
 
 export const Paging = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
@@ -41,6 +43,31 @@ export function pageOf<Row>(rows: Row[], limit: number, cursorOf: (row: Row) => 
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   const next = last === undefined ? null : Buffer.from(JSON.stringify(cursorOf(last))).toString('base64url');
   return { items: rows.slice(0, limit), next };
+}
+
+/** Reads a page of a table's rows, ordered by one of its times and then by id. */
+export async function readPage<
+  From extends keyof Tables,
+  Time extends string,
+  Row extends Record<Time, number> & { id: string },
+>(
+  rows: SelectQueryBuilder<Tables, From, Row>,
+  [table, time, direction]: [table: From, time: Time, direction: 'asc' | 'desc'],
+  paging: Paging,
+): Promise<Page<Row>> {
+  const [first, second] = [sql.ref(`${table}.${time}`), sql.ref(`${table}.id`)];
+  const cursor = readCursor(paging);
+  const beyond = sql.raw(direction === 'asc' ? '>' : '<');
+
+  const rest = cursor
+    ? rows.where(sql<boolean>`(${first}, ${second}) ${beyond} (${sql.join(cursor)})`)
+    : rows;
+  const found = await rest
+    .orderBy(first, direction)
+    .orderBy(second, direction)
+    .limit(paging.limit + 1)
+    .execute();
+  return pageOf(found, paging.limit, (row) => [row[time], row.id]);
 }
 
 /** A page of a list that is already in memory. */

@@ -1,11 +1,10 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { ActionView, ApprovalView, viewOfAction, viewOfApproval } from '../../queue/approval.ts';
 import { decide } from '../../queue/decide.ts';
 import { agentFor } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
-import { mapPage, PageOf, Paging, pageOf, pageOfAll, readCursor } from '../paging.ts';
+import { mapPage, PageOf, Paging, pageOfAll, readPage } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 const GrantView = z.object({ id: z.string(), action: ActionView, createdAt: z.iso.datetime() });
@@ -25,22 +24,11 @@ export function approvalRoutes(deps: HttpDeps): Route[] {
       }),
       answer: PageOf(ApprovalView),
       async handle({ query }) {
-        const cursor = readCursor(query);
-        const rows = await db.sql
+        const rows = db.sql
           .selectFrom('approvals')
           .selectAll()
-          .where((eb) => eb.and({ state: 'open', rootId: query.turn }))
-          .$if(!!cursor, (open) =>
-            open.where(sql<boolean>`("createdAt", id) > (${cursor?.[0]}, ${cursor?.[1]})`),
-          )
-          .orderBy('createdAt')
-          .orderBy('id')
-          .limit(query.limit + 1)
-          .execute();
-        return mapPage(
-          pageOf(rows, query.limit, ({ createdAt, id }) => [createdAt, id]),
-          viewOfApproval,
-        );
+          .where((eb) => eb.and({ state: 'open', rootId: query.turn }));
+        return mapPage(await readPage(rows, ['approvals', 'createdAt', 'asc'], query), viewOfApproval);
       },
     }),
 

@@ -1,10 +1,9 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { ChatView, createChat, viewOfChat } from '../../chats/chats.ts';
 import { agentFor, chatFor } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
-import { mapPage, PageOf, Paging, pageOf, readCursor } from '../paging.ts';
+import { mapPage, PageOf, Paging, readPage } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 export const ChatTitle = z.string().trim().min(1).max(200);
@@ -50,9 +49,8 @@ export function chatRoutes(deps: HttpDeps): Route[] {
       answer: PageOf(ChatView),
       async handle({ user, params, query }) {
         const agent = agentFor(deps, user, params.agent);
-        const cursor = readCursor(query);
 
-        const chats = await db.sql
+        const chats = db.sql
           .selectFrom('chats')
           .selectAll()
           .where((eb) =>
@@ -61,18 +59,8 @@ export function chatRoutes(deps: HttpDeps): Route[] {
               kind: query.kind,
               ownerId: user.role === 'admin' ? undefined : user.id,
             }),
-          )
-          .$if(!!cursor, (rows) =>
-            rows.where(sql<boolean>`("updatedAt", id) < (${cursor?.[0]}, ${cursor?.[1]})`),
-          )
-          .orderBy('updatedAt', 'desc')
-          .orderBy('id', 'desc')
-          .limit(query.limit + 1)
-          .execute();
-        return mapPage(
-          pageOf(chats, query.limit, ({ updatedAt, id }) => [updatedAt, id]),
-          viewOfChat,
-        );
+          );
+        return mapPage(await readPage(chats, ['chats', 'updatedAt', 'desc'], query), viewOfChat);
       },
     }),
 

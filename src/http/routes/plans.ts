@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
 import type { User } from '../../auth/users.ts';
 import { isoTime } from '../../base/clock.ts';
@@ -10,7 +9,7 @@ import { type Author, requirePlan } from '../../plans/plan.ts';
 import { type Changed, cancelPlan, setPlan, updatePlan } from '../../plans/rules.ts';
 import { PlanView, viewOfPlan } from '../../plans/view.ts';
 import type { HttpDeps } from '../deps.ts';
-import { mapPage, type Page, PageOf, Paging, pageOf, readCursor } from '../paging.ts';
+import { mapPage, type Page, PageOf, Paging, readPage } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 const Timing = ScheduleFields.extend({
@@ -133,20 +132,11 @@ async function listPlans(
   query: z.infer<typeof Listing>,
   agentId?: string,
 ): Promise<Page<PlanView>> {
-  const cursor = readCursor(query);
-  const plans = await db.sql
+  const plans = db.sql
     .selectFrom('plans')
     .selectAll()
     .$if(agentId !== undefined, (rows) => rows.where('agentId', '=', agentId ?? ''))
-    .$if(!query.all, (rows) => rows.where('dueAt', 'is not', null))
-    .$if(!!cursor, (rows) => rows.where(sql<boolean>`("createdAt", id) > (${cursor?.[0]}, ${cursor?.[1]})`))
-    .orderBy('createdAt')
-    .orderBy('id')
-    .limit(query.limit + 1)
-    .execute();
+    .$if(!query.all, (rows) => rows.where('dueAt', 'is not', null));
 
-  return mapPage(
-    pageOf(plans, query.limit, ({ createdAt, id }) => [createdAt, id]),
-    viewOfPlan,
-  );
+  return mapPage(await readPage(plans, ['plans', 'createdAt', 'asc'], query), viewOfPlan);
 }

@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
@@ -7,7 +6,7 @@ import { cancel, retry } from '../../queue/end.ts';
 import { TURN_VIEW_COLUMNS, type Turn, TurnError, TurnView, viewOfTurn } from '../../queue/turn.ts';
 import { agentFor, maySeeChat, turnFor } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
-import { PageOf, Paging, pageOf, readCursor } from '../paging.ts';
+import { PageOf, Paging, pageOf, readCursor, readPage } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 export const TurnDetail = TurnView.extend({
@@ -59,14 +58,13 @@ export function turnRoutes(deps: HttpDeps): Route[] {
       }),
       answer: PageOf(TurnView),
       async handle({ user, query }) {
-        const { state, limit } = query;
-        const cursor = readCursor(query);
+        const { state } = query;
         const agentId = query.agent && agentFor(deps, user, query.agent).id;
 
         // The few that are open, unanswered or a member's are found by their own indexes, not by a walk through all.
         const open = db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
         const owned = db.sql.selectFrom('chats').select('id').where('ownerId', '=', user.id);
-        const rows = await db.sql
+        const rows = db.sql
           .selectFrom('turns')
           .innerJoin('chats', 'chats.id', 'chatId')
           .select([...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const), 'ownerId', 'kind'])
@@ -75,16 +73,9 @@ export function turnRoutes(deps: HttpDeps): Route[] {
           .$if(state === 'failed' || state === 'cancelled', (turns) =>
             turns.where('errorCode', 'is not', null),
           )
-          .$if(user.role !== 'admin', (turns) => turns.where('chatId', 'in', owned))
-          .$if(!!cursor, (turns) =>
-            turns.where(sql<boolean>`(turns."createdAt", turns.id) < (${cursor?.[0]}, ${cursor?.[1]})`),
-          )
-          .orderBy('turns.createdAt', 'desc')
-          .orderBy('turns.id', 'desc')
-          .limit(limit + 1)
-          .execute();
+          .$if(user.role !== 'admin', (turns) => turns.where('chatId', 'in', owned));
 
-        const { items, next } = pageOf(rows, limit, ({ createdAt, id }) => [createdAt, id]);
+        const { items, next } = await readPage(rows, ['turns', 'createdAt', 'desc'], query);
         return {
           items: items
             .filter((row) => maySeeChat(deps, user, row))
