@@ -13,7 +13,7 @@ const CHANGES = [
 export function addPlans(program: Command): void {
   const plans = addCommand(program, 'plans [agent]', 'list plans with their next slots, or change them', [
     'retinue plans',
-    'retinue plans add helper "every weekday at 9:00" "Summarise the new issues."',
+    'retinue plans add assistant "every weekday at 9:00" "Summarise the new issues."',
     'retinue plans slots 3f9c1a7be204',
   ])
     .option('--all', 'list also those that have ended')
@@ -25,7 +25,7 @@ export function addPlans(program: Command): void {
   const add = (usage: string, summary: string, example: string): Command =>
     addCommand(plans, usage, summary, [`retinue plans ${example}`]).option('--json', 'print JSON');
 
-  add('add <agent> <schedule> <message...>', 'set a plan', 'add helper "0 9 * * 1-5" "Check the build."')
+  add('add <agent> <schedule> <message...>', 'set a plan', 'add assistant "0 9 * * 1-5" "Check the build."')
     .option('--time-zone <zone>', "the plan's zone (default: yours, or else the server's)")
     .option('--starts-at <time>', 'no slot comes before this')
     .option('--ends-at <time>', 'no slot comes after this')
@@ -43,7 +43,7 @@ export function addPlans(program: Command): void {
   for (const [verb, operand, summary, example] of [
     ['run', 'plan', 'run a plan now', '3f9c1a7be204'],
     ['slots', 'plan', "say what became of a plan's latest slots, and why", '3f9c1a7be204'],
-    ['review', 'agent', 'ask an agent to compare its plans with its goal', 'helper'],
+    ['review', 'agent', 'ask an agent to compare its plans with its goal', 'assistant'],
   ] as const) {
     add(`${verb} <${operand}>`, summary, `${verb} ${example}`).action(
       async (given: string, _, command: Command) => (await actions())[verb](given, optionsOf(command)),

@@ -8,7 +8,7 @@ import type { HttpDeps } from './deps.ts';
 import { originGuard, requireUser } from './guard.ts';
 import type { HttpContext, Route } from './route.ts';
 
-export const STATUS_OF: Record<FaultKind, ContentfulStatusCode> = {
+const STATUS_OF: Record<FaultKind, ContentfulStatusCode> = {
   invalid: 400,
   unauthenticated: 401,
   forbidden: 403,

@@ -15,7 +15,8 @@ const PARK_AFTER_MS = 2 * MINUTE_MS;
 
 const READ_ONLY: Decision = {
   allowed: false,
-  reason: 'This agent is read-only (PERMISSIONS read-only), and may change nothing.',
+  reason:
+    'This agent is read-only (PERMISSIONS read-only): it may read files, but change nothing, and run only the commands that its book allows.',
 };
 const STOPPED: Decision = { allowed: false, reason: 'The turn was stopped before anyone answered.' };
 

@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
+import type { Agent } from '../agents/agents.ts';
 import type { SessionSpec } from '../harness/contract.ts';
-import { allowedEnvironment } from '../process/environment.ts';
+import { allowedEnvironment, type Environment } from '../process/environment.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
@@ -34,6 +35,7 @@ export function specOf(
     ),
 
     env: {
+      ...gitIdentityOf(attempt.agent),
       ...allowedEnvironment(host.environment(), definition.variables),
       // The project around the workspace is usually a repository, and is none of the agent's business.
       GIT_CEILING_DIRECTORIES: dirname(workspace),
@@ -44,5 +46,16 @@ export function specOf(
       PTBK_AGENTS_SERVER_URL: url,
       PTBK_AGENTS_SERVER_USER_CHAT_WORKER_TOKEN: token,
     },
+  };
+}
+
+/** An agent commits under its own name. In the sandbox git would find none, and refuse. */
+function gitIdentityOf({ id, name }: Agent): Environment {
+  const email = `${id}@retinue.invalid`;
+  return {
+    GIT_AUTHOR_NAME: name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: name,
+    GIT_COMMITTER_EMAIL: email,
   };
 }

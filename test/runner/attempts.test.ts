@@ -51,6 +51,17 @@ test("a turn's token opens its tools while it runs, and nothing else ever", asyn
   expect((await fetch(url, { method: 'POST', headers, body })).status).toBe(401);
 });
 
+test('an agent can commit, under its own name', async () => {
+  const git = "git init -q . && git commit -q --allow-empty -m first && git log --format='%an <%ce>'";
+  const files = commandAgent(
+    `process.stdout.write(require('child_process').execSync("${git}"))`,
+    'META ID helper',
+  );
+  const { api } = await testServer({ files });
+
+  expect((await api.ask(await api.newChat(), 'go')).text).toBe('Helper <helper@retinue.invalid>\n');
+});
+
 test('a program that crashes fails the turn with the end of its stderr, and the next turn starts', async () => {
   const files = commandAgent(
     `if (text === 'crash') { console.error('Out of cheese'); process.exit(3); } console.log('fine')`,

@@ -88,7 +88,7 @@ export function messageRoutes(deps: HttpDeps): Route[] {
   ];
 }
 
-export async function listMessages(
+async function listMessages(
   deps: HttpDeps,
   chatId: string,
   query: z.infer<typeof MessageQuery>,

@@ -6,7 +6,7 @@ import type { HttpDeps } from '../deps.ts';
 import { bearerOf } from '../guard.ts';
 import { type Route, route } from '../route.ts';
 
-export function requireAttempt({ sessions }: HttpDeps, token: string | undefined): LiveAttempt {
+function requireAttempt({ sessions }: HttpDeps, token: string | undefined): LiveAttempt {
   const attempt = token && sessions.attemptOf(token);
   if (attempt) return attempt;
   throw new Fault(
