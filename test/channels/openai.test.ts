@@ -1,12 +1,18 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import OpenAI from 'openai';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS, SECOND_MS } from '../../src/base/clock.ts';
+import { startProvider } from '../harness/provider/server.ts';
+import { claude } from '../harness/subjects.ts';
 import { addPerson } from '../people/support.ts';
 import type { Api } from '../support/api.ts';
 import { ManualClock } from '../support/clock.ts';
 import { cue, never, saying, typed } from '../support/cue.ts';
 import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
 import { callTool } from '../support/model.ts';
+import { describeWith, testBinary } from '../support/needs.ts';
+import { bareEnvironment } from '../support/scratch.ts';
 import { HELPER, testServer } from '../support/server.ts';
 import { OUTAGE, turnsOf, usageLimit } from './support.ts';
 
@@ -317,5 +323,32 @@ describeOnPostgres('A server with no harness of its own', (postgres) => {
         .execute(),
     );
     expect(await asked).toMatchObject({ status: 503, code: 'harness_on_hold' });
+  });
+});
+
+describeWith('A completion on Claude Code', testBinary('claude'), () => {
+  test("has the client's instructions and history, and the next goes on in the same conversation", async () => {
+    const provider = await startProvider();
+    onTestFinished(provider.close);
+    const { PATH, HOME } = bareEnvironment();
+    symlinkSync(testBinary('claude').path, join(PATH, 'claude'));
+    const env = { PATH, ...claude.environment(provider.url, HOME) };
+    const { api } = await testServer({ harness: claude.name, model: 'default', env });
+
+    const messages: OpenAI.ChatCompletionMessageParam[] = [
+      { role: 'system', content: 'Speak in limericks.' },
+      { role: 'user', content: 'The word is marzipan.' },
+      { role: 'assistant', content: 'Noted.' },
+      { role: 'user', content: 'Which word?' },
+    ];
+    const { response } = await completionsOf(api).create({ model: 'helper', messages }).withResponse();
+    expect(provider.heard).toContain('Speak in limericks.');
+    expect(provider.heard).toMatch(/The word is marzipan.*Noted.*Which word/);
+
+    messages.push({ role: 'assistant', content: 'OK' }, { role: 'user', content: 'Again?' });
+    const headers = { 'X-Retinue-Chat': response.headers.get('x-retinue-chat') };
+    await completionsOf(api).create({ model: 'helper', messages }, { headers });
+    expect(provider.heard.match(/marzipan/g)).toHaveLength(1);
+    expect(JSON.stringify(JSON.parse(provider.heard).messages.at(-1))).not.toContain('Which word');
   });
 });
