@@ -44,13 +44,14 @@ export default async function (bench: Bench) {
     { atMost: 2 * few },
   );
 
-  if (!bench.isQuick)
+  if (!bench.isQuick) {
     bench.report(
       "From a worker's death to its turn's next attempt",
       await takeOverSeconds(bench, await postgres.createDatabase()),
       's',
       { atMost: 45 },
     );
+  }
 }
 
 /** A server with no model of its own, so that the workers run every turn. */
@@ -125,8 +126,9 @@ async function takeOverSeconds(bench: Bench, database: string) {
     text: 'Hello',
   });
   const untilAttempt = async (number: number) => {
-    while ((await client.call<{ attempt: number }>('GET', `/api/v1/turns/${turnId}`)).attempt < number)
+    while ((await client.call<{ attempt: number }>('GET', `/api/v1/turns/${turnId}`)).attempt < number) {
       await delay(100);
+    }
   };
 
   await untilAttempt(1);

@@ -51,10 +51,11 @@ function setPlan(client: Client, slug: string, schedule: object): Promise<PlanVi
 
 async function setForAll(client: Client, slugs: string[], schedule: object): Promise<PlanView[]> {
   const plans: PlanView[] = [];
-  for (let from = 0; from < slugs.length; from += 50)
+  for (let from = 0; from < slugs.length; from += 50) {
     plans.push(
       ...(await Promise.all(slugs.slice(from, from + 50).map((slug) => setPlan(client, slug, schedule)))),
     );
+  }
   return plans;
 }
 

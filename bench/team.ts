@@ -32,8 +32,9 @@ export default async function (bench: Bench): Promise<void> {
     'GET',
     '/api/v1/agents/lawyer/chats?limit=1000',
   );
-  if (items.filter(({ kind }) => kind === 'team').length !== 4 * warmUps)
+  if (items.filter(({ kind }) => kind === 'team').length !== 4 * warmUps) {
     throw new Error('Some consultations were refused, so the figures would mean nothing.');
+  }
 
   // Any tool call costs the caller a second request to its model, which is no part of the consultation.
   const consultationMs = typical('consulting') - typical('withTool');

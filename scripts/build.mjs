@@ -75,8 +75,9 @@ const parts = {
 function keepReachableTypes(folder) {
   const reached = new Set([join(folder, 'index.d.ts')]);
   for (const file of reached) {
-    for (const [, path] of readFileSync(file, 'utf8').matchAll(/(?:from |import\()['"](\..+?)\.ts['"]/g))
+    for (const [, path] of readFileSync(file, 'utf8').matchAll(/(?:from |import\()['"](\..+?)\.ts['"]/g)) {
       reached.add(join(file, '..', `${path}.d.ts`));
+    }
   }
 
   for (const name of readdirSync(folder, { recursive: true })) {

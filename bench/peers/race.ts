@@ -10,8 +10,9 @@ export type Results = Record<'retinue' | 'floor' | 'langGraph' | 'openClaw', Fig
 
 const [file, quick] = process.argv.slice(2);
 const isIsolated = Object.keys(networkInterfaces()).join() === 'lo';
-if (!file || !(isIsolated || process.env.RETINUE_BENCH_OPEN_NETWORK))
+if (!file || !(isIsolated || process.env.RETINUE_BENCH_OPEN_NETWORK)) {
   throw new Error('Run this through "npm run bench -- peers".');
+}
 
 console.log(`All on Node ${process.versions.node}, with ${isIsolated ? 'only loopback' : 'an open network'}`);
 

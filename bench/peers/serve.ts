@@ -54,7 +54,8 @@ export async function streamTurn(send: () => ReturnType<Client['open']>): Promis
     events.push(event);
   });
 
-  if (firstTokenMs === undefined || !events.some(({ data }) => data.includes(LAST_WORD)))
+  if (firstTokenMs === undefined || !events.some(({ data }) => data.includes(LAST_WORD))) {
     throw new Error(`The turn was not answered: ${JSON.stringify(events.slice(-3))}`);
+  }
   return firstTokenMs;
 }

@@ -34,8 +34,9 @@ export async function elapsedMs(work: () => unknown): Promise<number> {
 function treeOf(pid: number | undefined): number[] {
   const table = readProcessTable();
   const pids = [pid ?? 0];
-  for (const parent of pids)
+  for (const parent of pids) {
     pids.push(...table.filter(({ parentPid }) => parentPid === parent).map((entry) => entry.pid));
+  }
   return pids;
 }
 

@@ -88,8 +88,9 @@ export class Bookshelf {
     for (const [path, diagnostics] of this.#diagnostics) {
       if (isDeepStrictEqual(earlier.get(path), diagnostics)) continue;
       for (const diagnostic of diagnostics) {
-        if (diagnostic.severity === 'error')
+        if (diagnostic.severity === 'error') {
           this.deps.log.warn(`${path}:${diagnostic.line}: error: ${explain(diagnostic)}`);
+        }
       }
     }
     this.deps.db.broadcast(diagnosticsChanged, undefined);

@@ -73,11 +73,12 @@ export async function recordBooks(tx: Tx, entries: LibraryEntry[]): Promise<void
     const row = { slug, path, version, isArchived: agent.isArchived ? 1 : 0 } as const;
 
     if (previous) await tx.sql.updateTable('agents').set(row).where('id', '=', id).execute();
-    else
+    else {
       await tx.sql
         .insertInto('agents')
         .values({ ...row, id, isPaused: 0, createdAt: tx.now })
         .execute();
+    }
 
     if (source !== undefined) {
       const definition = JSON.stringify(agent.definition);

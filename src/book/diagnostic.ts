@@ -15,8 +15,9 @@ export class Findings {
   readonly #counts = { error: 0, warning: 0, info: 0 };
 
   constructor(earlier: readonly Diagnostic[] = []) {
-    for (const { severity, line, message, suggestion } of earlier)
+    for (const { severity, line, message, suggestion } of earlier) {
       this.add(severity, line, message, suggestion);
+    }
   }
 
   get hasError(): boolean {
@@ -32,8 +33,9 @@ export class Findings {
     const earlier = this.#counts[severity]++;
 
     if (earlier < MOST_SHOWN) this.#all.push({ severity, line, message, ...(suggestion && { suggestion }) });
-    if (earlier === MOST_SHOWN)
+    if (earlier === MOST_SHOWN) {
       this.#all.push({ severity, line, message: `Further ${severity}s are not shown.` });
+    }
   }
 
   inOrder(): Diagnostic[] {

@@ -9,8 +9,9 @@ const CONVERSIONS: [RegExp, string][] = [
 export function formatProblem(name: string): string | null {
   for (const [pattern, remedy] of CONVERSIONS) {
     const extension = pattern.exec(name)?.[0];
-    if (extension)
+    if (extension) {
       return `Knowledge is read from text, Markdown, HTML, PDF and DOCX, not from ${extension}. ${remedy}`;
+    }
   }
   return null;
 }

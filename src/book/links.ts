@@ -55,8 +55,9 @@ export class Links {
 
   #byName(name: string, { block, volume, dir, findings }: Place): Link[] {
     if (isNobody(name) || volume.dir === null) return [];
-    if (isPerson(name))
+    if (isPerson(name)) {
       throw mistake(`{User} is the person, who has no book for ${block.keyword}. Use TEAM.`);
+    }
 
     const isPath = /[/\\]|\.[a-z]\w*$/i.test(name);
     const path = pathFrom(dir, name);

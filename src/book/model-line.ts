@@ -34,10 +34,11 @@ export function readModelLine(text: string): ModelLine {
     if (equalsAt >= 0) set(line, word.slice(0, equalsAt), word.slice(equalsAt + 1));
     else if (isOption(word.replace(/:$/, ''))) set(line, word.replace(/:$/, ''), words[++at] ?? '');
     else if (at === 0) set(line, 'name', word);
-    else
+    else {
       throw mistake(
         `A model's name is one word, so ${quote(word)} is too much. Write options as "temperature=0.3".`,
       );
+    }
   }
   return line;
 }

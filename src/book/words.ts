@@ -17,9 +17,9 @@ export function splitWords(line: string): string[] {
     const [, space, single, double, curly, escaped, bare] = piece;
     if (bare) refuseOperators(bare);
 
-    if (!space)
+    if (!space) {
       word = (word ?? '') + (double?.replace(/\\(["\\$`])/g, '$1') ?? single ?? curly ?? escaped ?? bare);
-    else if (word !== null) {
+    } else if (word !== null) {
       words.push(word);
       word = null;
     }

@@ -47,8 +47,9 @@ export function viewOfMessage(
 }
 
 export function checkMessageText(text: string): void {
-  if (text.trim() === '')
+  if (text.trim() === '') {
     throw new Fault('invalid', 'empty_message', 'The message is empty. Write something to send.');
+  }
 
   if (Buffer.byteLength(text) > MAX_MESSAGE_BYTES) {
     const message = 'The message is longer than the limit of 1 MiB. Shorten it, or attach it as a file.';

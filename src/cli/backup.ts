@@ -48,8 +48,9 @@ export function addBackup(program: Command): void {
 
       say(`Restored into ${config.projectDir}. Plans and queued turns will go on when it is started.`);
       if (aside) say(`What was there is now in ${aside}`);
-      if (typedOptions(restore).database)
+      if (typedOptions(restore).database) {
         say('Start it with the same --database, or set RETINUE_DATABASE in .env.');
+      }
     },
   );
 }

@@ -57,8 +57,9 @@ function sayPrompts(books: CheckedBook[]): void {
     report(book, complain);
     if (book.prompt === null) continue;
 
-    if (book.hasUrls)
+    if (book.hasUrls) {
       complain(`${book.file}: URLs are not fetched here. A server may add a small one's text.`, 'dim');
+    }
     if (books.length > 1) say(`==> ${book.file} <==`, 'bold');
     say(books.length > 1 ? `${book.prompt}\n` : book.prompt);
   }

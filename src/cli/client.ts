@@ -116,11 +116,12 @@ export async function withServer<Result>(
       );
     }
     if (running) {
-      if (!isTold)
+      if (!isTold) {
         complain(
           'Waiting for another command to finish. To run several at once, use "retinue start".',
           'dim',
         );
+      }
       isTold = true;
       continue;
     }

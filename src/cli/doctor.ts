@@ -69,8 +69,9 @@ async function tryNotifications(dir: string): Promise<Finding[]> {
     const { items } = await withServer(dir, (client) =>
       client.post<{ items: Trial[] }>('/api/v1/notifications/trial'),
     );
-    if (items.length === 0)
+    if (items.length === 0) {
       return [{ name, status: 'warning', message: 'No book has a NOTIFY line, so nothing was sent.' }];
+    }
 
     return items.map(({ agent, address, ok, error }) =>
       ok

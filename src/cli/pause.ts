@@ -20,12 +20,13 @@ export function addPause(program: Command): void {
   ])
     .option('--holds', 'lift the holds on harnesses instead, so that they are tried again now')
     .action((agent: string | undefined, { dir, holds }: ProjectOptions & { holds?: boolean }) => {
-      if (holds && agent)
+      if (holds && agent) {
         throw new Fault(
           'invalid',
           'invalid_option',
           'A hold is for all agents. Leave out the agent, or --holds.',
         );
+      }
       return withServer(dir, (client) => (holds ? liftHolds(client) : resume(client, agent)));
     });
 }
@@ -43,8 +44,9 @@ async function resume(client: Client, agent: string | undefined): Promise<void> 
   if (agent) return;
 
   const still = (await client.list<AgentView>('/api/v1/agents')).filter(({ isPaused }) => isPaused);
-  for (const { name, slug } of still)
+  for (const { name, slug } of still) {
     say(`${name} was paused by name, and still is. Run "retinue resume ${slug}".`);
+  }
 }
 
 async function liftHolds(client: Client): Promise<void> {

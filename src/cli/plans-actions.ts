@@ -36,8 +36,9 @@ export function list(agent: string | undefined, { dir, json, all = false }: Plan
     const plans = await client.list<PlanView>(`${agent ? agentPath(agent) : '/api/v1'}/plans?all=${all}`);
     plans.sort((a, b) => (a.dueAt ?? 'never').localeCompare(b.dueAt ?? 'never'));
     if (json) return sayJson(plans);
-    if (plans.length === 0)
+    if (plans.length === 0) {
       return say('There are no plans. Set one with "retinue plans add", or ask an agent to.');
+    }
 
     const slugs = new Map((await client.list<AgentView>('/api/v1/agents')).map(({ id, slug }) => [id, slug]));
     const nameOf = (id: string): string => slugs.get(id) ?? `${id} (archived)`;
@@ -56,8 +57,9 @@ export function list(agent: string | undefined, { dir, json, all = false }: Plan
 
     for (const { id, deferral } of plans) if (deferral) complain(`${id} is deferred. ${deferral}`, 'yellow');
     for (const id of new Set(plans.map(({ agentId }) => agentId))) {
-      for (const { warning } of await client.list<BudgetView>(`${agentPath(id)}/budgets`))
+      for (const { warning } of await client.list<BudgetView>(`${agentPath(id)}/budgets`)) {
         if (warning) complain(`${nameOf(id)}: ${warning}`, 'yellow');
+      }
     }
   });
 }
@@ -74,8 +76,9 @@ export async function add(
 
   sayPlan(plan, json);
   if (plan.warning) complain(plan.warning, 'yellow');
-  if (!(await findServer(dir)))
+  if (!(await findServer(dir))) {
     complain('No server is running, so nothing fires until "retinue start".', 'yellow');
+  }
 }
 
 export function change(
@@ -99,12 +102,13 @@ export async function run(id: string, { dir, json }: PlansOptions): Promise<void
 
   if (json) sayJson(slot);
   if (slot.outcome === 'failed') throw new Fault('unavailable', 'plan_failed', slot.reason ?? '');
-  if (!json)
+  if (!json) {
     say(
       slot.reason
         ? `Nothing to do. ${slot.reason}`
         : 'The wake-up is queued, and will be answered in the goal chat.',
     );
+  }
 }
 
 export async function review(agent: string, { dir, json }: PlansOptions): Promise<void> {

@@ -75,8 +75,9 @@ function print({
   else say('No server is running. Start one with "retinue start".', 'yellow');
   if (isPaused) say('All agents are paused. Run "retinue resume".', 'yellow');
 
-  for (const { account, until, message } of holds)
+  for (const { account, until, message } of holds) {
     say(`On hold${until ? ` until ${until}` : ''}: ${account}. ${message}`, 'yellow');
+  }
   for (const { path, diagnostics } of brokenBooks) {
     const error = diagnostics.find(({ severity }) => severity === 'error');
     if (error) say(`${path}:${error.line}: error: ${explain(error)}`, 'red');

@@ -35,6 +35,7 @@ export const ROWS_AT_ONCE = 100;
 
 /** Rows are copied as they are, whichever table they are of. */
 export async function insertRows(tx: Tx, table: string, rows: Row[]): Promise<void> {
-  if (rows.length > 0)
+  if (rows.length > 0) {
     await tx.sql.withTables<Record<string, Row>>().insertInto(table).values(rows).execute();
+  }
 }

@@ -139,8 +139,9 @@ export class Database implements Reader {
 
       async lock(name) {
         // SQLite has one writer at a time.
-        if (tx.dialect === 'postgres')
+        if (tx.dialect === 'postgres') {
           await sql`select pg_advisory_xact_lock(hashtext(${name}))`.execute(builder);
+        }
       },
     };
     return tx;

@@ -32,8 +32,9 @@ export function openSqlite(path: string, clock: Clock): Backend {
     file.exec('pragma busy_timeout = 250; pragma journal_mode = wal; pragma synchronous = full');
     file.exec('pragma foreign_keys = on; pragma temp_store = memory; pragma journal_size_limit = 16777216');
 
-    if (isOutdated(version))
+    if (isOutdated(version)) {
       file.prepare('vacuum into ?').run(`${path}.format-${version}.${clock.now()}.bak`);
+    }
     return new SqliteBackend(file, clock);
   } catch (error) {
     if (error instanceof Fault) throw error;

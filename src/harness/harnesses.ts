@@ -104,8 +104,9 @@ export class Harnesses {
   /** Why the target would run outside the sandbox, if it would. */
   async sandboxObstacle({ name }: Target, isConfinable: boolean): Promise<string | undefined> {
     if (this.host.sandboxMode === 'off') return 'The sandbox is off.';
-    if (!isConfinable)
+    if (!isConfinable) {
       return `${name} has no key or login of its own for use in it. Run "retinue connect ${name}".`;
+    }
 
     const sandbox = await this.sandbox();
     return sandbox.works ? undefined : sandbox.reason;

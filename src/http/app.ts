@@ -42,12 +42,13 @@ export function createApp(deps: HttpDeps, routes: Route[], fallback?: Fallback):
       }
     };
 
-  for (const route of routes)
+  for (const route of routes) {
     app.on(
       route.method,
       route.path,
       guarded((c) => serve(deps, c, route), route),
     );
+  }
   app.notFound(guarded(async (c) => (await fallback?.(c)) ?? refuseUnknown(deps, c)));
 
   // The adapter's quicker Request and Response would replace the globals of a program that embeds us.

@@ -90,8 +90,9 @@ export async function requireUser(deps: HttpDeps, c: HttpContext, role: User['ro
     throw new Fault('unauthenticated', 'unauthenticated', `${cause} ${remedy}`);
   }
 
-  if (role === 'admin' && user.role !== 'admin')
+  if (role === 'admin' && user.role !== 'admin') {
     throw new Fault('forbidden', 'admin_only', 'Only an admin may do this. Ask one.');
+  }
   return user;
 }
 

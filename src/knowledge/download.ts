@@ -80,8 +80,9 @@ async function follow(first: URL, rules: Rules): Promise<Download> {
 
 /** An address in a URL is never looked up, so it is judged here; a name is judged by what is connected to. */
 function get(url: URL, mustBePublic: boolean, { isPublic, signal }: Rules): Promise<IncomingMessage> {
-  if (!/^https?:$/.test(url.protocol))
+  if (!/^https?:$/.test(url.protocol)) {
     throw failure(`It leads to a ${url.protocol} address, which is not followed.`);
+  }
   if (mustBePublic && isIP(hostOf(url)) && !isPublic(hostOf(url))) throw leadsToPrivate(url.host);
 
   const request = url.protocol === 'https:' ? httpsRequest : httpRequest;

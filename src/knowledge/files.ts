@@ -56,8 +56,9 @@ export async function listFiles(
 }
 
 export async function readSourceFile({ path, size }: SourceFile): Promise<Buffer> {
-  if (size > MAX_FILE_MIB * MIB)
+  if (size > MAX_FILE_MIB * MIB) {
     throw refusal(`It is larger than the limit of ${MAX_FILE_MIB} MiB. Split it.`);
+  }
 
   return readFile(path).catch((error) => Promise.reject(unreadable(error)));
 }

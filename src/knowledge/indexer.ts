@@ -56,8 +56,9 @@ export class Indexer {
     });
     this.#watch(folders);
 
-    if (result.type === 'changed' && result.error)
+    if (result.type === 'changed' && result.error) {
       log.warn(`Knowledge ${labelOf(this.source)}: ${result.error}`);
+    }
     this.#failures = result.isReachable ? 0 : this.#failures + 1;
 
     if (result.type === 'busy-elsewhere') return BUSY_RETRY_MS;

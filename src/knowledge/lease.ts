@@ -45,8 +45,9 @@ export class Lease {
     this.signal.throwIfAborted();
 
     return this.db.write(async (tx) => {
-      if (!(await this.update(tx, { leasedUntil: tx.now + LEASE_MS })))
+      if (!(await this.update(tx, { leasedUntil: tx.now + LEASE_MS }))) {
         throw new Error('Another node took over.');
+      }
       return work(tx);
     });
   };

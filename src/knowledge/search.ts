@@ -79,8 +79,9 @@ function scoreOf({ source, text }: Hit, asked: string[], weights: Map<string, nu
   const counts = new Map<string, number>();
   const words = wordsOf(`${source} ${text}`);
   for (const word of words) {
-    for (const term of new Set([word, stemOf(word)]))
+    for (const term of new Set([word, stemOf(word)])) {
       if (weights.has(term)) counts.set(term, (counts.get(term) ?? 0) + 1);
+    }
   }
 
   const joined = ` ${words.join(' ')} `;

@@ -77,18 +77,20 @@ async function changeMemory(
   agentId: string,
   { text, forget = [] }: z.infer<typeof MemoryWrite>,
 ): Promise<string> {
-  if (!text && forget.length === 0)
+  if (!text && forget.length === 0) {
     throw new Fault('invalid', 'empty_memory', 'Give a "text" to save, or entries to "forget".');
+  }
 
   await tx.lock(`memory ${agentId}`);
   const all = await readMemory(tx, agentId);
   const kept = all.filter(({ number }) => !forget.includes(number));
-  if (kept.length < all.length)
+  if (kept.length < all.length) {
     await tx.sql
       .deleteFrom('memories')
       .where('agentId', '=', agentId)
       .where('number', 'in', forget)
       .execute();
+  }
   if (!text) return `Forgot ${all.length - kept.length} of ${count(forget.length, 'item')}.`;
 
   const same = kept.find((entry) => entry.text === text);

@@ -66,10 +66,12 @@ export function withLine(fields: ScheduleFields, line: string | undefined): Sche
   if (line === undefined) return fields;
 
   const { intervalMs, cronExpression, startsAt, timeZone } = parseScheduleLine(line);
-  if (fields.intervalMs || fields.cronExpression || (startsAt && fields.startsAt))
+  if (fields.intervalMs || fields.cronExpression || (startsAt && fields.startsAt)) {
     throw badSchedule('The schedule is given twice, as a line and as fields. Leave one out.');
-  if (timeZone && fields.timeZone && timeZone !== checkTimeZone(fields.timeZone))
+  }
+  if (timeZone && fields.timeZone && timeZone !== checkTimeZone(fields.timeZone)) {
     throw badSchedule(`There are two time zones, ${timeZone} and ${fields.timeZone}. Leave one out.`);
+  }
 
   return {
     ...fields,

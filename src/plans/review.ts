@@ -28,8 +28,9 @@ export async function queueReview(tx: Tx, agentId: string, user?: User): Promise
 
   // The book's own may be waiting for the budget, which a person's does not.
   if (queued && (queued.userId !== null || !user)) return queued;
-  if (queued)
+  if (queued) {
     await cancel(tx, queued.id, { code: 'withdrawn', message: 'A person asked for a review instead.' });
+  }
 
   return enqueue(tx, { chat, text: REVIEW, source: 'review', userId: user?.id, timeZone: user?.timeZone });
 }

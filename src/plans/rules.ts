@@ -68,8 +68,9 @@ export async function updatePlan(
   { message, ...fields }: ScheduleFields & { message?: string },
 ): Promise<Changed> {
   const plan = await lockOwnPlan(tx, author, id);
-  if ([message, ...Object.values(fields)].every((value) => value === undefined))
+  if ([message, ...Object.values(fields)].every((value) => value === undefined)) {
     throw new Fault('invalid', 'no_change', 'The update changes nothing. Give a new message or schedule.');
+  }
 
   const schedule = applyFields(plan, fields, author.timeZone);
   const isRescheduled = !isSameSchedule(plan, schedule);
@@ -77,10 +78,11 @@ export async function updatePlan(
 
   let timing = {};
   if (isRescheduled) {
-    if (plan.runCount >= (schedule.maxRunCount ?? Infinity))
+    if (plan.runCount >= (schedule.maxRunCount ?? Infinity)) {
       throw badSchedule(
         `The plan has already run ${count(plan.runCount, 'time')}. Raise "maxRunCount", or clear it.`,
       );
+    }
     if (plan.state === 'ended') checkRoom(await livePlans(tx, plan.agentId));
     timing = nextDue(plan, requireSlot(schedule, tx.now));
   }

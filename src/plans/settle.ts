@@ -24,8 +24,9 @@ export async function settle(
 ): Promise<Plan | undefined> {
   const chat = await lockPlans(tx, seen.agentId);
   const plan = await findPlan(tx, seen.id);
-  if (!plan || plan.dueAt === null || plan.checkAt === null || plan.checkAt !== seen.checkAt)
+  if (!plan || plan.dueAt === null || plan.checkAt === null || plan.checkAt !== seen.checkAt) {
     return undefined;
+  }
   if (finding?.type === 'aborted') return void (await changePlan(tx, plan, { checkAt: plan.dueAt }));
 
   // Slots that fell due while the gate ran were not missed: their turn comes next.
@@ -38,11 +39,11 @@ export async function settle(
   if (obstacle && isSingle(plan)) return void (await defer(tx, plan, dueAt, obstacle));
 
   if (obstacle) decision = { outcome: 'skipped', reason: obstacle.reason };
-  else if (await hasFired(tx, plan, dueAt))
+  else if (await hasFired(tx, plan, dueAt)) {
     decision = { outcome: 'skipped', reason: 'It had already fired, before the clock was set back.' };
-  else if (plan.gate !== null && !finding)
+  } else if (plan.gate !== null && !finding) {
     return changePlan(tx, plan, { checkAt: tx.now + GATE_LEASE_MS, deferral: null });
-  else decision = await wakeUp(tx, chat, plan, { finding });
+  } else decision = await wakeUp(tx, chat, plan, { finding });
 
   const slots: NewSlot[] = [{ ...decision, dueAt }];
   if (dueAt > plan.dueAt) {

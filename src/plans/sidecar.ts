@@ -86,8 +86,9 @@ function parse(bytes: Buffer): unknown[] {
   if (!contents.success) throw new Error('It must be an object with a list named "commands".');
 
   const commands = contents.data.commands ?? [];
-  if (commands.length > MAX_COMMANDS)
+  if (commands.length > MAX_COMMANDS) {
     throw new Error(`It has more than the limit of ${MAX_COMMANDS} commands.`);
+  }
   return commands;
 }
 

@@ -37,20 +37,23 @@ export async function runGate(
   const cwd = resolve(host.projectDir, dir);
   const env = allowedEnvironment(host.environment(), agent.definition.variables);
   const command = findProgram(program, env, cwd);
-  if (!command)
+  if (!command) {
     return failure(
       `is neither on the PATH nor an executable file in ${cwd}. Make it executable, or correct the line`,
     );
+  }
 
   const limits = { timeoutMs: GATE_TIMEOUT_MS, maxOutputChars: MAX_OUTPUT_CHARS, signal };
   const finished = await runProgram(host.supervisor, { command, args, cwd, env }, limits);
   const text = printable(finished.stdout).trim();
 
   if (finished.cutOff === 'aborted') return { type: 'aborted' };
-  if (finished.cutOff === 'time')
+  if (finished.cutOff === 'time') {
     return failure(`was stopped at the limit of ${GATE_TIMEOUT_MS / SECOND_MS} seconds`, finished.stderr);
-  if (finished.cutOff === 'output')
+  }
+  if (finished.cutOff === 'output') {
     return { type: 'news', text: `${text}\n\n(The rest was too long, and is cut.)` };
+  }
   if (finished.code !== 0) return failure(describeExit(finished), finished.stderr);
   return text ? { type: 'news', text } : { type: 'nothing' };
 }

@@ -45,8 +45,9 @@ export class Clones {
         await unlessAborted(this.#update(agent, source), signal);
         return `projects/${name} was fetched just now. Its origin/* branches are current; nothing was merged.`;
       } catch (error) {
-        if (!signal.aborted)
+        if (!signal.aborted) {
           this.deps.log.warn(`${agent.slug}: projects/${name} could not be fetched`, error);
+        }
         return `projects/${name} could not be fetched, so it is missing or out of date. Say so in your reply. ${messageOf(error)}`;
       }
     });

@@ -115,8 +115,9 @@ function remember(visits: Map<string, MayVisit>, mayVisit: MayVisit): string {
 
 export function sayPlainly(response: ServerResponse, status: number, text: string): void {
   if (response.headersSent) response.destroy();
-  else
+  else {
     response
       .writeHead(status, { 'content-type': 'text/plain; charset=utf-8', 'x-content-type-options': 'nosniff' })
       .end(text);
+  }
 }

@@ -97,12 +97,13 @@ export class Projects implements Ability {
     if (kind === 'port') return { kind };
 
     const folder = pathOf(project.name);
-    if (!script)
+    if (!script) {
       throw new Fault(
         'invalid',
         'no_dev_script',
         `${folder}/package.json has no "dev" script. Add one, or use the mode "static".`,
       );
+    }
 
     const input = { command: DEV_COMMAND, folder, script };
     const decision = await attempt.approve({

@@ -12,12 +12,14 @@ type Found = { file: FileHandle; path: string } | { location: string };
 export function staticSite(project: Project): Site {
   return {
     async serve({ method, url = '/' }, response) {
-      if (method !== 'GET' && method !== 'HEAD')
+      if (method !== 'GET' && method !== 'HEAD') {
         return sayPlainly(response, 405, 'This project is only files.');
+      }
 
       const found = await find(project, url).catch(() => undefined);
-      if (!found)
+      if (!found) {
         return sayPlainly(response, 404, 'The project has no such file. A folder needs an index.html.');
+      }
       if ('location' in found) return response.writeHead(302, found).end();
 
       response.writeHead(200, {
@@ -37,8 +39,9 @@ async function find({ agent: { workspace }, name }: Project, url: string): Promi
 
   const isFolder = statSync(confinedPath(workspace, pathOf(name, ...segments))).isDirectory();
   // Its page's relative links need the slash.
-  if (isFolder && !pathname.endsWith('/'))
+  if (isFolder && !pathname.endsWith('/')) {
     return { location: `/${segments.map(encodeURIComponent).join('/')}/` };
+  }
 
   const path = pathOf(name, ...segments, isFolder ? 'index.html' : '');
   return { path, file: await openConfined(workspace, path, constants.O_RDONLY) };

@@ -35,8 +35,9 @@ export async function readmit(deps: AdmissionDeps): Promise<void> {
 
   for (const agentId of new Set(deferred.map((turn) => turn.agentId))) {
     const agent = agents.find(agentId);
-    if (!agent || shortfallOf(await balancesOf(db, deps, agent, { now: db.now() }), deps.timeZone()))
+    if (!agent || shortfallOf(await balancesOf(db, deps, agent, { now: db.now() }), deps.timeZone())) {
       continue;
+    }
 
     await db.write(async (tx) => {
       for (const { id } of deferred.filter((turn) => turn.agentId === agentId)) {

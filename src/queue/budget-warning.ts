@@ -7,8 +7,9 @@ export async function costWarning(harnesses: Harnesses, { definition }: StoredAg
 
   for (const target of harnesses.lineupOf(definition)) {
     const probe = await harnesses.probe(target);
-    if (probe.usable && !probe.reportsCost)
+    if (probe.usable && !probe.reportsCost) {
       return `The harness ${target.name} reports no cost, so a budget in dollars cannot count its turns. Limit it with a BUDGET in turns.`;
+    }
   }
   return null;
 }

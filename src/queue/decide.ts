@@ -64,8 +64,9 @@ export interface Verdict {
 export async function decide(tx: Tx, id: string, { decision, reason, userId }: Verdict): Promise<Approval> {
   const byId = tx.sql.selectFrom('approvals').selectAll().where('id', '=', id);
   const found = await byId.executeTakeFirst();
-  if (!found)
+  if (!found) {
     throw new Fault('not-found', 'unknown_approval', 'There is no such approval. List the open ones.');
+  }
 
   await lockTurn(tx, found.rootId);
   const { state, agentId, fingerprint, action } = await byId.executeTakeFirstOrThrow();

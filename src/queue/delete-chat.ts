@@ -14,8 +14,9 @@ export async function deleteChat(tx: Tx, chat: Chat): Promise<void> {
       "The goal chat cannot be deleted: it is the record that the agent's budget is counted from.",
     );
   }
-  if (chat.kind === 'team')
+  if (chat.kind === 'team') {
     throw refusal('A consultation goes with the chat that it came from. Delete that one.');
+  }
 
   await lockChat(tx, chat.id);
   await checkNothingCounts(tx, chat.id);

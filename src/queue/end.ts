@@ -98,8 +98,9 @@ export async function closeAttempt(
     .execute();
 
   await interruptToolCalls(tx, turn);
-  if (outcome !== 'parked')
+  if (outcome !== 'parked') {
     await withdrawApprovals(tx, { rootId: turn.rootId ?? turn.id, turnId: turn.rootId && turn.id });
+  }
 
   const consultations = await tx.sql
     .selectFrom('turns')

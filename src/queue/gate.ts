@@ -25,8 +25,9 @@ export class Gate {
         `The agent's book is gone. Put ${agent?.path ?? 'it'} back, and it will go on.`,
       );
     }
-    if (this.deps.settings.current.isPaused)
+    if (this.deps.settings.current.isPaused) {
       return wait('paused', 'All agents are paused. Run "retinue resume".');
+    }
     if (agent.isPaused) return wait('paused', `${agent.name} is paused. Run "retinue resume ${agent.slug}".`);
     if (this.targetOf(agent)) return null;
 

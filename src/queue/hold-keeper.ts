@@ -28,8 +28,9 @@ export function holdKeeper(deps: KeeperDeps, onRound: () => void): Loop {
     await keepDefault(deps);
     if (db.dialect === 'postgres') await probeAhead(deps);
     for (const hold of holds.active()) {
-      if (hold.until === null && hold.account !== ANY_HARNESS && (await isMended(deps, hold)))
+      if (hold.until === null && hold.account !== ANY_HARNESS && (await isMended(deps, hold))) {
         await holds.lift(hold);
+      }
     }
     onRound();
 

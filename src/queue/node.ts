@@ -14,6 +14,7 @@ export async function endLeftovers(ownId: string, deadIds: string[]): Promise<vo
   if (process.platform === 'win32') return;
 
   const databaseOf = (id: string): string | undefined => id.split('-')[0];
-  for (const id of new Set(deadIds))
+  for (const id of new Set(deadIds)) {
     if (databaseOf(id) === databaseOf(ownId)) await new ProcessTree(id).kill();
+  }
 }

@@ -19,8 +19,9 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
   if (!target || gate.blockerOf(agent.id)) return { type: 'release', outcome: 'held' };
 
   const probe = await harnesses.probe(target);
-  if (!probe.usable)
+  if (!probe.usable) {
     return { type: 'hold', account: accountOf(target), failure: probe.failure, foundBy: 'probe' };
+  }
 
   const obstacle = await harnesses.sandboxObstacle(target, probe.confinable);
   if (obstacle && harnesses.host.sandboxMode === 'on') {

@@ -139,13 +139,14 @@ async function rememberConversation(
   seenPosition = resumed?.seenPosition ?? 0,
 ): Promise<void> {
   const id = attempt?.progress.conversationId ?? resumed?.id;
-  if (attempt && id)
+  if (attempt && id) {
     await saveConversation(tx, {
       chatId: attempt.chat.id,
       account: accountOf(attempt.target),
       id,
       seenPosition,
     });
+  }
 }
 
 /**
@@ -155,8 +156,9 @@ async function rememberConversation(
 async function settleStale(tx: Tx, conclusion: Conclusion): Promise<void> {
   const { claimed, attempt } = conclusion;
   const turn = await lockTurn(tx, claimed.id);
-  if (!attempt || turn?.fence !== claimed.fence || (turn.state !== 'cancelled' && turn.state !== 'waiting'))
+  if (!attempt || turn?.fence !== claimed.fence || (turn.state !== 'cancelled' && turn.state !== 'waiting')) {
     return;
+  }
 
   await rememberConversation(tx, conclusion);
   await announceTurn(

@@ -81,9 +81,9 @@ export async function converse(
     return { outcome, resumed };
   } finally {
     const isWorthKeeping = outcome.type === 'answered' && !attempt.signal.aborted && seat.session.isWarm;
-    if (isWorthKeeping)
+    if (isWorthKeeping) {
       sessions.keep(chat, seat, keyAt(progress.conversationId ?? request.conversationId, turn.position));
-    else await sessions.close(seat);
+    } else await sessions.close(seat);
   }
 }
 

@@ -87,10 +87,11 @@ export class Sessions {
 
   #evict(chatId: string): void {
     const seat = this.#remove(chatId);
-    if (seat)
+    if (seat) {
       this.#closing.set(
         chatId,
         this.close(seat).finally(() => this.#closing.delete(chatId)),
       );
+    }
   }
 }

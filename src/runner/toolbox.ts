@@ -56,8 +56,9 @@ async function run(tool: Tool, input: unknown, attempt: LiveAttempt, id: string,
     const result = await tool.run(parsed.data, attempt, report);
     return { result, text: tool.toText?.(result) ?? textOf(result), isError: false };
   } catch (error) {
-    if (!(error instanceof Fault) && !attempt.signal.aborted)
+    if (!(error instanceof Fault) && !attempt.signal.aborted) {
       log.error(`The tool ${tool.name} failed`, error);
+    }
     return refuse(messageOf(error));
   }
 }

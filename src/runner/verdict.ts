@@ -31,8 +31,9 @@ export function verdictOf(
 ): Verdict {
   // A reply that was complete as the server began to stop is kept.
   const reason: Interruption | undefined = attempt.signal.reason;
-  if (reason && !(reason === 'shutdown' && outcome.type === 'answered'))
+  if (reason && !(reason === 'shutdown' && outcome.type === 'answered')) {
     return ofInterruption(reason, attempt.timeoutMs);
+  }
 
   // Once for free. After that the conversation is not what is wrong.
   const startOver = (error: TurnError): Verdict =>
@@ -40,8 +41,9 @@ export function verdictOf(
       ? { type: 'afresh', error }
       : { type: 'retry', error, forgetsConversation: true };
 
-  if (outcome.type === 'aborted')
+  if (outcome.type === 'aborted') {
     return { type: 'retry', error: { code: 'crash', message: 'The harness gave up the turn.' } };
+  }
   if (outcome.type === 'answered') {
     const isEmpty = attempt.progress.reply.text.trim() === '' && !attempt.progress.hasCalledTools;
     if (!isEmpty) return { type: 'answer', effects: [] };

@@ -121,8 +121,9 @@ export class Worker {
 
     const claimed = await db.write((tx) => {
       const turns = [...this.#running].map(({ turn }) => turn);
-      if (this.#isDraining)
+      if (this.#isDraining) {
         return this.#claimer.claim(tx, { slots: 0, onlyAskedBy: turns.map(({ id }) => id) });
+      }
 
       const inSlots = turns.filter(({ lane }) => lane !== 'consultation');
       const isSuspectRunning = inSlots.some(({ isSuspect }) => isSuspect);

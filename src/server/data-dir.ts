@@ -28,8 +28,9 @@ export function claimDataDir({ dataDir, database }: Config): () => void {
   };
 
   try {
-    for (const path of new Set([join(dataDir, 'retinue.sqlite'), database]))
+    for (const path of new Set([join(dataDir, 'retinue.sqlite'), database])) {
       releases.push(lock(path, dataDir));
+    }
     return releaseAll;
   } catch (error) {
     releaseAll();

@@ -21,8 +21,9 @@ export function writeStarterBooks(projectDir: string, template = 'starter'): str
     mkdirSync(join(projectDir, 'agents'), { recursive: true });
 
     const missing = readdirSync(source).filter((name) => !existsSync(join(projectDir, 'agents', name)));
-    for (const name of missing)
+    for (const name of missing) {
       copyFileSync(join(source, name), join(projectDir, 'agents', name), constants.COPYFILE_EXCL);
+    }
     return missing.map((name) => `agents/${name}`);
   });
 }

@@ -101,8 +101,9 @@ async function bringUp(
         );
   ({ url } = teardown.adopt(await listen(app, config.host, config.port), (it) => it.close()));
   // On PostgreSQL a private server may run beside a real one, which the commands must go on finding.
-  if (role === 'server' || (role === 'private' && core.db.dialect === 'sqlite'))
+  if (role === 'server' || (role === 'private' && core.db.dialect === 'sqlite')) {
     teardown.defer(writeServerFile(dataDir, { url, key, pid: process.pid, isPrivate: role === 'private' }));
+  }
 
   // Once it runs, it must be the first to stop, while its harnesses can still reach their tools.
   teardown.defer(() => core.worker.stop());

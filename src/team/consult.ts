@@ -37,8 +37,9 @@ export function consultTool(deps: AvailabilityDeps, watcher: Watcher, teammate: 
       report(chipOf(attempt.agent, teammate, chatId, [message]));
 
       const ended = await attempt.waitFor(watcher.ended(id, attempt.signal));
-      if (ended?.state !== 'answered')
+      if (ended?.state !== 'answered') {
         throw noAnswer(teammate, ended?.errorMessage ?? 'Its chat was deleted.');
+      }
       return chipOf(attempt.agent, teammate, chatId, [message, await replyTo(deps.db, ended)]);
     },
 

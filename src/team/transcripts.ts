@@ -66,8 +66,9 @@ function teammateOf(fileName: string, teammates: Teammate[]): Teammate {
 
 function textsOf(transcript: string, caller: Agent, teammate: Agent): string[] {
   const messages = readTranscript(transcript).filter(({ text }) => text.trim() !== '');
-  if (messages.length > MAX_MESSAGES)
+  if (messages.length > MAX_MESSAGES) {
     throw invalid(`It has more than the limit of ${MAX_MESSAGES} messages.`);
+  }
 
   for (const [index, { speaker }] of messages.entries()) {
     const [name, role] = index % 2 === 0 ? [caller.name, 'Agent'] : [teammate.name, 'Teammate'];
@@ -78,10 +79,11 @@ function textsOf(transcript: string, caller: Agent, teammate: Agent): string[] {
     }
   }
 
-  if (messages.length === 0 || messages.length % 2 === 1)
+  if (messages.length === 0 || messages.length % 2 === 1) {
     throw invalid(
       `It must have a message from ${caller.name}, and end with an answer from ${teammate.name}.`,
     );
+  }
   return messages.map(({ text }) => text);
 }
 
@@ -97,8 +99,9 @@ function record(attempt: Attempt, teammate: Teammate, fileName: string, texts: s
     if (await findChat(tx, chatId)) return;
 
     await createTeamChat(tx, attempt, { id: chatId, agentId: teammate.agent.id, title });
-    for (const [index, text] of texts.entries())
+    for (const [index, text] of texts.entries()) {
       await addMessage(tx, { chatId, role: index % 2 === 0 ? 'user' : 'agent', text });
+    }
     await addMessage(tx, { chatId, role: 'notice', text: caveat });
 
     const call = {

@@ -52,8 +52,9 @@ test('nothing that an agent says can ping, link or format in Slack', () =>
     const { text, mrkdwn, blocks } = JSON.parse(body);
     expect(mrkdwn).toBe(false);
     expect(text).not.toMatch(/@(here|everyone|channel)/);
-    for (const shown of [text, blocks[0].text.text, blocks[1].text.text])
+    for (const shown of [text, blocks[0].text.text, blocks[1].text.text]) {
       expect(shown).not.toMatch(/[<>]|&(?!amp;|lt;|gt;)/);
+    }
   }));
 
 test('nothing that an agent says can ping or leave its code block in Discord', () =>

@@ -10,8 +10,9 @@ import { OUTAGE } from './support.ts';
 async function scrape(api: Api) {
   const lines = (await (await api.fetch('/metrics')).text()).trimEnd().split('\n');
   const samples = lines.filter((line) => !line.startsWith('#'));
-  for (const sample of samples)
+  for (const sample of samples) {
     expect(sample).toMatch(/^retinue_\w+(\{\w+="[^"]*"(,\w+="[^"]*")*\})? [\d.e-]+$/);
+  }
 
   return Object.fromEntries(
     samples

@@ -42,8 +42,9 @@ describeOnBoth('search', (newDatabase) => {
     const { api } = await testServer({ database: await newDatabase() });
     await api.ask(await api.newChat(), 'salt and pepper');
 
-    for (const q of ['"salt', "salt' & !", 'salt*', '(salt) AND', 'salt:*\\', 'salt\0'])
+    for (const q of ['"salt', "salt' & !", 'salt*', '(salt) AND', 'salt:*\\', 'salt\0']) {
       expect(await matches(api, q)).toEqual(['salt']);
+    }
     for (const q of ['', '%', '"', 'salt OR sugar']) expect(await matches(api, q)).toEqual([]);
   });
 
@@ -71,8 +72,9 @@ describeOnBoth('search', (newDatabase) => {
     const { api, core } = await testServer({ database: await newDatabase() });
     const chatId = await api.newChat();
     await core.db.write(async (tx) => {
-      for (let index = 0; index < 500; index++)
+      for (let index = 0; index < 500; index++) {
         await addMessage(tx, { chatId, role: 'notice', text: `line n${index}x` });
+      }
     });
 
     const seen = new Set<unknown>();

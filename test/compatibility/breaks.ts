@@ -59,8 +59,9 @@ class Terms {
   constructor({ commands, names, openapi }: Surface) {
     this.#schemas = openapi.components.schemas;
 
-    for (const [kind, list] of Object.entries(names))
+    for (const [kind, list] of Object.entries(names)) {
       for (const name of list) this.#offer('', `${kind} ${name}`);
+    }
 
     for (const [command, inputs] of Object.entries(commands)) {
       this.#offer('', command);
@@ -68,8 +69,9 @@ class Terms {
     }
 
     for (const [path, operations] of Object.entries(openapi.paths)) {
-      for (const [method, operation] of Object.entries(operations))
+      for (const [method, operation] of Object.entries(operations)) {
         this.#addRoute(`${method.toUpperCase()} ${path.replace(/\{\w+\}/g, '{}')}`, operation);
+      }
     }
   }
 
@@ -88,14 +90,17 @@ class Terms {
     const schemasOf = ({ content = {} }: Content) => Object.values(content).map(({ schema }) => schema);
     this.#offer('', route);
 
-    for (const { name, in: where, required, schema } of parameters)
-      if (where !== 'path')
+    for (const { name, in: where, required, schema } of parameters) {
+      if (where !== 'path') {
         this.#addSchemas(this.#offer(route, `${where} ${name}`, required), [schema], 'input');
+      }
+    }
 
     if (requestBody) this.#addSchemas(this.#offer(route, 'body', true), schemasOf(requestBody), 'input');
 
-    for (const [status, response] of Object.entries(responses))
+    for (const [status, response] of Object.entries(responses)) {
       this.#addSchemas(this.#offer(route, `answer ${status}`), schemasOf(response), 'output');
+    }
   }
 
   /** `schemas` are alternatives. `entered` keeps a schema that holds itself from being followed for ever. */

@@ -39,8 +39,9 @@ async function expectWhole(
   const clock = new ManualClock(time);
   const { api, model, workspace, logs } = await testServer({ dir, database, clock, script: obey });
 
-  for (const [path, answer] of Object.entries(answers))
+  for (const [path, answer] of Object.entries(answers)) {
     expect(await api.get(path), path).toMatchObject(answer);
+  }
   expect(readFileSync(join(workspace(), 'notes.md'), 'utf8')).toBe('Kept.');
   await expect.poll(() => api.get('search?q=žluťoučký').then(JSON.stringify)).toContain(ids.chat);
   await expect.poll(() => api.get('agents/helper/knowledge')).toMatchObject({ items: [{ state: 'ready' }] });
@@ -52,8 +53,9 @@ async function expectWhole(
   await api.post(`approvals/${ids.approval}`, { decision: 'allow' });
   const delivery = await new Api(api.url, '').post(webhook, { ruling: 'Reversed' });
   await api.post('resume');
-  for (const turn of [ids.queuedTurn, ids.askingTurn, delivery.turnId])
+  for (const turn of [ids.queuedTurn, ids.askingTurn, delivery.turnId]) {
     expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
+  }
   expect(readFileSync(join(workspace('scribe'), 'minutes.md'), 'utf8')).toBe('Approved.');
 
   const told = JSON.stringify(model.requests.find(({ prompt }) => prompt.endsWith('Still there?'))?.body);

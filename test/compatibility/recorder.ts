@@ -128,8 +128,9 @@ async function readAll(api: Api, plan: string) {
     return answer.items;
   };
 
-  for (const path of ['users', 'keys', 'hooks', 'approvals', 'plans', `plans/${plan}/slots`])
+  for (const path of ['users', 'keys', 'hooks', 'approvals', 'plans', `plans/${plan}/slots`]) {
     await read(path);
+  }
   for (const { id } of await read('turns')) await read(`turns/${id}/attempts`);
 
   for (const agent of AGENTS.map((slug) => `agents/${slug}`)) {

@@ -76,20 +76,23 @@ function* checkOutcomes({ turns, messages }: Stored, sent: Sent[], settledAt: nu
   for (const { id, state, endedAt, createdAt } of turns) {
     // The repeating plan may have fired at the last moment.
     if (endedAt === null && createdAt < settledAt - 1000) yield `turn ${id} never ended, and is ${state}`;
-    if (repliesTo(id).length !== (state === 'answered' ? 1 : 0))
+    if (repliesTo(id).length !== (state === 'answered' ? 1 : 0)) {
       yield `turn ${id} is ${state} with ${repliesTo(id).length} replies`;
+    }
   }
 
   const lastReplySeq = new Map<string, number>();
   for (const { agent, chatId, turnId, text } of sent) {
     const copies = withText(`${chatId} user ${text}`).length;
-    if (copies !== 1 || turnOf(turnId).length !== 1)
+    if (copies !== 1 || turnOf(turnId).length !== 1) {
       yield `"${text}" was acknowledged, and is stored ${copies} times`;
+    }
 
     const [reply] = repliesTo(turnId);
     if (!reply) continue;
-    if (agent !== 'lead' && !reply.text.trim().endsWith(`re ${text}`))
+    if (agent !== 'lead' && !reply.text.trim().endsWith(`re ${text}`)) {
       yield `"${text}" was answered with "${reply.text}"`;
+    }
     if (reply.seq < (lastReplySeq.get(chatId) ?? 0)) yield `"${text}" was answered out of order`;
     lastReplySeq.set(chatId, reply.seq);
   }
@@ -105,16 +108,20 @@ function* checkAttempts({ turns, messages, attempts, calls }: Stored) {
     const author = messagesOf(id)
       .find(({ role }) => role === 'agent')
       ?.text.match(/^attempt (\d+)/)?.[1];
-    if (author && Number(author) !== fence)
+    if (author && Number(author) !== fence) {
       yield `turn ${id} has the reply of attempt ${author}, though ${fence} had taken over`;
+    }
     if (endedAt === null) continue;
 
-    if (attemptsOf(id).length !== fence)
+    if (attemptsOf(id).length !== fence) {
       yield `turn ${id} had ${fence} attempts, and records ${attemptsOf(id).length}`;
-    if (attemptsOf(id).some(({ outcome, number }) => outcome === 'answered' && number !== fence))
+    }
+    if (attemptsOf(id).some(({ outcome, number }) => outcome === 'answered' && number !== fence)) {
       yield `turn ${id} ran on after its answer`;
-    if (callsOf(id).some(({ state }) => state === 'running'))
+    }
+    if (callsOf(id).some(({ state }) => state === 'running')) {
       yield `turn ${id} has ended with a tool call running`;
+    }
   }
 }
 
@@ -130,19 +137,23 @@ function* checkPlans({ turns, messages, calls, plans, slots }: Stored, sent: Sen
 
   for (const { turnId, text } of sent.filter(({ agent }) => agent === 'scribe')) {
     const commands = turnOf(turnId)[0]?.state === 'answered' ? 1 : 0;
-    if (callsOf(turnId).length !== commands)
+    if (callsOf(turnId).length !== commands) {
       yield `the command of "${text}" was taken up ${callsOf(turnId).length} times`;
+    }
 
     // After a long outage its time has passed, and it is rightly refused.
     const applied = callsOf(turnId).filter(({ state }) => state === 'done').length;
     const [set, woken] = [plansSaying(`wake ${text}`).length, wakeUpsSaying(`wake ${text}`).length];
-    if (set !== applied || woken !== applied)
+    if (set !== applied || woken !== applied) {
       yield `"${text}" was applied ${applied} times, set ${set} plans and woke ${woken} times`;
+    }
   }
 
   const fired = slots.filter(({ outcome }) => outcome === 'fired');
-  if (new Set(fired.map(({ planId, dueAt }) => `${planId} ${dueAt}`)).size !== fired.length)
+  if (new Set(fired.map(({ planId, dueAt }) => `${planId} ${dueAt}`)).size !== fired.length) {
     yield 'a slot fired twice';
-  if (fired.length !== wakeUps.length)
+  }
+  if (fired.length !== wakeUps.length) {
     yield `${fired.length} slots fired, but there are ${wakeUps.length} wake-ups`;
+  }
 }

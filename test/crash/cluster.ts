@@ -40,8 +40,9 @@ export class Node {
         });
       }
       child.once('exit', (code) => {
-        if (this.process === child)
+        if (this.process === child) {
           this.surprises.push(`${this.args[0]} exited by itself with ${code}:\n${output}`);
+        }
         reject(new Error(`${this.args[0]} did not start:\n${output}`));
       });
     });
@@ -86,8 +87,9 @@ export class Cluster {
 
   async #start(dialect: 'sqlite' | 'postgres') {
     mkdirSync(join(this.dir, 'agents'));
-    for (const [name, text] of Object.entries(PROJECT))
+    for (const [name, text] of Object.entries(PROJECT)) {
       writeFileSync(join(this.dir, name), text, { mode: 0o755 });
+    }
 
     this.#model = await startModel();
     if (dialect === 'postgres') {

@@ -94,8 +94,9 @@ async function refuseInserts(url: string, meanwhile: () => Promise<void>) {
 
   await onInsert("raise disk_full using message = 'No space left on device'");
   const { rowCount } = await client.query("select from pg_trigger where tgname = 'fault'");
-  if (!rowCount)
+  if (!rowCount) {
     await client.query('create trigger fault before insert on events for each row execute function fault()');
+  }
 
   await meanwhile();
   await onInsert('return new');

@@ -64,8 +64,9 @@ export class Load {
         .catch(() => undefined);
 
       if (answer && answer.status < 300) return answer.body;
-      if (answer && answer.status < 500)
+      if (answer && answer.status < 500) {
         throw new Error(`${path} was refused: ${JSON.stringify(answer.body)}`);
+      }
     }
     throw new Error(`The server never answered ${path}.`);
   }

@@ -53,8 +53,9 @@ test('a foreign Host or Origin is refused, whatever the credential', async () =>
 
   expect(await statusWith({ host: 'rebound.example.com' })).toBe(403);
   expect(await statusWith({ host: '127.0.0.1.example.com' })).toBe(403);
-  for (const origin of ['https://example.com', 'http://127.0.0.1:1', 'null'])
+  for (const origin of ['https://example.com', 'http://127.0.0.1:1', 'null']) {
     expect(await statusWith({ origin })).toBe(403);
+  }
   expect(await statusWith({ origin: api.url })).toBe(200);
   expect(await statusWith({ host: 'agents.example.com', origin: 'https://agents.example.com' })).toBe(200);
 });
@@ -84,8 +85,9 @@ test('a link signs in once and within the hour, and no secret is stored as it is
 
   await stop();
   const stored = readFileSync(join(dir, '.retinue/retinue.sqlite'), 'latin1');
-  for (const secret of [session.split('=')[1], api.key, 'a-key-for-scripts'])
+  for (const secret of [session.split('=')[1], api.key, 'a-key-for-scripts']) {
     expect(stored).not.toContain(secret);
+  }
 });
 
 test('a stored limit applies at once and lasts, unless a flag pins it', async () => {

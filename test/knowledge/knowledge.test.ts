@@ -210,8 +210,9 @@ test('no link leads the copies out of the workspace, nor the index out of a fold
 
 test('a source that fails or hangs is shown on the agent, and blocks no chat', async () => {
   const url = await site(({ url }, response) => {
-    if (url === '/page')
+    if (url === '/page') {
       response.setHeader('content-type', 'text/html').end('<p>The ferry leaves at noon.</p>');
+    }
     if (url === '/gone') response.writeHead(404).end();
   });
   const server = await serverWith({

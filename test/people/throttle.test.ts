@@ -40,8 +40,9 @@ test('past its bound it forgets the oldest counts, and past its queue it refuses
   for (const other of ['b', 'c', 'd']) await guess(other, other);
   expect(await guess('dana', 'a', true)).toBe(true);
 
-  for (let n = 0; n < 32; n++)
+  for (let n = 0; n < 32; n++) {
     void throttle.attempt({ name: `${n}`, address: `${n}` }, () => new Promise(() => {})).catch(() => {});
+  }
   await expect(guess('eli', 'e')).rejects.toThrow('under way');
 });
 

@@ -155,8 +155,9 @@ test('twelve days of half-hourly wake-ups stay bounded, and login errors then ge
   expect(await notices()).toHaveLength(12);
 
   model.script = () => ({ status: 401, body: { error: { message: 'Incorrect API key' } } });
-  for (const time of [12, 13].flatMap(slotsOf))
+  for (const time of [12, 13].flatMap(slotsOf)) {
     await passTo(time, async () => (await open())[0]?.attempts === 0);
+  }
   expect(await open()).toHaveLength(1);
   expect((await notices()).slice(12)).toEqual([expect.stringContaining('Incorrect API key')]);
 });

@@ -33,8 +33,9 @@ describeOnBoth('Changing plans', (newDatabase) => {
       dueAt: '2027-01-04T10:00:00.000Z',
     });
 
-    for (const change of [{ endsAt: '2027-01-04T09:30Z' }, { intervalMs: null }, {}])
+    for (const change of [{ endsAt: '2027-01-04T09:30Z' }, { intervalMs: null }, {}]) {
       expect(await api.call('PATCH', `plans/${id}`, change)).toMatchObject({ status: 400 });
+    }
 
     expect(await api.ok('DELETE', `plans/${id}`)).toMatchObject({
       state: 'cancelled',

@@ -75,8 +75,9 @@ describeOnBoth('Claiming', (newDatabase) => {
     const { db, claim, newChat } = await queue();
     db.on(admission, (tx) => ({ kind: 'budget', message: 'Spent', until: tx.now + MINUTE_MS }));
     const chat = await newChat('a');
-    for (const source of ['wake-up', 'person'] as const)
+    for (const source of ['wake-up', 'person'] as const) {
       await db.write((tx) => enqueue(tx, { chat, source, text: source }));
+    }
 
     expect(await claim(5)).toMatchObject([{ source: 'person' }]);
   });
@@ -131,11 +132,12 @@ describeOnBoth('Claiming', (newDatabase) => {
         id: `copy-${index}`,
         readyAt: null,
       }));
-      for (let start = 0; start < copies.length; start += 500)
+      for (let start = 0; start < copies.length; start += 500) {
         await tx.sql
           .insertInto('turns')
           .values(copies.slice(start, start + 500))
           .execute();
+      }
       await enqueue(tx, submission);
     });
 

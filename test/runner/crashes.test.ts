@@ -41,8 +41,9 @@ test('a turn that kills the server fails at the attempt limit, and those beside 
   const where = { dir: scratch(HELPER), env: model.env };
   let server = await spawnServer(where, API);
   const turns = [];
-  for (const text of ['bystander', 'poison', 'bystander'])
+  for (const text of ['bystander', 'poison', 'bystander']) {
     turns.push(await server.api.send(await server.api.newChat(), text));
+  }
 
   // Twice all three go down together. On their last attempts, only the poison does.
   const poisonings = () => model.requests.filter((request) => typed(request) === 'poison').length;

@@ -31,8 +31,9 @@ export class Api {
   /** As `call`, but must succeed, and returns the body. */
   async ok(method: string, path: string, body?: unknown) {
     const answer = await this.call(method, path, body);
-    if (answer.status >= 300)
+    if (answer.status >= 300) {
       throw new Error(`${method} ${path}: ${answer.status} ${JSON.stringify(answer.body)}`);
+    }
     return answer.body;
   }
 

@@ -94,8 +94,9 @@ function answer(response: ServerResponse, reply: ModelAnswer, serial: number) {
             },
           ],
         }));
-  for (const delta of deltas)
+  for (const delta of deltas) {
     send(response, { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] });
+  }
 
   const reason = typeof reply === 'string' ? 'stop' : 'tool_calls';
   send(response, { choices: [{ index: 0, delta: {}, finish_reason: reason }] });

@@ -54,8 +54,9 @@ export const chatsOf = async (api: Api, agent: string) => (await api.get(`agents
 export async function turnsOf(api: Api, agent: string) {
   const turns = [];
   for (const chat of await chatsOf(api, agent)) {
-    for (const { role, turnId } of await api.messages(chat.id))
+    for (const { role, turnId } of await api.messages(chat.id)) {
       if (role === 'user') turns.push(await api.turn(turnId));
+    }
   }
   return turns;
 }

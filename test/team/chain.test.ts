@@ -84,10 +84,11 @@ describeOnBoth('A chain', (newDatabase) => {
 
     await api.post(`turns/${turn}/cancel`);
     await last.closed;
-    for (const agent of ['b', 'c'])
+    for (const agent of ['b', 'c']) {
       expect(await turnsOf(api, agent)).toMatchObject([
         { state: 'cancelled', error: { code: 'caller_gone' } },
       ]);
+    }
   });
 });
 
@@ -103,8 +104,9 @@ test('two agents that acknowledge everything exchange one message', async () => 
 
   await core.worker.drain();
   expect(model.requests.map(nameIn)).toEqual(['Ping', 'Pong', 'Pong', 'Ping']);
-  for (const agent of ['ping', 'pong'])
+  for (const agent of ['ping', 'pong']) {
     expect(await turnsOf(api, agent)).toMatchObject([{ state: 'answered' }]);
+  }
 });
 
 test('two agents may consult each other at the same time', async () => {

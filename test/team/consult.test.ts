@@ -79,8 +79,9 @@ test('a follow-up continues the conversation, and the next turn starts a new one
   });
   const chat = await api.newChat('boss');
 
-  for (const text of ['First', 'Second'])
+  for (const text of ['First', 'Second']) {
     expect((await api.ask(chat, text)).text).toBe('After Question 1,After ..');
+  }
   expect(await chatsOf(api, 'lawyer')).toHaveLength(2);
 });
 
@@ -215,8 +216,9 @@ test('tool names are distinct, and valid for every API even behind an MCP prefix
       for (const slug of slugs) taken.add(toolNameOf(slug, taken));
 
       expect(taken.size).toBe(slugs.size);
-      for (const tool of taken)
+      for (const tool of taken) {
         expect(`mcp__retinue__${tool}`).toMatch(/^mcp__retinue__team_chat(_[a-z\d]+)+$/);
+      }
       for (const tool of taken) expect(`mcp__retinue__${tool}`.length).toBeLessThanOrEqual(64);
     }),
     { seed: 5 },

@@ -42,8 +42,9 @@ test('a teammate that runs into a hold ends there, and the next question is refu
     script: relay('Lawyer'),
   });
 
-  for (const _ of ['found by the turn', 'known beforehand'])
+  for (const _ of ['found by the turn', 'known beforehand']) {
     expect((await ask(api)).text).toMatch(/^Lawyer could not answer\. openai-codex is on hold/);
+  }
   expect(await turnsOf(api, 'lawyer')).toMatchObject([
     { state: 'cancelled', error: { code: 'teammate_unavailable' } },
   ]);

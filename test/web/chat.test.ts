@@ -191,8 +191,9 @@ describeInBrowser('a chat', (open) => {
     const server = await testServer();
     const chatId = await server.api.newChat();
     await server.core.db.write(async (tx) => {
-      for (let index = 0; index < 400; index++)
+      for (let index = 0; index < 400; index++) {
         await addMessage(tx, { chatId, role: 'user', text: `Řádek n${index}x` });
+      }
     });
     const page = await open(server, `/chats/${chatId}`);
     const topOf = async (text: string) => (await page.getByText(text).first().boundingBox())?.y;

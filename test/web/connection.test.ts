@@ -122,8 +122,9 @@ describeInBrowser('the connection', (open) => {
 
     for (const [index, chatId] of chatIds.entries()) await server.api.send(chatId, `n${index}`);
     rest.give('.');
-    for (const [index, tab] of tabs.entries())
+    for (const [index, tab] of tabs.entries()) {
       await tab.getByText(`Re n${index % 7}.`, { exact: true }).waitFor();
+    }
   }, 180_000);
 
   test('a browser with no shared workers streams too', async () => {

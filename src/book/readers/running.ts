@@ -74,8 +74,9 @@ function readTimeout(content: string): number {
     length += part.length;
   }
 
-  if (length === text.length && totalMs >= SECOND_MS && totalMs <= LONGEST_TIMEOUT_MS)
+  if (length === text.length && totalMs >= SECOND_MS && totalMs <= LONGEST_TIMEOUT_MS) {
     return Math.round(totalMs);
+  }
   throw mistake(
     `${quote(content)} is no timeout. Give one from 1 second to 7 days, as in "TIMEOUT 45 minutes".`,
   );

@@ -74,8 +74,9 @@ export function parseCron(expression: string): Cron {
 }
 
 function fieldsOf(expression: string): string[] {
-  if (expression.length > MAX_CRON_CHARS)
+  if (expression.length > MAX_CRON_CHARS) {
     throw badSchedule(`A cron expression may have ${MAX_CRON_CHARS} characters at most. Shorten it.`);
+  }
 
   // A word processor turns a hyphen into a dash.
   const text = expression
@@ -85,8 +86,9 @@ function fieldsOf(expression: string): string[] {
   const fields = (MACROS.get(text) ?? text).split(/\s+/);
   if (fields.length === 5) return fields;
 
-  if (text.startsWith('@'))
+  if (text.startsWith('@')) {
     throw badSchedule(`${quote(expression)} is no schedule. Choose from ${[...MACROS.keys()].join(', ')}.`);
+  }
 
   const remedy = fields.length > 5 ? 'Leave out any seconds and years.' : 'Write one such as "0 9 * * 1-5".';
   throw badSchedule(
@@ -106,10 +108,11 @@ function valuesOf(text: string, field: Field): Set<number> {
     let to = last ? numberOf(last, field) : first && !stepText ? from : max;
     // Sunday is both 0 and 7, so it can stand at either end of a range.
     if (field === WEEKDAY && to < from) [from, to] = [from % 7, to || 7];
-    if (to < from)
+    if (to < from) {
       throw badSchedule(
         `The range ${quote(part)} runs backwards. Write it as "${from}-${max},${min}-${to}".`,
       );
+    }
 
     const step = Number(stepText ?? 1);
     if (step < 1 || step > max - min + 1) {

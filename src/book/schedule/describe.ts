@@ -18,9 +18,9 @@ export function describeSchedule(schedule: Schedule): string {
 
   let rhythm: string;
   if (cronExpression !== null) rhythm = `${describeCron(cronExpression)} (${timeZone})`;
-  else if (intervalMs !== null && maxRunCount !== 1)
+  else if (intervalMs !== null && maxRunCount !== 1) {
     rhythm = `Every ${duration(intervalMs).replace(/^1 /, '')}`;
-  else return startsAt === null ? `Once, after ${duration(intervalMs ?? 0)}` : `Once, on ${at(startsAt)}`;
+  } else return startsAt === null ? `Once, after ${duration(intervalMs ?? 0)}` : `Once, on ${at(startsAt)}`;
 
   return [
     rhythm,

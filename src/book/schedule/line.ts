@@ -35,8 +35,9 @@ const DAY_GROUPS = new Map([
 
 /** A schedule as people write it: `every 90 minutes`, `every weekday at 9:00`, cron or a date, and then any zone. */
 export function parseScheduleLine(text: string): ScheduleLine {
-  if (text.length > MAX_LINE_CHARS)
+  if (text.length > MAX_LINE_CHARS) {
     throw badSchedule('This schedule is too long. Put the message on the lines below it.');
+  }
 
   const words = text
     .replace(/["'`“”‘’]|\.\s*$/g, '')
@@ -45,8 +46,9 @@ export function parseScheduleLine(text: string): ScheduleLine {
   const last = words.at(-1) ?? '';
   const zone = words.length > 1 ? ZONE.exec(last)?.[1] : undefined;
   if (zone) words.pop();
-  else if (words.length > 1 && VAGUE_ZONE.test(last))
+  else if (words.length > 1 && VAGUE_ZONE.test(last)) {
     throw badSchedule(`${quote(last)} may mean several time zones. Use a name such as Europe/Prague or UTC.`);
+  }
 
   const none = { intervalMs: null, cronExpression: null, startsAt: null };
   return { ...none, ...readTiming(words.join(' ')), timeZone: zone ? checkTimeZone(zone) : null };
@@ -77,10 +79,11 @@ function readInterval(text: string): number {
 
   for (const part of parts) {
     const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([a-z]+)$/.exec(part) ?? [];
-    if (/^(month|year)s?$/.test(unit))
+    if (/^(month|year)s?$/.test(unit)) {
       throw badSchedule(
         'Months and years differ in length. Use a cron expression, such as "0 9 1 * *" or "@monthly".',
       );
+    }
 
     const unitMs = UNITS.find(([pattern]) => pattern.test(unit))?.[1];
     if (!unitMs) throw unknown(`every ${text}`);
@@ -97,8 +100,9 @@ function readTimeOfDay(text: string): string {
   const [, hourText, minute = 0, half] = /^(\d\d?)(?:[:.]([0-5]\d))? ?(?:([ap])\.?m)?$/.exec(clock) ?? [];
   const hour = Number(hourText);
 
-  if (!(half ? hour >= 1 && hour <= 12 : hour <= 23))
+  if (!(half ? hour >= 1 && hour <= 12 : hour <= 23)) {
     throw badSchedule(`${quote(text)} is not a time of day. Write one such as "17:30" or "5:30 pm".`);
+  }
   return `${Number(minute)} ${half ? (hour % 12) + (half === 'p' ? 12 : 0) : hour}`;
 }
 

@@ -27,22 +27,27 @@ export function isSingle({ intervalMs, cronExpression, maxRunCount }: Schedule):
 export function checkSchedule(schedule: Schedule): void {
   const { intervalMs, cronExpression, startsAt, endsAt } = schedule;
 
-  if (intervalMs !== null && cronExpression !== null)
+  if (intervalMs !== null && cronExpression !== null) {
     throw badSchedule('A plan has an interval or a cron expression, never both. Leave one out.');
-  if (intervalMs === null && cronExpression === null && startsAt === null)
+  }
+  if (intervalMs === null && cronExpression === null && startsAt === null) {
     throw badSchedule('The plan says no time. Give it an interval, a "cronExpression" or a "startsAt".');
-  if (startsAt !== null && endsAt !== null && endsAt < startsAt)
+  }
+  if (startsAt !== null && endsAt !== null && endsAt < startsAt) {
     throw badSchedule('"endsAt" is before "startsAt". Correct one of them.');
+  }
 
   if (cronExpression !== null) parseCron(cronExpression);
   if (intervalMs !== null) checkInterval(intervalMs, !isSingle(schedule));
 }
 
 export function checkInterval(intervalMs: number, repeats: boolean): void {
-  if (repeats && intervalMs < SHORTEST_REPEAT_MS)
+  if (repeats && intervalMs < SHORTEST_REPEAT_MS) {
     throw badSchedule('The shortest repeat is 60 seconds (60000 ms). Choose a longer interval.');
-  if (intervalMs > LONGEST_INTERVAL_MS)
+  }
+  if (intervalMs > LONGEST_INTERVAL_MS) {
     throw badSchedule('The longest interval is 100 years. Choose a shorter one.');
+  }
 }
 
 /** The first slot of a schedule that is set now, if it has one. */

@@ -20,10 +20,11 @@ export function parseTime(text: string, timeZone: string): number {
   const written = `${date}T${hour.padStart(2, '0')}:${minute}:${second}.${fraction.padEnd(3, '0').slice(0, 3)}Z`;
   const wall = Date.parse(written);
   // Date.parse would take 30 February for a day in March.
-  if (Number.isNaN(wall) || new Date(wall).toISOString() !== written)
+  if (Number.isNaN(wall) || new Date(wall).toISOString() !== written) {
     throw badSchedule(
       `There is no such date or time as ${quote(text)}. Give the year, then the month, then the day.`,
     );
+  }
 
   if (utc) return wall;
   if (!sign) return instantOf(timeZone, wall);

@@ -74,10 +74,12 @@ function check(name: string, messages: TranscriptMessage[]): void {
   };
   const last = messages.at(-1);
 
-  if (Buffer.byteLength(name) > MAX_NAME_BYTES)
+  if (Buffer.byteLength(name) > MAX_NAME_BYTES) {
     refuse(`The file's name is longer than ${MAX_NAME_BYTES} bytes. Shorten it.`);
-  if (messages.length > MAX_MESSAGES)
+  }
+  if (messages.length > MAX_MESSAGES) {
     refuse(`The transcript has more than ${MAX_MESSAGES} messages. Shorten it.`);
+  }
   if (!last || !isUser(last) || last.text.trim() === '') {
     refuse(
       'The transcript has nothing to answer. End it with a line "MESSAGE @User" and a message below that.',

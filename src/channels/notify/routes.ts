@@ -1,9 +1,8 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
-import { mapPage, PageOf, Paging, pageOf, readCursor } from '../../http/paging.ts';
+import { mapPage, PageOf, Paging, readPage } from '../../http/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { describeAddress } from './address.ts';
 import { type Delivery, type Notification, type Recipient, remove, revive } from './outbox.ts';
@@ -53,22 +52,8 @@ export function notifyRoutes(deps: SendDeps): Route[] {
       query: Paging,
       answer: PageOf(DeliveryView),
       async handle({ query }) {
-        const cursor = readCursor(query);
-        const rows = await db.sql
-          .selectFrom('deliveries')
-          .selectAll()
-          .where('error', 'is not', null)
-          .$if(!!cursor, (all) =>
-            all.where(sql<boolean>`("createdAt", id) < (${cursor?.[0]}, ${cursor?.[1]})`),
-          )
-          .orderBy('createdAt', 'desc')
-          .orderBy('id', 'desc')
-          .limit(query.limit + 1)
-          .execute();
-        return mapPage(
-          pageOf(rows, query.limit, ({ createdAt, id }) => [createdAt, id]),
-          viewOfDelivery,
-        );
+        const rows = db.sql.selectFrom('deliveries').selectAll().where('error', 'is not', null);
+        return mapPage(await readPage(rows, ['deliveries', 'createdAt', 'desc'], query), viewOfDelivery);
       },
     }),
 

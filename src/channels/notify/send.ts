@@ -84,7 +84,8 @@ function refusalOf({ status, headers }: Response, now: number): Refusal {
 
 function adviceFor(status: number): string {
   if (status < 400) return ' Redirects are not followed: use the address that it leads to.';
-  if (status === 400)
+  if (status === 400) {
     return ' If it expects another format, add "?format=slack", "discord" or "ntfy" to the URL.';
+  }
   return [401, 403, 404, 410].includes(status) ? ' Check that the address is right and not revoked.' : '';
 }

@@ -77,8 +77,9 @@ async function answer(
   request: CompletionRequest,
 ): Promise<Response> {
   const name = c.req.param('agent') ?? request.model;
-  if (!name)
+  if (!name) {
     throw new BadParameter('model', 'invalid_value', "is missing. Give an agent's slug, from /v1/models.");
+  }
 
   const agent = agentFor(deps, user, name);
   const chatId = c.req.header(CHAT_HEADER) || undefined;
@@ -98,8 +99,9 @@ async function answer(
 /** OpenAI's clients sleep through any `Retry-After` unless they are told not to retry, and a hold may last days. */
 function adviseOnRetry({ db }: HttpDeps, c: HttpContext, { until }: Blocked): void {
   c.header('x-should-retry', 'false');
-  if (until)
+  if (until) {
     c.header('retry-after', String(Math.max(1, Math.ceil((Date.parse(until) - db.now()) / SECOND_MS))));
+  }
 }
 
 async function modelsOf({ db }: HttpDeps, agents: Agent[]): Promise<z.infer<typeof Model>[]> {

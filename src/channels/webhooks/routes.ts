@@ -100,12 +100,13 @@ export function webhookRoutes(deps: HttpDeps): Route[] {
         const revoked = await db.write((tx) =>
           tx.sql.deleteFrom('webhooks').where('id', '=', params.id).returning('id').executeTakeFirst(),
         );
-        if (!revoked)
+        if (!revoked) {
           throw new Fault(
             'not-found',
             'unknown_webhook',
             'There is no such webhook. List them to see their ids.',
           );
+        }
       },
     }),
   ];

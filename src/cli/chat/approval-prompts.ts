@@ -50,9 +50,9 @@ export class ApprovalPrompts {
     complain(visible(exactly).replace(/^/gm, '    '));
 
     if (process.stdin.isTTY) await client.post(`/api/v1/approvals/${id}`, await readDecision(signal));
-    else if (client.isPrivate)
+    else if (client.isPrivate) {
       await client.post(`/api/v1/approvals/${id}`, { decision: 'deny', reason: 'Nobody is there to ask.' });
-    else complain(`Answer in the web app, at ${client.url}`, 'dim');
+    } else complain(`Answer in the web app, at ${client.url}`, 'dim');
   }
 }
 

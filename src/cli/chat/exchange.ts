@@ -52,8 +52,9 @@ export class Exchange {
       for await (const event of follow(connection, chatId, after, leave.signal)) {
         printer.show(event);
         if (event.type === 'approval') approvals.show(event.data);
-        if (event.type === 'turn' && event.data.id === turnId && event.data.endedAt)
+        if (event.type === 'turn' && event.data.id === turnId && event.data.endedAt) {
           return event.data.state === 'answered';
+        }
       }
       return false;
     } finally {

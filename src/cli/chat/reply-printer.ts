@@ -73,10 +73,11 @@ export class ReplyPrinter {
     result,
   }: Extract<ChatEvent, { type: 'tool' }>['data']): void {
     if (!this.#shownCalls.has(id)) this.note(`· ${name} ${clip(JSON.stringify(input), 100)}`);
-    if (state === 'failed')
+    if (state === 'failed') {
       this.note(
         `· ${name} failed: ${clip(typeof result === 'string' ? result : JSON.stringify(result), 200)}`,
       );
+    }
     this.#shownCalls.add(id);
   }
 }

@@ -21,8 +21,9 @@ export async function talk({ dir, agent: name, words, chat }: Talk): Promise<voi
 
   const work = async (client: Client): Promise<void> => {
     const agent = await client.get<AgentView>(`/api/v1/agents/${encodeURIComponent(name)}`);
-    if ((await client.get<ServerView>('/api/v1/server')).isDemo)
+    if ((await client.get<ServerView>('/api/v1/server')).isDemo) {
       complain('This is the demo: replies are scripted.', 'yellow');
+    }
 
     const exchange = new Exchange(dir, client, agent.id, chat && (await checkChat(client, agent, chat)));
     if (message === undefined) await converse(exchange, agent);

@@ -64,8 +64,9 @@ async function follow(guide: Guide, { host }: Harnesses, way: Way): Promise<void
 
   if ('settings' in way) {
     const values: Record<string, string> = {};
-    for (const setting of way.settings)
+    for (const setting of way.settings) {
       values[setting.name] = setting.value ?? (await dialogue.ask(questionOf(setting)));
+    }
     save(guide, values);
   } else if ('everyday' in way) {
     await dialogue.choose(`In another terminal, run "${way.everyday}" and sign in.`, [
@@ -76,8 +77,9 @@ async function follow(guide: Guide, { host }: Harnesses, way: Way): Promise<void
     dialogue.tell(
       "This login is Retinue's own, and sandboxed agents can read it. Check that your plan's terms allow unattended use.",
     );
-    if (!(await way.login(host, dialogue)))
+    if (!(await way.login(host, dialogue))) {
       throw notConnected('The sign-in did not finish. Run "retinue connect" again.');
+    }
   }
 }
 
@@ -88,8 +90,9 @@ function questionOf({ name, suggestion, isOptional }: Setting): Question {
     suggestion,
     check(answer) {
       if (answer === '') return isOptional ? undefined : 'This is needed.';
-      if (/[^!-~]|['"`]/.test(answer))
+      if (/[^!-~]|['"`]/.test(answer)) {
         return 'Give only the value, with no quotes, spaces or special characters.';
+      }
       if (answer.startsWith(`${name}=`)) return `Leave out "${name}=".`;
 
       const isAddress = /^https?:\/\//i.test(answer) && URL.canParse(answer);
@@ -117,8 +120,9 @@ async function describeSandbox(
   name: Connectable,
   isConfinable: boolean,
 ): Promise<string> {
-  if (!isConfinable)
+  if (!isConfinable) {
     return 'It will use your everyday login, outside the sandbox, where commands need approval.';
+  }
 
   const obstacle = await harnesses.sandboxObstacle(plainTarget(harnesses, name), true);
   return obstacle ? `It will run outside the sandbox: ${obstacle}` : 'It will run in the sandbox.';

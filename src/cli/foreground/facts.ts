@@ -43,8 +43,9 @@ async function ofHarness({ harnesses, config }: Core): Promise<Fact[]> {
   }
 
   const obstacle = await obstacleOf(harnesses, harness?.isUsable ? harnesses.default : undefined);
-  if (!obstacle)
+  if (!obstacle) {
     return [...facts, { text: 'Sandbox: on. An agent sees its own workspace, and the network.' }];
+  }
 
   const consequence = config.sandbox === 'on' ? 'With --sandbox on, turns wait until then.' : REACH;
   return [...facts, { text: `Agents are not sandboxed. ${obstacle} ${consequence}`, isWarning: true }];

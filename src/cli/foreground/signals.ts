@@ -27,9 +27,9 @@ export class Shutdown {
     if (this.#stopping.signal.aborted) {
       // A closing terminal hangs up more than once. Otherwise the watchdog ends whatever is left.
       if (signal !== 'SIGHUP') process.exit(128 + constants.signals[signal]);
-    } else if (signal === 'SIGTERM' && this.mayDrain && !this.#draining.signal.aborted)
+    } else if (signal === 'SIGTERM' && this.mayDrain && !this.#draining.signal.aborted) {
       this.#draining.abort();
-    else this.stop();
+    } else this.stop();
   }
 }
 

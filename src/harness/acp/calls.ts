@@ -38,8 +38,9 @@ export class Calls {
   update(update: CallUpdate): void {
     const call = this.#merge(update);
     if (call.status !== 'pending' || call.hasInput) this.#start(call);
-    if (call.status === 'completed' || call.status === 'failed')
+    if (call.status === 'completed' || call.status === 'failed') {
       this.#end(call, call.result, call.status === 'failed');
+    }
   }
 
   async answer(params: unknown): Promise<RequestPermissionResponse> {

@@ -94,11 +94,12 @@ export class AcpConnection implements Connection {
     for (let prompts = 0; !signal.aborted; prompts++) {
       const params = { sessionId, prompt: [{ type: 'text', text }] } satisfies PromptRequest;
       const { data } = PromptResult.safeParse(await this.#call('session/prompt', params));
-      if (!data)
+      if (!data) {
         return failed(
           'crash',
           `${this.profile.title} ended the turn in a way that ACP does not have. Check its version.`,
         );
+      }
 
       const { stopReason, usage } = data;
       if (usage && !turn.hasCounted) emit({ type: 'usage', ...this.#ofThisPrompt(usageOf(usage)) });

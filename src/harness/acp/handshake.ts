@@ -35,14 +35,15 @@ export async function handshake(peer: Peer, { conversationId, emit }: TurnReques
 
   let opened: unknown;
   if (!conversationId) opened = await peer.call('session/new', place);
-  else if (resume)
+  else if (resume) {
     opened = await peer.call(resume, { ...place, sessionId: conversationId }, 'conversation-lost');
-  else throw new HarnessError('conversation-lost', `${title} cannot resume a conversation.`);
+  } else throw new HarnessError('conversation-lost', `${title} cannot resume a conversation.`);
 
   const state = SessionState.parse(opened);
   const sessionId = conversationId ?? state.sessionId;
-  if (!sessionId)
+  if (!sessionId) {
     throw new HarnessError('crash', `${title} opened a conversation with no id. Check its version.`);
+  }
   if (!conversationId) emit({ type: 'conversation', id: sessionId });
 
   // The levels on offer depend on the model.

@@ -59,8 +59,9 @@ export class Turn {
     const { error, lastSpokeAfter } = this.#speech;
     if (error !== undefined) throw this.deps.failures.ofText(error.replace(/^Error: /, ''));
 
-    if (stopReason === 'refusal')
+    if (stopReason === 'refusal') {
       return failed('refusal', 'The model refused to answer. Reword the message.');
+    }
     if (stopReason === 'cancelled') return failed('crash', `${title} gave up the turn by itself. Try again.`);
     if (stopReason === 'max_tokens' && lastSpokeAfter < 0) {
       return failed(

@@ -46,8 +46,9 @@ export class ChildTransport implements Transport {
     child.stdout.on('data', (text: string) => {
       try {
         buffer.append(text);
-        for (let message = buffer.readMessage(); message; message = buffer.readMessage())
+        for (let message = buffer.readMessage(); message; message = buffer.readMessage()) {
           this.onmessage?.(message);
+        }
       } catch (error) {
         this.host.log.warn(`The MCP server "${server.name}" printed something that is not MCP`, error);
         void child.stop();

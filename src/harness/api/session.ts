@@ -76,8 +76,9 @@ export class ApiSession implements Session {
     try {
       return await ask(call, turn);
     } catch (error) {
-      if (!(error instanceof ApiError) || this.#failureOf(error, call.endpoint).kind !== 'misconfigured')
+      if (!(error instanceof ApiError) || this.#failureOf(error, call.endpoint).kind !== 'misconfigured') {
         throw error;
+      }
 
       const { message } = error;
       const setting = OPTIONAL_SETTINGS.find(

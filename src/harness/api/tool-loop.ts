@@ -113,8 +113,9 @@ function fitted(steps: Step[], room: number): Step[] {
 
   return steps.map((step, index) => {
     // Anthropic's signed blocks are valid only after the very messages that they followed.
-    if (excess <= 0 || index === steps.length - 1)
+    if (excess <= 0 || index === steps.length - 1) {
       return Array.isArray(step.verbatim) ? { text: step.text, calls: step.calls } : step;
+    }
 
     const hollow = { text: clip(step.text, 200), calls: step.calls.map(hollowed) };
     excess -= sizeOf(step) - sizeOf(hollow);

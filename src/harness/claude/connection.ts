@@ -49,8 +49,9 @@ export class ClaudeConnection implements Connection {
     ]);
 
     for (const [name, cause] of Object.entries(ServersSet.parse(servers).errors)) {
-      if (name === OUR_SERVER)
+      if (name === OUR_SERVER) {
         throw new HarnessError('crash', `Claude Code cannot reach Retinue's tools: ${cause}`);
+      }
       emit({
         type: 'warning',
         message: `The MCP server "${name}" is left out, as it did not start: ${cause}`,
@@ -106,8 +107,9 @@ export class ClaudeConnection implements Connection {
 
   async #answer({ subtype, tool_name, input }: ControlRequest['request']): Promise<WireMessage> {
     const request = this.#turn?.reader.request;
-    if (subtype !== 'can_use_tool' || !request)
+    if (subtype !== 'can_use_tool' || !request) {
       return { subtype: 'error', error: 'Nobody is there to answer.' };
+    }
 
     const decision = await actionOf(tool_name, input, this.spec.workspace)
       .then((action) => request.approve(action))

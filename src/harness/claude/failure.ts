@@ -31,11 +31,14 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
   ) {
     return failed('usage-limit', message, limit?.resetsAt);
   }
-  if (status === 429 || status === 529 || has('rate_limit', 'overloaded'))
+  if (status === 429 || status === 529 || has('rate_limit', 'overloaded')) {
     return failed('rate-limit', message);
-  if (status === 413 || result.terminal_reason === 'prompt_too_long' || /^Prompt is too long/.test(said))
+  }
+  if (status === 413 || result.terminal_reason === 'prompt_too_long' || /^Prompt is too long/.test(said)) {
     return failed('context-overflow', message);
-  if (has('model_not_found'))
+  }
+  if (has('model_not_found')) {
     return failed('misconfigured', `${message}\n\nCorrect the MODEL line, or --model.`);
+  }
   return failed('crash', message);
 }

@@ -60,8 +60,9 @@ export function signInSources(host: Host): SignInSources<SignIn> {
     key() {
       for (const { names, billing } of KEYS) {
         const secrets = variables(host.environment(), names);
-        if (Object.keys(secrets).length > 0)
+        if (Object.keys(secrets).length > 0) {
           return { billing, confinable: true, env: { ...routing(), ...secrets } };
+        }
       }
       return undefined;
     },

@@ -70,7 +70,8 @@ export class TurnReader {
 
   #readSystem({ subtype, session_id: id, content }: WireMessage): void {
     if (subtype === 'init' && typeof id === 'string') this.request.emit({ type: 'conversation', id });
-    if (subtype === 'model_fallback')
+    if (subtype === 'model_fallback') {
       this.request.emit({ type: 'warning', message: `Claude Code: ${content}.` });
+    }
   }
 }

@@ -25,8 +25,9 @@ export function commandAction({ kind, ...asked }: CommandApproval, spec: Session
   if (kind !== 'command' && !spec.confinement) return { ...call, kind: 'other' };
 
   const paths = pathsRead(script);
-  if (kind === 'command' && paths)
+  if (kind === 'command' && paths) {
     return { ...call, kind: 'read', paths: [cwd, ...paths.map((path) => resolve(cwd, path))] };
+  }
 
   const command = isInside(spec.workspace, cwd)
     ? script

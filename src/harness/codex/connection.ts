@@ -172,8 +172,9 @@ export class CodexConnection implements Connection {
     if (!decision || request?.signal.aborted) return false;
 
     // Codex's own answer has no place for the reason.
-    if (!decision.allowed)
+    if (!decision.allowed) {
       await tell(this.#rpc, this.#threadId, `That request was denied: ${decision.reason}`);
+    }
     return decision.allowed;
   }
 }

@@ -22,8 +22,9 @@ export function langgraphDriver(host: Host): Driver {
 
   async function run(spec: SessionSpec, request: TurnRequest): Promise<Outcome> {
     const graph = graphOf(spec);
-    if (graph.kind === 'url')
+    if (graph.kind === 'url') {
       return runTurn({ ...graph, apiKey: spec.env.LANGGRAPH_API_KEY ?? null }, spec, request);
+    }
 
     if (graph.checkpointer && graph.language === 'javascript' && !request.conversationId) {
       request.emit({

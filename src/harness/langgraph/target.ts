@@ -29,8 +29,9 @@ export function graphOf({ args: [first = '', ...rest], dir }: Target): LocalGrap
   if (/^https?:\/\//i.test(first)) return runningGraphOf(first, rest);
 
   const [, path, exported] = /^(.+):([\p{L}\p{N}_$]+)$/u.exec(first) ?? [];
-  if (!path || !exported)
+  if (!path || !exported) {
     throw mistake(`"${first}" does not name a file and an export, as in ./graph.ts:graph. ${USAGE}`);
+  }
 
   const unknown = rest.find((word) => !/^(env|checkpointer)=./.test(word));
   if (unknown !== undefined) throw mistake(`The langgraph harness does not know "${unknown}". ${USAGE}`);

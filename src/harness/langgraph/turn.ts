@@ -106,8 +106,9 @@ async function stream(
 
   const { values, tasks, checkpoint } = await threads.getState(threadId, undefined, { signal });
   const questions = tasks.flatMap(({ interrupts }) => interrupts ?? []).map(({ value }) => value);
-  if (questions.length === 0 && tasks.length > 0)
+  if (questions.length === 0 && tasks.length > 0) {
     return failed('crash', 'The graph was stopped before its end.');
+  }
 
   reader.readEnd(values, questions);
   request.emit({ type: 'conversation', id: `${threadId} ${checkpoint.checkpoint_id}` });

@@ -37,8 +37,9 @@ export type TemplateView = z.infer<typeof TemplateView>;
 
 function listBooks({ agents, bookshelf }: HttpDeps): BookSummary[] {
   const books = new Map<string, BookSummary>();
-  for (const [path, diagnostics] of bookshelf.diagnostics)
+  for (const [path, diagnostics] of bookshelf.diagnostics) {
     books.set(path, { path, agent: null, diagnostics });
+  }
 
   for (const agent of agents.list()) {
     const { id, slug, name, version, path } = agent;

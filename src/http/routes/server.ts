@@ -106,12 +106,13 @@ export function serverRoutes(deps: HttpDeps): Route[] {
       answer: LimitsView,
       async handle({ body }) {
         const pinned = Object.keys(body).find((name) => name in settings.pinned);
-        if (pinned)
+        if (pinned) {
           throw new Fault(
             'conflict',
             'limit_pinned',
             `${pinned} is set by a flag or variable. Restart the server without it first.`,
           );
+        }
 
         await settings.change(body);
         return viewOfLimits();

@@ -22,8 +22,9 @@ import { takeSnapshot } from './snapshot.ts';
 
 /** Writes the database, the books and the workspaces into one file, which appears only once it is whole. */
 export async function backUp(config: Config, file: string, log: Logger): Promise<void> {
-  if (existsSync(file))
+  if (existsSync(file)) {
     throw new Fault('conflict', 'file_exists', `${file} exists already. Name a new file.`);
+  }
   if (foldersOf(config).some(([, folder]) => isInside(folder, file))) {
     throw new Fault(
       'invalid',

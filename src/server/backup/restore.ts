@@ -45,8 +45,9 @@ export async function restore(
     const aside = inTheWay.length > 0 ? await mkdtemp(join(dataDir, 'replaced-')) : undefined;
     if (aside) for (const [name, path] of inTheWay) await move(path, join(aside, name));
 
-    for (const [name, path] of folders)
+    for (const [name, path] of folders) {
       if (existsSync(join(staging, name))) await move(join(staging, name), path);
+    }
     if (!isPostgres) await move(join(staging, SNAPSHOT), database);
     return aside;
   } finally {
@@ -66,9 +67,9 @@ async function unpack(file: string, into: string, log: Logger): Promise<void> {
     // A link that leads out of the backup is dropped, and said to be. Any other complaint is damage.
     const onwarn = (code: string, message: string, data: object): void => {
       const { type, path } = (data as { entry?: { type: string; path: string } }).entry ?? {};
-      if (type === 'SymbolicLink')
+      if (type === 'SymbolicLink') {
         log.warn(`The link ${path} leads out of the backup, and was not restored as it was`);
-      else damage ??= `${code}: ${message}`;
+      } else damage ??= `${code}: ${message}`;
     };
     let damage: string | undefined;
     await extract({ file, cwd: into, preserveOwner: false, onwarn });

@@ -54,8 +54,9 @@ async function copyFromPostgres(url: string, snapshot: Database): Promise<void> 
     const { rows } = await client.query<{ version: number }>(
       'select max(version) as version from "retinueMigrations"',
     );
-    if (rows[0]?.version !== FORMAT_VERSION)
+    if (rows[0]?.version !== FORMAT_VERSION) {
       throw new Error('another version of Retinue wrote it, so back it up with that one');
+    }
 
     for (const table of DURABLE_TABLES) {
       await client.query(`declare rest cursor for select * from "${table}"`);
@@ -103,8 +104,9 @@ export async function loadIntoPostgres(path: string, url: string, log: Logger): 
         'That PostgreSQL database already holds a project, and was left as it is. Restore into a new, empty one.',
       );
     }
-    for (const table of DURABLE_TABLES)
+    for (const table of DURABLE_TABLES) {
       await insertAll(tx, table, file.prepare(`select * from "${table}"`).iterate());
+    }
   };
   await using(url, log, (db) => db.write(load)).finally(() => file.close());
 }

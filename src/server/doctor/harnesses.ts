@@ -52,8 +52,9 @@ async function examineAll(harnesses: Harnesses, definitions: Definition[]): Prom
   ];
 
   const byAccount = new Map<string, Omit<Examined, 'probe'>>();
-  for (const one of candidates)
+  for (const one of candidates) {
     if (!byAccount.has(accountOf(one.target))) byAccount.set(accountOf(one.target), one);
+  }
 
   return Promise.all(
     [...byAccount.values()].map(async (one) => {
@@ -68,8 +69,9 @@ export function plainTarget({ host }: Harnesses, name: Target['name']): Target {
 }
 
 function describe({ target, probe, use }: Examined, byDefault: Target | undefined): Finding {
-  if (!probe.usable)
+  if (!probe.usable) {
     return finding(labelOf(target), use === 'first' ? 'failed' : 'warning', probe.failure.message);
+  }
 
   const state = describeUsable(probe);
   const isDefault = byDefault !== undefined && accountOf(byDefault) === accountOf(target);

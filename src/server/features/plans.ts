@@ -27,8 +27,9 @@ export function plansFeature(core: Core): Feature {
 
     const { schedules, budgets } = agent.definition;
     if (schedules.length > 0 || budgets.length > 0) edited.add(agent.id);
-    if (schedules.length > 0 || previous?.definition.schedules.length)
+    if (schedules.length > 0 || previous?.definition.schedules.length) {
       await followBook(tx, agent, core.timeZone());
+    }
     if (needsReview(agent, previous)) await queueReview(tx, agent.id);
   });
 

@@ -57,8 +57,9 @@ export function promptbookFeature(core: Core): Feature {
 function launcherRoutes({ config, settings, db }: Core): Route[] {
   const requireToken = (c: HttpContext): void => {
     const [given, configured] = [c.req.header(TOKEN_HEADER), config.environment()[TOKEN_VARIABLE]?.trim()];
-    if (!given || !configured || hashOf(given) !== hashOf(configured))
+    if (!given || !configured || hashOf(given) !== hashOf(configured)) {
       throw refusal(`the value of ${TOKEN_VARIABLE}`);
+    }
   };
 
   return [

@@ -46,8 +46,9 @@ describe('choosing the API', () => {
       paths.push(request.url);
       const list = JSON.stringify({ data: [{ id: 'text-embed' }, { id: 'llama' }] });
       if (request.method === 'GET') response.end(list);
-      else
+      else {
         request.on('data', (body) => response.end(sse(delta({ content: JSON.parse(body).model }, 'stop'))));
+      }
     });
     const { ask, probe } = apiAgent({ OPENAI_BASE_URL: `${url}/v1/` });
 
@@ -89,8 +90,9 @@ test('thinking, a cost and a running total of usage are read, however the bytes 
     { ...delta({ content: 'Žluť 🙂' }, 'length'), usage: usage(2) },
   );
   const { env } = await rawServer((_, response) => {
-    for (const byte of Buffer.from(`: ping\n${stream}`.replaceAll('\n', '\r\n')))
+    for (const byte of Buffer.from(`: ping\n${stream}`.replaceAll('\n', '\r\n'))) {
       response.write(Buffer.of(byte));
+    }
     response.end();
   });
   const { reply, all } = await apiAgent(env).ask();

@@ -43,8 +43,9 @@ export async function startProvider(isSideCall: (asked: Asked) => boolean = () =
     const { url = '', headers } = incoming;
     const body = await readText(incoming).catch(() => '');
     const dialect = DIALECTS.find(({ path }) => path.test(url));
-    if (!dialect || !body)
+    if (!dialect || !body) {
       return sendJson(response, { status: url in pages ? 200 : 404, body: pages[url] ?? {} });
+    }
 
     const closed = new Promise((resolve) => response.once('close', resolve));
     const asked = { body, headers, tools: dialect.toolsOf(JSON.parse(body)), closed };

@@ -51,8 +51,9 @@ export function stateOf(
 ): { label: string; tone: Tone } | undefined {
   if (overview?.awaitingApproval) return { label: 'Needs approval', tone: 'warn' };
   if (overview?.running) return { label: 'Working', tone: 'good' };
-  if (agent.book?.diagnostics.some(({ severity }) => severity === 'error'))
+  if (agent.book?.diagnostics.some(({ severity }) => severity === 'error')) {
     return { label: 'Broken book', tone: 'bad' };
+  }
   if (agent.waitingFor?.kind === 'paused') return { label: 'Paused', tone: 'neutral' };
   if (agent.waitingFor?.kind === 'hold') return { label: 'On hold', tone: 'warn' };
   return overview?.queued ? { label: `${overview.queued} queued`, tone: 'accent' } : undefined;

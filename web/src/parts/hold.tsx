@@ -44,12 +44,13 @@ export function Hold({ hold }: { hold: HoldView }): ReactNode {
       </Notice>
     );
   }
-  if (!isAdmin)
+  if (!isAdmin) {
     return (
       <Notice tone="warn" icon={PlugZap}>
         No harness is connected yet, so messages wait. Ask an admin to connect one.
       </Notice>
     );
+  }
 
   return (
     <Card className="@container flex flex-col gap-3 p-4">

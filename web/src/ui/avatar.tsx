@@ -32,8 +32,9 @@ export function Avatar({ agent, size = 'md' }: { agent: Face; size?: keyof typeo
     SIZES[size],
   );
 
-  if (image?.startsWith('data:image/'))
+  if (image?.startsWith('data:image/')) {
     return <img src={image} alt="" style={agentColor(agent)} className={classes(look, 'object-cover')} />;
+  }
   return (
     <span
       aria-hidden

@@ -93,12 +93,13 @@ function Attachment({ path }: { path: string }): ReactNode {
     </>
   );
 
-  if (!isAdmin || !agent)
+  if (!isAdmin || !agent) {
     return (
       <span title={path} className={FILE_CHIP}>
         {content}
       </span>
     );
+  }
   return (
     <Link
       to="/agents/$agent/workspace"

@@ -47,8 +47,9 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
 
   /** What is unfolded should open under the pointer, rather than push itself out of the top. */
   function onClick({ target }: MouseEvent): void {
-    if (target instanceof Element && target.closest('[aria-expanded=false]'))
+    if (target instanceof Element && target.closest('[aria-expanded=false]')) {
       place.current.isFollowing = false;
+    }
   }
 
   useLayoutEffect(() => {

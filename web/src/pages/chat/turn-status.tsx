@@ -27,12 +27,13 @@ export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean
   );
 
   if (turn.state === 'answered') return null;
-  if (turn.state === 'failed')
+  if (turn.state === 'failed') {
     return (
       <Notice tone="bad" title="This turn failed" actions={retry}>
         {turn.error?.message}
       </Notice>
     );
+  }
   if (turn.state === 'cancelled') {
     return (
       <div className={LINE}>
@@ -44,8 +45,9 @@ export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean
   }
 
   if (isAdmin && turn.waitingFor?.kind === 'approval') return <Approvals turnId={turn.id} />;
-  if (turn.state === 'running' && !turn.waitingFor)
+  if (turn.state === 'running' && !turn.waitingFor) {
     return <Working attempts={turn.attempts} hasText={hasText} />;
+  }
 
   return (
     <div className={`${LINE} animate-late`}>

@@ -62,8 +62,9 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
       words,
       attached.flatMap((file) => sent.paths.get(file) ?? []),
     );
-    if (message !== sent.text)
+    if (message !== sent.text) {
       Object.assign(sent, { text: message, key: crypto.getRandomValues(new Uint32Array(4)).join('-') });
+    }
     await persistently(() =>
       api.post(
         `chats/${sent.chatId}/messages`,

@@ -24,13 +24,14 @@ interface EditorProps {
 }
 
 function announce({ agent, diagnostics }: BookView): void {
-  if (!diagnostics.some(({ severity }) => severity === 'error'))
+  if (!diagnostics.some(({ severity }) => severity === 'error')) {
     toast(`Saved. Version ${agent?.version} is running.`);
-  else
+  } else {
     toast(
       `Saved with errors, so ${agent ? `version ${agent.version} keeps running` : 'there is no agent yet'}.`,
       'bad',
     );
+  }
 }
 
 export function Editor({ book, isGone, onSaved }: EditorProps): ReactNode {

@@ -105,12 +105,13 @@ export function complete(context: CompletionContext, agentNames: string[]): Comp
   const match = keywordAt(typed);
   const values = match && VALUES[match.keyword];
   const value = match && typed.slice(match.written.length).match(/^\s+(\S*)$/)?.[1];
-  if (values && typeof value === 'string')
+  if (values && typeof value === 'string') {
     return offer(
       context,
       value,
       values.map((label) => ({ label })),
     );
+  }
 
   // Prose begins with a capital too, so it takes two of them.
   const isKeyword = /^[A-Z]{2}[A-Z ]*$/.test(typed) || (context.explicit && /^[a-z ]*$/i.test(typed));

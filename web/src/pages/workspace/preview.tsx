@@ -29,12 +29,13 @@ export function Preview({ agentId, path }: { agentId: string; path: string }): R
       );
     }
 
-    if (!isMarkdown || isSourceShown)
+    if (!isMarkdown || isSourceShown) {
       return (
         <div className="p-3">
           <Code text={text} language={language} />
         </div>
       );
+    }
     return (
       <div className="p-5">
         <Markdown text={text} />
