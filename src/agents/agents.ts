@@ -120,7 +120,7 @@ export class Agents {
     const match = nearest(idOrSlug, slugs);
     const remedy = match
       ? `Did you mean "${match}"?`
-      : `The agents are: ${slugs.slice(0, 20).join(', ') || 'none'}.`;
+      : `The agents are: ${slugs.slice(0, 20).join(', ') || 'none'}. If its book has errors, "retinue check" shows them.`;
     throw new Fault('not-found', 'unknown_agent', `There is no agent "${idOrSlug}". ${remedy}`);
   }
 

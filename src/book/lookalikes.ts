@@ -11,6 +11,15 @@ export function unknownWordAt(start: string): string | null {
   return UPPER_CASE_WORD.exec(start)?.[0] ?? null;
 }
 
+const SETTINGS = ['HARNESS', 'THINKING', 'TIMEOUT', 'SCHEDULE', 'BUDGET', 'PERMISSIONS', 'NOTIFY'];
+const PERMISSIONS_IN_ANY_CASE = /^permissions[\s:]+(?:read-only|ask|workspace|full)$/i;
+
+/** Settings are stacked with no blank line between, and one that is read as prose fails to hold an agent back. */
+export function resemblesSetting(start: string): boolean {
+  const word = unknownWordAt(start);
+  return word ? nearest(word, SETTINGS) !== null : PERMISSIONS_IN_ANY_CASE.test(start);
+}
+
 /** Warns of a line of prose that its writer may have meant as a commitment. */
 export function warnOfLookalike(start: string, line: number, findings: Findings): void {
   if (!findings.hasRoom('warning')) return;

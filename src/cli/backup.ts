@@ -1,7 +1,9 @@
 import { mkdirSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import type { Command } from 'commander';
+import { Fault } from '../base/errors.ts';
 import type { Config } from '../server/config.ts';
+import { findServer } from './client.ts';
 import { addCommand, addServerOptions, type ProjectOptions, typedOptions } from './command.ts';
 import { complain, say } from './terminal.ts';
 
@@ -21,8 +23,9 @@ export function addBackup(program: Command): void {
   );
   addServerOptions(backup, ['database']).action(async (name: string | undefined, { dir }: ProjectOptions) => {
     const file = resolve(name ?? `retinue-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.tar.gz`);
-    await (await import('../server/backup/backup.ts')).backUp(await configOf(dir, backup), file, log);
-    say(`Wrote ${file}`);
+    const config = await configOf(dir, backup);
+    await (await import('../server/backup/backup.ts')).backUp(config, file, log);
+    say(`Wrote ${file}, from ${isAbsolute(config.database) ? config.database : 'PostgreSQL'}`);
     complain("It holds every chat, but neither .env nor the harnesses' logins.", 'dim');
   });
 
@@ -37,6 +40,14 @@ export function addBackup(program: Command): void {
   ).option('--force', 'move aside whatever is in the way');
   addServerOptions(restore, ['database']).action(
     async (name: string, { dir, force = false }: ProjectOptions & { force?: boolean }) => {
+      const running = await findServer(dir);
+      if (running)
+        throw new Fault(
+          'conflict',
+          'already_running',
+          `A server is running for this project, at ${running.url}. Stop it, and any workers, first.`,
+        );
+
       mkdirSync(dir, { recursive: true });
       const config = await configOf(dir, restore);
       const aside = await (await import('../server/backup/restore.ts')).restore(

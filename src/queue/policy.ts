@@ -27,9 +27,7 @@ export function judge(action: Action, policy: Policy): Ruling {
     case 'edit':
       return isFree && areWithin(action.paths, workspace, []) ? 'allow' : otherwise;
     case 'command':
-      return (isFree && isSandboxed) || isAllowed(action.command, policy.allowedCommands)
-        ? 'allow'
-        : otherwise;
+      return (isFree && isSandboxed) || isAllowed(action.command, policy) ? 'allow' : otherwise;
     case 'web':
       return policy.usesWeb ? 'allow' : otherwise;
     case 'mcp':
@@ -74,8 +72,8 @@ const SEPARATORS = new Set(['&&', '||', ';', '|', '&']);
 /** Substitutions, redirections, subshells, escapes and comments can each hide a further command or a write. */
 const UNCLEAR = /[`$<>(){}\\#]/;
 
-/** Whether every part of a shell command begins with the words of some `ALLOW` line. */
-function isAllowed(command: string, allowedCommands: string[][]): boolean {
+/** Whether every part of a shell command begins with the words of some `ALLOW` line, or only enters a folder of its own. */
+function isAllowed(command: string, { allowedCommands, workspace, readable }: Policy): boolean {
   const line = command.replace(/ 2>&1(?=\s|$)/g, '').replace(/\n/g, ' ; ');
   if (UNCLEAR.test(line)) return false;
 
@@ -92,5 +90,11 @@ function isAllowed(command: string, allowedCommands: string[][]): boolean {
     allowedCommands.some(
       (leading) => leading.length > 0 && leading.every((word, index) => words[index] === word),
     );
-  return commands.length > 0 && commands.every(isListed);
+  const isEntering = ([program, folder = '-', ...rest]: string[]): boolean =>
+    program === 'cd' &&
+    rest.length === 0 &&
+    /^[^-*?[][^*?[]*$/.test(folder) &&
+    areWithin([folder], workspace, readable);
+
+  return commands.some(isListed) && commands.every((words) => isListed(words) || isEntering(words));
 }

@@ -10,5 +10,10 @@ export function instructionsOf(
   definition: Definition,
   additions: (string | null | undefined)[] = [],
 ): string {
-  return paragraphs(definition.instructions, ...additions, STANDING);
+  const allowed = definition.allowedCommands.map((words) => `\`${words.join(' ')}\``).join(', ');
+  const commands =
+    allowed &&
+    `Commands that begin with these words never wait for a person's approval, provided that they have no redirection, substitution or variable: ${allowed}.`;
+
+  return paragraphs(definition.instructions, ...additions, STANDING, commands);
 }

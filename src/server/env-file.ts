@@ -35,7 +35,7 @@ export class Variables {
       const stamp = file?.isFile() ? `${file.ino} ${file.size} ${file.mtimeMs}` : '';
       if (stamp === this.#stamp) return;
 
-      const ofFile = stamp ? parse(decodeText(readFileSync(this.path)).replaceAll('\u00A0', ' ')) : {};
+      const ofFile = stamp ? parse(tidy(decodeText(readFileSync(this.path)))) : {};
       const isSet = ([, value]: [string, string | undefined]): boolean => !!value;
       this.#merged = Object.fromEntries(
         [...Object.entries(ofFile), ...Object.entries(this.own)].filter(isSet),
@@ -49,4 +49,11 @@ export class Variables {
       );
     }
   }
+}
+
+/** As in a shell, a `#` begins a comment only after a space. The parser alone would cut a password at one. */
+function tidy(text: string): string {
+  return text
+    .replaceAll('\u00A0', ' ')
+    .replace(/^([ \t]*(?:export )?\w+[ \t]*=[ \t]*)([^\s"'`#]+#[^\s']*)(?=[ \t]*$|[ \t]+#)/gm, "$1'$2'");
 }

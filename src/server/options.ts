@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkTimeZone } from '../base/time-zone.ts';
 import { THINKING_LEVELS } from '../book/definition.ts';
+import { nearest } from '../book/nearest.ts';
 
 /** What `retinue start` takes as flags. Each that is left out comes from its `RETINUE_*` variable or its default. */
 export interface ServerOptions {
@@ -138,4 +139,21 @@ export function variableOf({ flag }: Option<unknown>): string {
     .replace(/^--| .*/g, '')
     .replaceAll('-', '_')
     .toUpperCase()}`;
+}
+
+/** Warnings for variables that are a slip away from one of ours, and so have no effect. */
+export function mistypedVariables(names: string[]): string[] {
+  const ours = [
+    ...Object.values<Option<unknown>>(OPTIONS).map(variableOf),
+    'RETINUE_ADMIN_KEY',
+    'RETINUE_NOTIFY_SECRET',
+  ];
+  const bare = (name: string): string => name.slice('RETINUE_'.length);
+
+  return names
+    .filter((name) => name.startsWith('RETINUE_') && !ours.includes(name))
+    .flatMap((name) => {
+      const meant = nearest(bare(name), ours.map(bare));
+      return meant ? `${name} has no effect. Did you mean RETINUE_${meant}?` : [];
+    });
 }

@@ -3,16 +3,31 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Fault } from '../base/errors.ts';
 import type { Database } from '../db/database.ts';
+import { isPostgresUrl } from '../db/open.ts';
 import type { Config } from './config.ts';
 
 export const FOLDER_SETTING = 'folderId';
+
+/** The file is there from the time that a project is on PostgreSQL. */
+export function folderIdPath(dataDir: string): string {
+  return join(dataDir, 'folder-id');
+}
+
+/** A forgotten `--database` must not quietly run, or back up, a SQLite file that the project has left behind. */
+export function checkDatabaseChoice({ dataDir, database }: Config): void {
+  const path = folderIdPath(dataDir);
+  if (isPostgresUrl(database) || !existsSync(path)) return;
+
+  const message = `This project is on PostgreSQL. Give its URL with --database, or as RETINUE_DATABASE in .env. To use SQLite instead, delete ${path}.`;
+  throw new Fault('conflict', 'wrong_database', message);
+}
 
 /**
  * Refuses a node that does not see the database's project folder. Its workspaces would be empty, and a server
  * would take every agent for removed. The first server leaves the same random id in both.
  */
 export async function checkSharedFolder(db: Database, { dataDir, projectDir, role }: Config): Promise<void> {
-  const path = join(dataDir, 'folder-id');
+  const path = folderIdPath(dataDir);
   const readId = (): string | undefined => (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined);
 
   const expected = await db.write(async (tx) => {

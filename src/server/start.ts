@@ -15,8 +15,10 @@ import type { Core } from './core.ts';
 import { claimDataDir, prepareDataDir } from './data-dir.ts';
 import { FEATURES } from './features/all.ts';
 import { type LogLine, Logs } from './log.ts';
+import { mistypedVariables } from './options.ts';
 import { writeStarterBooks } from './scaffold.ts';
 import { writeServerFile } from './server-file.ts';
+import { checkDatabaseChoice } from './shared-folder.ts';
 import { Teardown } from './teardown.ts';
 
 export interface RunningServer {
@@ -55,6 +57,7 @@ async function bringUp(
   const { clock = systemClock, onLog, ownsProcess = false } = surroundings;
   const { role, dataDir, projectDir } = given;
 
+  checkDatabaseChoice(given);
   prepareDataDir(dataDir);
   teardown.defer(claimDataDir(given));
 
@@ -66,6 +69,7 @@ async function bringUp(
   };
   const logs = teardown.adopt(new Logs({ ...logOptions, clock, onLine: onLog }), (it) => it.close());
   teardown.log = logs.logger('server');
+  for (const warning of mistypedVariables(Object.keys(config.environment()))) teardown.log.warn(warning);
 
   let url = '';
   const key = newSecret();

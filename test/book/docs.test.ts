@@ -33,6 +33,7 @@ test('its books are sound, and give the prompts shown', async () => {
   const library = await libraryOf({
     ...Object.fromEntries(sound.map(({ file, text }) => [file, text])),
     'handbook/a.md': '',
+    'new-advisories.sh': '',
     'Price list.pdf': '',
   });
 

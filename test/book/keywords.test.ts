@@ -130,7 +130,7 @@ test.each([
   'PERMISSIONS full',
   'PERMISSIONS read-only',
   'HARNESS api',
-  'HARNESS command ./a.sh',
+  'HARNESS command answer',
 ])('a scheduled agent with %j is not said to stall', (line) => {
   expect(findingsOf(`A\n${line}\nSCHEDULE every 6 hours\nLook.`)).toEqual([]);
 });

@@ -1,12 +1,4 @@
-import {
-  existsSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  statSync,
-  symlinkSync,
-  truncateSync,
-} from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
@@ -37,7 +29,7 @@ async function backedUp(database?: string) {
   await api.post('agents/helper/plans', { message: 'Check', cronExpression: '0 9 1 1 *' });
   writeFiles(server.workspace(), { 'projects/a/notes.md': 'kept' });
   symlinkSync('notes.md', join(server.workspace(), 'projects/a/link'));
-  symlinkSync(join(dir, 'agents'), join(server.workspace(), 'outside'));
+  symlinkSync('/usr/bin/python3', join(server.workspace(), 'outside'));
   const running = await api.send(await api.newChat(), 'stall');
   await model.request(2);
 
@@ -59,14 +51,14 @@ async function expectRestored(
 ) {
   const dir = join(scratch(), 'new');
   const restored = await runCli(['restore', file, '--dir', dir, ...flagsFor(database)], { dir: scratch() });
-  expect(restored).toMatchObject({ code: 0, stderr: expect.stringContaining('outside') });
+  expect(restored).toMatchObject({ code: 0, stderr: '' });
 
   const { api, model, workspace } = await testServer({ dir, database, leaseSeconds: 1 });
   expect(await api.messages(chat)).toEqual(messages);
   expect(await api.get('agents/helper/plans')).toEqual(plans);
   expect(readFileSync(join(workspace(), 'projects/a/notes.md'), 'utf8')).toBe('kept');
   expect(readlinkSync(join(workspace(), 'projects/a/link'))).toBe('notes.md');
-  expect(existsSync(join(workspace(), 'outside/helper.book'))).toBe(false);
+  expect(readlinkSync(join(workspace(), 'outside'))).toBe('/usr/bin/python3');
 
   await api.post(`turns/${running}/cancel`);
   await api.ask(chat, 'Again');
@@ -86,7 +78,7 @@ test('restore overwrites nothing unasked, deletes nothing even then, and refuses
   const complaint = async (...args: string[]) => (await runCli(args, { dir })).stderr;
 
   expect(await complaint('backup', file)).toContain('exists already');
-  expect(await complaint('restore', file, '--force')).toContain('Another Retinue');
+  expect(await complaint('restore', file, '--force')).toContain('A server is running');
   await server.stop();
   writeFiles(dir, { 'agents/newer.book': 'Newer' });
   expect(await complaint('restore', file)).toMatch(/exists already, and nothing was restored.*--force/);
@@ -116,6 +108,16 @@ describeOnPostgres('A backup', (postgres) => {
 
   test('moves a project from PostgreSQL to SQLite', async () => {
     await expectRestored(await backedUp(await postgres().createDatabase()));
+  });
+
+  test('of a project on PostgreSQL is never taken from SQLite, nor restored under its server', async () => {
+    const { server, file } = await backedUp(await postgres().createDatabase());
+    const complaint = async (...args: string[]) => (await runCli(args, { dir: server.dir })).stderr;
+
+    expect(await complaint('backup', 'other.tar.gz')).toContain('This project is on PostgreSQL');
+    expect(await complaint('restore', file, '--force')).toContain('A server is running');
+    await server.stop();
+    expect(await complaint('status')).toContain('This project is on PostgreSQL');
   });
 
   test('covers every table that is not rebuilt', async () => {

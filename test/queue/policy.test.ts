@@ -37,12 +37,19 @@ test.each([
   'git status && npm test 2>&1 | tail -n 5',
   'npm test\ngit status',
   'tail *.log',
+  'cd projects/app && npm test',
+  'cd /workspace/app; npm test',
 ])('ALLOW covers %j', (command) => expect(judge(run(command), policy())).toBe('allow'));
 
 test.each([
   '',
   'npm',
   'npm testing',
+  'cd .. && npm test',
+  'cd /etc && npm test',
+  'cd && npm test',
+  'cd - && npm test',
+  'cd ~ && npm test',
   'npm test; rm -r x',
   'npm test && rm -r x',
   'npm test & rm -r x',

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { resolveConfig } from '../../src/server/config.ts';
+import { mistypedVariables } from '../../src/server/options.ts';
 import { scratch } from '../support/scratch.ts';
 
 const configOf = (envFile: string | Uint8Array, env = {}, options = {}) =>
@@ -44,4 +45,15 @@ test.each([
   [{ file: 'RETINUE_SANDBOX=yes' }, 'RETINUE_SANDBOX in .env must be one of auto, on, off'],
 ])('%j is refused, naming its source', ({ file = '', env, options }, message) => {
   expect(() => configOf(file, env, options)).toThrow(message);
+});
+
+test('a # inside a value in .env is part of it, and one after a space begins a comment', () => {
+  const { A, B, C } = configOf('A=pass#word\nB=a#b # ours\nC=plain # ours').environment();
+  expect([A, B, C]).toEqual(['pass#word', 'a#b', 'plain']);
+});
+
+test('a mistyped variable is named, and an unrelated one is left alone', () => {
+  expect(mistypedVariables(['RETINUE_MAX_PARALEL', 'RETINUE_PORT', 'RETINUE_URL', 'RETINUE_RUN'])).toEqual([
+    'RETINUE_MAX_PARALEL has no effect. Did you mean RETINUE_MAX_PARALLEL?',
+  ]);
 });

@@ -2,7 +2,9 @@ import type { Definition } from '../definition.ts';
 import type { Findings } from '../diagnostic.ts';
 import type { Draft } from '../draft.ts';
 import type { Keyword } from '../keywords.ts';
+import { quote } from '../mistake.ts';
 import type { Block } from '../parse.ts';
+import { pathFrom } from '../references.ts';
 import type { Shelf, Volume } from '../shelf.ts';
 
 /** What a commitment does to an agent: to that of its own book, and to each that inherits it. */
@@ -38,4 +40,15 @@ export function asProse({ written, content }: Block): Effect {
 export function splitFirstLine(content: string): [string, string] {
   const end = content.indexOf('\n');
   return end < 0 ? [content, ''] : [content.slice(0, end), content.slice(end + 1).trim()];
+}
+
+/** Only a warning, since it may be there by the time that it is needed. */
+export function warnIfMissing(written: string, { block, dir, shelf, findings }: Place): void {
+  if (shelf.around.exists(pathFrom(dir, written))) return;
+  findings.add(
+    'warning',
+    block.line,
+    `${quote(written)} does not exist.`,
+    "Paths start from the book's folder.",
+  );
 }

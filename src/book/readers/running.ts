@@ -5,7 +5,7 @@ import { mistake, oneOf, quote } from '../mistake.ts';
 import { readModelLine } from '../model-line.ts';
 import { isUrl } from '../references.ts';
 import { splitWords } from '../words.ts';
-import { type Readers, set } from './reader.ts';
+import { type Readers, set, warnIfMissing } from './reader.ts';
 
 const VARIABLE = /^[A-Za-z_]\w*$/;
 const DURATION_PART =
@@ -19,8 +19,10 @@ const MULTIPLIERS: Record<string, string> = { k: 'e3', m: 'e6', million: 'e6' };
 
 /** The keywords that say how the agent's turns are run. */
 export const RUNNING_READERS = {
-  HARNESS: (content, { dir, volume }) => {
+  HARNESS: (content, place) => {
+    const { dir, volume } = place;
     const harness = parseHarness(content, dir);
+    if (harness.name !== 'langgraph' && harness.args[0]?.includes('/')) warnIfMissing(harness.args[0], place);
 
     return (draft) => {
       // A child that names a harness means to use it, not to add a fallback to its parent's.

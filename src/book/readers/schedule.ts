@@ -2,7 +2,7 @@ import type { BookSchedule } from '../definition.ts';
 import { mistake } from '../mistake.ts';
 import { parseScheduleLine } from '../schedule/line.ts';
 import { splitWords } from '../words.ts';
-import { asProse, type Readers, splitFirstLine } from './reader.ts';
+import { asProse, type Readers, splitFirstLine, warnIfMissing } from './reader.ts';
 
 /** A gate stands between a schedule and its message, so these two keywords share one commitment's work. */
 export const SCHEDULE_READERS = {
@@ -18,7 +18,8 @@ export const SCHEDULE_READERS = {
     return ({ definition }) => definition.schedules.push({ ...schedule });
   },
 
-  WHEN: (content, { block, previous, dir, findings }) => {
+  WHEN: (content, place) => {
+    const { block, previous, dir, findings } = place;
     if (previous?.keyword !== 'SCHEDULE') {
       const message = 'This WHEN follows no SCHEDULE, so it reaches the agent as written.';
       findings.add('warning', block.line, message, 'For a gate, put it on the line after SCHEDULE.');
@@ -30,6 +31,7 @@ export const SCHEDULE_READERS = {
 
     const command = splitWords(splitFirstLine(content)[0]);
     if (!command[0]) throw mistake('WHEN names no command. Write one, as in "WHEN ./has-news.sh".');
+    if (command[0].includes('/')) warnIfMissing(command[0], place);
 
     return ({ definition }) => {
       const schedule = definition.schedules.at(-1);

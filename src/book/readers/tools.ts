@@ -3,7 +3,7 @@ import { mistake } from '../mistake.ts';
 import { isUrl, pathFrom, unwrap } from '../references.ts';
 import { slugOf } from '../slug.ts';
 import { splitWords } from '../words.ts';
-import type { Effect, Place, Reader, Readers } from './reader.ts';
+import { type Effect, type Place, type Reader, type Readers, warnIfMissing } from './reader.ts';
 
 /** Programs that only start the server which an argument names. */
 const LAUNCHERS = /^(?:npx|pnpx|bunx|uvx|uv|pipx|node|tsx|deno|bun|python[\d.]*|docker|run)$/;
@@ -73,7 +73,8 @@ function serverName(text: string): string {
   return name && name !== 'retinue' ? name : 'server';
 }
 
-function readProject(content: string, { dir, shelf }: Place): Effect {
+function readProject(content: string, place: Place): Effect {
+  const { dir, shelf } = place;
   const whole = unwrap(content);
   const isOnePath = whole.includes(' ') && shelf.around.exists(pathFrom(dir, whole));
   const [written, remark] = isOnePath ? [whole, ''] : splitFirstWord(content);
@@ -83,6 +84,8 @@ function readProject(content: string, { dir, shelf }: Place): Effect {
 
   const address = HOSTED_REPOSITORY.test(written) ? `https://${written}` : written;
   const repository = REMOTE_REPOSITORY.test(address) ? address : pathFrom(dir, address);
+  if (!REMOTE_REPOSITORY.test(address)) warnIfMissing(address, place);
+
   const folder = lastSegment(repository).replace(/\.git$/, '');
   const name = /^\w[\w.-]{0,79}$/.test(folder) ? folder : slugOf(folder) || 'project';
 

@@ -50,6 +50,12 @@ export function parseScheduleLine(text: string): ScheduleLine {
     throw badSchedule(`${quote(last)} may mean several time zones. Use a name such as Europe/Prague or UTC.`);
   }
 
+  const city =
+    !zone &&
+    /^\p{Lu}\p{Ll}{3,}$/u.test(last) &&
+    Intl.supportedValuesOf('timeZone').find((name) => name.endsWith(`/${last}`));
+  if (city) throw badSchedule(`${quote(last)} is not the whole name of a time zone. Write ${city}.`);
+
   const none = { intervalMs: null, cronExpression: null, startsAt: null };
   return { ...none, ...readTiming(words.join(' ')), timeZone: zone ? checkTimeZone(zone) : null };
 }

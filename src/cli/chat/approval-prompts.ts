@@ -41,6 +41,18 @@ export class ApprovalPrompts {
     for (const settled of this.#open.values()) settled.abort();
   }
 
+  /** The server may restart while the person thinks, so the connection is looked up afterwards. */
+  async #answer(id: string, signal: AbortSignal): Promise<void> {
+    for (;;) {
+      const decision = await readDecision(signal);
+      try {
+        return await this.connection.client.post(`/api/v1/approvals/${id}`, decision);
+      } catch (error) {
+        complain(messageOf(error));
+      }
+    }
+  }
+
   async #ask({ id, action }: ApprovalView, signal: AbortSignal): Promise<void> {
     if (signal.aborted) return;
 
@@ -49,7 +61,7 @@ export class ApprovalPrompts {
     this.printer.note(`The agent asks to ${action.command ? 'run' : action.summary}:`, 'yellow');
     complain(visible(exactly).replace(/^/gm, '    '));
 
-    if (process.stdin.isTTY) await client.post(`/api/v1/approvals/${id}`, await readDecision(signal));
+    if (process.stdin.isTTY) await this.#answer(id, signal);
     else if (client.isPrivate) {
       await client.post(`/api/v1/approvals/${id}`, { decision: 'deny', reason: 'Nobody is there to ask.' });
     } else complain(`Answer in the web app, at ${client.url}`, 'dim');

@@ -1,15 +1,5 @@
 import { constants, existsSync, realpathSync } from 'node:fs';
-import {
-  copyFile,
-  mkdir,
-  mkdtemp,
-  readdir,
-  readlink,
-  rename,
-  rm,
-  symlink,
-  writeFile,
-} from 'node:fs/promises';
+import { copyFile, mkdir, mkdtemp, readdir, readlink, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { create } from 'tar';
 import { isInside } from '../../base/confined-path.ts';
@@ -17,11 +7,13 @@ import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { packageVersion } from '../../base/package.ts';
 import type { Config } from '../config.ts';
-import { BACKUP_FORMAT, foldersOf, MANIFEST, SNAPSHOT } from './layout.ts';
+import { checkDatabaseChoice } from '../shared-folder.ts';
+import { BACKUP_FORMAT, foldersOf, MANIFEST, type Manifest, SNAPSHOT } from './layout.ts';
 import { takeSnapshot } from './snapshot.ts';
 
 /** Writes the database, the books and the workspaces into one file, which appears only once it is whole. */
 export async function backUp(config: Config, file: string, log: Logger): Promise<void> {
+  checkDatabaseChoice(config);
   if (existsSync(file)) {
     throw new Fault('conflict', 'file_exists', `${file} exists already. Name a new file.`);
   }
@@ -46,12 +38,14 @@ export async function backUp(config: Config, file: string, log: Logger): Promise
     await takeSnapshot(config.database, join(staging, SNAPSHOT), log);
 
     const folders = foldersOf(config).filter(([, folder]) => existsSync(folder));
-    for (const [name, folder] of folders) await copyTree(realpathSync(folder), join(staging, name), log);
+    const copy = { staging, links: {}, log };
+    for (const [name, folder] of folders) await copyTree(realpathSync(folder), name, copy);
 
-    const manifest = {
+    const manifest: Manifest = {
       format: BACKUP_FORMAT,
       retinue: packageVersion(),
       createdAt: new Date().toISOString(),
+      links: copy.links,
     };
     await writeFile(join(staging, MANIFEST), JSON.stringify(manifest));
 
@@ -69,16 +63,23 @@ export async function backUp(config: Config, file: string, log: Logger): Promise
   }
 }
 
-/** Copies links as links, and leaves out sockets, pipes and whatever is deleted meanwhile. */
-async function copyTree(from: string, to: string, log: Logger): Promise<void> {
-  await mkdir(to);
+interface Copy {
+  staging: string;
+  links: Manifest['links'];
+  log: Logger;
+}
+
+/** Notes links without following them, and leaves out sockets, pipes and whatever is deleted meanwhile. */
+async function copyTree(from: string, to: string, copy: Copy): Promise<void> {
+  const { staging, links, log } = copy;
+  await mkdir(join(staging, to));
 
   for (const entry of await readdir(from, { withFileTypes: true })) {
-    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    const [source, target] = [join(from, entry.name), `${to}/${entry.name}`];
     try {
-      if (entry.isDirectory()) await copyTree(source, target, log);
-      else if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
-      else if (entry.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE);
+      if (entry.isDirectory()) await copyTree(source, target, copy);
+      else if (entry.isSymbolicLink()) links[target] = await readlink(source);
+      else if (entry.isFile()) await copyFile(source, join(staging, target), constants.COPYFILE_FICLONE);
     } catch (error) {
       if (codeOf(error) === 'EACCES') log.warn(`${source} cannot be read, and was left out`);
       else if (codeOf(error) !== 'ENOENT') throw error;

@@ -7,7 +7,14 @@ import type { Config } from '../config.ts';
 export const MANIFEST = 'backup.json';
 export const SNAPSHOT = 'retinue.sqlite';
 
-export const Manifest = z.object({ format: z.int(), retinue: z.string(), createdAt: z.string() });
+export const Manifest = z.object({
+  format: z.int(),
+  retinue: z.string(),
+  createdAt: z.string(),
+  /** The target of each symbolic link, by its path. Tar would refuse or alter those that lead outside. */
+  links: z.record(z.string(), z.string()),
+});
+export type Manifest = z.infer<typeof Manifest>;
 export const BACKUP_FORMAT = 1;
 
 /** Each folder's name in a backup, and its place in a project. */

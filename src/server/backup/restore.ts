@@ -1,12 +1,14 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { extract } from 'tar';
+import { confinedPath } from '../../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { isPostgresUrl } from '../../db/open.ts';
 import type { Config } from '../config.ts';
 import { claimDataDir, prepareDataDir } from '../data-dir.ts';
+import { folderIdPath } from '../shared-folder.ts';
 import { BACKUP_FORMAT, foldersOf, MANIFEST, Manifest, SNAPSHOT } from './layout.ts';
 import { loadIntoPostgres, readySnapshot } from './snapshot.ts';
 
@@ -38,7 +40,7 @@ export async function restore(
       throw new Fault('conflict', 'would_overwrite', message);
     }
 
-    await unpack(file, staging, log);
+    await unpack(file, staging);
     await readySnapshot(join(staging, SNAPSHOT), log);
     if (isPostgres) await loadIntoPostgres(join(staging, SNAPSHOT), database, log);
 
@@ -49,6 +51,9 @@ export async function restore(
       if (existsSync(join(staging, name))) await move(join(staging, name), path);
     }
     if (!isPostgres) await move(join(staging, SNAPSHOT), database);
+
+    // Empty, it tells the commands where the project now is, and the first server fills it in.
+    await (isPostgres ? writeFile(folderIdPath(dataDir), '') : rm(folderIdPath(dataDir), { force: true }));
     return aside;
   } finally {
     await rm(staging, { recursive: true, force: true });
@@ -61,20 +66,11 @@ function hasContent(path: string): boolean {
   return !!entry && (!entry.isDirectory() || readdirSync(path).length > 0);
 }
 
-async function unpack(file: string, into: string, log: Logger): Promise<void> {
-  let manifest: { format: number; retinue: string };
+async function unpack(file: string, into: string): Promise<void> {
+  let manifest: Manifest;
   try {
-    // A link that leads out of the backup is dropped, and said to be. Any other complaint is damage.
-    const onwarn = (code: string, message: string, data: object): void => {
-      const { type, path } = (data as { entry?: { type: string; path: string } }).entry ?? {};
-      if (type === 'SymbolicLink') {
-        log.warn(`The link ${path} leads out of the backup, and was not restored as it was`);
-      } else damage ??= `${code}: ${message}`;
-    };
-    let damage: string | undefined;
-    await extract({ file, cwd: into, preserveOwner: false, onwarn });
-
-    if (damage || !existsSync(join(into, SNAPSHOT))) throw new Error(damage ?? 'it holds no database');
+    await extract({ file, cwd: into, preserveOwner: false, strict: true });
+    if (!existsSync(join(into, SNAPSHOT))) throw new Error('it holds no database');
     manifest = Manifest.parse(JSON.parse(readFileSync(join(into, MANIFEST), 'utf8')));
   } catch (error) {
     const message = `${file} cannot be read as a Retinue backup (${messageOf(error)}), and nothing was restored. Name a whole file made by "retinue backup".`;
@@ -88,6 +84,8 @@ async function unpack(file: string, into: string, log: Logger): Promise<void> {
       `${file} was made by Retinue ${manifest.retinue}. Upgrade to that version to restore it.`,
     );
   }
+  for (const [path, target] of Object.entries(manifest.links))
+    await symlink(target, confinedPath(into, path));
 }
 
 async function move(from: string, to: string): Promise<void> {
