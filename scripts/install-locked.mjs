@@ -11,6 +11,10 @@ export function installLocked(folder, ...flags) {
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lock) return;
 
   console.error(`Installing in ${folder}…`);
-  execFileSync('npm', ['ci', ...QUIETLY, ...flags], { cwd: folder, stdio: ['ignore', 2, 2] });
+  // Not `npm ci`, which refuses a lock file that leaves out some platform's optional binary, as these do.
+  execFileSync('npm', ['install', '--no-save', ...QUIETLY, ...flags], {
+    cwd: folder,
+    stdio: ['ignore', 2, 2],
+  });
   writeFileSync(stamp, lock);
 }

@@ -1,10 +1,12 @@
 // Installs the pinned harness binaries. Only the two install scripts that they need are run.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { installLocked } from '../../scripts/install-locked.mjs';
 
-const run = (folder, command, ...args) =>
-  execFileSync(command, args, { cwd: join(import.meta.dirname, folder), stdio: 'inherit' });
+const here = import.meta.dirname;
+const runScript = (name, script) =>
+  execFileSync(process.execPath, [script], { cwd: join(here, 'node_modules', name), stdio: 'inherit' });
 
-run('.', 'npm', 'ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
-run('node_modules/@anthropic-ai/claude-code', process.execPath, 'install.cjs');
-run('node_modules/opencode-ai', process.execPath, 'postinstall.mjs');
+installLocked(here);
+runScript('@anthropic-ai/claude-code', 'install.cjs');
+runScript('opencode-ai', 'postinstall.mjs');
