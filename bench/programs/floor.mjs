@@ -12,7 +12,7 @@ db.exec(
 const insert = db.prepare('insert into messages values (?)');
 const agent = new Agent({ keepAlive: true, noDelay: true });
 
-const server = createServer({ noDelay: true }, async (incoming, outgoing) => {
+const server = createServer({ noDelay: true, keepAliveTimeout: 120_000 }, async (incoming, outgoing) => {
   if (incoming.method === 'GET') return void outgoing.end('{}');
 
   const body = await text(incoming);

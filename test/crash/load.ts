@@ -40,7 +40,7 @@ export class Load {
     const turnIds: string[] = [];
 
     while (!this.#isStopping) {
-      await this.random.pause(100, 500);
+      await this.random.pause(300, 1200);
       const oldest = turnIds.at(-BACKLOG);
       if (oldest && !(await this.#call(`turns/${oldest}`)).endedAt) continue;
 

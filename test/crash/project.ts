@@ -24,7 +24,7 @@ export const PROJECT = {
     fs.writeFileSync(file, JSON.stringify(sidecar));
 
     process.stdout.write('attempt ' + file.match(/-(\\d+)\\.json$/)[1]);
-    setTimeout(() => console.log(' re ' + text), 900);`,
+    setTimeout(() => console.log(' re ' + text), text.startsWith('plan ') ? 900 : 0);`,
 };
 
 interface Request {
