@@ -10,6 +10,8 @@ export interface Launch {
   cwd: string;
   /** The whole environment: nothing is inherited. */
   env: Environment;
+  /** It exits with the program inside it, which a SIGTERM to it would kill with no time to save anything. */
+  isWrapper?: boolean;
 }
 
 export interface Exit {
@@ -34,11 +36,13 @@ export class Child {
 
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #tree: ProcessTree;
+  readonly #isWrapper: boolean;
   #ending: Promise<number[]> | undefined;
   #stderrTail = '';
 
-  constructor({ command, args, cwd, env }: Launch, mark: string) {
+  constructor({ command, args, cwd, env, isWrapper = false }: Launch, mark: string) {
     this.#tree = new ProcessTree(mark);
+    this.#isWrapper = isWrapper;
     this.#process = spawn(command, args, {
       cwd,
       env,
@@ -89,8 +93,9 @@ export class Child {
   }
 
   async #endOnPosix(graceMs?: number): Promise<number[]> {
+    const ending = { graceMs, groupId: this.pid, wrapperId: this.#isWrapper ? this.pid : undefined };
     // Without a file descriptor to spare, the process table cannot be read. The group is still ended below.
-    const survivors = await this.#tree.end(graceMs, this.pid).catch(() => []);
+    const survivors = await this.#tree.end(ending).catch(() => []);
     // The program itself may have dropped its mark. Until it is reaped, its id and group are still ours.
     if (this.isRunning && this.pid !== undefined) {
       try {

@@ -49,7 +49,7 @@ export function confine(launch: Launch, confinement: Confinement | null): Launch
     ...mountsOf(launch, confinement),
     ...['--chdir', launch.cwd, '--', launch.command, ...launch.args],
   ];
-  return { command: bwrap, args, cwd: '/', env: environmentInside(launch.env, confinement) };
+  return { command: bwrap, args, cwd: '/', env: environmentInside(launch.env, confinement), isWrapper: true };
 }
 
 /** The user's own folders are not there. A home that the caller put in a writable folder is kept. */

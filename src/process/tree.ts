@@ -8,6 +8,14 @@ const TERMINATE_GRACE_MS = 3000;
 const KILL_GRACE_MS = 2000;
 const CHECK_INTERVAL_MS = 25;
 
+interface Ending {
+  graceMs?: number;
+  /** Of a child that lives or has exited this instant: the system reuses no id while its group has members. */
+  groupId?: number;
+  /** A member that is spared the SIGTERM. */
+  wrapperId?: number;
+}
+
 /**
  * Every process that descends from a child of ours. Harnesses run their tools in new sessions, so a process
  * group is not enough: a member is known by the mark in its environment, or by its parent or group leader.
@@ -42,15 +50,15 @@ export class ProcessTree {
     return [...members];
   }
 
-  /**
-   * SIGTERM, and SIGKILL for what is left. Returns the ids of any that could not be ended. `groupId` is that of a
-   * child that lives or has exited this instant: the system reuses no id while its group has members.
-   */
-  async end(graceMs = TERMINATE_GRACE_MS, groupId?: number): Promise<number[]> {
+  /** SIGTERM, and SIGKILL for what is left. Returns the ids of any that could not be ended. */
+  async end({ graceMs = TERMINATE_GRACE_MS, groupId, wrapperId }: Ending = {}): Promise<number[]> {
     const members = this.members(groupId);
     if (members.length === 0) return [];
 
-    signalAll(members, 'SIGTERM');
+    signalAll(
+      members.filter((pid) => pid !== wrapperId),
+      'SIGTERM',
+    );
     return (await this.#survivorsAfter(graceMs)).length === 0 ? [] : this.kill();
   }
 

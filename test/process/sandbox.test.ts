@@ -128,6 +128,16 @@ describeWith('the sandbox', bubblewrap, () => {
     expect(await run(join(project, 'bin/tool'), [])).toBe('helped false\n');
   });
 
+  test('gives a program that is stopped the time to save its work', async () => {
+    const { supervisor, launch, workspace } = setUp();
+    const script = 'trap "sleep 0.1; : > saved; exit" TERM; echo up; read _';
+    const child = supervisor.spawn(launch('/bin/sh', ['-c', script]));
+    await new Promise((resolve) => child.stdout.once('data', resolve));
+
+    await child.stop(60_000);
+    expect(existsSync(join(workspace, 'saved'))).toBe(true);
+  });
+
   test('leaves no process, not even one that shed its session and its environment', async () => {
     const { supervisor, launch } = setUp();
     const tree = new ProcessTree(supervisor.id);

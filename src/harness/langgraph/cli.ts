@@ -15,24 +15,24 @@ const CLOUD_VARIABLES = /^(LANGGRAPH_(AUTH|CLOUD_LICENSE_KEY)|LANGSMITH_(CONTROL
 /** One server answers all of an agent's chats, so a turn's token travels with its run. */
 const TURN_VARIABLES = /^(RETINUE_TURN_TOKEN|PTBK_AGENTS_SERVER_USER_CHAT_WORKER_TOKEN)$/;
 
-/** The JavaScript CLI outlives the server that it starts, which would hide a broken graph until the time-out. */
-const EXIT_WITH_SERVER = `data:text/javascript,${encodeURIComponent(
-  "import { subscribe } from 'node:diagnostics_channel';" +
-    "subscribe('child_process', ({ process: server }) => server.once('exit', (code) => process.exit(code || 1)));",
-)}`;
+/**
+ * Makes the JavaScript CLI live exactly as long as the server that it starts. Outliving it would hide a broken graph
+ * until the time-out. Exiting first would send it a second SIGTERM, which kills it while it saves its threads.
+ */
+const EXIT_WITH_SERVER = `data:text/javascript,${encodeURIComponent(`
+  import { subscribe } from 'node:diagnostics_channel';
+  subscribe('child_process', ({ process: server }) => {
+    process.removeAllListeners('SIGTERM').on('SIGTERM', () => {});
+    server.once('exit', (code) => process.exit(code || 1));
+  });`)}`;
 
 const Manifest = z.object({ bin: z.object({ langgraphjs: z.string() }) });
 
 /** The project's own LangGraph CLI, as a program and its first arguments. */
 export function findCli({ file, language }: LocalGraph, env: Environment): [string, ...string[]] {
-  const nearest = (...paths: string[]): string | undefined =>
-    foldersAbove(file)
-      .flatMap((dir) => paths.map((path) => join(dir, path)))
-      .find((path) => existsSync(path));
-
   if (language === 'python') {
     const python =
-      nearest('.venv/bin/python', 'venv/bin/python', '.venv/Scripts/python.exe') ??
+      nearest(file, '.venv/bin/python', 'venv/bin/python', '.venv/Scripts/python.exe') ??
       findProgram('python3', env) ??
       findProgram('python', env);
     if (python) return [python, '-m', 'langgraph_cli'];
@@ -41,7 +41,7 @@ export function findCli({ file, language }: LocalGraph, env: Environment): [stri
     );
   }
 
-  const manifest = nearest('node_modules/@langchain/langgraph-cli/package.json');
+  const manifest = nearest(file, 'node_modules/@langchain/langgraph-cli/package.json');
   if (!manifest) {
     throw notInstalled(
       `The LangGraph CLI is not installed for ${file}. In its project, run "npm install --save-dev @langchain/langgraph-cli".`,
@@ -84,7 +84,9 @@ export function configOf(
   dir: string,
 ): object {
   return {
-    ...(language === 'python' ? { dependencies: [root] } : { node_version: '20' }),
+    ...(language === 'python'
+      ? { dependencies: [root] }
+      : { node_version: '20', node_loader: loaderOf(file) }),
     // The JavaScript CLI joins the path to its folder, even an absolute one.
     graphs: { [GRAPH_NAME]: `./${relative(dir, file)}:${exported}` },
     env: envFile,
@@ -92,6 +94,21 @@ export function configOf(
     // By default, any web page may read from it.
     http: { cors: { allow_origins: [] } },
   };
+}
+
+/** By default tsx runs the server as its child, and kills it if it is slow to take up a SIGTERM. */
+function loaderOf(file: string): string | undefined {
+  return nearest(
+    file,
+    'node_modules/tsx/dist/loader.mjs',
+    'node_modules/.pnpm/node_modules/tsx/dist/loader.mjs',
+  );
+}
+
+function nearest(file: string, ...paths: string[]): string | undefined {
+  return foldersAbove(file)
+    .flatMap((dir) => paths.map((path) => join(dir, path)))
+    .find((path) => existsSync(path));
 }
 
 function notInstalled(message: string): Fault {
