@@ -134,12 +134,11 @@ describeOnBoth('knowledge', (newDatabase) => {
 
 describeOnPostgres('knowledge on two nodes', (postgres) => {
   test('is indexed once', async () => {
-    const dir = scratch({ ...helperWith('big.md'), 'agents/big.md': `quince\n${filler(10_000)}` });
     const database = await postgres().createDatabase();
-    const [server] = await Promise.all([
-      serverWith({ dir, database }),
-      testServer({ dir, database, role: 'worker' }),
-    ]);
+    const server = await serverWith({ database });
+    await testServer({ dir: server.dir, database, role: 'worker' });
+
+    await server.write({ ...helperWith('big.md'), 'agents/big.md': `quince\n${filler(10_000)}` });
     await server.indexed();
 
     expect(await server.find('quince')).toHaveLength(1);
