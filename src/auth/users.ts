@@ -1,5 +1,6 @@
 import { newId } from '../base/id.ts';
 import type { Database } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import type { Reader } from '../db/tables.ts';
 
 export interface User {
@@ -17,15 +18,13 @@ declare module '../db/tables.ts' {
 
 export const USER_COLUMNS = ['users.id', 'users.name', 'users.role', 'users.timeZone'] as const;
 
+const selectFirstAdmin = prepared((sql) =>
+  sql.selectFrom('users').select(USER_COLUMNS).where('role', '=', 'admin').orderBy('createdAt').limit(1),
+);
+
 /** The oldest admin, for whom the command line and `RETINUE_ADMIN_KEY` act. */
-export function firstAdmin({ sql }: Reader): Promise<User | undefined> {
-  return sql
-    .selectFrom('users')
-    .select(USER_COLUMNS)
-    .where('role', '=', 'admin')
-    .orderBy('createdAt')
-    .limit(1)
-    .executeTakeFirst();
+export async function firstAdmin(reader: Reader): Promise<User | undefined> {
+  return (await selectFirstAdmin(reader, {}))[0];
 }
 
 /** A new database gets the user `admin`, who has no password and signs in by a link. */

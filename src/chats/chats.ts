@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { isoTime } from '../base/clock.ts';
 import { newId } from '../base/id.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import type { Reader, Sql } from '../db/tables.ts';
 
 export interface Chat {
@@ -78,8 +79,12 @@ export async function createChat(tx: Tx, fields: NewChat): Promise<Chat> {
   return chat;
 }
 
-export function findChat(reader: Reader, id: string): Promise<Chat | undefined> {
-  return reader.sql.selectFrom('chats').selectAll().where('id', '=', id).executeTakeFirst();
+const selectChat = prepared((builder, { id }: { id: string }) =>
+  builder.selectFrom('chats').selectAll().where('id', '=', id),
+);
+
+export async function findChat(reader: Reader, id: string): Promise<Chat | undefined> {
+  return (await selectChat(reader, { id }))[0];
 }
 
 /** The agent's one goal chat, made when it is first needed. */

@@ -1,5 +1,8 @@
+import { Fault } from '../base/errors.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { type Topic, topic } from '../db/signals.ts';
+import type { Tables } from '../db/tables.ts';
 
 export interface StoredEvent {
   /** Counts from 1 in each chat, with no gaps. */
@@ -30,6 +33,15 @@ export const deltasOf = (chatId: string): Topic<Delta> => topic(`deltas ${chatId
 /** Asks the chat's running attempt, on whichever node, to send its text again from the start. */
 export const replayOf = (chatId: string): Topic => topic(`replay ${chatId}`);
 
+const countEvent = prepared((sql, { chatId, updatedAt }: { chatId: string; updatedAt?: number }) =>
+  sql
+    .updateTable('chats')
+    .set((eb) => ({ lastEventId: eb('lastEventId', '+', 1), updatedAt }))
+    .where('id', '=', chatId)
+    .returning('lastEventId'),
+);
+const insertEvent = prepared((sql, event: Tables['events']) => sql.insertInto('events').values(event));
+
 /**
  * Stores an event, and returns its id. The id is a counter in the chat's row, whose lock makes events commit in
  * the order of their ids, as a sequence would not.
@@ -40,21 +52,12 @@ export async function appendEvent(
   type: StoredEvent['type'],
   view: object,
 ): Promise<number> {
-  const { lastEventId: id } = await tx.sql
-    .updateTable('chats')
-    .set((eb) => ({
-      lastEventId: eb('lastEventId', '+', 1),
-      ...(type === 'message' && { updatedAt: tx.now }),
-    }))
-    .where('id', '=', chatId)
-    .returning('lastEventId')
-    .executeTakeFirstOrThrow();
+  const [chat] = await countEvent(tx, type === 'message' ? { chatId, updatedAt: tx.now } : { chatId });
+  if (!chat) throw new Fault('not-found', 'unknown_chat', 'The chat has just been deleted. Start a new one.');
 
+  const { lastEventId: id } = chat;
   const event = { id, type, data: JSON.stringify(view) };
-  await tx.sql
-    .insertInto('events')
-    .values({ ...event, chatId, createdAt: tx.now })
-    .execute();
+  await insertEvent(tx, { ...event, chatId, createdAt: tx.now });
   tx.publish(eventsOf(chatId), event);
   return id;
 }

@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
+import { prepared } from '../db/prepared.ts';
 import type { Reader } from '../db/tables.ts';
 import type { HistoryMessage } from '../harness/contract.ts';
 
-const FIRST_PAGE = 64;
-const LONGEST_PAGE = 512;
+const PAGE = 64;
 /** What a model spends on the framing of each message. */
 const MESSAGE_TOKENS = 4;
 
@@ -22,6 +22,22 @@ interface Range {
   withhold(turnIds: string[]): Promise<string[]>;
 }
 
+const selectOlder = prepared(
+  (
+    builder,
+    { chatId, after, position, seq }: { chatId: string; after: number; position: number; seq: number },
+  ) =>
+    builder
+      .selectFrom('messages')
+      .select(['role', 'text', 'position', 'seq', 'turnId'])
+      .where('chatId', '=', chatId)
+      .where('position', '>', after)
+      .where(sql<boolean>`(position, seq) < (${position}, ${seq})`)
+      .orderBy('position', 'desc')
+      .orderBy('seq', 'desc')
+      .limit(sql.lit(PAGE)),
+);
+
 /** The newest messages and replies in the range that fit, oldest first, in the order of their turns. */
 export async function readHistory(
   reader: Reader,
@@ -31,17 +47,8 @@ export async function readHistory(
   let cursor = { position: before, seq: 0 };
   let tokens = 0;
 
-  for (let size = FIRST_PAGE; ; size = Math.min(size * 4, LONGEST_PAGE)) {
-    const rows = await reader.sql
-      .selectFrom('messages')
-      .select(['role', 'text', 'position', 'seq', 'turnId'])
-      .where('chatId', '=', chatId)
-      .where('position', '>', after)
-      .where(sql<boolean>`(position, seq) < (${cursor.position}, ${cursor.seq})`)
-      .orderBy('position', 'desc')
-      .orderBy('seq', 'desc')
-      .limit(size)
-      .execute();
+  for (;;) {
+    const rows = await selectOlder(reader, { chatId, after, position: cursor.position, seq: cursor.seq });
 
     const answered = new Set(rows.flatMap(({ role, turnId }) => (role === 'agent' ? turnId : [])));
     const unanswered = rows.flatMap(({ role, turnId }) =>
@@ -56,7 +63,7 @@ export async function readHistory(
       history.push({ role, text });
     }
 
-    const last = rows[size - 1];
+    const last = rows[PAGE - 1];
     if (!last) return history.reverse();
     cursor = last;
   }

@@ -4,6 +4,7 @@ import { Fault } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
 import { storable } from '../base/text.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { appendEvent } from './events.ts';
 import { ToolCall } from './tool-calls.ts';
 
@@ -60,6 +61,8 @@ export function checkMessageText(text: string): void {
 type NewMessage = Pick<Message, 'chatId' | 'role' | 'text'> &
   Partial<Pick<Message, 'turnId' | 'position'>> & { toolCalls?: ToolCall[] };
 
+const insertMessage = prepared((sql, message: Message) => sql.insertInto('messages').values(message));
+
 /** Adds a message and its event. One that needs an answer goes through `enqueue` instead. */
 export async function addMessage(
   tx: Tx,
@@ -69,7 +72,7 @@ export async function addMessage(
   const seq = await appendEvent(tx, draft.chatId, 'message', viewOfMessage(draft, toolCalls));
 
   const message = { ...draft, seq, position: position ?? seq };
-  await tx.sql.insertInto('messages').values(message).execute();
+  await insertMessage(tx, message);
   return message;
 }
 

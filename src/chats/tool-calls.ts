@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { clip } from '../base/text.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import type { Reader } from '../db/tables.ts';
 import { appendEvent } from './events.ts';
 
@@ -55,14 +56,13 @@ export async function saveToolCall(tx: Tx, turn: Caller, call: ToolCall): Promis
     .execute();
 }
 
+const selectRunning = prepared((sql, { turnId }: { turnId: string }) =>
+  sql.selectFrom('toolCalls').selectAll().where('turnId', '=', turnId).where('state', '=', 'running'),
+);
+
 /** Marks the calls that an attempt left running. */
 export async function interruptToolCalls(tx: Tx, turn: Caller): Promise<void> {
-  const rows = await tx.sql
-    .selectFrom('toolCalls')
-    .selectAll()
-    .where('turnId', '=', turn.id)
-    .where('state', '=', 'running')
-    .execute();
+  const rows = await selectRunning(tx, { turnId: turn.id });
   for (const row of rows) await saveToolCall(tx, turn, { ...viewOf(row), state: 'interrupted' });
 }
 

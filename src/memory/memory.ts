@@ -5,6 +5,7 @@ import { Fault } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { count } from '../base/text.ts';
 import type { Database, Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import type { Reader } from '../db/tables.ts';
 import { type Ability, defineTool } from '../queue/ability.ts';
 
@@ -32,13 +33,12 @@ const MemoryWrite = z.object({
     .describe('Numbers of entries that are outdated, or that this one replaces'),
 });
 
-export function readMemory({ sql }: Reader, agentId: string): Promise<Entry[]> {
-  return sql
-    .selectFrom('memories')
-    .select(['number', 'text'])
-    .where('agentId', '=', agentId)
-    .orderBy('number')
-    .execute();
+const selectEntries = prepared((sql, { agentId }: { agentId: string }) =>
+  sql.selectFrom('memories').select(['number', 'text']).where('agentId', '=', agentId).orderBy('number'),
+);
+
+export function readMemory(reader: Reader, agentId: string): Promise<Entry[]> {
+  return selectEntries(reader, { agentId });
 }
 
 /** An open agent's memory: rows, so that concurrent chats add to it without loss. */

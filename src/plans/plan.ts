@@ -5,6 +5,7 @@ import { quote } from '../book/mistake.ts';
 import type { Schedule } from '../book/schedule/schedule.ts';
 import { type Chat, goalChatOf, lockChat } from '../chats/chats.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { topic } from '../db/signals.ts';
 import type { Reader } from '../db/tables.ts';
 import type { Attempt } from '../queue/ability.ts';
@@ -81,16 +82,19 @@ export async function requirePlan(reader: Reader, id: string, agentId?: string):
   );
 }
 
-export function livePlans({ sql }: Reader, agentId: string): Promise<Plan[]> {
-  return sql
+export function livePlans(reader: Reader, agentId: string): Promise<Plan[]> {
+  return selectLive(reader, { agentId });
+}
+
+const selectLive = prepared((sql, { agentId }: { agentId: string }) =>
+  sql
     .selectFrom('plans')
     .selectAll()
     .where('agentId', '=', agentId)
     .where('dueAt', 'is not', null)
     .orderBy('createdAt')
-    .orderBy('id')
-    .execute();
-}
+    .orderBy('id'),
+);
 
 /** The changes that make `dueAt` the next slot. With none the plan ends, and a paused one stays paused. */
 export function nextDue(

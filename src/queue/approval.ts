@@ -4,6 +4,7 @@ import { isoTime } from '../base/clock.ts';
 import { clip } from '../base/text.ts';
 import { appendEvent } from '../chats/events.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { topic } from '../db/signals.ts';
 import type { Flag, Reader } from '../db/tables.ts';
 import type { Action } from '../harness/contract.ts';
@@ -100,14 +101,17 @@ export function approvalWait({ action }: Approval): string {
   return JSON.stringify({ kind: 'approval', message, until: null });
 }
 
-export function openApprovalsOf({ sql }: Reader, rootId: string): Promise<Approval[]> {
-  return sql
+const selectOpen = prepared((sql, { rootId }: { rootId: string }) =>
+  sql
     .selectFrom('approvals')
     .selectAll()
     .where('rootId', '=', rootId)
     .where('state', '=', 'open')
-    .orderBy('createdAt')
-    .execute();
+    .orderBy('createdAt'),
+);
+
+export function openApprovalsOf(reader: Reader, rootId: string): Promise<Approval[]> {
+  return selectOpen(reader, { rootId });
 }
 
 /** Tells the chat that asked, and the one where its chain began. */

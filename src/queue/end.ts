@@ -2,6 +2,7 @@ import { Fault } from '../base/errors.ts';
 import { postNotice } from '../chats/messages.ts';
 import { interruptToolCalls } from '../chats/tool-calls.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { hook } from '../db/signals.ts';
 import { withdrawApprovals } from './approval.ts';
 import { advance, changeTurn, requeue } from './transition.ts';
@@ -76,6 +77,16 @@ export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn>
   return ended;
 }
 
+const insertAttempt = prepared((sql, attempt: AttemptRow) => sql.insertInto('attempts').values(attempt));
+const selectAsked = prepared((sql, { rootId, parentId }: { rootId: string; parentId: string }) =>
+  sql
+    .selectFrom('turns')
+    .select('id')
+    .where('rootId', '=', rootId)
+    .where('parentId', '=', parentId)
+    .where('endedAt', 'is', null),
+);
+
 /** Records how a running turn's attempt ended, and ends whatever it had started. The turn's state is the caller's. */
 export async function closeAttempt(
   tx: Tx,
@@ -83,32 +94,23 @@ export async function closeAttempt(
   outcome: AttemptOutcome,
   error: TurnError | null,
 ): Promise<void> {
-  await tx.sql
-    .insertInto('attempts')
-    .values({
-      turnId: turn.id,
-      number: turn.fence,
-      outcome,
-      harness: turn.harness,
-      errorCode: error?.code ?? null,
-      errorMessage: error?.message ?? null,
-      startedAt: turn.claimedAt ?? tx.now,
-      endedAt: tx.now,
-    })
-    .execute();
+  await insertAttempt(tx, {
+    turnId: turn.id,
+    number: turn.fence,
+    outcome,
+    harness: turn.harness,
+    errorCode: error?.code ?? null,
+    errorMessage: error?.message ?? null,
+    startedAt: turn.claimedAt ?? tx.now,
+    endedAt: tx.now,
+  });
 
   await interruptToolCalls(tx, turn);
   if (outcome !== 'parked') {
     await withdrawApprovals(tx, { rootId: turn.rootId ?? turn.id, turnId: turn.rootId && turn.id });
   }
 
-  const consultations = await tx.sql
-    .selectFrom('turns')
-    .select('id')
-    .where('rootId', '=', turn.rootId ?? turn.id)
-    .where('parentId', '=', turn.id)
-    .where('endedAt', 'is', null)
-    .execute();
+  const consultations = await selectAsked(tx, { rootId: turn.rootId ?? turn.id, parentId: turn.id });
   for (const { id } of consultations) await cancel(tx, id, SET_ASIDE[outcome] ?? CALLER_GONE);
 }
 

@@ -4,6 +4,7 @@ import { clip, count, storable } from '../base/text.ts';
 import { type Chat, lockChat } from '../chats/chats.ts';
 import { addMessage, checkMessageText } from '../chats/messages.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { hook } from '../db/signals.ts';
 import { announceTurn } from './transition.ts';
 import type { Lane, Source, Turn } from './turn.ts';
@@ -59,6 +60,15 @@ const UNSTARTED = {
   endedAt: null,
 } as const;
 
+const insertTurn = prepared((sql, turn: Turn) => sql.insertInto('turns').values(turn));
+const countOpen = prepared((sql, { chatId }: { chatId: string }) =>
+  sql
+    .selectFrom('turns')
+    .select(({ fn }) => [fn.countAll<number>().as('open'), fn.sum<number | null>('isAside').as('aside')])
+    .where('chatId', '=', chatId)
+    .where('endedAt', 'is', null),
+);
+
 /** The one way in for every message that needs an answer. */
 export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
   const { chat, text, source, parent, userId = null, timeZone = null, idempotencyKey = null } = submission;
@@ -91,7 +101,7 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
     readyAt: isHead ? tx.now : null,
     createdAt: tx.now,
   };
-  await tx.sql.insertInto('turns').values(turn).execute();
+  await insertTurn(tx, turn);
 
   await announceTurn(tx, turn);
   await tx.fire(turnQueued, turn);
@@ -120,12 +130,7 @@ async function findRepeated(tx: Tx, chatId: string, key: string, text: string): 
 
 /** Refuses if the chat is full, and otherwise says whether a new turn would be its head. */
 async function checkRoom(tx: Tx, chatId: string): Promise<boolean> {
-  const { open, aside } = await tx.sql
-    .selectFrom('turns')
-    .select(({ fn }) => [fn.countAll<number>().as('open'), fn.sum<number | null>('isAside').as('aside')])
-    .where('chatId', '=', chatId)
-    .where('endedAt', 'is', null)
-    .executeTakeFirstOrThrow();
+  const [{ open = 0, aside = 0 } = {}] = await countOpen(tx, { chatId });
   if (open < MAX_OPEN_TURNS) return open === (aside ?? 0);
 
   const message = `This chat already has ${count(MAX_OPEN_TURNS, 'unanswered message')}, which is the limit. Wait for them, or cancel some.`;

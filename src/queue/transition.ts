@@ -1,7 +1,8 @@
 import { appendEvent } from '../chats/events.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { topic } from '../db/signals.ts';
-import { type Turn, viewOfTurn } from './turn.ts';
+import { type Turn, updateTurn, viewOfTurn } from './turn.ts';
 
 export type TurnNews = Pick<Turn, 'id' | 'chatId' | 'agentId' | 'state' | 'fence'>;
 
@@ -14,8 +15,7 @@ export const turnResting = topic('turn-resting');
 
 /** Changes a locked turn and tells its chat. */
 export async function changeTurn(tx: Tx, turn: Turn, changes: Partial<Turn>): Promise<Turn> {
-  await tx.sql.updateTable('turns').set(changes).where('id', '=', turn.id).execute();
-  return announceTurn(tx, { ...turn, ...changes });
+  return announceTurn(tx, await updateTurn(tx, turn, changes));
 }
 
 export async function announceTurn(tx: Tx, turn: Turn): Promise<Turn> {
@@ -28,17 +28,20 @@ export async function announceTurn(tx: Tx, turn: Turn): Promise<Turn> {
   return turn;
 }
 
-/** The first unfinished turn of a locked chat that has not stepped aside. No other may run. */
-export function headOf(tx: Tx, chatId: string): Promise<Turn | undefined> {
-  return tx.sql
+const selectHead = prepared((sql, { chatId }: { chatId: string }) =>
+  sql
     .selectFrom('turns')
     .selectAll()
     .where('chatId', '=', chatId)
     .where('isAside', '=', 0)
     .where('endedAt', 'is', null)
     .orderBy('position')
-    .limit(1)
-    .executeTakeFirst();
+    .limit(1),
+);
+
+/** The first unfinished turn of a locked chat that has not stepped aside. No other may run. */
+export async function headOf(tx: Tx, chatId: string): Promise<Turn | undefined> {
+  return (await selectHead(tx, { chatId }))[0];
 }
 
 /** Makes the chat's head claimable, if nothing holds it back. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isoTime } from '../base/clock.ts';
 import { lockChat } from '../chats/chats.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import type { Flag, Reader } from '../db/tables.ts';
 
 export type Source = 'person' | 'wake-up' | 'review' | 'webhook' | 'file' | 'teammate';
@@ -166,8 +167,22 @@ function waitingForOf({ wait, state, readyAt }: ViewedTurn): WaitingFor | null {
     : { kind: 'slot', message: 'Waiting for a free slot.', until: null };
 }
 
-export function findTurn({ sql }: Reader, id: string): Promise<Turn | undefined> {
-  return sql.selectFrom('turns').selectAll().where('id', '=', id).executeTakeFirst();
+const selectTurn = prepared((sql, { id }: { id: string }) =>
+  sql.selectFrom('turns').selectAll().where('id', '=', id),
+);
+
+export async function findTurn(reader: Reader, id: string): Promise<Turn | undefined> {
+  return (await selectTurn(reader, { id }))[0];
+}
+
+const update = prepared((sql, { id, ...changes }: Partial<Turn> & { id: string }) =>
+  sql.updateTable('turns').set(changes).where('id', '=', id),
+);
+
+/** Changes a locked turn and tells no one. Returns it as it then is. */
+export async function updateTurn(tx: Tx, turn: Turn, changes: Partial<Turn>): Promise<Turn> {
+  await update(tx, { ...changes, id: turn.id });
+  return { ...turn, ...changes };
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Tx } from '../db/database.ts';
 import { hook } from '../db/signals.ts';
 import type { Usage } from '../harness/contract.ts';
-import { lockTurn, type Turn } from './turn.ts';
+import { lockTurn, type Turn, updateTurn } from './turn.ts';
 
 /** Fired once for each amount, however many turns of a chain count it. */
 export const usageRecorded = hook<Usage>('usage-recorded');
@@ -28,7 +28,5 @@ export async function recordUsage(tx: Tx, turn: Turn, usage: Usage | null): Prom
     outputTokens: turn.outputTokens ?? 0,
     costUsd: turn.costUsd,
   };
-  const total = addUsage(earlier, usage);
-  await tx.sql.updateTable('turns').set(total).where('id', '=', turn.id).execute();
-  return { ...turn, ...total };
+  return updateTurn(tx, turn, addUsage(earlier, usage));
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { findChat } from '../chats/chats.ts';
-import type { Reader } from '../db/tables.ts';
+import { prepared } from '../db/prepared.ts';
 import { accountOf } from '../harness/harnesses.ts';
 import type { Turn } from '../queue/turn.ts';
 import type { RunnerDeps } from './deps.ts';
@@ -35,7 +35,7 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
   }
 
   const chat = await findChat(db, turn.chatId);
-  const message = await messageOf(db, turn);
+  const [message] = await selectMessage(db, { id: turn.id, fence: turn.fence, messageSeq: turn.messageSeq });
   if (!chat || !message) return { type: 'stale' };
 
   const stateDir = join(deps.dataDir, 'state', agent.id, target.name);
@@ -57,12 +57,11 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
 }
 
 /** Finds none if the turn was cancelled right behind its claim, too soon for the news to reach its attempt. */
-function messageOf({ sql }: Reader, { id, fence, messageSeq }: Turn): Promise<{ text: string } | undefined> {
-  return sql
+const selectMessage = prepared((sql, { id, fence, messageSeq }: Pick<Turn, 'id' | 'fence' | 'messageSeq'>) =>
+  sql
     .selectFrom('turns')
     .innerJoin('messages', 'messages.chatId', 'turns.chatId')
     .select('text')
     .where((eb) => eb.and({ 'turns.id': id, fence, seq: messageSeq }))
-    .where('leaseUntil', 'is not', null)
-    .executeTakeFirst();
-}
+    .where('leaseUntil', 'is not', null),
+);

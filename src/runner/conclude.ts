@@ -9,7 +9,7 @@ import { endTurn } from '../queue/end.ts';
 import { fence, StaleAttempt } from '../queue/fence.ts';
 import { failAttempt, release } from '../queue/release.ts';
 import { announceTurn } from '../queue/transition.ts';
-import { lockTurn, type Turn } from '../queue/turn.ts';
+import { lockTurn, type Turn, updateTurn } from '../queue/turn.ts';
 import { QUIET_REPLY } from './context.ts';
 import type { Exchange } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
@@ -83,7 +83,7 @@ export async function conclude(
   }
 }
 
-async function recordAnswerer(
+function recordAnswerer(
   tx: Tx,
   turn: Turn,
   { target, agent, progress }: LiveAttempt,
@@ -91,9 +91,7 @@ async function recordAnswerer(
 ): Promise<Turn> {
   const partialText = isAnswered ? null : progress.reply.text || null;
   const changes = { harness: target.name, model: target.model.name, bookVersion: agent.version, partialText };
-
-  await tx.sql.updateTable('turns').set(changes).where('id', '=', turn.id).execute();
-  return { ...turn, ...changes };
+  return updateTurn(tx, turn, changes);
 }
 
 async function answer(

@@ -6,7 +6,7 @@ import type { Tx } from '../db/database.ts';
 import type { StoreDeps } from '../db/mirror.ts';
 import type { HarnessEvent, Usage } from '../harness/contract.ts';
 import { fence, StaleAttempt } from '../queue/fence.ts';
-import type { Turn } from '../queue/turn.ts';
+import { type Turn, updateTurn } from '../queue/turn.ts';
 import { addUsage, recordUsage } from '../queue/usage.ts';
 import { LiveText } from './live-text.ts';
 
@@ -133,9 +133,7 @@ export class Progress {
   #planCheckpoint(): void {
     this.#cancelCheckpoint ??= this.deps.clock.after(CHECKPOINT_MS, () => {
       this.#cancelCheckpoint = undefined;
-      this.#record((tx, { id }) =>
-        tx.sql.updateTable('turns').set({ partialText: this.reply.text }).where('id', '=', id).execute(),
-      );
+      this.#record((tx, turn) => updateTurn(tx, turn, { partialText: this.reply.text }));
     });
   }
 
