@@ -186,7 +186,7 @@ describeWith('a supervised langgraph dev', CLI, () => {
     expect((await api.ask(chatId, 'Hello')).text).toBe('one');
     writeFiles(dir, { 'graphs/word.ts': "export const word = 'two';" });
     expect((await api.ask(chatId, 'Hello')).text).toBe('two');
-    expect((await api.texts(chatId, 'notice')).join()).not.toContain('afresh');
+    expect((await api.texts(chatId, 'notice')).join()).not.toMatch(/afresh|ZodError/);
 
     expect(processesOf(dir)).not.toEqual([]);
     clock.advance(10 * MINUTE_MS);

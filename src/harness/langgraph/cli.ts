@@ -18,13 +18,15 @@ const TURN_VARIABLES = /^(RETINUE_TURN_TOKEN|PTBK_AGENTS_SERVER_USER_CHAT_WORKER
 /**
  * Makes the JavaScript CLI live exactly as long as the server that it starts. Outliving it would hide a broken graph
  * until the time-out. Exiting first would send it a second SIGTERM, which kills it while it saves its threads.
+ * Its socket, which only opens a browser, is ignored: tsx mistakes it for its own, and the CLI logs each message as an error.
  */
-const EXIT_WITH_SERVER = `data:text/javascript,${encodeURIComponent(`
+const CLI_PRELOAD = `data:text/javascript,${encodeURIComponent(`
   import { subscribe } from 'node:diagnostics_channel';
   subscribe('child_process', ({ process: server }) => {
     process.removeAllListeners('SIGTERM').on('SIGTERM', () => {});
     server.once('exit', (code) => process.exit(code || 1));
-  });`)}`;
+  });
+  subscribe('net.server.socket', ({ socket }) => socket.removeAllListeners('data').resume());`)}`;
 
 const Manifest = z.object({ bin: z.object({ langgraphjs: z.string() }) });
 
@@ -48,7 +50,7 @@ export function findCli({ file, language }: LocalGraph, env: Environment): [stri
     );
   }
   const { bin } = Manifest.parse(JSON.parse(readFileSync(manifest, 'utf8')));
-  return [process.execPath, '--import', EXIT_WITH_SERVER, join(manifest, '..', bin.langgraphjs)];
+  return [process.execPath, '--import', CLI_PRELOAD, join(manifest, '..', bin.langgraphjs)];
 }
 
 export function commandOf(
