@@ -9,5 +9,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
     maxWorkers: 2,
+    // No test replaces a module, so files may share them. Loading the source for each would take a second.
+    isolate: false,
   },
 });
