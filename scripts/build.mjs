@@ -58,7 +58,7 @@ const parts = {
 
     const ofStyles = licensesOf(root, [
       'node_modules/tailwindcss',
-      'node_modules/@fontsource-variable/inter',
+      'node_modules/@fontsource-variable/geist',
     ]);
     appendFileSync(join(dist, 'web/THIRD-PARTY-LICENSES.md'), `\n## Styles and font\n\n${ofStyles}`);
   },
