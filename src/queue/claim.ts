@@ -1,8 +1,9 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { isoTime, MINUTE_MS } from '../base/clock.ts';
 import type { Tx } from '../db/database.ts';
+import { prepared } from '../db/prepared.ts';
 import { hook } from '../db/signals.ts';
-import type { Tables } from '../db/tables.ts';
+import type { Sql, Tables } from '../db/tables.ts';
 import { advance, changeTurn } from './transition.ts';
 import type { Lane, Turn } from './turn.ts';
 
@@ -84,13 +85,15 @@ export class Claimer {
 
   /** The oldest ready turn of the first runnable agent after the cursor, going round once. */
   async #next(tx: Tx, lane: Lane, filter: Filter): Promise<Turn | undefined> {
+    if ((await SELECT_ANY_READY[lane](tx, {})).length === 0) return undefined;
+
     const start = this.#cursors[lane];
     const { canRun, chatIds } = this.options;
 
     for (const from of start === '' ? [''] : [start, '']) {
       // Nearly always the first will do. Behind one that cannot run there may be a thousand more.
       for (let after = from, limit = 1; ; limit = SKIPPED_AT_ONCE) {
-        const ready = readyTurns(tx, lane, { ...filter, chatIds });
+        const ready = readyTurns(tx.sql, lane, { ...filter, chatIds });
         const rows = await ready
           .select('turns.agentId')
           .where('turns.agentId', '>', after)
@@ -150,9 +153,20 @@ interface Filter {
 
 type ReadyTurns = SelectQueryBuilder<Tables, 'turns', object>;
 
-function readyTurns(tx: Tx, lane: Lane, { skipsSuspects, chatIds, parentIds }: Filter): ReadyTurns {
+/** Most looks find a lane empty, and this tells so without building a query. */
+const SELECT_ANY_READY = {
+  person: anyReadyIn('person'),
+  unattended: anyReadyIn('unattended'),
+  consultation: anyReadyIn('consultation'),
+};
+
+function anyReadyIn(lane: Lane): (tx: Tx, params: object) => Promise<unknown[]> {
+  return prepared((builder) => readyTurns(builder, lane, {}).select('agentId').limit(1));
+}
+
+function readyTurns(builder: Sql, lane: Lane, { skipsSuspects, chatIds, parentIds }: Filter): ReadyTurns {
   // Bound, the lane would have SQLite plan the query anew each time, to see whether a partial index applies.
-  let query = tx.sql.selectFrom('turns').where('lane', '=', sql.lit(lane)).where('readyAt', 'is not', null);
+  let query = builder.selectFrom('turns').where('lane', '=', sql.lit(lane)).where('readyAt', 'is not', null);
 
   if (skipsSuspects) query = query.where('isSuspect', '=', 0);
   if (chatIds) query = query.where('chatId', 'in', ['', ...chatIds]);
