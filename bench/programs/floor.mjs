@@ -30,4 +30,6 @@ const server = createServer({ noDelay: true, keepAliveTimeout: 120_000 }, async 
     });
   }).end(body);
 });
+// Also keeps `db` from being collected, after which its statement would crash the process.
+server.on('close', () => db.close());
 server.listen(0, '127.0.0.1', () => console.log(`listening on http://127.0.0.1:${server.address().port}`));
