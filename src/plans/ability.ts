@@ -38,7 +38,7 @@ export function plansAbility(deps: BudgetDeps & { db: Database; log: Logger }): 
     async prepare(attempt) {
       const plans = await livePlans(deps.db, attempt.agent.id);
       const context = describePlans(plans, attempt);
-      const sidecar = canWriteFiles(attempt) ? await openSidecar(attempt, plans) : undefined;
+      const sidecar = canUseSidecar(attempt) ? await openSidecar(attempt, plans) : undefined;
       if (!sidecar) return { tools, context };
 
       const guide = `To plan wake-ups, append to "commands" in the JSON file ${sidecar.path}:\n${SIDECAR_FORMAT}`;
@@ -54,10 +54,11 @@ export function plansAbility(deps: BudgetDeps & { db: Database; log: Logger }): 
   };
 }
 
-function canWriteFiles({ target: { name, args }, agent, hasTools }: Attempt): boolean {
+/** It takes a program that can read the file's path from its environment, and write there. */
+function canUseSidecar({ target: { name, args }, agent }: Attempt): boolean {
   if (name === 'command') return true;
   if (name === 'langgraph') return !isUrl(args[0] ?? '');
-  return agent.definition.permissions !== 'read-only' && (name !== 'api' || hasTools);
+  return name !== 'api' && agent.definition.permissions !== 'read-only';
 }
 
 function describePlans(plans: Plan[], { turn }: Attempt): string {
