@@ -34,6 +34,9 @@ export default async function (bench: Bench): Promise<void> {
     openClaw: installPeer('openclaw'),
   };
 
+  // Or the first to be measured would wait for the disk to take in the installations.
+  execFileSync('sync');
+
   const file = join(bench.folder(), 'results.json');
   const node = join(pinnedNodeFolder(), 'node');
   const race = ['--import', 'tsx', 'bench/peers/race.ts', file, ...(bench.isQuick ? ['--quick'] : [])];

@@ -59,7 +59,8 @@ export class Bench {
   /** Starts a Node program, and waits for it to print "listening on URL". */
   async launch(args: string[], env = this.environment()): Promise<Started> {
     const startedAt = performance.now();
-    const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+    child.stderr.on('data', (text) => /^Stopping\./.test(text) || process.stderr.write(text));
     const stop = async (signal?: NodeJS.Signals): Promise<void> => {
       if (child.kill(signal)) await once(child, 'exit');
     };

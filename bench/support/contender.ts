@@ -42,7 +42,8 @@ export async function measure({ isQuick }: Bench, contender: Contender) {
   try {
     const chat = await running.newChat();
     await chat('Hello');
-    await delay(isQuick ? 500 : 10_000);
+    // V8 collects the garbage of a start up to half a minute later.
+    await delay(isQuick ? 500 : 30_000);
     const idleCpuPercent = await idleCpu(running.pid, isQuick ? 1 : 20);
     const idleMib = memoryMib(running.pid);
 
