@@ -21,7 +21,7 @@ const parts = {
   // Libraries are bundled: that halves start-up time and keeps an installation small.
   async server() {
     const { build } = await import('esbuild');
-    rmSync(join(dist, 'chunks'), { recursive: true, force: true });
+    for (const stale of ['chunks', '.cache']) rmSync(join(dist, stale), { recursive: true, force: true });
 
     const { metafile } = await build({
       absWorkingDir: root,

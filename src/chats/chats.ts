@@ -1,5 +1,5 @@
 import { type Expression, sql } from 'kysely';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isoTime } from '../base/clock.ts';
 import { newId } from '../base/id.ts';
 import type { Tx } from '../db/database.ts';

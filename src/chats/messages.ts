@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isoTime } from '../base/clock.ts';
 import { Fault } from '../base/errors.ts';
 import { newId } from '../base/id.ts';

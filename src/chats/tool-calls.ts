@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip } from '../base/text.ts';
 import type { Tx } from '../db/database.ts';
 import { prepared } from '../db/prepared.ts';

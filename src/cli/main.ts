@@ -1,8 +1,15 @@
 #!/usr/bin/env node
+import modules from 'node:module';
 import { CommanderError } from 'commander';
 import { codeOf, Fault, messageOf } from '../base/errors.ts';
+import { packagePath } from '../base/package.ts';
 import { createProgram } from './program.ts';
 import { complain } from './terminal.ts';
+
+// From Node 22 on. Beside the code, the cache is as safe as the code is; where it cannot be written, there is none.
+(modules as { enableCompileCache?(dir: string): unknown }).enableCompileCache?.(
+  packagePath('dist', '.cache'),
+);
 
 // A reader that has had enough, such as `head`, is no fault, and must not take a server down.
 for (const stream of [process.stdout, process.stderr]) {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../base/errors.ts';
 import type { Launch } from '../process/child.ts';
 import type { Host } from './contract.ts';

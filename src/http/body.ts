@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault, messageOf } from '../base/errors.ts';
 
 /** Room for a message or book of 1 MiB with every character escaped. */

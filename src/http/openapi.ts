@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { packageVersion } from '../base/package.ts';
 import type { Route } from './route.ts';
 

@@ -1,5 +1,5 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../base/errors.ts';
 import type { Tables } from '../db/tables.ts';
 

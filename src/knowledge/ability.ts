@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Agent } from '../agents/agents.ts';
 import { paragraphs } from '../base/text.ts';
 import type { KnowledgeSource } from '../book/definition.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Agent } from '../agents/agents.ts';
 import { writeConfined } from '../base/confined-path.ts';
 import { Fault } from '../base/errors.ts';

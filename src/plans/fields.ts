@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { storable } from '../base/text.ts';
 import { checkTimeZone } from '../base/time-zone.ts';
 import { parseCron } from '../book/schedule/cron.ts';

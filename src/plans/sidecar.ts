@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { confinedPath, readConfined } from '../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../base/errors.ts';
 import { decodeText } from '../book/decode.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Database } from '../db/database.ts';
 import { defineTool, type Tool } from '../queue/ability.ts';
 import type { BudgetDeps } from '../queue/budget.ts';

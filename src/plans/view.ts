@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isoTime } from '../base/clock.ts';
 import type { BookSchedule } from '../book/definition.ts';
 import { describeSchedule } from '../book/schedule/describe.ts';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { confinedPath, readConfined } from '../base/confined-path.ts';
 import { Fault, messageOf } from '../base/errors.ts';
 import { decodeText } from '../book/decode.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../base/errors.ts';
 import { unlessAborted } from '../process/abortable.ts';
 import { type Ability, type Attempt, defineTool, type Tool } from '../queue/ability.ts';

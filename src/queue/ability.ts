@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
 import type { Tx } from '../db/database.ts';

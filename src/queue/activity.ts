@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DAY_MS, MINUTE_MS } from '../base/clock.ts';
 import type { Database } from '../db/database.ts';
 

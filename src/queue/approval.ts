@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isoTime } from '../base/clock.ts';
 import { clip } from '../base/text.ts';
 import { appendEvent } from '../chats/events.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HOUR_MS, isoTime, MINUTE_MS } from '../base/clock.ts';
 import { postNotice } from '../chats/messages.ts';
 import type { Tx } from '../db/database.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Mirror, type StoreDeps } from '../db/mirror.ts';
 import { topic } from '../db/signals.ts';
 

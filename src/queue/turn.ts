@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isoTime } from '../base/clock.ts';
 import { lockChat } from '../chats/chats.ts';
 import type { Tx } from '../db/database.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault, messageOf } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
 import type { Logger } from '../base/logger.ts';

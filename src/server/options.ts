@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkTimeZone } from '../base/time-zone.ts';
 import { THINKING_LEVELS } from '../book/definition.ts';
 import { nearest } from '../book/nearest.ts';

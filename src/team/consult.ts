@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../base/errors.ts';
 import { paragraphs } from '../base/text.ts';
 import { findChat } from '../chats/chats.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { hashOf } from '../../auth/credentials.ts';
 import { Fault } from '../../base/errors.ts';
 import type { Database } from '../../db/database.ts';

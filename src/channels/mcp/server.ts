@@ -5,7 +5,7 @@ import {
   McpServer,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { User } from '../../auth/users.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';

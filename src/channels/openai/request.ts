@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import { checkMessageText, MAX_MESSAGE_BYTES } from '../../chats/messages.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Agent } from '../../agents/agents.ts';
 import type { User } from '../../auth/users.ts';
 import { SECOND_MS } from '../../base/clock.ts';

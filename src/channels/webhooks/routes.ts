@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { MAX_MESSAGE_BYTES } from '../../chats/messages.ts';
 import { readBody } from '../../http/body.ts';

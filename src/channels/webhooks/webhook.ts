@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { hashOf, newSecret } from '../../auth/credentials.ts';
 import { isoTime } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // What Retinue reads of version 1 of the protocol. Agents add fields and kinds freely, so all else is let pass.
 

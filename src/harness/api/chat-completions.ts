@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { readReply } from './chat-stream.ts';
 import type { Endpoint } from './endpoint.ts';
 import { readText, send } from './http.ts';

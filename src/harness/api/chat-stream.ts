@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { createParser } from 'eventsource-parser';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import { clip } from '../../base/text.ts';
 import type { TurnRequest } from '../contract.ts';

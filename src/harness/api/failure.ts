@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip, printable } from '../../base/text.ts';
 import type { Failure } from '../contract.ts';
 import { classifyModelError, withoutKeys } from '../model-error.ts';

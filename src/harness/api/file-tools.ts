@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readdir } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { confinedPath, isInside, readConfined, writeConfined } from '../../base/confined-path.ts';
 import { codeOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';

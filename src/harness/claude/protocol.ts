@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Only the fields that Retinue uses. Anything else, and any other type of message, is ignored.
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../process/environment.ts';
 import type { Host } from '../contract.ts';
 import { parseMessage } from '../harness-process.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Only the fields that Retinue uses. `codex app-server generate-ts` prints the whole protocol.
 

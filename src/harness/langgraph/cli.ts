@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import type { Environment } from '../../process/environment.ts';
 import { findProgram } from '../../process/find-program.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { paragraphs } from '../../base/text.ts';
 import type { SessionSpec, TurnRequest } from '../contract.ts';
 import { Reply } from '../reply.ts';

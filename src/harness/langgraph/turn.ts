@@ -1,5 +1,5 @@
 import { Client } from '@langchain/langgraph-sdk/client';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { failed, type Outcome, type SessionSpec, type TurnRequest } from '../contract.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ActivityDay, activityByDay } from '../../queue/activity.ts';
 import { agentFor } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { ActionView, ApprovalView, viewOfAction, viewOfApproval } from '../../queue/approval.ts';
 import { decide } from '../../queue/decide.ts';

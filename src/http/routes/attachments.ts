@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { MAX_ATTACHMENT_BYTES, saveAttachment } from '../../chats/attachments.ts';
 import { chatFor } from '../access.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type BookFile, BookFiles } from '../../agents/book-files.ts';
 import { loadLibrary } from '../../agents/library.ts';
 import { createFromTemplate, listTemplates } from '../../agents/templates.ts';

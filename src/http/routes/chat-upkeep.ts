@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { removeAttachments } from '../../chats/attachments.ts';
 import { type Chat, ChatView, viewOfChat } from '../../chats/chats.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { ChatView, createChat, viewOfChat } from '../../chats/chats.ts';
 import { agentFor, chatFor } from '../access.ts';

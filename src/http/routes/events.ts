@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { StoredEvent } from '../../chats/events.ts';
 import { ChatFeed } from '../../chats/feed.ts';
 import { chatFor } from '../access.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { accessRevoked, issueCredential } from '../../auth/credentials.ts';
 import { knownUser, plainName } from '../../auth/roster.ts';
 import type { User } from '../../auth/users.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { findChat } from '../../chats/chats.ts';
 import { ChatFeed } from '../../chats/feed.ts';
 import { maySeeChat } from '../access.ts';

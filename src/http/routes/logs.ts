@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf } from '../../base/errors.ts';
 import { PageOf, Paging, pageOfAll } from '../paging.ts';
 import { type Route, route } from '../route.ts';

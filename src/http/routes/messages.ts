@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { MessageView, viewOfMessage } from '../../chats/messages.ts';
 import { toolCallsOf } from '../../chats/tool-calls.ts';

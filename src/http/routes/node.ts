@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import type { LiveAttempt } from '../../runner/live-attempt.ts';
 import { TOOLS_PATH } from '../../runner/session-spec.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { User } from '../../auth/users.ts';
 import { isoTime } from '../../base/clock.ts';
 import { ChatView, viewOfChat } from '../../chats/chats.ts';

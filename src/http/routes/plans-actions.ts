@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { lockPlans, requirePlan } from '../../plans/plan.ts';
 import { queueReview } from '../../plans/review.ts';
 import { planIsOver } from '../../plans/rules.ts';

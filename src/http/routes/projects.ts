@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { projectNames, requireProject } from '../../projects/folder.ts';
 import { linkOf } from '../../projects/projects.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import type { Loop } from '../../base/loop.ts';
 import { ChatView, viewOfChat } from '../../chats/chats.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { User } from '../../auth/users.ts';
 import { Fault } from '../../base/errors.ts';
 import { packageVersion } from '../../base/package.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { accessRevoked, hashOf, issueCredential } from '../../auth/credentials.ts';
 import { hashPassword, matchesPassword, passwordHashOf, storePassword } from '../../auth/passwords.ts';
 import { knownUser, plainName, userNamed } from '../../auth/roster.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { issueSignInLink, redeemLink } from '../../auth/credentials.ts';
 import { knownUser } from '../../auth/roster.ts';
 import type { HttpDeps } from '../deps.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { accessRevoked } from '../../auth/credentials.ts';
 import { hashPassword, storePassword } from '../../auth/passwords.ts';
 import { addUser, changeRole, knownUser, removeUser, type UserRow } from '../../auth/roster.ts';

@@ -1,6 +1,6 @@
 import { basename, extname } from 'node:path';
 import { Readable } from 'node:stream';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listFolder, measure, openFile, previewFile } from '../../agents/workspace-files.ts';
 import { isoTime } from '../../base/clock.ts';
 import { storable } from '../../base/text.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { sleep, systemClock } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
 import type { Cue, Line } from './scenes.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { agentFor } from '../../http/access.ts';
 import { PageOf, Paging, pageOfAll } from '../../http/paging.ts';
 import { type Route, route } from '../../http/route.ts';

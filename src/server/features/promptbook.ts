@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { hashOf } from '../../auth/credentials.ts';
 import { setPassword } from '../../auth/passwords.ts';
 import { userNamed } from '../../auth/roster.ts';
