@@ -7,6 +7,8 @@ import { packagePath } from '../../src/base/package.ts';
 import { barePath } from '../../test/support/bare-path.ts';
 import { Client } from './client.ts';
 
+const FAREWELLS = /^(Stopping|Draining)\b.*\n/gm;
+
 interface Target {
   atMost?: number;
   atLeast?: number;
@@ -60,7 +62,7 @@ export class Bench {
   async launch(args: string[], env = this.environment()): Promise<Started> {
     const startedAt = performance.now();
     const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
-    child.stderr.on('data', (text) => /^Stopping\./.test(text) || process.stderr.write(text));
+    child.stderr.on('data', (text) => process.stderr.write(String(text).replace(FAREWELLS, '')));
     const stop = async (signal?: NodeJS.Signals): Promise<void> => {
       if (child.kill(signal)) await once(child, 'exit');
     };
