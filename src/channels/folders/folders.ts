@@ -11,8 +11,11 @@ import { answer, refuse } from './answer.ts';
 import { forget, type Reading, readDropped, take } from './dropped.ts';
 import { QUEUED, queuedNames, stampOf, statQueued } from './files.ts';
 
-/** Finds new folders, and changes on a volume that sends no events. It costs one `stat` an agent. */
+/** Finds new folders, and changes on a volume that sends no events. */
 const SWEEP_MS = 5 * SECOND_MS;
+/** A sweep costs one `stat` an agent, so with hundreds of them it comes less often. */
+const SWEEP_MS_PER_AGENT = 30;
+const NO_HURRY = Number.POSITIVE_INFINITY;
 /** How long a file must stay unchanged. The less it looks whole, the longer its writer is waited for. */
 const QUIET_MS = { whole: SECOND_MS, unterminated: 3 * SECOND_MS, faulty: 10 * SECOND_MS };
 /** An agent's further files wait in their folder. */
@@ -72,7 +75,7 @@ export class MessageFolders {
       ...this.#sightings.keys(),
     ]);
 
-    let restMs = SWEEP_MS;
+    let restMs = Math.max(SWEEP_MS, agents.list().length * SWEEP_MS_PER_AGENT);
     for (const id of ids) {
       const agent = agents.find(id);
       if (!agent || signal.aborted) continue;
@@ -115,7 +118,7 @@ export class MessageFolders {
     for (const file of taken.filter(({ isOpen }) => !isOpen)) {
       await this.#guarded(agent, file.name, async () => {
         await answer(db, agent.workspace, file.turnId, file);
-        return SWEEP_MS;
+        return NO_HURRY;
       });
     }
 
@@ -127,7 +130,7 @@ export class MessageFolders {
       ...names.filter((name) => !byName.has(name)).slice(0, room),
     ];
 
-    let restMs = SWEEP_MS;
+    let restMs = NO_HURRY;
     for (const [name, sighting] of this.#sight(agent, current)) {
       const look = (): Promise<number> => this.#lookAt(agent, name, sighting, byName.get(name));
       restMs = Math.min(restMs, await this.#guarded(agent, name, look));
@@ -154,7 +157,7 @@ export class MessageFolders {
 
   async #lookAt(agent: Agent, name: string, sighting: Sighting, taken: Taken | undefined): Promise<number> {
     const { db, clock, log } = this.deps;
-    if (taken && sighting.hash === taken.hash) return SWEEP_MS;
+    if (taken && sighting.hash === taken.hash) return NO_HURRY;
 
     const quietMs = clock.now() - sighting.since;
     if (!taken && quietMs < QUIET_MS.whole) return QUIET_MS.whole - quietMs;
@@ -165,7 +168,7 @@ export class MessageFolders {
     sighting.hash = reading.hash;
 
     if (taken) {
-      if (reading.hash === taken.hash) return SWEEP_MS;
+      if (reading.hash === taken.hash) return NO_HURRY;
       await db.write(async (tx) => {
         if ((await cancel(tx, taken.turnId, REWRITTEN))?.state === 'cancelled') await forget(tx, taken);
       });
@@ -179,7 +182,7 @@ export class MessageFolders {
     } else {
       await db.write((tx) => take(tx, agent, { name, stamp: sighting.stamp }, reading));
     }
-    return SWEEP_MS;
+    return NO_HURRY;
   }
 
   /** An agent can make anything of its workspace, and that must stop no other file or agent. */
@@ -188,7 +191,7 @@ export class MessageFolders {
       return await step();
     } catch (error) {
       this.deps.log.warn(`${agent.name}: ${name} could not be dealt with, and will be tried again`, error);
-      return SWEEP_MS;
+      return NO_HURRY;
     }
   }
 }
