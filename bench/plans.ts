@@ -23,7 +23,8 @@ export default async function (bench: Bench): Promise<void> {
   );
   const active = `${(slugs.length * PLANS_PER_AGENT).toLocaleString('en-US')} active plans`;
 
-  await delay((bench.isQuick ? 1 : 30) * SECOND_MS);
+  // V8 collects the garbage of setting them about a minute later.
+  await delay((bench.isQuick ? 1 : 90) * SECOND_MS);
   bench.report(`Idle CPU with ${active}`, await idleCpu(child.pid, bench.isQuick ? 2 : 60), '%', {
     atMost: 0.2,
   });
