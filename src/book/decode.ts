@@ -3,6 +3,8 @@ import { Fault } from '../base/errors.ts';
 const SAMPLE_BYTES = 4096;
 /** Normalising sorts a run of marks in quadratic time, so a joiner cuts any that no language would write. */
 const PILE_OF_MARKS = /\p{M}{31}/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: text saved from a terminal has them
+const COLOUR_CODE = /\u001B\[[\d;]*m/g;
 
 /**
  * The text of a file however it was saved, with LF line ends. A legacy code page is read only if `charset`
@@ -24,6 +26,7 @@ export function decodeText(bytes: Uint8Array, charset?: string): string {
 export function tidy(text: string): string {
   return text
     .replace(/\r\n?/g, '\n')
+    .replace(COLOUR_CODE, '')
     .replace(/[\uFEFF\u200B]/g, '')
     .replace(/[\u00A0\u2007\u202F]/g, ' ')
     .replace(PILE_OF_MARKS, '$&\u034F')

@@ -29,6 +29,7 @@ test.each<[string, string | Uint8Array]>([
   ['tabs', CLEAN.replace(/(?<=[A-Z]{4}) /g, '\t')],
   ['non-breaking spaces', CLEAN.replaceAll(' ', '\u00A0')],
   ['trailing spaces', CLEAN.replaceAll('\n', ' \t\n')],
+  ["a terminal's colours", CLEAN.replace(/[A-Z]{4,}/g, '\x1b[1;32m$&\x1b[0m')],
   ['blank lines on top', `\n \n${CLEAN}`],
   ['lower-case keywords', CLEAN.replace(/\b[A-Z]{4,}\b/g, (word) => word.toLowerCase())],
 ])('a book saved with %s is the same agent', async (_how, saved) => {
