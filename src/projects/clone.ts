@@ -2,10 +2,11 @@ import { hash } from 'node:crypto';
 import { constants, createReadStream, existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
-import { confinedPath, openConfined, writeConfined } from '../base/confined-path.ts';
+import { confinedPath, openConfined } from '../base/confined-path.ts';
 import { Fault } from '../base/errors.ts';
 import { hasFile, type Project, pathOf } from './folder.ts';
 import { type Git, withoutCredentials } from './git.ts';
+import { removeRefs, writeRef } from './refs.ts';
 
 const SHARED = ['heads', 'tags'];
 
@@ -91,7 +92,6 @@ export class Clone {
   }
 
   async #deliver(scratch: string): Promise<void> {
-    const { workspace } = this.project.agent;
     const [now, before] = [await this.#refsUnder('refs'), await this.#refsUnder('refs/delivered')];
     const changed = [...now].filter(([ref, id]) => before.get(ref) !== id);
 
@@ -108,10 +108,8 @@ export class Clone {
       }
     }
 
-    for (const ref of before.keys()) {
-      if (!now.has(ref)) await rm(confinedPath(workspace, this.#fileOf(ref)), { force: true });
-    }
-    for (const [ref, id] of changed) await writeConfined(workspace, this.#fileOf(ref), `${id}\n`);
+    await removeRefs(this.project, [...before.keys()].filter((ref) => !now.has(ref)).map(nameInClone));
+    for (const [ref, id] of changed) await writeRef(this.project, nameInClone(ref), id);
   }
 
   async #copyPack(scratch: string, file: string): Promise<void> {
@@ -141,10 +139,10 @@ export class Clone {
       ]),
     );
   }
+}
 
-  #fileOf(ref: string): string {
-    return pathOf(this.project.name, '.git', 'refs', ref.replace(/^heads\//, 'remotes/origin/'));
-  }
+function nameInClone(ref: string): string {
+  return `refs/${ref.replace(/^heads\//, 'remotes/origin/')}`;
 }
 
 function refspecs(prefix: string): string[] {

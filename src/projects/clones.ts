@@ -11,7 +11,7 @@ import type { Environment } from '../process/environment.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { Attempt } from '../queue/ability.ts';
 import { Clone } from './clone.ts';
-import { hasFile, type Project, pathOf } from './folder.ts';
+import { hasFile, type Project, pathOf, REPOSITORIES } from './folder.ts';
 import { gitOf } from './git.ts';
 
 interface ClonesDeps {
@@ -78,7 +78,7 @@ export class Clones {
       gitOf(supervisor, environment(), this.#stopping.signal),
       { agent, name },
       REMOTE.test(repository) ? repository : resolve(projectDir, repository),
-      join(dataDir, 'repositories', agent.id),
+      join(dataDir, REPOSITORIES, agent.id),
     );
     const update = this.#updates.get(key) ?? clone.update().finally(() => this.#updates.delete(key));
     this.#updates.set(key, update);

@@ -4,6 +4,9 @@ import type { Agent } from '../agents/agents.ts';
 import { confinedPath } from '../base/confined-path.ts';
 import { Fault } from '../base/errors.ts';
 
+/** In the data folder, the cache of what agents have cloned. */
+export const REPOSITORIES = 'repositories';
+
 /** One of an agent's projects. */
 export interface Project {
   agent: Agent;

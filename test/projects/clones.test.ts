@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } 
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../src/process/find-program.ts';
+import { runCli } from '../support/cli.ts';
 import { describeWith } from '../support/needs.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
@@ -94,6 +95,44 @@ describeWith('USE PROJECT', GIT, () => {
     const ids = git(clone, 'rev-parse', 'HEAD', 'origin/main', 'origin/topic/renamed', 'v1^{}');
     expect(ids.split('\n')).toEqual([own, second, first, first]);
     expect(git(clone, 'show', 'origin/main:new.txt')).toBe('more news');
+    expect(git(clone, 'fsck', '--no-dangling', '--no-progress')).toBe('');
+  });
+
+  test('follows branches and tags that are deleted, or replaced by the folder that they were in', async () => {
+    const { app, clone, chat, wake } = await setUp();
+    git(app, 'branch', 'old');
+    git(app, 'tag', '--annotate', 'v0', '--message', 'Nought');
+    await chat();
+    git(app, 'branch', 'release/1');
+    await wake();
+
+    git(app, 'branch', '--delete', 'old', 'release/1');
+    git(app, 'tag', '--delete', 'v0');
+    git(app, 'branch', 'release');
+    await wake();
+
+    expect(git(clone, 'for-each-ref', '--format=%(refname)').split('\n')).toEqual([
+      'refs/heads/main',
+      'refs/remotes/origin/HEAD',
+      'refs/remotes/origin/main',
+      'refs/remotes/origin/release',
+    ]);
+  });
+
+  test('catches up after an older backup is restored', async () => {
+    const { app, clone, chat, wake, dir, stop, start } = await setUp();
+    const file = join(scratch(), 'backup.tar.gz');
+    await chat();
+    await runCli(['backup', file], { dir });
+    const newest = commit(app, { 'new.txt': 'news' });
+    await wake();
+
+    await stop();
+    expect(await runCli(['restore', file, '--force'], { dir })).toMatchObject({ code: 0 });
+    await start();
+    await wake();
+
+    expect(git(clone, 'rev-parse', 'origin/main')).toBe(newest);
     expect(git(clone, 'fsck', '--no-dangling', '--no-progress')).toBe('');
   });
 

@@ -6,6 +6,7 @@ import { confinedPath } from '../../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { isPostgresUrl } from '../../db/open.ts';
+import { REPOSITORIES } from '../../projects/folder.ts';
 import type { Config } from '../config.ts';
 import { claimDataDir, prepareDataDir } from '../data-dir.ts';
 import { folderIdPath } from '../shared-folder.ts';
@@ -47,6 +48,8 @@ export async function restore(
     const aside = inTheWay.length > 0 ? await mkdtemp(join(dataDir, 'replaced-')) : undefined;
     if (aside) for (const [name, path] of inTheWay) await move(path, join(aside, name));
 
+    // The cache records what each clone has been given, which the restored ones may lack.
+    await rm(join(dataDir, REPOSITORIES), { recursive: true, force: true });
     for (const [name, path] of folders) {
       if (existsSync(join(staging, name))) await move(join(staging, name), path);
     }
