@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { constants } from 'node:os';
 import { isAbsolute, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { Fault } from '../base/errors.ts';
@@ -24,6 +25,10 @@ export function addBackup(program: Command): void {
   addServerOptions(backup, ['database']).action(async (name: string | undefined, { dir }: ProjectOptions) => {
     const file = resolve(name ?? `retinue-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}.tar.gz`);
     const config = await configOf(dir, backup);
+    // Unlike the signal's own ending, an exit cleans up.
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+      process.once(signal, () => process.exit(128 + constants.signals[signal]));
+    }
     await (await import('../server/backup/backup.ts')).backUp(config, file, log);
     say(`Wrote ${file}, from ${isAbsolute(config.database) ? config.database : 'PostgreSQL'}`);
     complain("It holds every chat, but neither .env nor the harnesses' logins.", 'dim');

@@ -12,7 +12,7 @@ import { join } from 'node:path';
 import { Fault, messageOf } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
 
-const IGNORED = ['.retinue/', '.env'];
+const IGNORED = ['.retinue/', '.env', 'retinue-*.tar.gz'];
 
 /** Copies a folder of `templates/` into `agents/`. Returns the files written: none that exists is touched. */
 export function writeStarterBooks(projectDir: string, template = 'starter'): string[] {

@@ -103,7 +103,7 @@ test('init overwrites nothing, and adds only the missing .gitignore entries', as
   const contents = ['.gitignore', '.env', 'agents/assistant.book'].map((name) =>
     readFileSync(join(dir, name), 'utf8'),
   );
-  expect(contents).toEqual(['dist\r\n/.env\r\n.retinue/\r\n', 'MINE=1', 'Mine']);
+  expect(contents).toEqual(['dist\r\n/.env\r\n.retinue/\r\nretinue-*.tar.gz\r\n', 'MINE=1', 'Mine']);
 });
 
 test('wrong usage exits with 2 and a failure with 1, each with its cause and no stack trace', async () => {

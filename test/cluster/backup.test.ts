@@ -72,6 +72,18 @@ test('a backup taken while the server runs restores whole, and is private', asyn
   await expectRestored(backup);
 });
 
+test('a file whose name could not be restored is left out with a warning', async () => {
+  const { server } = await backedUp();
+  const [file, dir] = [join(scratch(), 'backup.tar.gz'), scratch()];
+  writeFiles(server.workspace(), { '..\\out.txt': 'odd', 'a\\b..txt': 'fine' });
+
+  expect((await runCli(['backup', file], { dir: server.dir })).stderr).toMatch(
+    /out\.txt has a name.*left out/,
+  );
+  expect(await runCli(['restore', file], { dir })).toMatchObject({ code: 0 });
+  expect(readFileSync(join(server.workspace().replace(server.dir, dir), 'a\\b..txt'), 'utf8')).toBe('fine');
+});
+
 test('restore overwrites nothing unasked, deletes nothing even then, and refuses a damaged file', async () => {
   const { server, file } = await backedUp();
   const { dir } = server;

@@ -1,5 +1,5 @@
-import { constants, existsSync, realpathSync } from 'node:fs';
-import { copyFile, mkdir, mkdtemp, readdir, readlink, rename, rm, writeFile } from 'node:fs/promises';
+import { constants, existsSync, realpathSync, rmSync } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, readdir, readlink, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { create } from 'tar';
 import { isInside } from '../../base/confined-path.ts';
@@ -10,6 +10,9 @@ import type { Config } from '../config.ts';
 import { checkDatabaseChoice } from '../shared-folder.ts';
 import { BACKUP_FORMAT, foldersOf, MANIFEST, type Manifest, SNAPSHOT } from './layout.ts';
 import { takeSnapshot } from './snapshot.ts';
+
+/** It is not UTF-8, or has a `..` between backslashes, which tar takes for a way out of the folder. */
+const UNRESTORABLE_NAME = /\uFFFD|(^|\\)\.\.(\\|$)/;
 
 /** Writes the database, the books and the workspaces into one file, which appears only once it is whole. */
 export async function backUp(config: Config, file: string, log: Logger): Promise<void> {
@@ -33,6 +36,10 @@ export async function backUp(config: Config, file: string, log: Logger): Promise
       `${file} cannot be written (${messageOf(error)}). Name a file elsewhere.`,
     );
   });
+
+  // It holds every chat, and must not outlast a Ctrl+C.
+  const removeStaging = (): void => rmSync(staging, { recursive: true, force: true, maxRetries: 3 });
+  process.once('exit', removeStaging);
 
   try {
     await takeSnapshot(config.database, join(staging, SNAPSHOT), log);
@@ -59,7 +66,8 @@ export async function backUp(config: Config, file: string, log: Logger): Promise
     await writeFile(archive, '', { flag: 'a', flush: true });
     await rename(archive, file);
   } finally {
-    await rm(staging, { recursive: true, force: true });
+    process.off('exit', removeStaging);
+    removeStaging();
   }
 }
 
@@ -76,6 +84,11 @@ async function copyTree(from: string, to: string, copy: Copy): Promise<void> {
 
   for (const entry of await readdir(from, { withFileTypes: true })) {
     const [source, target] = [join(from, entry.name), `${to}/${entry.name}`];
+    if (UNRESTORABLE_NAME.test(entry.name)) {
+      log.warn(`${source} has a name that a backup cannot hold, and was left out. Rename it`);
+      continue;
+    }
+
     try {
       if (entry.isDirectory()) await copyTree(source, target, copy);
       else if (entry.isSymbolicLink()) links[target] = await readlink(source);
