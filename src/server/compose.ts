@@ -19,6 +19,7 @@ import type { Config } from './config.ts';
 import type { Core } from './core.ts';
 import { createHarnesses } from './harnesses.ts';
 import type { Logs } from './log.ts';
+import { readServerFile } from './server-file.ts';
 import { checkSharedFolder } from './shared-folder.ts';
 import type { Teardown } from './teardown.ts';
 
@@ -116,6 +117,8 @@ export async function composeCore({
     ),
     authenticator: new Authenticator(db, adminKey ? [localKey, adminKey] : [localKey]),
     site: { host, publicUrl, trustProxy, demo, ownsProcess },
-    url: () => publicUrl ?? localUrl(),
+    // A worker serves no pages, so its links lead to the server.
+    url: () =>
+      publicUrl ?? (config.role === 'worker' ? readServerFile(config.dataDir)?.url : null) ?? localUrl(),
   };
 }

@@ -33,6 +33,7 @@ describeOnPostgres('With two nodes', (postgres) => {
   test("a teammate held on the caller's node is answered by the other, and refused once that is gone", async () => {
     const { server, worker } = await twoNodes('console.log("From afar.")');
     expect((await ask(server.api)).text).toBe('From afar.\n');
+    expect(worker.core.url()).toBe(server.api.url);
 
     await worker.stop();
     expect((await ask(server.api)).text).toMatch(/^Lawyer could not answer\. .*on hold/);
