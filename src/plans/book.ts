@@ -1,10 +1,10 @@
 import type { StoredAgent } from '../agents/agents.ts';
 import type { BookSchedule } from '../book/definition.ts';
-import { firstSlot } from '../book/schedule/schedule.ts';
+import { elapsedSince, firstSlot } from '../book/schedule/schedule.ts';
 import type { Database, Tx } from '../db/database.ts';
 import { applyFields, emptySchedule, isSameSchedule, withLine } from './fields.ts';
 import { changePlan, insertPlan, lockPlans, nextDue, type Plan } from './plan.ts';
-import { recordSlots } from './slot.ts';
+import { type NewSlot, recordSlots } from './slot.ts';
 import { dropPlan } from './stop.ts';
 
 /** Makes the agent's plans match its book's `SCHEDULE`s. `timeZone` is for those that name none. */
@@ -56,18 +56,41 @@ async function follow(
   timeZone: string,
 ): Promise<void> {
   const schedule = applyFields(emptySchedule(timeZone), withLine({}, line), timeZone);
-  const written = { ...schedule, line, message, gate: gate && JSON.stringify(gate) };
-  if (earlier && isSameSchedule(earlier, schedule)) return void (await changePlan(tx, earlier, written));
+  const task = { message, gate: gate && JSON.stringify(gate) };
+  const written = { ...schedule, ...task, line };
+
+  // Where the line is the same, only the server's zone can differ. That neither repeats a slot nor drops one.
+  const isSameLine = earlier?.line === line;
+  if (isSameLine && earlier.state === 'ended') return void (await changePlan(tx, earlier, task));
+  if (earlier && (isSameSchedule(earlier, schedule) || (isSameLine && isDue(earlier, tx.now)))) {
+    return void (await changePlan(tx, earlier, written));
+  }
 
   const dueAt = firstSlot(schedule, tx.now);
   const plan = earlier
-    ? await changePlan(tx, earlier, { ...written, ...nextDue(earlier, dueAt) })
+    ? await recordSlots(tx, earlier, overdueSlotsOf(earlier, tx.now), {
+        ...written,
+        ...nextDue(earlier, dueAt),
+      })
     : await insertPlan(tx, { ...written, agentId: agent.id, origin: 'book', dueAt });
 
   if (dueAt === null) {
     const reason = 'Its time had passed when the book was read.';
     await recordSlots(tx, plan, [{ dueAt: schedule.startsAt ?? tx.now, outcome: 'missed', reason }], {});
   }
+}
+
+function isDue(plan: Plan, now: number): plan is Plan & { dueAt: number } {
+  return plan.dueAt !== null && plan.dueAt <= now;
+}
+
+function overdueSlotsOf(plan: Plan, now: number): NewSlot[] {
+  if (!isDue(plan, now)) return [];
+
+  const { count } = elapsedSince(plan, plan.dueAt, now);
+  return [
+    { dueAt: plan.dueAt, count, outcome: 'missed', reason: 'The SCHEDULE was changed before it could run.' },
+  ];
 }
 
 /** The agents with a `SCHEDULE` that names no zone, and is stored with another than the server now has. */

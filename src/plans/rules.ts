@@ -84,7 +84,7 @@ export async function updatePlan(
       );
     }
     if (plan.state === 'ended') checkRoom(await livePlans(tx, plan.agentId));
-    timing = nextDue(plan, requireSlot(schedule, tx.now));
+    timing = nextDue(plan, keptSlot(plan, schedule) ?? requireSlot(schedule, tx.now));
   }
 
   const updated = await changePlan(tx, plan, { ...schedule, ...timing, message: message ?? plan.message });
@@ -123,6 +123,13 @@ async function plansSetBy(tx: Tx, { agent, turnId }: Author): Promise<Plan[]> {
     .where('agentId', '=', agent.id)
     .where('originTurnId', '=', turnId)
     .execute();
+}
+
+/** A plan that is only made longer or shorter keeps its rhythm. */
+function keptSlot(plan: Plan, schedule: Schedule): number | null {
+  const { endsAt, maxRunCount } = schedule;
+  const isSameRhythm = isSameSchedule({ ...plan, endsAt, maxRunCount }, schedule);
+  return isSameRhythm && (plan.dueAt ?? 0) <= (endsAt ?? Infinity) ? plan.dueAt : null;
 }
 
 function requireSlot(schedule: Schedule, now: number): number {

@@ -35,7 +35,8 @@ export async function settle(
   const dueAt = isSingle(plan) ? plan.dueAt : last;
 
   let decision: Omit<NewSlot, 'dueAt'>;
-  const obstacle = await obstacleOf(tx, deps, chat, plan);
+  // A gate may tell its news only once. Whatever has come up since it began can hold the turn instead.
+  const obstacle = finding?.type === 'news' ? undefined : await obstacleOf(tx, deps, chat, plan);
   if (obstacle && isSingle(plan)) return void (await defer(tx, plan, dueAt, obstacle));
 
   if (obstacle) decision = { outcome: 'skipped', reason: obstacle.reason };

@@ -10,7 +10,7 @@ import { hook } from '../db/signals.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from '../queue/budget.ts';
 import { enqueue } from '../queue/enqueue.ts';
 import type { Gate } from '../queue/gate.ts';
-import type { Turn } from '../queue/turn.ts';
+import { findTurn, type Turn } from '../queue/turn.ts';
 import { livePlans, lockPlans, type Plan } from './plan.ts';
 import { lastSlotOf, type NewSlot } from './slot.ts';
 import { withdrawWakeUp } from './stop.ts';
@@ -115,8 +115,9 @@ export async function skipUnaffordable(tx: Tx, deps: WakeUpDeps, ended: Turn): P
 
   await lockPlans(tx, agent.id);
   for (const plan of await livePlans(tx, agent.id)) {
-    const last = isSingle(plan) ? undefined : await lastSlotOf(tx, plan);
-    if (!last || last.isManual) continue;
+    if (isSingle(plan) || plan.gate !== null || plan.lastTurnId === null) continue;
+    // A run that a person asked for is never stopped.
+    if ((await findTurn(tx, plan.lastTurnId))?.userId) continue;
 
     const { runCount } = await withdrawWakeUp(tx, plan, shortfall.reason);
     if (runCount < plan.runCount) await announceShortfall(tx, agent.id, shortfall);

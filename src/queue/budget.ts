@@ -58,8 +58,8 @@ export async function balancesOf(
   reckoning: Reckoning,
 ): Promise<Balance[]> {
   const read = async (period: Budget['period']): Promise<Spending & { resetsAt: number }> => {
-    const { start, end } = periodAround(period, deps.timeZone(), reckoning.now);
-    return { ...(await spendingSince(reader, id, start, reckoning.exceptTurnId)), resetsAt: end };
+    const span = periodAround(period, deps.timeZone(), reckoning.now);
+    return { ...(await spendingIn(reader, id, span, reckoning.exceptTurnId)), resetsAt: span.end };
   };
 
   const balances: Balance[] = [];
@@ -91,7 +91,12 @@ interface Spending {
   withoutCost: number;
 }
 
-function spendingSince(reader: Reader, agentId: string, start: number, exceptTurnId = ''): Promise<Spending> {
+function spendingIn(
+  reader: Reader,
+  agentId: string,
+  { start, end }: { start: number; end: number },
+  exceptTurnId = '',
+): Promise<Spending> {
   return (
     reader.sql
       .selectFrom('turns')
@@ -105,6 +110,7 @@ function spendingSince(reader: Reader, agentId: string, start: number, exceptTur
       .where('lane', '=', sql.lit('unattended'))
       .where('agentId', '=', agentId)
       .where('claimedAt', '>=', start)
+      .where('claimedAt', '<', end)
       // A claim that ended in a hold spent nothing.
       .where(sql<boolean>`(attempts > 0 or state = 'waiting' or "inputTokens" is not null)`)
       .executeTakeFirstOrThrow()

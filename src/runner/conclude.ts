@@ -127,7 +127,7 @@ async function answer(
 }
 
 export function isQuiet({ turn, progress }: LiveAttempt): boolean {
-  return turn.lane === 'unattended' && progress.lastWords === QUIET_REPLY;
+  return turn.lane === 'unattended' && progress.reply.text.trim() === QUIET_REPLY;
 }
 
 /** Short of an answer, the harness may not have stored the message, and will be given it again. */

@@ -26,7 +26,6 @@ export class Progress {
   readonly #runningCalls = new Map<string, ToolCall>();
   readonly #unsubscribe: () => void;
   /** Where the text since the last tool call begins. */
-  #segmentStart = 0;
 
   readonly #unsaved: Entry[] = [];
   #unsavedUsage: Usage | null = null;
@@ -51,11 +50,6 @@ export class Progress {
     return this.#runningCalls.size > 0;
   }
 
-  /** What the agent said after its last tool call. */
-  get lastWords(): string {
-    return this.reply.text.slice(this.#segmentStart).trim();
-  }
-
   add(event: HarnessEvent): void {
     if (this.#isClosed) return;
 
@@ -69,7 +63,6 @@ export class Progress {
         break;
       case 'tool-start':
         this.hasCalledTools = true;
-        this.#segmentStart = this.reply.text.length;
         // A harness may use the same ids again in the next attempt.
         this.#runningCalls.set(event.id, {
           id: `${this.turn.fence}-${event.id}`,

@@ -70,6 +70,54 @@ test("a SCHEDULE that names no zone follows the server's", async () => {
   expect(dueAts.sort()).toEqual(['A. 2027-01-04T15:00:00.000Z', 'B. 2027-01-05T00:00:00.000Z']);
 });
 
+test('a move to another zone neither drops a slot that was due nor repeats one that has fired', async () => {
+  const lines = 'SCHEDULE 2027-01-04 09:00\nOnce.\nSCHEDULE 0 10 * * mon\nWeekly.';
+  const { server, clock, plans, recorded } = await planRig({ files: helperWith(lines) });
+  const [once, weekly] = (await plans()).sort((a, b) => a.message.localeCompare(b.message));
+  clock.advance(HOUR_MS);
+  await recorded(once.id, 'answered');
+  await server.stop();
+
+  clock.advance(2 * HOUR_MS);
+  writeFiles(server.dir, helperWith(`RULE Be brief.\n${lines}`));
+  const moved = await planRig({ dir: server.dir, clock, timeZone: 'America/New_York' });
+
+  await moved.recorded(weekly.id, 'answered');
+  expect(await moved.plan(once.id)).toMatchObject({ state: 'ended', dueAt: null });
+});
+
+test('a slot that was due when its SCHEDULE was edited is recorded', async () => {
+  const { server, clock, plans } = await planRig({ files: helperWith('SCHEDULE every hour\nLook.') });
+  const [{ id }] = await plans();
+  await server.stop();
+
+  clock.advance(3 * HOUR_MS);
+  writeFiles(server.dir, helperWith('SCHEDULE @daily\nLook.'));
+  const { recorded } = await planRig({ dir: server.dir, clock });
+  expect(await recorded(id, 'missed')).toMatchObject([
+    { count: 3, reason: expect.stringMatching(/changed/) },
+  ]);
+});
+
+test('what two gates found is kept, though the budget has room for only one of them today', async () => {
+  const gated = (name: string) => `SCHEDULE 0 9 4 1 *\nWHEN ./news.sh ${name}\nLook at ${name}.`;
+  const files = {
+    ...helperWith(`BUDGET 1 turn per day\n${gated('a')}\n${gated('b')}`),
+    'agents/news.sh': '#!/bin/sh\necho "News of $1"\n',
+  };
+  const { api, clock, plans, slots, goalChat } = await planRig({ files });
+  const ids: string[] = (await plans()).map(({ id }) => id);
+  const states = async () =>
+    (await Promise.all(ids.map(slots)))
+      .flat()
+      .map(({ turnState }) => turnState)
+      .sort();
+
+  clock.advance(HOUR_MS);
+  await expect.poll(states).toEqual(['answered', 'queued']);
+  expect((await api.texts(await goalChat(), 'user')).join().match(/News of \w/g)).toHaveLength(2);
+});
+
 test('WHEN calls the model only if it prints something, and a run of failures gets one notice', async () => {
   const files = {
     ...helperWith('ENV SHOWN\nSCHEDULE every hour\nWHEN ./news.sh "a b"\nLook.'),

@@ -6,6 +6,7 @@ import { periodAround } from '../../src/queue/budget-period.ts';
 import { turnEnded } from '../../src/queue/end.ts';
 import { enqueue } from '../../src/queue/enqueue.ts';
 import type { Core } from '../../src/server/core.ts';
+import { cue } from '../support/cue.ts';
 import { describeOnBoth } from '../support/databases.ts';
 import { helperWith, planRig } from './rig.ts';
 
@@ -93,6 +94,23 @@ describeOnBoth('A spent budget', (newDatabase) => {
       '96 wake-ups a day, or about 1,440 tokens',
     );
   });
+});
+
+test('a run that a person asked for is kept when the turn before it spends the budget', async () => {
+  const { promise: reply, give: finish } = cue();
+  const files = helperWith('BUDGET 1 token per day');
+  const { api, clock, model, set, recorded } = await planRig({ files, script: () => reply });
+  await set({ message: 'Slow', intervalMs: MINUTE_MS });
+  const { id } = await set({ message: 'Asked for', intervalMs: 2 * MINUTE_MS });
+
+  clock.advance(MINUTE_MS);
+  await model.request(0);
+  await api.post(`plans/${id}/run`);
+  clock.advance(MINUTE_MS);
+  await recorded(id, 'queued', 'skipped');
+
+  finish('Done.');
+  await recorded(id, 'answered', 'skipped');
 });
 
 test('a budget in dollars counts reported cost to the cent', async () => {

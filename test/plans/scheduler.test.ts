@@ -4,7 +4,9 @@ import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../src/base/clock.ts';
 import { requirePlan } from '../../src/plans/plan.ts';
 import { recordSlots } from '../../src/plans/slot.ts';
+import { ManualClock } from '../support/clock.ts';
 import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
+import { callTool } from '../support/model.ts';
 import { HELPER } from '../support/server.ts';
 import { helperWith, planRig, stall } from './rig.ts';
 
@@ -126,6 +128,43 @@ test("Monday's failure is shown, and Tuesday's wake-up runs", async () => {
   model.script = () => 'NOTHING_TO_REPORT';
   clock.advance(DAY_MS);
   await recorded(id, 'failed', 'answered');
+});
+
+test('a wake-up that said something before a tool call is not quiet, however it ends', async () => {
+  const { api, clock, set, recorded } = await planRig({
+    script({ toolResults, say }) {
+      if (toolResults[0]) return 'NOTHING_TO_REPORT';
+      say('The disk is full.');
+      return callTool('plan_list', {});
+    },
+  });
+  const { id } = await set({ intervalMs: HOUR_MS });
+
+  clock.advance(HOUR_MS);
+  const [slot] = await recorded(id, 'answered');
+  expect(await api.turn(slot?.turnId ?? '')).toMatchObject({ isQuiet: false });
+});
+
+test('a plan that is only made longer keeps its next slot', async () => {
+  const { api, clock, set } = await planRig();
+  const { id, dueAt } = await set({ intervalMs: 7 * DAY_MS });
+
+  clock.advance(6 * DAY_MS);
+  expect(await api.ok('PATCH', `plans/${id}`, { endsAt: '2027-12-31' })).toMatchObject({ dueAt });
+});
+
+test('turns that ran while the clock was ahead do not spend the budget of the days before', async () => {
+  const files = helperWith('BUDGET 1 turn per day\nSCHEDULE 0 9 * * *\nLook.');
+  const ahead = await planRig({ files, clock: new ManualClock('2028-01-04T08:00:00Z') });
+  const [{ id }] = await ahead.plans();
+  ahead.clock.advance(HOUR_MS);
+  await ahead.recorded(id, 'answered');
+  await ahead.server.stop();
+
+  const { clock, plan, recorded } = await planRig({ dir: ahead.server.dir });
+  await expect.poll(() => plan(id)).toMatchObject({ dueAt: '2027-01-04T09:00:00.000Z' });
+  clock.advance(HOUR_MS);
+  await recorded(id, 'answered', 'answered');
 });
 
 test('a wake-up with nothing to report ends quietly, and is told which plan sent it', async () => {
