@@ -18,6 +18,8 @@ export interface Chat {
   /** For a team chat, where the question was asked. */
   originChatId: string | null;
   originTurnId: string | null;
+  /** For a consultation, the agent with whom its whole chain began. */
+  originAgentId: string | null;
   lastEventId: number;
   readEventId: number;
   createdAt: number;
@@ -60,13 +62,14 @@ export function viewOfChat(chat: Chat): ChatView {
 }
 
 type NewChat = Pick<Chat, 'agentId' | 'kind' | 'ownerId'> &
-  Partial<Pick<Chat, 'id' | 'title' | 'instructions' | 'originChatId' | 'originTurnId'>>;
+  Partial<Pick<Chat, 'id' | 'title' | 'instructions' | 'originChatId' | 'originTurnId' | 'originAgentId'>>;
 
 export async function createChat(tx: Tx, fields: NewChat): Promise<Chat> {
   const chat: Chat = {
     id: newId(),
     title: null,
     instructions: null,
+    originAgentId: null,
     originChatId: null,
     originTurnId: null,
     lastEventId: 0,

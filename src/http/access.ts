@@ -20,10 +20,10 @@ export function maySeeAgent(user: User, agent: Agent | undefined): boolean {
 export function maySeeChat(
   { agents }: Stores,
   user: User,
-  chat: Pick<Chat, 'ownerId' | 'kind' | 'agentId'>,
+  chat: Pick<Chat, 'ownerId' | 'agentId' | 'originAgentId'>,
 ): boolean {
   if (user.role === 'admin') return true;
-  return chat.ownerId === user.id && (chat.kind === 'team' || maySeeAgent(user, agents.find(chat.agentId)));
+  return chat.ownerId === user.id && maySeeAgent(user, agents.find(chat.originAgentId ?? chat.agentId));
 }
 
 export function agentFor({ agents }: Stores, user: User, idOrSlug: string): Agent {

@@ -17,7 +17,7 @@ import type { HttpDeps } from './deps.ts';
 export type Subject = 'agents' | 'turns' | 'chats' | 'approvals' | 'plans' | 'server';
 
 /** A chat was renamed, read or deleted. */
-export const chatChanged = topic<Pick<Chat, 'agentId' | 'kind' | 'ownerId'>>('chat');
+export const chatChanged = topic<Pick<Chat, 'agentId' | 'originAgentId' | 'ownerId'>>('chat');
 
 const FOR_ANYONE: [Topic, Subject][] = [
   [holdsChanged, 'server'],

@@ -58,6 +58,7 @@ export function createTeamChat(
     ...fields,
     kind: 'team',
     ownerId: chat.ownerId,
+    originAgentId: chat.originAgentId ?? chat.agentId,
     originChatId: chat.id,
     originTurnId: turn.id,
   });

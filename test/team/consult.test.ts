@@ -120,7 +120,7 @@ test('an empty question is refused and leaves no chat, and a huge answer keeps i
 });
 
 test('a consultation is seen by whoever may see the chat that began it, and by no other member', async () => {
-  const { api, core } = await testServer({
+  const { api, core, write } = await testServer({
     files: books({ Boss: 'TEAM {Lawyer}', Lawyer: 'TEAM {Clerk}', Clerk: 'META VISIBILITY PRIVATE' }),
     script: cast({ Boss: relay('Lawyer'), Lawyer: relay('Clerk') }),
   });
@@ -140,6 +140,13 @@ test('a consultation is seen by whoever may see the chat that began it, and by n
     expect((await other.call('GET', `chats/${id}/messages`)).status).toBe(404);
   }
   expect(await chatsOf(other, 'lawyer')).toEqual([]);
+
+  await write(books({ Boss: 'TEAM {Lawyer}\nMETA VISIBILITY PRIVATE' }));
+  for (const agent of ['lawyer', 'clerk']) {
+    const [{ id }] = await chatsOf(api, agent);
+    expect((await asker.call('GET', `chats/${id}/messages`)).status).toBe(404);
+  }
+  expect(await chatsOf(asker, 'lawyer')).toEqual([]);
 });
 
 test("a teammate reads the caller's projects while consulted, and nothing else of it", async () => {

@@ -66,6 +66,7 @@ create table chats (
   "ownerId" text references users,
   title text,
   instructions text,
+  "originAgentId" text,
   "originChatId" text,
   "originTurnId" text,
   "lastEventId" bigint not null,

@@ -19,8 +19,8 @@ const FORMATS = {
   json: { write: chatAsJson, type: 'application/json', extension: 'json' },
 };
 
-function announce(tx: Tx, { agentId, kind, ownerId }: Chat): void {
-  tx.publish(chatChanged, { agentId, kind, ownerId });
+function announce(tx: Tx, { agentId, originAgentId, ownerId }: Chat): void {
+  tx.publish(chatChanged, { agentId, originAgentId, ownerId });
 }
 
 export function chatUpkeepRoutes(deps: HttpDeps): Route[] {

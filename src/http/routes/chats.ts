@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { ChatView, createChat, viewOfChat } from '../../chats/chats.ts';
-import { agentFor, chatFor } from '../access.ts';
+import { agentFor, chatFor, maySeeChat } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
-import { mapPage, PageOf, Paging, readPage } from '../paging.ts';
+import { PageOf, Paging, readPage } from '../paging.ts';
 import { type Route, route } from '../route.ts';
 
 export const ChatTitle = z.string().trim().min(1).max(200);
@@ -60,7 +60,8 @@ export function chatRoutes(deps: HttpDeps): Route[] {
               ownerId: user.role === 'admin' ? undefined : user.id,
             }),
           );
-        return mapPage(await readPage(chats, ['chats', 'updatedAt', 'desc'], query), viewOfChat);
+        const { items, next } = await readPage(chats, ['chats', 'updatedAt', 'desc'], query);
+        return { items: items.filter((chat) => maySeeChat(deps, user, chat)).map(viewOfChat), next };
       },
     }),
 

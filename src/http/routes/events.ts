@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { StoredEvent } from '../../chats/events.ts';
 import { ChatFeed } from '../../chats/feed.ts';
-import { chatFor } from '../access.ts';
+import { chatFor, maySeeChat } from '../access.ts';
 import { validate } from '../body.ts';
 import type { HttpDeps } from '../deps.ts';
 import { EventStream } from '../event-stream.ts';
@@ -30,10 +30,12 @@ export function eventRoutes(deps: HttpDeps): Route[] {
         const chat = await chatFor(deps, user, params.id);
         const lastSeen = validate(EventId, c.req.header('last-event-id') || query.after, 'Last-Event-ID');
         const stream = new EventStream(c);
+        // An agent can turn private under an open stream.
+        const send: EventStream['send'] = (event) => maySeeChat(deps, user, chat) && stream.send(event);
 
         const feed = new ChatFeed(deps, chat.id, lastSeen ?? chat.lastEventId, {
-          event: (event) => stream.send({ id: event.id, event: event.type, data: dataOf(deps, event) }),
-          delta: ({ type, ...delta }) => stream.send({ event: type, data: JSON.stringify(delta) }),
+          event: (event) => send({ id: event.id, event: event.type, data: dataOf(deps, event) }),
+          delta: ({ type, ...delta }) => send({ event: type, data: JSON.stringify(delta) }),
           reset: (id) => stream.send({ id, event: 'reset', data: '{}' }),
           drained: () => stream.drained(),
         });

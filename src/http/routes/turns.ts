@@ -67,7 +67,11 @@ export function turnRoutes(deps: HttpDeps): Route[] {
         const rows = db.sql
           .selectFrom('turns')
           .innerJoin('chats', 'chats.id', 'chatId')
-          .select([...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const), 'ownerId', 'kind'])
+          .select([
+            ...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const),
+            'ownerId',
+            'originAgentId',
+          ])
           .where((eb) => eb.and({ 'turns.agentId': agentId, state: state === 'open' ? undefined : state }))
           .$if(state === 'open', (turns) => turns.where('turns.id', 'in', open))
           .$if(state === 'failed' || state === 'cancelled', (turns) =>
