@@ -8,48 +8,13 @@ import { licensesOf } from './licenses.mjs';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
-/** Zod re-exports its messages in fifty languages, which would be a fifth of all that a start parses. */
-const englishOnly = {
-  name: 'english-only',
-  setup(build) {
-    const filter = /zod[/\\]v4[/\\]locales[/\\]index\.js$/;
-    build.onLoad({ filter }, () => ({ contents: "export { default as en } from './en.js';" }));
-  },
-};
-
 const parts = {
-  // Libraries are bundled: that halves start-up time and keeps an installation small.
   async server() {
-    const { build } = await import('esbuild');
     for (const stale of ['chunks', '.cache']) rmSync(join(dist, stale), { recursive: true, force: true });
 
-    const { metafile } = await build({
-      absWorkingDir: root,
-      entryPoints: {
-        cli: 'src/cli/main.ts',
-        index: 'src/index.ts',
-        reaper: 'src/process/reaper.ts',
-        extractor: 'src/knowledge/extractor-thread.ts',
-      },
-      outdir: dist,
-      chunkNames: 'chunks/[name]-[hash]',
-      bundle: true,
-      splitting: true,
-      format: 'esm',
-      platform: 'node',
-      target: 'node20',
-      minifyWhitespace: true,
-      minifySyntax: true,
-      metafile: true,
-      plugins: [englishOnly],
-      external: ['@photostructure/sqlite', 'pg-native'],
-      // Bundled CommonJS libraries still call `require` for Node's own modules.
-      banner: {
-        js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url);",
-      },
-    });
+    const bundled = await (await import('./bundle-server.mjs')).bundleServer(root, dist);
     chmodSync(join(dist, 'cli.js'), 0o755);
-    writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licensesOf(root, Object.keys(metafile.inputs)));
+    writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licensesOf(root, bundled));
   },
 
   async web() {

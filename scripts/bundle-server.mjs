@@ -1,0 +1,58 @@
+// Libraries are bundled: that halves start-up time and keeps an installation small.
+import { join, relative } from 'node:path';
+import { build } from 'rolldown';
+
+/** Returns the files that went in, from `root` and with forward slashes. */
+export async function bundleServer(root, dist) {
+  const bundle = (input, codeSplitting) => ({
+    cwd: root,
+    input,
+    platform: 'node',
+    transform: { target: 'node20' },
+    external: ['@photostructure/sqlite', 'pg-native'],
+    preserveEntrySignatures: 'allow-extension',
+    output: {
+      dir: dist,
+      chunkFileNames: 'chunks/[name]-[hash].js',
+      // Names are kept for the stack traces in logs.
+      minify: { mangle: false },
+      comments: false,
+      codeSplitting,
+    },
+  });
+
+  // All that a start runs is in three files. Split by who shares what, it is in sixty, and takes a third longer.
+  const groups = [
+    groupOf('commands', join(root, 'src/cli/program.ts')),
+    groupOf('library', join(root, 'src/index.ts')),
+    groupOf('server', join(root, 'src/cli/foreground.ts')),
+  ];
+  const results = await build([
+    bundle(
+      { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+      { groups, includeDependenciesRecursively: false },
+    ),
+    bundle({ reaper: 'src/process/reaper.ts', extractor: 'src/knowledge/extractor-thread.ts' }),
+  ]);
+
+  const files = results.flatMap(({ output }) => output.flatMap(({ moduleIds }) => moduleIds ?? []));
+  return files.map((file) => relative(root, file).replaceAll('\\', '/'));
+}
+
+/** A file and all that it imports other than lazily, less what an earlier group has taken. */
+function groupOf(name, file) {
+  let members;
+
+  return {
+    debugName: name,
+    name(id, context) {
+      if (!members) {
+        members = new Set([file]);
+        for (const member of members) {
+          for (const imported of context.getModuleInfo(member)?.importedIds ?? []) members.add(imported);
+        }
+      }
+      return members.has(id) ? name : null;
+    },
+  };
+}
