@@ -55,10 +55,15 @@ export class Loop {
   }
 
   async #tryRound(signal: AbortSignal): Promise<number | null> {
+    const { clock } = this.deps;
+    const startedAt = clock.now();
+
     try {
       const restMs = await this.round(signal);
       this.#failures = 0;
-      return restMs;
+      // The clock can jump in mid-round, as when the machine sleeps. The rest may then be over already.
+      const tookMs = clock.now() - startedAt;
+      return restMs !== null && tookMs >= Math.max(restMs, SECOND_MS) ? 0 : restMs;
     } catch (error) {
       if (!signal.aborted) this.deps.log.error(`${this.name} failed and will be tried again`, error);
       return Math.min(FIRST_BACK_OFF_MS * 2 ** this.#failures++, LONGEST_BACK_OFF_MS);
