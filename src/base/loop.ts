@@ -61,7 +61,7 @@ export class Loop {
     try {
       const restMs = await this.round(signal);
       this.#failures = 0;
-      // The clock can jump in mid-round, as when the machine sleeps. The rest may then be over already.
+      // A round that outlasted its rest gets none: the clock may have jumped, as when the machine sleeps.
       const tookMs = clock.now() - startedAt;
       return restMs !== null && tookMs >= Math.max(restMs, SECOND_MS) ? 0 : restMs;
     } catch (error) {

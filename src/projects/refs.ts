@@ -19,8 +19,9 @@ export async function writeRef(project: Project, name: string, id: string): Prom
 }
 
 export async function removeRefs(project: Project, names: string[]): Promise<void> {
-  if (names.length > 0 && hasFile(project, '.git', 'packed-refs'))
+  if (names.length > 0 && hasFile(project, '.git', 'packed-refs')) {
     await removePacked(project, new Set(names));
+  }
 
   for (const name of names) {
     await rm(confinedPath(project.agent.workspace, pathOf(project.name, '.git', name)), { force: true });
