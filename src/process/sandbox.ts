@@ -45,7 +45,8 @@ export function confine(launch: Launch, confinement: Confinement | null): Launch
   const user = process.getuid?.() === 0 ? ['--uid', '1000', '--gid', '1000'] : [];
   const args = [
     ...['--unshare-user', '--unshare-pid', '--unshare-ipc', ...user, '--cap-drop', 'ALL'],
-    ...['--die-with-parent', '--new-session'],
+    // No --new-session: every child has one already, and its group is how we find a sandbox that is still dying.
+    '--die-with-parent',
     ...mountsOf(launch, confinement),
     ...['--chdir', launch.cwd, '--', launch.command, ...launch.args],
   ];

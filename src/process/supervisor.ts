@@ -4,7 +4,10 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { packagePath } from '../base/package.ts';
 import { Child, type Launch } from './child.ts';
-import { MARK_VARIABLE } from './tree.ts';
+import { MARK_VARIABLE, ProcessTree } from './tree.ts';
+
+/** A look at the process table can miss a daemon that is forking, or loading its program, at that instant. */
+const SECOND_LOOK_MS = 1000;
 
 /** Starts child processes, and sees to it that none outlives this one, even after `kill -9`. */
 export class Supervisor {
@@ -22,19 +25,23 @@ export class Supervisor {
     const child = new Child({ ...launch, env: { ...launch.env, [MARK_VARIABLE]: marks } }, mark);
 
     this.#children.add(child);
-    void child.ended.then(() => this.#children.delete(child));
+    void child.ended.then(() => {
+      this.#children.delete(child);
+      setTimeout(killStrays, SECOND_LOOK_MS, mark).unref();
+    });
     return child;
   }
 
   /** Ends every child, and returns the ids of any process that could not be ended. */
   async stop(): Promise<number[]> {
     const survivors = await Promise.all([...this.#children].map((child) => child.stop()));
+    const strays = await killStrays(this.id);
 
     const watchdog = this.#watchdog;
     this.#watchdog = undefined;
     watchdog?.ref();
     if (watchdog?.kill()) await once(watchdog, 'exit');
-    return survivors.flat();
+    return [...new Set([...survivors.flat(), ...strays])];
   }
 
   /** A shell that waits on a pipe costs a megabyte. Our death closes the pipe, and it becomes the reaper. */
@@ -56,5 +63,15 @@ export class Supervisor {
     watchdog.once('error', forget).once('exit', forget).unref();
     (watchdog.stdin as Socket | null)?.unref();
     return watchdog;
+  }
+}
+
+/** Kills whatever still bears the mark, and returns the ids of any process that could not be ended. */
+async function killStrays(mark: string): Promise<number[]> {
+  if (process.platform === 'win32') return [];
+  try {
+    return await new ProcessTree(mark).kill();
+  } catch {
+    return []; // Without a file descriptor to spare, the process table cannot be read.
   }
 }

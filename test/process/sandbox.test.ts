@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { runProgram } from '../../src/process/run-program.ts';
@@ -138,12 +138,25 @@ describeWith('the sandbox', bubblewrap, () => {
     expect(existsSync(join(workspace, 'saved'))).toBe(true);
   });
 
+  test('has no terminal, since it shares no session with the server', async () => {
+    const { supervisor, launch } = setUp();
+    const child = supervisor.spawn(launch('/bin/sh', ['-c', 'echo up; read _']));
+    await new Promise((resolve) => child.stdout.once('data', resolve));
+
+    for (const pid of new ProcessTree(supervisor.id).members()) {
+      const [, , , session, terminal] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+      expect([Number(session), terminal]).toEqual([child.pid, '0']);
+    }
+    expect.assertions(3);
+  });
+
   test('leaves no process, not even one that shed its session and its environment', async () => {
     const { supervisor, launch } = setUp();
     const tree = new ProcessTree(supervisor.id);
-    const child = supervisor.spawn(
-      launch('/bin/sh', ['-c', '(setsid env -i /bin/sleep 600 &); echo up; read _']),
-    );
+    // It holds no pipe of ours, and so much memory that it is slow to die.
+    const daemon = `const held = Buffer.alloc(3e8, 1); fs.writeSync(1, 'up'); fs.closeSync(1); setInterval(() => held, 1000)`;
+    const script = '(setsid env -i "$0" -e "$1" 2>/dev/null &); read _';
+    const child = supervisor.spawn(launch('/bin/sh', ['-c', script, process.execPath, daemon]));
     await new Promise((resolve) => child.stdout.once('data', resolve));
     expect(tree.members().length).toBeGreaterThan(3);
 

@@ -1,7 +1,9 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { runProgram } from '../../src/process/run-program.ts';
 import { Supervisor } from '../../src/process/supervisor.ts';
+import { ProcessTree } from '../../src/process/tree.ts';
 import { living, pidsIn, START_TOOL } from '../support/processes.ts';
 import { bareEnvironment, scratch } from '../support/scratch.ts';
 
@@ -69,5 +71,28 @@ test('one that cleared its environment and lost its parent is found by its group
   const { child, pids } = await supervised().start(script);
 
   await child.ended;
+  expect(living(pids)).toEqual([]);
+});
+
+test('a daemon that was out of sight when its child ended is gone once the supervisor stops', async () => {
+  const { supervisor, launch } = supervised();
+  // It shows its mark only when it is told to, as one that is loading its program does a moment later.
+  const daemon = 'until [ -e go ]; do sleep 0.02; done; RETINUE_RUN=$0 exec sleep 600';
+  const launched = launch(`
+    const { PATH, RETINUE_RUN } = process.env;
+    const options = { detached: true, stdio: 'ignore', env: { PATH } };
+    const daemon = require('child_process').spawn('/bin/sh', ['-c', '${daemon}', RETINUE_RUN], options);
+    require('fs').writeFileSync('pids', String(daemon.pid));
+    daemon.unref();`);
+  const child = supervisor.spawn(launched);
+  child.stdout.resume();
+  await child.ended;
+  const pids = await pidsIn(join(launched.cwd, 'pids'), 1);
+  expect(living(pids)).toEqual(pids);
+
+  writeFileSync(join(launched.cwd, 'go'), '');
+  const tree = new ProcessTree(supervisor.id);
+  await expect.poll(() => living(pids).every((pid) => tree.members().includes(pid))).toBe(true);
+  expect(await supervisor.stop()).toEqual([]);
   expect(living(pids)).toEqual([]);
 });
