@@ -25,7 +25,6 @@ export class Progress {
   readonly #thinking: LiveText;
   readonly #runningCalls = new Map<string, ToolCall>();
   readonly #unsubscribe: () => void;
-  /** Where the text since the last tool call begins. */
 
   readonly #unsaved: Entry[] = [];
   #unsavedUsage: Usage | null = null;

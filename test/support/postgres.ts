@@ -14,9 +14,8 @@ function findBinaries() {
   const versions = existsSync(DEBIAN_VERSIONS)
     ? readdirSync(DEBIAN_VERSIONS).sort((a, b) => Number(b) - Number(a))
     : [];
-  const PATH = [...versions.map((version) => join(DEBIAN_VERSIONS, version, 'bin')), process.env.PATH].join(
-    ':',
-  );
+  const usual = [...versions.map((version) => join(DEBIAN_VERSIONS, version, 'bin')), process.env.PATH];
+  const PATH = process.env.RETINUE_TEST_POSTGRES ?? usual.join(':');
   const initdb = findProgram('initdb', { PATH });
   return initdb && dirname(initdb);
 }
