@@ -1,10 +1,12 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync, readlinkSync, statSync, symlinkSync, truncateSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { sql } from 'kysely';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
 import { DURABLE_TABLES } from '../../src/db/copy.ts';
-import { runCli } from '../support/cli.ts';
+import { runCli, spawnCli } from '../support/cli.ts';
 import { ManualClock } from '../support/clock.ts';
 import { never, typed } from '../support/cue.ts';
 import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
@@ -52,6 +54,7 @@ async function expectRestored(
   const dir = join(scratch(), 'new');
   const restored = await runCli(['restore', file, '--dir', dir, ...flagsFor(database)], { dir: scratch() });
   expect(restored).toMatchObject({ code: 0, stderr: '' });
+  expect(readFileSync(join(dir, '.gitignore'), 'utf8')).toMatch(/^\.env$/m);
 
   const { api, model, workspace } = await testServer({ dir, database, leaseSeconds: 1 });
   expect(await api.messages(chat)).toEqual(messages);
@@ -70,6 +73,24 @@ test('a backup taken while the server runs restores whole, and is private', asyn
 
   expect(statSync(backup.file).mode & 0o777).toBe(0o600);
   await expectRestored(backup);
+});
+
+test('a backup that is interrupted leaves nothing behind', async () => {
+  const silent = createServer().listen(0, '127.0.0.1');
+  await once(silent, 'listening');
+  onTestFinished(() => void silent.close());
+  const database = `postgres://retinue@127.0.0.1:${(silent.address() as AddressInfo).port}/retinue`;
+
+  const folder = scratch();
+  const backup = spawnCli(['backup', join(folder, 'backup.tar.gz'), ...flagsFor(database)], {
+    dir: scratch(),
+  });
+  const [socket] = await once(silent, 'connection');
+  socket.on('error', () => {}).resume();
+  expect(readdirSync(folder)).toHaveLength(1);
+
+  expect(await backup.kill('SIGINT')).toMatchObject({ code: 130 });
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test('a file whose name could not be restored is left out with a warning', async () => {

@@ -172,3 +172,21 @@ test("a member loses an agent's chats when it turns private", async () => {
   expect((await dana.call('GET', `chats/${chatId}/messages`)).status).toBe(404);
   expect((await dana.get('turns')).items).toEqual([]);
 });
+
+test('a stream that was already open tells a member nothing while its agent is private', async () => {
+  const { server, dana, chatId } = await twoMembers();
+  const [hers, admins] = [
+    await dana.follow(`chats/${chatId}/events`),
+    await server.api.follow(`chats/${chatId}/events`),
+  ];
+  const texts = () => JSON.stringify(hers.events);
+
+  await server.write({ 'agents/helper.book': 'Helper\n\nMETA VISIBILITY PRIVATE\n' });
+  await server.api.ask(chatId, 'said in private');
+  await expect.poll(() => admins.of('turn').at(-1)?.state).toBe('answered');
+
+  await server.write(HELPER);
+  await dana.ask(chatId, 'said in the open');
+  await expect.poll(texts).toContain('said in the open');
+  expect(texts()).not.toContain('said in private');
+});

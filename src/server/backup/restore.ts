@@ -9,6 +9,7 @@ import { isPostgresUrl } from '../../db/open.ts';
 import { REPOSITORIES } from '../../projects/folder.ts';
 import type { Config } from '../config.ts';
 import { claimDataDir, prepareDataDir } from '../data-dir.ts';
+import { extendGitignore } from '../scaffold.ts';
 import { folderIdPath } from '../shared-folder.ts';
 import { BACKUP_FORMAT, foldersOf, MANIFEST, Manifest, SNAPSHOT } from './layout.ts';
 import { loadIntoPostgres, readySnapshot } from './snapshot.ts';
@@ -57,6 +58,7 @@ export async function restore(
 
     // Empty, it tells the commands where the project now is, and the first server fills it in.
     await (isPostgres ? writeFile(folderIdPath(dataDir), '') : rm(folderIdPath(dataDir), { force: true }));
+    extendGitignore(config.projectDir);
     return aside;
   } finally {
     await rm(staging, { recursive: true, force: true });
