@@ -11,7 +11,7 @@ export interface ProcessEntry {
   environment(): string;
 }
 
-/** The living processes; zombies are left out. */
+/** The living processes; zombies, and those being reaped, are left out. */
 export function readProcessTable(): ProcessEntry[] {
   return process.platform === 'linux' ? readProc() : readPs();
 }
@@ -21,7 +21,7 @@ function readProc(): ProcessEntry[] {
     const stat = /^\d+$/.test(name) ? readIfAlive(`/proc/${name}/stat`) : '';
     // The program's name comes first, in parentheses, and may hold any character.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (!stat || fields[0] === 'Z') return [];
+    if (!stat || fields[0] === 'Z' || fields[0] === 'X') return [];
 
     return {
       pid: Number(name),

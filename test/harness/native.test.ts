@@ -111,7 +111,8 @@ for (const subject of [claude, codex]) {
     test("uses the book's MCP servers once approved, and warns of one that is missing", async () => {
       const { model, projectDir, env, open } = await rig(subject);
       const dir = join(projectDir, 'agents');
-      writeFiles(dir, { 'server.cjs': STDIO_SERVER });
+      // It is slow to start, as one that `npx` must first fetch is.
+      writeFiles(dir, { 'server.cjs': `setTimeout(() => {${STDIO_SERVER}}, 2500);` });
       const notes: unknown[] = [];
       const { ask } = open({
         env: { PATH: env.PATH, HOME: env.HOME, SHELF: 'nine' },

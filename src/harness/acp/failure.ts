@@ -46,7 +46,7 @@ export class Failures {
   }
 
   ofText(text: string, retryAt?: number): HarnessError {
-    const verdict = this.#classify(text, undefined, retryAt && { resets_at: Math.ceil(retryAt / 1000) });
+    const verdict = this.#classify(text, undefined, retryAt && { resets_at: Math.round(retryAt / 1000) });
     return this.#error(verdict.kind, text, verdict.retryAt);
   }
 

@@ -135,9 +135,7 @@ export class CodexConnection implements Connection {
   }
 
   #answer(method: string, params: unknown): Promise<unknown> | undefined {
-    const decide = async (action: Action): Promise<object> => ({
-      decision: (await this.#isAllowed(action)) ? 'accept' : 'decline',
-    });
+    const decide = async (action: Action): Promise<object> => ({ decision: await this.#decide(action) });
 
     switch (method) {
       case 'item/commandExecution/requestApproval':
@@ -162,20 +160,20 @@ export class CodexConnection implements Connection {
       input: call?.tool_params,
     };
 
-    const isAllowed = call?.codex_approval_kind === 'mcp_tool_call' && (await this.#isAllowed(action));
-    return isAllowed ? { action: 'accept', content: {} } : { action: 'decline', content: null };
+    const decision = call?.codex_approval_kind === 'mcp_tool_call' ? await this.#decide(action) : 'decline';
+    return { action: decision, content: decision === 'accept' ? {} : null };
   }
 
-  async #isAllowed(action: Action): Promise<boolean> {
+  /** After `decline` Codex calls the model again, which a turn that is being stopped must not do. */
+  async #decide(action: Action): Promise<'accept' | 'decline' | 'cancel'> {
     const request = this.#turn?.reader.request;
     const decision = await request?.approve(action);
-    if (!decision || request?.signal.aborted) return false;
+    if (!decision || request?.signal.aborted) return 'cancel';
+    if (decision.allowed) return 'accept';
 
     // Codex's own answer has no place for the reason.
-    if (!decision.allowed) {
-      await tell(this.#rpc, this.#threadId, `That request was denied: ${decision.reason}`);
-    }
-    return decision.allowed;
+    await tell(this.#rpc, this.#threadId, `That request was denied: ${decision.reason}`);
+    return 'decline';
   }
 }
 
