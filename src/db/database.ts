@@ -3,6 +3,7 @@ import { SECOND_MS } from '../base/clock.ts';
 import { Fault } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Backend, News } from './backend.ts';
+import { isOutage } from './outage.ts';
 import type { Hook, HookHandler, Topic } from './signals.ts';
 import type { Dialect, Reader, Sql } from './tables.ts';
 
@@ -13,7 +14,7 @@ export interface Tx extends Reader {
   publish<Payload>(topic: Topic<Payload>, payload: Payload): void;
   /** Runs the hook's handlers in order, and returns their results. */
   fire<Payload, Result>(hook: Hook<Payload, Result>, payload: Payload): Promise<Result[]>;
-  /** Undoes the work alone if it throws, and rethrows. */
+  /** Undoes the work alone if it throws, and rethrows. After an outage, the caller must not go on. */
   savepoint<T>(work: () => Promise<T>): Promise<T>;
   /** Waits for other transactions that took the same name, and holds it to the end of this one. */
   lock(name: string): Promise<void>;
@@ -127,13 +128,16 @@ export class Database implements Reader {
         const published = news.length;
         await sql`savepoint part`.execute(builder);
         try {
-          return await work();
+          const value = await work();
+          await sql`release savepoint part`.execute(builder);
+          return value;
         } catch (error) {
           news.length = published;
+          // The whole transaction may be gone with its savepoint, and is rolled back in any case.
+          if (isOutage(error)) throw error;
           await sql`rollback to savepoint part`.execute(builder);
-          throw error;
-        } finally {
           await sql`release savepoint part`.execute(builder);
+          throw error;
         }
       },
 

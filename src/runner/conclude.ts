@@ -3,6 +3,7 @@ import { forgetConversation, saveConversation } from '../chats/conversations.ts'
 import { addMessage, postNotice } from '../chats/messages.ts';
 import { interruptToolCalls, toolCallsOf } from '../chats/tool-calls.ts';
 import type { Tx } from '../db/database.ts';
+import { isOutage } from '../db/outage.ts';
 import { accountOf } from '../harness/harnesses.ts';
 import type { Effect } from '../queue/ability.ts';
 import { endTurn } from '../queue/end.ts';
@@ -25,8 +26,8 @@ export interface Conclusion {
 }
 
 /**
- * Writes how an attempt ended, all in one transaction. With `isLenient`, an effect that fails for any reason is
- * dropped with a notice, where otherwise only a refusal is.
+ * Writes how an attempt ended, all in one transaction. With `isLenient`, an effect that fails for any reason but an
+ * outage is dropped with a notice, where otherwise only a refusal is.
  */
 export async function conclude(
   tx: Tx,
@@ -108,7 +109,7 @@ async function answer(
     try {
       await tx.savepoint(() => effect(tx, turn));
     } catch (error) {
-      if (!(error instanceof Fault) && !isLenient) throw error;
+      if (!(error instanceof Fault) && (!isLenient || isOutage(error))) throw error;
       refusals.push(messageOf(error));
     }
   }

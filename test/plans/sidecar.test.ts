@@ -2,9 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../src/base/clock.ts';
 import { packagePath } from '../../src/base/package.ts';
+import type { Tx } from '../../src/db/database.ts';
 import { describeOnBoth } from '../support/databases.ts';
 import { bareEnvironment, scratch } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
@@ -156,4 +158,42 @@ test.each([
 
   await api.ask(chat, 'Hello.');
   await expect.poll(() => sidecarsOf(server.workspace())).toEqual([]);
+});
+
+describeOnBoth("A sidecar's command whose write fails", (newDatabase) => {
+  /** Sends a command, the first tries of which meet the fault. */
+  async function sendDespite(tries: number, fault: (tx: Tx) => Promise<unknown>) {
+    const { api, core } = await testServer({ files: PLANNER, database: await newDatabase() });
+    const write = core.db.write.bind(core.db);
+    core.db.write = (work) =>
+      write((tx) =>
+        work({
+          ...tx,
+          savepoint: (part) => tx.savepoint(() => (tries-- > 0 ? fault(tx).then(part) : part())),
+        }),
+      );
+
+    const chat = await api.newChat();
+    await api.ask(chat, JSON.stringify({ commands: [SET] }));
+    return { plans: (await api.get('agents/helper/plans')).items, notices: await api.texts(chat, 'notice') };
+  }
+
+  test('outlasts a full disk, even one that has room again for the rest of the reply', async () => {
+    async function fillDisk(tx: Tx) {
+      if (tx.dialect === 'postgres') return sql`do $$ begin raise disk_full; end $$`.execute(tx.sql);
+      await sql`pragma max_page_count = 1`.execute(tx.sql);
+      await sql`insert into settings values ('big', hex(zeroblob(9999999)))`
+        .execute(tx.sql)
+        .finally(() => sql`pragma max_page_count = 99999`.execute(tx.sql));
+    }
+
+    expect(await sendDespite(4, fillDisk)).toMatchObject({ plans: [{ message: 'Wake.' }], notices: [] });
+  });
+
+  test('is dropped with a notice if it can never be written, and does not cost the reply', async () => {
+    expect(await sendDespite(Infinity, (tx) => sql`select nonsense`.execute(tx.sql))).toEqual({
+      plans: [],
+      notices: [expect.stringContaining('nonsense')],
+    });
+  });
 });
