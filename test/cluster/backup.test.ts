@@ -28,7 +28,7 @@ async function backedUp(database?: string) {
   const { api, dir, model } = server;
   const chat = await api.newChat();
   await api.ask(chat, 'Příliš žluťoučký 🐎');
-  await api.post('agents/helper/plans', { message: 'Check', cronExpression: '0 9 1 1 *' });
+  await api.post('agents/helper/plans', { message: 'Check', intervalMs: 30 * DAY_MS });
   writeFiles(server.workspace(), { 'projects/a/notes.md': 'kept' });
   symlinkSync('notes.md', join(server.workspace(), 'projects/a/link'));
   symlinkSync('/usr/bin/python3', join(server.workspace(), 'outside'));

@@ -106,7 +106,7 @@ describeOnPostgres('Several nodes', (postgres) => {
   });
 
   test('take over from a worker that is cut off, whose late reply is not stored', async () => {
-    const { api, chat, worker, database } = await cluster({ leaseSeconds: 1 });
+    const { api, chat, worker, database } = await cluster({ leaseSeconds: 4 });
     const proxy = await proxyTo(database);
     onTestFinished(proxy.close);
     const [lateReply, rightReply] = [cue(), cue()];
@@ -129,7 +129,7 @@ describeOnPostgres('Several nodes', (postgres) => {
   });
 
   test('stop the harness of a worker that finds its lease lost', async () => {
-    const { api, chat, worker, database } = await cluster({ leaseSeconds: 1 });
+    const { api, chat, worker, database } = await cluster({ leaseSeconds: 4 });
     const proxy = await proxyTo(database);
     onTestFinished(proxy.close);
     const { model } = await worker({ database: proxy.url, maxParallel: 1, script: never });

@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { systemClock } from '../../src/base/clock.ts';
-import type { Database } from '../../src/db/database.ts';
+import { Database } from '../../src/db/database.ts';
 import { openDatabase } from '../../src/db/open.ts';
+import { openSqlite } from '../../src/db/sqlite.ts';
 import { silentLogger } from '../support/log.ts';
 import type { Cluster } from './cluster.ts';
 import type { Sent } from './load.ts';
@@ -32,7 +33,10 @@ type Stored = Awaited<ReturnType<typeof readAll>>;
 
 /** Lets the work finish, kills every node, and holds what is stored against the promises. */
 export async function findViolations(cluster: Cluster, sent: Sent[]) {
-  const db = await openDatabase(cluster.database, { clock: systemClock, log: silentLogger });
+  // Opening it the usual way would take SQLite's write lock, for which the live server may make it wait too long.
+  const db = cluster.postgres
+    ? await openDatabase(cluster.database, { clock: systemClock, log: silentLogger })
+    : new Database(openSqlite(cluster.database, systemClock), silentLogger);
   const hasWork = async () =>
     !!(await db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null).executeTakeFirst()) ||
     !!(await db.sql

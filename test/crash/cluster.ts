@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { packagePath } from '../../src/base/package.ts';
 import { MARK_VARIABLE, ProcessTree } from '../../src/process/tree.ts';
 import { barePath } from '../support/bare-path.ts';
-import { freePort, startPostgres } from '../support/postgres.ts';
+import { freePort } from '../support/port.ts';
+import { startPostgres } from '../support/postgres.ts';
 import { proxyTo } from '../support/proxy.ts';
 import { PROJECT, startModel } from './project.ts';
 

@@ -9,7 +9,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { packagePath } from '../../src/base/package.ts';
 import { findProgram } from '../../src/process/find-program.ts';
 import { describeWith } from '../support/needs.ts';
-import { freePort } from '../support/postgres.ts';
+import { freePort } from '../support/port.ts';
 import { scratch } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
 import { PASSWORD } from './support.ts';

@@ -2,11 +2,11 @@ import { execFileSync, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
 import { findProgram } from '../../src/process/find-program.ts';
+import { freePort } from './port.ts';
 
 const DEBIAN_VERSIONS = '/usr/lib/postgresql';
 
@@ -25,14 +25,6 @@ export const POSTGRES = {
   isMet: !!binaries,
   remedy: 'PostgreSQL is missing; install the "postgresql" package.',
 };
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** A real PostgreSQL server of our own, on a free port. */
 export async function startPostgres({ isDurable = false } = {}) {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { ManualClock } from '../support/clock.ts';
 import { describeOnBoth } from '../support/databases.ts';
 import { testServer } from '../support/server.ts';
 import { ask, books, cast, consult, cue, nameIn, PAIR, relay, stall, start, turnsOf } from './cast.ts';
@@ -137,6 +138,7 @@ test("an unattended chain counts against its first agent's budget, and not the t
   // A book with a budget reviews its goal when it is first read.
   const { api } = await testServer({
     files: books({ Boss: 'TEAM {Lawyer}\nBUDGET 1000 tokens per month', Lawyer: '' }),
+    clock: new ManualClock(),
     script: cast({ Boss: relay('Lawyer') }),
   });
   await expect.poll(() => turnsOf(api, 'boss')).toMatchObject([{ source: 'review', state: 'answered' }]);

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../src/process/server-process/port.ts';
 import { cue, saying, typed } from '../support/cue.ts';
+import { freePort } from '../support/port.ts';
 import { testServer } from '../support/server.ts';
 import { describeInBrowser } from './support.ts';
 import { exchanges, say } from './user.ts';

@@ -61,7 +61,8 @@ export async function restore(
     extendGitignore(config.projectDir);
     return aside;
   } finally {
-    await rm(staging, { recursive: true, force: true });
+    // An extraction that failed may still be writing its last file.
+    await rm(staging, { recursive: true, force: true, maxRetries: 3 });
     release();
   }
 }

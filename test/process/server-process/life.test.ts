@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -10,6 +9,7 @@ import { packagePath } from '../../../src/base/package.ts';
 import { ServerProcess } from '../../../src/index.ts';
 import type { Launch } from '../../../src/process/child.ts';
 import { Supervisor } from '../../../src/process/supervisor.ts';
+import { freePort } from '../../support/port.ts';
 import { scratch } from '../../support/scratch.ts';
 import { ask, entryOf, failureOf, HANG, launchOf, SERVE, serverOf } from './servers.ts';
 
@@ -131,9 +131,9 @@ describe('starting and stopping', () => {
 
 describe('its port', () => {
   test('is the one asked for, unless that is busy', async () => {
-    const other = stranger(0);
+    const port = await freePort();
+    const other = stranger(port);
     await once(other, 'listening');
-    const { port } = other.address() as AddressInfo;
     expect(await serverOf(SERVE, { port }).start()).not.toBe(`http://127.0.0.1:${port}`);
 
     await once(other.close(), 'close');
