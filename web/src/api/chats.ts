@@ -18,6 +18,7 @@ export function rememberChat(chat: ChatView): void {
 
 export async function startChat(agentId: string, title?: string): Promise<string> {
   const chat = await api.post<ChatView>(`agents/${agentId}/chats`, { title });
-  rememberChat(chat);
+  // Stale from the start: its first message gives it a title, perhaps before its page listens for changes.
+  queryClient.setQueryData([`chats/${chat.id}`], chat, { updatedAt: 0 });
   return chat.id;
 }
