@@ -137,13 +137,16 @@ test('a long reply reaches Slack, Discord and ntfy within their limits', async (
 });
 
 test('a quiet turn is told only with "always", and a spent budget once', async () => {
+  const clock = new ManualClock();
   const { server, services, api } = await notifying({
+    clock,
     lines: 'BUDGET 2 turns per day',
     script: () => 'NOTHING_TO_REPORT',
   });
   await api.ended(await nudge(api));
   await server.write({ 'agents/helper.book': 'Helper\n\nNOTIFY $TO always\nBUDGET 2 turns per day' });
   await api.ended(await nudge(api));
+  await services.json(1);
   for (const _ of [1, 2]) await api.until(await nudge(api), { waitingFor: { kind: 'budget' } });
 
   await expect.poll(() => outboxOf(server)).toEqual([]);

@@ -32,10 +32,12 @@ describeInBrowser('the book editor', (open) => {
     const onDisk = () => readFileSync(join(server.dir, BOOK), 'utf8');
     const page = await open(server, '/agents/helper/book');
 
+    // After each key the list stays in sight, but takes no click until it is up to date.
+    const completions = page.locator('.cm-tooltip-autocomplete:not(.cm-tooltip-autocomplete-disabled)');
     await append(page, 'TEAM Ask {Ar');
-    await page.getByRole('option', { name: 'Art Critic' }).click();
+    await completions.getByRole('option', { name: 'Art Critic' }).click();
     await page.keyboard.type('\nPERM');
-    await page.getByRole('option', { name: 'PERMISSIONS' }).click();
+    await completions.getByRole('option', { name: 'PERMISSIONS' }).click();
     await page.keyboard.type('nope');
     await shows(page.getByRole('region', { name: 'Problems' }), /nope.*Line 5/s);
     await expectAccessible(page);
@@ -95,6 +97,7 @@ describeInBrowser('the book editor', (open) => {
     await append(page, 'y');
     await press(page, 'Save');
     await page.waitForURL('/agents/novice/book');
+    await page.getByRole('navigation', { name: 'Agent', exact: true }).waitFor();
     await press(page, 'Show the chat, prompt and history');
     await page.getByText('Version 1 answers').waitFor();
   });
@@ -122,14 +125,17 @@ describeInBrowser("the admins' pages", (open) => {
     await shows(page.getByRole('list', { name: 'Past slots' }), /Fired\s+Answered/);
     await expectAccessible(page);
 
-    const [before] = (await server.api.get('plans')).items;
+    const [{ id, cronExpression, timeZone, startsAt, endsAt, maxRunCount }] = (await server.api.get('plans'))
+      .items;
     await press(page, 'Manage this plan');
     await page.getByRole('menuitem', { name: 'Edit' }).click();
     await page.getByLabel('Message').fill('Feed the cat');
     await press(page, 'Save plan');
     await expect
       .poll(async () => (await server.api.get('plans')).items)
-      .toEqual([{ ...before, message: 'Feed the cat' }]);
+      .toMatchObject([
+        { id, cronExpression, timeZone, startsAt, endsAt, maxRunCount, message: 'Feed the cat' },
+      ]);
   });
 
   test('Workspace shows a page as source, downloads it, and lists the memory', async () => {

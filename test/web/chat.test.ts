@@ -82,14 +82,15 @@ describeInBrowser('a chat', (open) => {
     await page.getByText('Written.').waitFor();
 
     const [{ id: turnId, chatId }] = (await server.api.get('turns')).items;
-    server.core.db.broadcast(deltasOf(chatId), {
-      type: 'thinking',
-      turnId,
-      attempt: 1,
-      offset: 0,
-      text: 'Pondering\n'.repeat(99),
-    });
     const thinking = page.getByRole('button', { name: 'Thinking' });
+    const text = 'Pondering\n'.repeat(99);
+    // The page may not be listening yet.
+    await expect
+      .poll(() => {
+        server.core.db.broadcast(deltasOf(chatId), { type: 'thinking', turnId, attempt: 1, offset: 0, text });
+        return thinking.count();
+      })
+      .toBe(1);
     const folded = await thinking.boundingBox();
     expect(await page.getByText('Pondering').count()).toBe(0);
 
@@ -160,12 +161,11 @@ describeInBrowser('a chat', (open) => {
     async function choose(name: string) {
       await page.getByRole('button', { name: 'More' }).press('Enter');
       await page.locator('[role=menu]:focus-within').waitFor();
-      await expect
-        .poll(async () => {
-          if ((await page.locator(':focus').innerText()) !== name) await page.keyboard.press('ArrowDown');
-          return page.locator(':focus').innerText();
-        })
-        .toBe(name);
+      const focused = () => page.locator(':focus').innerText();
+      for (let item = await focused(); item !== name; item = await focused()) {
+        await page.keyboard.press('ArrowDown');
+        await expect.poll(focused).not.toBe(item);
+      }
       await page.keyboard.press('Enter');
     }
 

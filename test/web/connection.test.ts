@@ -55,10 +55,9 @@ describeInBrowser('the connection', (open) => {
     await server.start();
 
     await page.getByRole('button', { name: 'Copy reply' }).nth(1).waitFor();
-    expect(await exchanges(page)).toEqual([
-      expect.stringMatching(/^One Re One\. just/),
-      expect.stringMatching(/^Two Re Two\. just/),
-    ]);
+    await expect
+      .poll(() => exchanges(page))
+      .toEqual([expect.stringMatching(/^One Re One\. just/), expect.stringMatching(/^Two Re Two\. just/)]);
     await page.getByText('Reconnecting').waitFor({ state: 'detached' });
   });
 
@@ -134,9 +133,8 @@ describeInBrowser('the connection', (open) => {
     await say(page, 'One');
     await say(page, 'Two');
     await page.getByRole('button', { name: 'Copy reply' }).nth(1).waitFor();
-    expect(await exchanges(page)).toEqual([
-      expect.stringMatching(/^One OK/),
-      expect.stringMatching(/^Two OK/),
-    ]);
+    await expect
+      .poll(() => exchanges(page))
+      .toEqual([expect.stringMatching(/^One OK/), expect.stringMatching(/^Two OK/)]);
   });
 });
