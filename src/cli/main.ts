@@ -11,12 +11,13 @@ import { complain } from './terminal.ts';
   packagePath('dist', '.cache'),
 );
 
-// A reader that has had enough, such as `head`, is no fault, and must not take a server down.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error) => {
-    if (codeOf(error) !== 'EPIPE' && codeOf(error) !== 'EIO') throw error;
-  });
-}
+// Output that cannot be written must not take a server down. A reader that has had enough, such as `head`, is no fault.
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error) => {
+  if (codeOf(error) === 'EPIPE' || codeOf(error) === 'EIO' || process.exitCode) return;
+  complain(`retinue: Some output was lost (${messageOf(error)}). Make room for it, or send it elsewhere.`);
+  process.exitCode = 1;
+});
 
 try {
   await createProgram().parseAsync();

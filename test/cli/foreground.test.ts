@@ -1,11 +1,16 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { packagePath } from '../../src/base/package.ts';
 import { readProcessTable } from '../../src/process/process-table.ts';
+import { Api } from '../support/api.ts';
 import { runCli, spawnCli, spawnServer } from '../support/cli.ts';
 import { describeOnPostgres } from '../support/databases.ts';
 import { mockModel } from '../support/model.ts';
-import { scratch } from '../support/scratch.ts';
+import { describeWith } from '../support/needs.ts';
+import { bareEnvironment, scratch } from '../support/scratch.ts';
 import { HELPER } from '../support/server.ts';
 
 const STUBBORN = {
@@ -124,5 +129,36 @@ describe('a private server', () => {
       env: { RETINUE_DATABASE: 'missing/a.sqlite' },
     });
     expect([code, stderr]).toEqual([1, expect.stringMatching(/^retinue: \S+a\.sqlite cannot be used.*\n$/)]);
+  });
+});
+
+const fullDevice = { isMet: existsSync('/dev/full'), remedy: 'there is no /dev/full; use Linux.' };
+
+describeWith('a server whose output goes to a full disk', fullDevice, () => {
+  test('says so once, and serves on', async () => {
+    const dir = scratch(HELPER);
+    const full = openSync('/dev/full', 'w');
+    const args = [packagePath('dist/cli.js'), ...'start --port 0 --sandbox off --model mock'.split(' ')];
+    const env = bareEnvironment((await mockModel()).env);
+    const server = spawn(process.execPath, args, { cwd: dir, env, stdio: ['ignore', full, 'pipe'] });
+    closeSync(full);
+
+    const ended = once(server, 'close');
+    onTestFinished(async () => {
+      server.kill('SIGKILL');
+      await ended;
+    });
+    let stderr = '';
+    server.stderr?.on('data', (text) => {
+      stderr += text;
+    });
+
+    const info = join(dir, '.retinue/server.json');
+    await expect.poll(() => stderr).toContain('ENOSPC');
+    await expect.poll(() => existsSync(info)).toBe(true);
+    const { url, key } = JSON.parse(readFileSync(info, 'utf8'));
+    const api = new Api(url, key);
+    expect((await api.ask(await api.newChat(), 'Hello')).text).toBe('OK');
+    expect(stderr.match(/ENOSPC/g)).toHaveLength(1);
   });
 });
