@@ -13,8 +13,8 @@ import { changesOf, recordBooks } from './record.ts';
 /** The books' diagnostics changed, whether or not an agent did. */
 export const diagnosticsChanged = topic('diagnostics');
 
-/** A shared volume reports no changes made on other machines. */
-const SHARED_VOLUME_SWEEP_MS = MINUTE_MS;
+/** No watcher sees another machine change a shared volume, or the network or folder come back that a broken book lacks. */
+const SWEEP_MS = MINUTE_MS;
 
 /** Keeps the recorded agents in step with the files in `agents/`. */
 export class Bookshelf {
@@ -28,7 +28,8 @@ export class Bookshelf {
   ) {
     this.#loop = new Loop('Reading the books', deps, async () => {
       await this.#read();
-      return deps.db.dialect === 'postgres' ? SHARED_VOLUME_SWEEP_MS : null;
+      const isAnyBroken = [...this.#diagnostics.values()].flat().some(({ severity }) => severity === 'error');
+      return isAnyBroken || deps.db.dialect === 'postgres' ? SWEEP_MS : null;
     });
     this.#watcher = new FolderWatcher(deps.log, this.#loop.wake);
   }

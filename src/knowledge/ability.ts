@@ -65,17 +65,18 @@ export class Knowledge implements Ability {
     return statusesOf(this.deps.db, sources);
   }
 
-  /** One after another, since an agent's chats share its workspace. A failure costs only the copies. */
+  /** One after another, since an agent's chats share its workspace. A failure costs only this turn's copies. */
   #copy(agent: Agent, sources: SourceStatus[]): Promise<void> {
     const revisions = sources.map(({ id, revision }) => `${id} ${revision}`).join();
     const last = this.#copied.get(agent.id);
     if (last?.revisions === revisions && hasCopies(agent.workspace)) return last.done;
 
-    const done = Promise.resolve(last?.done)
+    const done: Promise<void> = Promise.resolve(last?.done)
       .then(() => copyKnowledge(this.deps, agent.workspace, sources))
-      .catch((error) =>
-        this.deps.log.warn(`The knowledge of ${agent.name} could not be copied to its workspace`, error),
-      );
+      .catch((error) => {
+        this.deps.log.warn(`The knowledge of ${agent.name} could not be copied to its workspace`, error);
+        if (this.#copied.get(agent.id)?.done === done) this.#copied.delete(agent.id);
+      });
 
     this.#copied.set(agent.id, { revisions, done });
     return done;

@@ -1,6 +1,9 @@
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { MINUTE_MS } from '../../src/base/clock.ts';
+import { site } from '../knowledge/documents.ts';
+import { ManualClock } from '../support/clock.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
 
@@ -77,4 +80,20 @@ test('removing agents/ archives its agents and suspends their turns, and putting
   writeFiles(dir, { 'agents/helper.book': 'Helper\n\nGOAL Help.\n' });
   expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
   expect(await agents()).toMatchObject([{ id, book: { version: 1 } }]);
+});
+
+test('a book whose parent could not be fetched at the start is read again by itself', async () => {
+  let status = 503;
+  const url = await site((_, response) => response.writeHead(status).end('Parent\nRULE Be kind.'));
+  const clock = new ManualClock();
+  const server = await testServer({
+    clock,
+    files: { 'agents/child.book': `Child\nFROM ${url}/parent.book` },
+  });
+  await server.core.bookshelf.refresh();
+  expect((await server.api.get('agents')).items).toEqual([]);
+
+  status = 200;
+  clock.advance(MINUTE_MS);
+  await expect.poll(async () => (await server.api.get('agents')).items).toMatchObject([{ name: 'Child' }]);
 });

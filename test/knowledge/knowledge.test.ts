@@ -205,6 +205,13 @@ test('no link leads the copies out of the workspace, nor the index out of a fold
   expect(await server.sent('Hello')).toContain('apples');
   expect(await server.find('secret')).toEqual([]);
   expect(readdirSync(outside)).toEqual(['private.md']);
+
+  // Copies that could not be made are made at the next turn.
+  const copies = join(server.workspace(), 'knowledge');
+  rmSync(copies);
+  mkdirSync(copies);
+  await server.sent('Again');
+  expect(readFileSync(join(copies, 'docs/a.md'), 'utf8')).toBe('apples');
 });
 
 test('a source that fails or hangs is shown on the agent, and blocks no chat', async () => {
