@@ -4,7 +4,7 @@ import { describeExit } from '../process/child.ts';
 import { allowedEnvironment, type Environment } from '../process/environment.ts';
 import { findProgram } from '../process/find-program.ts';
 import { type Finished, runProgram } from '../process/run-program.ts';
-import type { Driver, Host, Probe, SessionSpec } from './contract.ts';
+import { type Driver, failed, type Host, type Probe, type SessionSpec } from './contract.ts';
 import { withoutKeys } from './model-error.ts';
 import { type SignIn, type SignInSources, SignIns, variables } from './sign-in.ts';
 import { type Connection, failureOf, HarnessError, WarmSession } from './warm-session.ts';
@@ -56,13 +56,13 @@ export function nativeDriver<Found extends SignIn>(
       new WarmSession(host.clock, async ({ conversationId }) => {
         const command = locate(host, vendor);
         const signIn = (await signIns.choose(spec.confinement !== null)) ?? notSignedIn();
-        return discreet(connect({ command, spec, signIn, conversationId }), signIn);
+        return reworded(connect({ command, spec, signIn, conversationId }), signIn, signIns.adviceOn(signIn));
       }),
   };
 }
 
-/** A provider may quote a key back in its refusal, and a failure is shown in the chat. */
-function discreet(connection: Connection, { env }: SignIn): Connection {
+/** Fits a failure for the chat: without any key that the provider quoted back, and with advice on a refused sign-in. */
+function reworded(connection: Connection, { env }: SignIn, advice: string | undefined): Connection {
   const secrets = Object.values(variables(env, /KEY|TOKEN/));
 
   return {
@@ -71,10 +71,13 @@ function discreet(connection: Connection, { env }: SignIn): Connection {
     async turn(request) {
       const outcome = await connection.turn(request);
       if (outcome.type !== 'failed') return outcome;
-      return {
-        ...outcome,
-        failure: { ...outcome.failure, message: withoutKeys(outcome.failure.message, secrets) },
-      };
+
+      const { kind, message, retryAt } = outcome.failure;
+      return failed(
+        kind,
+        paragraphs(withoutKeys(message, secrets), kind === 'not-signed-in' && advice),
+        retryAt,
+      );
     },
   };
 }

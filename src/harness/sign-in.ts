@@ -44,6 +44,13 @@ export class SignIns<Found extends SignIn> {
     const login = this.#found?.login;
     return login && (login.confinable || !isConfined) ? login : this.sources.key();
   }
+
+  /** What to add when the model refuses this sign-in, lest someone add a key and wait in vain. */
+  adviceOn(signIn: Found): string | undefined {
+    if (signIn !== this.#found?.login) return undefined;
+    const remedy = signIn.loginDir ? `delete ${signIn.loginDir}` : 'sign the harness out';
+    return `It was its login that was refused, and a login goes before a key. To use a key, ${remedy}.`;
+  }
 }
 
 /** The named variables that have a value. */

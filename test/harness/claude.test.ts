@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
@@ -53,6 +53,30 @@ describeWith('Claude Code', testBinary('claude'), () => {
 
     host.sandboxMode = 'on';
     expect(await probe()).toMatchObject({ billing: 'tokens', confinable: true });
+  });
+
+  test('says of a refused login that a key would not help', async () => {
+    const { model, home, probe, open } = await rig(withKey);
+    model.will(claude.unauthorized);
+    const refused = (message: unknown) => ({ outcome: failure('not-signed-in', { message }) });
+    expect(await open().ask('Hello.')).toMatchObject(
+      refused(expect.not.stringContaining('goes before a key')),
+    );
+
+    writeFiles(join(home, '.claude'), dummyLogin('dummy-everyday'));
+    await probe();
+    expect(await open().ask('Hello.')).toMatchObject(refused(expect.stringContaining('goes before a key')));
+  });
+
+  test('does not go over to a key because the check of its login died', async () => {
+    const { env, probe } = await rig(withKey);
+    const bin = env.PATH ?? '';
+    rmSync(join(bin, 'claude'));
+    writeFiles(bin, { claude: '#!/bin/sh\n[ "$1" = --version ] || kill -KILL $$\n' });
+
+    expect(await probe()).toMatchObject({
+      failure: { message: expect.stringContaining('claude auth status') },
+    });
   });
 
   describeWith('with a login of its own', bubblewrap, () => {

@@ -6,6 +6,7 @@ import type { Host } from '../contract.ts';
 import { parseMessage } from '../harness-process.ts';
 import { askProgram, type Vendor } from '../native.ts';
 import { type SignIn, type SignInSources, variables } from '../sign-in.ts';
+import { HarnessError } from '../warm-session.ts';
 
 export const CLAUDE: Vendor = {
   title: 'Claude Code',
@@ -43,7 +44,15 @@ export function signInSources(host: Host): SignInSources<SignIn> {
 
     // A sign-in that rests on the user's settings would be gone in a session, which loads none.
     const args = ['--setting-sources=', 'auth', 'status'];
-    const { stdout } = await askProgram(host, CLAUDE, args, { ...QUIET, ...env });
+    const { stdout, code, cutOff } = await askProgram(host, CLAUDE, args, { ...QUIET, ...env });
+    // To take this for "no login" would move a subscriber on to a key that bills.
+    if (cutOff || code === null) {
+      throw new HarnessError(
+        'crash',
+        'Claude Code did not say whether it is signed in. Try "claude auth status".',
+      );
+    }
+
     const status = Status.safeParse(parseMessage(stdout)).data;
     if (!status?.loggedIn) return undefined;
 
