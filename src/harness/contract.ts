@@ -151,6 +151,8 @@ export interface Failure {
     | 'not-signed-in'
     | 'usage-limit'
     | 'rate-limit'
+    /** The network, or the model's server, is down. */
+    | 'unreachable'
     | 'context-overflow'
     | 'conversation-lost'
     | 'refusal'

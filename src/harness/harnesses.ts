@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { SECOND_MS } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Definition, HarnessChoice, HarnessName, ModelChoice } from '../book/definition.ts';
 import { DEFAULT_MODEL } from '../book/model-line.ts';
@@ -18,6 +19,8 @@ export const DETECTED_HARNESSES = [
   'api',
 ] as const satisfies HarnessName[];
 
+const SANDBOX_RECHECK_MS = 30 * SECOND_MS;
+
 /** What a limit or a missing login applies to: targets with the same account are held together. */
 export function accountOf({ name, args, dir, model }: Target): string {
   if (name === 'api') return model.name?.startsWith('anthropic/') ? 'api anthropic' : 'api';
@@ -35,7 +38,7 @@ interface Defaults {
 export class Harnesses {
   readonly #drivers = new Map<HarnessName, Promise<Driver>>();
   readonly #probes = new Map<string, Promise<Probe>>();
-  #sandbox: Promise<SandboxProbe> | undefined;
+  #sandbox: { probing: Promise<SandboxProbe>; trustedUntil: number } | undefined;
   #default: Target | undefined;
 
   constructor(
@@ -96,9 +99,18 @@ export class Harnesses {
     this.#probes.delete(accountOf(target));
   }
 
-  sandbox(): Promise<SandboxProbe> {
-    this.#sandbox ??= probeSandbox(this.host.supervisor, this.host.environment());
-    return this.#sandbox;
+  /** Only success is believed for good: bubblewrap may be installed later, or have had a bad moment. */
+  async sandbox(): Promise<SandboxProbe> {
+    const { clock, supervisor } = this.host;
+    if (!this.#sandbox || this.#sandbox.trustedUntil <= clock.now()) {
+      const probing = probeSandbox(supervisor, this.host.environment());
+      this.#sandbox = { probing, trustedUntil: clock.now() + SANDBOX_RECHECK_MS };
+    }
+
+    const latest = this.#sandbox;
+    const probe = await latest.probing;
+    if (probe.works) latest.trustedUntil = Number.POSITIVE_INFINITY;
+    return probe;
   }
 
   /** Why the target would run outside the sandbox, if it would. */

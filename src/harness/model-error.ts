@@ -21,6 +21,8 @@ const SPENT =
 const BAD_KEY =
   /(invalid|incorrect|missing|expired|no)[ _](x-)?api[ _-]?key|api[ _-]?key.{0,20}(invalid|not valid|missing|expired)|authentication[ _](error|failed|required)|unauthori[sz]ed|unauthenticated|not (logged|signed) in/i;
 const BUSY = /rate[ _-]?limit|too many requests|overloaded|resource[ _]exhausted/i;
+const AWAY =
+  /\bE(CONNREFUSED|CONNRESET|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH|TIMEDOUT)\b|connection (refused|error|failed)|(unable to|cannot|could not) connect|could not be reached|fetch failed|service unavailable|bad gateway|gateway time-?out/i;
 const REFUSED = /content[ _](policy|filter|management)|usage polic|flagged/i;
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
@@ -41,7 +43,12 @@ export function classifyModelError(error: ModelError, now: number): Omit<Failure
   if (REFUSED.test(text)) return { kind: 'refusal' };
 
   const isOurMistake = status >= 300 && status < 500 && ![408, 409, 425].includes(status);
-  return isOurMistake ? { kind: 'misconfigured' } : { kind: 'crash', retryAt };
+  return isOurMistake ? { kind: 'misconfigured' } : { kind: breakdownOf(error), retryAt };
+}
+
+/** For an error that is neither a limit nor our mistake. A 500 is no outage: one request alone may cause it. */
+export function breakdownOf({ text, status = 0 }: ModelError): 'unreachable' | 'crash' {
+  return [502, 503, 504].includes(status) || AWAY.test(text) ? 'unreachable' : 'crash';
 }
 
 /** Hides the given secrets, and anything else that looks like a key: an API may quote one back. */

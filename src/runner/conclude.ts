@@ -8,13 +8,13 @@ import { accountOf } from '../harness/harnesses.ts';
 import type { Effect } from '../queue/ability.ts';
 import { endTurn } from '../queue/end.ts';
 import { fence, StaleAttempt } from '../queue/fence.ts';
-import { failAttempt, release } from '../queue/release.ts';
+import { failAttempt, postpone, release } from '../queue/release.ts';
 import { announceTurn } from '../queue/transition.ts';
 import { lockTurn, type Turn, updateTurn } from '../queue/turn.ts';
-import { QUIET_REPLY } from './context.ts';
 import type { Exchange } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { LiveAttempt } from './live-attempt.ts';
+import { QUIET_REPLY } from './quiet.ts';
 import { errorOf, type Verdict } from './verdict.ts';
 
 export interface Conclusion {
@@ -60,6 +60,9 @@ export async function conclude(
     case 'retry':
       if (conversation && verdict.forgetsConversation) await forgetConversation(tx, conversation);
       return failAttempt(tx, turn, verdict.error, { maxAttempts, retryAt: verdict.retryAt });
+
+    case 'postpone':
+      return postpone(tx, turn, verdict.error, verdict.waitMs);
 
     case 'fail':
       return void (await endTurn(tx, turn, { state: 'failed', error: verdict.error }));

@@ -6,8 +6,7 @@ import type { Database } from '../db/database.ts';
 import type { Attempt } from '../queue/ability.ts';
 import { viewOfAction } from '../queue/approval.ts';
 import type { AttemptRow } from '../queue/end.ts';
-
-export const QUIET_REPLY = 'NOTHING_TO_REPORT';
+import { QUIET_REPLY } from './quiet.ts';
 
 const SHOWN_CALLS = 30;
 const SHOWN_RESULT_CHARS = 4000;

@@ -9,6 +9,7 @@ import { contextOf } from './context.ts';
 import type { RunnerDeps } from './deps.ts';
 import { instructionsOf } from './instructions.ts';
 import type { LiveAttempt } from './live-attempt.ts';
+import { withoutQuietRepeats } from './quiet.ts';
 import { specOf } from './session-spec.ts';
 import { Unanswered } from './unanswered.ts';
 
@@ -52,7 +53,7 @@ export async function converse(
       unanswered.note,
       ...preparations.map(({ context }) => context),
     ),
-    history,
+    history: withoutQuietRepeats(history),
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,

@@ -3,7 +3,10 @@ import { type CancelTimer, type Clock, MINUTE_MS } from '../base/clock.ts';
 export const DEFAULT_TIMEOUT_MS = 30 * MINUTE_MS;
 export const SILENCE_MS = 10 * MINUTE_MS;
 
-/** An attempt's two time-outs. A running tool is not silence, and waiting for someone else counts toward neither. */
+/**
+ * An attempt's two time-outs. A running tool is not silence. Waiting for someone else counts toward neither, nor does
+ * the time that the machine sleeps.
+ */
 export class Deadlines {
   #endsAt: number;
   #heardAt: number;
@@ -47,8 +50,7 @@ export class Deadlines {
 
   /** The timer is not moved at each sign of life. When it fires, it looks at what is true then. */
   #check(): void {
-    this.#cancelTimer?.();
-    if (this.#isStopped || this.#waits > 0) return;
+    if (this.#isStopped || this.#waits > 0 || this.#cancelTimer) return;
 
     if (this.isToolRunning()) this.heard();
     const now = this.clock.now();
@@ -56,6 +58,20 @@ export class Deadlines {
 
     if (now >= this.#endsAt) this.onPassed('timeout');
     else if (now >= silentAt) this.onPassed('silence');
-    else this.#cancelTimer = this.clock.after(Math.min(this.#endsAt, silentAt) - now, () => this.#check());
+    else this.#checkAt(Math.min(this.#endsAt, silentAt));
+  }
+
+  /** A timer stands still while the machine sleeps, so it is late by just that long. */
+  #checkAt(time: number): void {
+    this.#cancelTimer = this.clock.after(time - this.clock.now(), () => {
+      const now = this.clock.now();
+      const sleptMs = Math.max(now - time, 0);
+
+      this.#endsAt += sleptMs;
+      this.#heardAt = Math.min(this.#heardAt + sleptMs, now);
+      this.#waitingSince = Math.min(this.#waitingSince + sleptMs, now);
+      this.#cancelTimer = undefined;
+      this.#check();
+    });
   }
 }

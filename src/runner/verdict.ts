@@ -6,11 +6,14 @@ import type { TurnError } from '../queue/turn.ts';
 import type { Exchange } from './converse.ts';
 import { SILENCE_MS } from './deadlines.ts';
 import type { Interruption, LiveAttempt } from './live-attempt.ts';
+import { patienceMs } from './patience.ts';
 
 /** What is to become of a turn, now that its attempt is over. */
 export type Verdict =
   | { type: 'answer'; effects: Effect[] }
   | { type: 'retry'; error: TurnError; retryAt?: number; forgetsConversation?: boolean }
+  /** The same again, unspent, once the model may be back. */
+  | { type: 'postpone'; error: TurnError; waitMs: number }
   | { type: 'fail'; error: TurnError }
   /** The same again, unspent, in a new conversation. */
   | { type: 'afresh'; error: TurnError }
@@ -66,6 +69,11 @@ export function verdictOf(
     case 'misconfigured':
       return { type: 'fail', error: errorOf(failure) };
     case 'rate-limit':
+    case 'unreachable': {
+      const waitMs = patienceMs(attempt, failure, earlier);
+      if (waitMs) return { type: 'postpone', error: errorOf(failure), waitMs };
+      return { type: 'retry', error: errorOf(failure), retryAt: failure.retryAt };
+    }
     case 'crash':
     case 'silence':
       return { type: 'retry', error: errorOf(failure), retryAt: failure.retryAt };

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { describeWith, testBinary } from '../support/needs.ts';
+import { freePort } from '../support/port.ts';
 import { bubblewrap } from '../support/sandbox.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { failure } from './conformance.ts';
@@ -25,6 +26,16 @@ require('node:readline').createInterface({ input: process.stdin }).on('line', (l
 
 for (const subject of [claude, codex]) {
   describeWith(`${subject.name} as an agent's harness`, testBinary(subject.program), () => {
+    test('tells an outage from a crash', async () => {
+      const { model, open } = await rig(subject);
+      model.will({ status: 503, body: { error: { message: 'Down for repairs' } } });
+      expect((await open().ask('Hello.')).outcome).toMatchObject(failure('unreachable'));
+
+      const closed = `http://127.0.0.1:${await freePort()}`;
+      const offline = await rig({ ...subject, environment: (_, home) => subject.environment(closed, home) });
+      expect((await offline.open().ask('Hello.')).outcome).toMatchObject(failure('unreachable'));
+    });
+
     test('asks before an edit with its diff, and tells the model why it was denied', async () => {
       const { model, workspace, open } = await rig(subject);
       const { ask } = open();

@@ -145,6 +145,28 @@ test('a wake-up that said something before a tool call is not quiet, however it 
   expect(await api.turn(slot?.turnId ?? '')).toMatchObject({ isQuiet: false });
 });
 
+test('a wake-up is shown the reports before it, and of the quiet ones only the last', async () => {
+  const replies = [
+    'NOTHING_TO_REPORT',
+    'The disk is full.',
+    'NOTHING_TO_REPORT',
+    'NOTHING_TO_REPORT',
+    'Done.',
+  ];
+  const { clock, model, set, recorded } = await planRig();
+  const { id } = await set({ intervalMs: HOUR_MS });
+
+  for (const [index, reply] of replies.entries()) {
+    model.script = () => reply;
+    clock.advance(HOUR_MS);
+    await recorded(id, ...Array(index + 1).fill('answered'));
+  }
+  const history = model.requests.at(-1)?.body.messages.slice(1, -1);
+  expect(history).toMatchObject(
+    ['Check.', 'The disk is full.', 'Check.', 'NOTHING_TO_REPORT'].map((content) => ({ content })),
+  );
+});
+
 test('a plan that is only made longer keeps its next slot', async () => {
   const { api, clock, set } = await planRig();
   const { id, dueAt } = await set({ intervalMs: 7 * DAY_MS });

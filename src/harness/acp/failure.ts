@@ -14,6 +14,7 @@ const UNKNOWN_MODEL =
 const REMEDIES: Partial<Record<Failure['kind'], string>> = {
   'usage-limit': 'Wait for the limit to reset, or raise it with the vendor.',
   'rate-limit': 'Try again later.',
+  unreachable: 'Check the network, or try again later.',
   'context-overflow': 'Send less, or begin a new chat.',
   refusal: 'Reword the message.',
   misconfigured: "Check the book's HARNESS and MODEL lines.",

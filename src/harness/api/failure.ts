@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { clip, printable } from '../../base/text.ts';
 import type { Failure } from '../contract.ts';
-import { classifyModelError, withoutKeys } from '../model-error.ts';
+import { breakdownOf, classifyModelError, withoutKeys } from '../model-error.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { ApiError } from './model.ts';
 
@@ -23,7 +23,10 @@ export function failureOf(error: ApiError, endpoint: Endpoint, now: number): Fai
   const { headers, body } = error.response;
   if (error.response.status === undefined && body === undefined) {
     const remedy = `Check that it is running and that ${vendor}_BASE_URL is right, then try again.`;
-    return { kind: 'crash', message: `${api} ${quote(error.message)}. ${remedy}` };
+    return {
+      kind: breakdownOf({ text: error.message }),
+      message: `${api} ${quote(error.message)}. ${remedy}`,
+    };
   }
 
   // An error within a stream has its status in the body, if anywhere.

@@ -1,4 +1,5 @@
 import { failed, type Outcome } from '../contract.ts';
+import { breakdownOf } from '../model-error.ts';
 import type { Result } from './protocol.ts';
 import { CLAUDE } from './sign-in.ts';
 
@@ -40,5 +41,5 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
   if (has('model_not_found')) {
     return failed('misconfigured', `${message}\n\nCorrect the MODEL line, or --model.`);
   }
-  return failed('crash', message);
+  return failed(breakdownOf({ text: said, status: status ?? undefined }), message);
 }

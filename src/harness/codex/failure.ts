@@ -1,5 +1,6 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import { type Failure, failed, type Outcome } from '../contract.ts';
+import { breakdownOf } from '../model-error.ts';
 import type { Limits, TurnError } from './protocol.ts';
 import { CODEX } from './sign-in.ts';
 
@@ -35,7 +36,7 @@ export interface Exhaustion {
 
 export function outcomeOf({ message, codexErrorInfo: info }: TurnError, exhaustion?: Exhaustion): Outcome {
   const cause = typeof info === 'string' ? info : Object.values(info ?? {})[0]?.httpStatusCode;
-  const kind = KINDS[cause ?? ''] ?? 'crash';
+  const kind = KINDS[cause ?? ''] ?? breakdownOf({ text: message, status: Number(cause) });
   const remedy = REMEDIES[kind];
   const retryAt = kind === 'usage-limit' ? exhaustion?.resetsAt : undefined;
   return failed(kind, remedy ? `Codex: ${message}\n\n${remedy}` : `Codex: ${message}`, retryAt);

@@ -114,6 +114,12 @@ test.each<[object, string]>([
   [error(-32603, 'You have hit your weekly limit'), 'usage-limit'],
   [error(-32603, "This model's maximum context length is 8192 tokens"), 'context-overflow'],
   [error(-32603, 'The model `big` does not exist'), 'misconfigured'],
+  // What Gemini CLI, Qwen Code, OpenCode, Cline and Copilot say of a closed port. They take up to a minute to say it.
+  [error(-32603, 'exception TypeError: fetch failed sending request'), 'unreachable'],
+  [error(-32603, 'Connection error.'), 'unreachable'],
+  [error(-32603, 'Cannot connect to API: Unable to connect.'), 'unreachable'],
+  [error(-32603, 'Could not connect to local model provider'), 'unreachable'],
+  [error(-32603, '503 Down for repairs'), 'unreachable'],
   [error(-32603, 'Oops'), 'crash'],
   [stops('refusal'), 'refusal'],
   [stops('max_tokens'), 'context-overflow'],

@@ -31,6 +31,7 @@ test.each<[number, object, Record<string, string>, string, number?]>([
     DAY_MS,
   ],
   [503, { message: 'Overloaded' }, {}, 'rate-limit'],
+  [502, { message: 'No upstream' }, {}, 'unreachable'],
   [500, { message: 'Oops' }, {}, 'crash'],
 ])('%i with %j and %j is typed as %s', async (status, error, headers, kind, waitMs) => {
   const model = await mockModel(() => ({ status, body: { error }, headers }));
@@ -92,6 +93,7 @@ test('a server that is down is named, without the password in its address', asyn
   await new Promise((resolve) => server.close(resolve));
   const { failure } = await apiAgent({ OPENAI_BASE_URL: url.replace('//', '//me:hunter2@') }).ask();
 
+  expect(failure?.kind).toBe('unreachable');
   expect(failure?.message).toContain(`The model API at ${url} could not be reached (connect ECONNREFUSED`);
   expect(failure?.message).not.toContain('hunter2');
 });
