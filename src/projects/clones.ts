@@ -36,13 +36,15 @@ export class Clones {
   constructor(private readonly deps: ClonesDeps) {}
 
   /** Clones what is missing, and fetches for a turn that nobody attends. Returns what the agent should know. */
-  async prepare({ agent, turn, signal }: Attempt): Promise<string> {
+  async prepare(attempt: Attempt): Promise<string> {
+    const { agent, turn, signal } = attempt;
     const notes = agent.definition.projects.map(async (source) => {
       const { name } = source;
       try {
         if (turn.lane !== 'unattended' && hasFile({ agent, name }, '.git')) return '';
 
-        await unlessAborted(this.#update(agent, source), signal);
+        // Git has a time limit of its own, and its silence is not the harness's.
+        await attempt.waitFor(unlessAborted(this.#update(agent, source), signal));
         return `projects/${name} was fetched just now. Its origin/* branches are current; nothing was merged.`;
       } catch (error) {
         if (!signal.aborted) {

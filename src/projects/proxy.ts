@@ -17,8 +17,13 @@ export function proxyTo(port: number): Site {
     serve(request, response) {
       const upstream = forward(request)
         .on('response', (answer) => {
-          response.writeHead(Math.max(answer.statusCode ?? 502, 200), outward(answer.headers, port));
-          pipeline(answer, response, ignore);
+          try {
+            response.writeHead(Math.max(answer.statusCode ?? 502, 200), outward(answer.headers, port));
+            pipeline(answer, response, ignore);
+          } catch {
+            // Node reads headers that it will not write, and nothing catches a throw from a listener.
+            response.destroy();
+          }
         })
         .on('error', (error) =>
           sayPlainly(response, 502, `The project's server gave no answer (${messageOf(error)}).`),
@@ -65,7 +70,7 @@ function inward(
 
 /** A redirect to the server's own port would take the browser round the gateway. */
 function outward(
-  { location, 'set-cookie': cookies, ...rest }: IncomingHttpHeaders,
+  { location, 'set-cookie': cookies, 'content-length': length, ...rest }: IncomingHttpHeaders,
   port: number,
 ): IncomingHttpHeaders {
   const own = new RegExp(`^(https?:)?//(localhost|127\\.0\\.0\\.1):${port}(/+|(?=[?#])|$)`, 'i');
@@ -73,5 +78,7 @@ function outward(
     ...rest,
     ...(location && { location: location.replace(own, '/') }),
     ...(cookies && { 'set-cookie': cookies.filter(isProjects) }),
+    // Last, since after a length Node refuses a file name that is not ASCII.
+    ...(length && { 'content-length': length }),
   };
 }

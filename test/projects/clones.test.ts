@@ -2,8 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { MINUTE_MS } from '../../src/base/clock.ts';
 import { findProgram } from '../../src/process/find-program.ts';
+import { site } from '../knowledge/documents.ts';
 import { runCli } from '../support/cli.ts';
+import { ManualClock } from '../support/clock.ts';
 import { describeWith } from '../support/needs.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
@@ -149,6 +152,23 @@ describeWith('USE PROJECT', GIT, () => {
     expect(logs.find(({ level }) => level === 'warn')?.text).toContain(
       'does not appear to be a git repository',
     );
+  });
+
+  test("does not take a remote that hangs for the harness's silence", async () => {
+    let hangUp: (() => void) | undefined;
+    const url = await site((_, response) => {
+      hangUp = () => response.writeHead(500).end();
+    });
+    const clock = new ManualClock();
+    const files = { 'agents/helper.book': `Helper\nUSE PROJECT ${url}/app.git\n` };
+    const { api, model } = await testServer({ clock, files });
+    const turn = await api.send(await api.newChat(), 'Hello');
+
+    await expect.poll(() => hangUp).toBeDefined();
+    clock.advance(10 * MINUTE_MS);
+    hangUp?.();
+    await api.until(turn, { state: 'answered', attempts: 1 });
+    expect(JSON.stringify(model.requests[0]?.body)).toContain('projects/app could not be fetched');
   });
 
   test('falls back on CLAUDE.md, and follows no link', async () => {

@@ -18,6 +18,11 @@ const SITE = { 'index.html': '<h1>Hello</h1>', 'my docs/index.html': 'Docs', '.e
 const APP = {
   'package.json': '{"scripts":{"dev":"node server.cjs"}}',
   'server.cjs': `require('http').createServer(({ url, headers }, response) => {
+    const raw = {
+      '/file': '200 OK\\r\\nContent-Length: 2\\r\\nContent-Disposition: attachment; filename="přehled.csv"\\r\\n\\r\\nok',
+      '/odd': '304 Not Modified\\r\\nTrailer: x\\r\\n\\r\\n',
+    }[url];
+    if (raw) return response.socket.end('HTTP/1.1 ' + raw);
     if (url === '/away') response.writeHead(302, { location: 'http://' + headers.host + '/back' });
     else response.setHeader('set-cookie', ['retinue_4440=forged', 'theme=dark']);
     const sees = require('fs').existsSync('../../../../server.json');
@@ -162,6 +167,18 @@ describe('a dev script', () => {
     clock.advance(30 * MINUTE_MS);
     await expect.poll(() => isAlive(pid)).toBe(false);
     expect((await api.get('agents/helper/projects')).items).toEqual([{ name: 'site', runtime: null }]);
+  });
+
+  test('may send any headers without taking Retinue down', async () => {
+    const { api, start } = await setUp(APP, { files: ALLOWED });
+    const { get } = await visit(await start(), api.key);
+
+    const file = await get('/file');
+    const disposition = Buffer.from(file.headers.get('content-disposition') ?? '', 'latin1').toString();
+    expect([disposition, await file.text()]).toEqual(['attachment; filename="přehled.csv"', 'ok']);
+
+    await expect(get('/odd')).rejects.toThrow();
+    expect((await get('/')).status).toBe(200);
   });
 
   test('counts as a command under PERMISSIONS', async () => {
