@@ -80,3 +80,18 @@ export async function addMessage(
 export async function postNotice(tx: Tx, turn: { id: string; chatId: string }, text: string): Promise<void> {
   await addMessage(tx, { chatId: turn.chatId, turnId: turn.id, role: 'notice', text });
 }
+
+/** For what each of a turn's attempts may find anew. */
+export async function postNoticeOnce(
+  tx: Tx,
+  turn: { id: string; chatId: string; position: number },
+  text: string,
+): Promise<void> {
+  const posted = await tx.sql
+    .selectFrom('messages')
+    .select('id')
+    .where('position', '>=', turn.position)
+    .where((eb) => eb.and({ chatId: turn.chatId, turnId: turn.id, role: 'notice', text: storable(text) }))
+    .executeTakeFirst();
+  if (!posted) await postNotice(tx, turn, text);
+}

@@ -9,6 +9,8 @@ import type { Supervisor } from '../process/supervisor.ts';
 export interface Driver {
   /** Whether the harness remembers a conversation by an id, and so is given only the messages that it missed. */
   readonly keepsHistory: boolean;
+  /** Whether an attempt that fails leaves its conversation as it was. */
+  readonly undoesFailures?: boolean;
   /** Finds out whether the target's account can answer, whichever of its models is asked for. Never calls one. */
   probe(target: Target): Promise<Probe>;
   /** Cheap: a process starts with the first turn. */

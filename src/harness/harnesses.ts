@@ -58,7 +58,9 @@ export class Harnesses {
     for (const name of DETECTED_HARNESSES) {
       if (this.#default) break;
       const target = this.#targetOf({ name, args: [], model: null, dir: '.' }, this.defaults.model);
-      if ((await this.probe(target)).usable) this.#default = target;
+      const probe = await this.probe(target);
+      // One that is only slow to say is waited for: the next in line may bill by the token.
+      if (probe.usable || probe.failure.kind === 'silence') this.#default = target;
     }
     return this.#default;
   }

@@ -34,7 +34,7 @@ export function classifyModelError(error: ModelError, now: number): Omit<Failure
 
   if (status === 401) return { kind: 'not-signed-in' };
   if (status === 402 || SPENT.test(text)) return { kind: 'usage-limit', retryAt };
-  if (status === 413 || (OVERFLOW.test(text) && status !== 429)) return { kind: 'context-overflow' };
+  if (status === 413 || (isOverflow(text) && status !== 429)) return { kind: 'context-overflow' };
   if (status === 429 || status === 529 || BUSY.test(text)) {
     const isLong = retryAt !== undefined && retryAt - now > LONGEST_RATE_LIMIT_MS;
     return { kind: isLong ? 'usage-limit' : 'rate-limit', retryAt };
@@ -44,6 +44,10 @@ export function classifyModelError(error: ModelError, now: number): Omit<Failure
 
   const isOurMistake = status >= 300 && status < 500 && ![408, 409, 425].includes(status);
   return isOurMistake ? { kind: 'misconfigured' } : { kind: breakdownOf(error), retryAt };
+}
+
+export function isOverflow(text: string): boolean {
+  return OVERFLOW.test(text);
 }
 
 /** For an error that is neither a limit nor our mistake. A 500 is no outage: one request alone may cause it. */

@@ -112,5 +112,8 @@ async function versionOf(host: Host, vendor: Vendor): Promise<string | undefined
 
   const cause = `"${vendor.program} --version" ${describeExit(finished)}.`;
   const remedy = `Install it again: "npm install -g ${vendor.npmPackage}".`;
-  throw new HarnessError('not-installed', paragraphs(`${cause} ${remedy}`, finished.stderr));
+  throw new HarnessError(
+    finished.cutOff === 'time' ? 'silence' : 'not-installed',
+    paragraphs(`${cause} ${remedy}`, finished.stderr),
+  );
 }

@@ -10,6 +10,7 @@ import { hook } from '../db/signals.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from '../queue/budget.ts';
 import { enqueue } from '../queue/enqueue.ts';
 import type { Gate } from '../queue/gate.ts';
+import type { WaitingFor } from '../queue/turn.ts';
 import { findTurn, type Turn } from '../queue/turn.ts';
 import { livePlans, lockPlans, type Plan } from './plan.ts';
 import { lastSlotOf, type NewSlot } from './slot.ts';
@@ -40,18 +41,21 @@ export async function obstacleOf(
 
   const open = await tx.sql
     .selectFrom('turns')
-    .select(['id', 'lane', 'state', 'attempts'])
+    .select(['id', 'lane', 'state', 'attempts', 'inputTokens', 'wait'])
     .where('chatId', '=', chat.id)
     .where('endedAt', 'is', null)
     .execute();
   // A single slot follows an unfinished turn only if that turn planned it, or a person ran it early.
-  if (!isSingle(plan) && open.some(({ id }) => id === plan.lastTurnId)) {
-    const cause = blocker?.kind === 'hold' ? ` ${blocker.message}` : '';
+  const last = open.find(({ id }) => id === plan.lastTurnId);
+  if (!isSingle(plan) && last) {
+    const wait: WaitingFor | null = blocker?.kind === 'hold' ? blocker : JSON.parse(last.wait ?? 'null');
+    const cause = wait ? ` ${wait.message}` : '';
     return { reason: `It overlapped the plan's last wake-up, which had not finished.${cause}`, until };
   }
 
   const promised = open.filter(
-    (turn) => turn.lane === 'unattended' && turn.state === 'queued' && !turn.attempts,
+    (turn) =>
+      turn.lane === 'unattended' && turn.state === 'queued' && !turn.attempts && turn.inputTokens === null,
   );
   const balances = await balancesOf(tx, deps, deps.agents.require(plan.agentId), { now: tx.now });
   const shortfall = shortfallOf(balances, deps.timeZone(), promised.length);

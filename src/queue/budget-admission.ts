@@ -3,14 +3,13 @@ import type { Database, Tx } from '../db/database.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from './budget.ts';
 import type { Deferral } from './claim.ts';
 import { requeue } from './transition.ts';
-import { lockTurn, type Turn, type WaitingFor } from './turn.ts';
+import { isAskedFor, lockTurn, type Turn, type WaitingFor } from './turn.ts';
 
 type AdmissionDeps = BudgetDeps & { db: Database; agents: Agents };
 
 /** Defers an unattended turn whose agent has spent a budget. The claim that follows is the reservation. */
 export async function admit(tx: Tx, deps: AdmissionDeps, turn: Turn): Promise<Deferral | undefined> {
-  const isAskedFor = turn.userId !== null && (turn.source === 'review' || turn.source === 'wake-up');
-  if (isAskedFor) return undefined;
+  if (isAskedFor(turn)) return undefined;
 
   // Another node may be claiming a turn from another of the agent's chats.
   await tx.lock(`budget ${turn.agentId}`);

@@ -206,3 +206,8 @@ export async function lockTurn(tx: Tx, id: string): Promise<Turn | undefined> {
   await lockChat(tx, turn.chatId);
   return findTurn(tx, id);
 }
+
+/** Whether this is a wake-up or a review that a person set off by hand. */
+export function isAskedFor({ userId, source }: Turn): boolean {
+  return userId !== null && (source === 'review' || source === 'wake-up');
+}

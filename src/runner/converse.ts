@@ -1,8 +1,7 @@
 import { paragraphs } from '../base/text.ts';
-import { type Conversation, findConversation } from '../chats/conversations.ts';
+import type { Conversation } from '../chats/conversations.ts';
 import { readHistory } from '../chats/history.ts';
 import type { Outcome, TurnRequest } from '../harness/contract.ts';
-import { accountOf } from '../harness/harnesses.ts';
 import type { Preparation } from '../queue/ability.ts';
 import type { AttemptRow } from '../queue/end.ts';
 import { contextOf } from './context.ts';
@@ -10,6 +9,7 @@ import type { RunnerDeps } from './deps.ts';
 import { instructionsOf } from './instructions.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 import { withoutQuietRepeats } from './quiet.ts';
+import { conversationToResume } from './resume.ts';
 import { specOf } from './session-spec.ts';
 import { Unanswered } from './unanswered.ts';
 
@@ -34,9 +34,7 @@ export async function converse(
 
   const additions = await Promise.all(deps.abilities.map((ability) => ability.instructions?.(agent)));
   const instructions = instructionsOf(agent.definition, [...additions, chat.instructions]);
-  const resumed = driver.keepsHistory
-    ? await findConversation(db, { chatId: chat.id, account: accountOf(target) })
-    : undefined;
+  const resumed = await conversationToResume(db, driver, attempt, earlier);
 
   const range = { chatId: chat.id, after: resumed?.seenPosition ?? 0, before: turn.position };
   const unanswered = new Unanswered(db);

@@ -12,6 +12,8 @@ export class Deadlines {
   #heardAt: number;
   #waits = 0;
   #waitingSince = 0;
+  /** If the timer fires any later, the machine has slept. */
+  #expectedBy = 0;
   #cancelTimer: CancelTimer | undefined;
   #isStopped = false;
 
@@ -36,7 +38,7 @@ export class Deadlines {
       return await work;
     } finally {
       if (--this.#waits === 0) {
-        this.#endsAt += this.clock.now() - this.#waitingSince;
+        this.#creditWait();
         this.heard();
         this.#check();
       }
@@ -46,6 +48,14 @@ export class Deadlines {
   stop(): void {
     this.#isStopped = true;
     this.#cancelTimer?.();
+  }
+
+  /** A sleep during the wait is part of it, and must not be credited again. */
+  #creditWait(): void {
+    const waitedMs = this.clock.now() - this.#waitingSince;
+    this.#waitingSince += waitedMs;
+    this.#endsAt += waitedMs;
+    this.#expectedBy += waitedMs;
   }
 
   /** The timer is not moved at each sign of life. When it fires, it looks at what is true then. */
@@ -63,13 +73,14 @@ export class Deadlines {
 
   /** A timer stands still while the machine sleeps, so it is late by just that long. */
   #checkAt(time: number): void {
+    this.#expectedBy = time;
     this.#cancelTimer = this.clock.after(time - this.clock.now(), () => {
+      if (this.#waits > 0) this.#creditWait();
       const now = this.clock.now();
-      const sleptMs = Math.max(now - time, 0);
+      const sleptMs = Math.max(now - this.#expectedBy, 0);
 
       this.#endsAt += sleptMs;
       this.#heardAt = Math.min(this.#heardAt + sleptMs, now);
-      this.#waitingSince = Math.min(this.#waitingSince + sleptMs, now);
       this.#cancelTimer = undefined;
       this.#check();
     });

@@ -1,6 +1,7 @@
 import { MINUTE_MS, SECOND_MS } from '../base/clock.ts';
 import type { Failure } from '../harness/contract.ts';
 import type { AttemptRow } from '../queue/end.ts';
+import { isAskedFor } from '../queue/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 const FIRST_WAIT_MS = 15 * SECOND_MS;
@@ -17,8 +18,8 @@ export function patienceMs(
   { retryAt }: Failure,
   earlier: AttemptRow[],
 ): number | undefined {
-  const hasWorked = progress.hasCalledTools || progress.reply.text !== '';
-  if (turn.lane !== 'unattended' || hasWorked || retryAt !== undefined) return undefined;
+  if (turn.lane !== 'unattended' || isAskedFor(turn)) return undefined;
+  if (progress.hasOutput || retryAt !== undefined) return undefined;
 
   const waits = earlier.filter(
     ({ outcome, errorCode }) =>

@@ -1,6 +1,6 @@
 import { type CancelTimer, SECOND_MS } from '../base/clock.ts';
 import { replayOf } from '../chats/events.ts';
-import { postNotice } from '../chats/messages.ts';
+import { postNotice, postNoticeOnce } from '../chats/messages.ts';
 import { saveToolCall, type ToolCall } from '../chats/tool-calls.ts';
 import type { Tx } from '../db/database.ts';
 import type { StoreDeps } from '../db/mirror.ts';
@@ -30,6 +30,7 @@ export class Progress {
   #unsavedUsage: Usage | null = null;
   #saving = Promise.resolve();
   #cancelCheckpoint: CancelTimer | undefined;
+  #hasOutputTokens = false;
   #isClosed = false;
 
   constructor(
@@ -47,6 +48,11 @@ export class Progress {
 
   get isToolRunning(): boolean {
     return this.#runningCalls.size > 0;
+  }
+
+  /** Whether the model has put out anything, which is then paid for. */
+  get hasOutput(): boolean {
+    return this.hasCalledTools || this.#hasOutputTokens || this.reply.bytes + this.#thinking.bytes > 0;
   }
 
   add(event: HarnessEvent): void {
@@ -77,6 +83,7 @@ export class Progress {
         this.#runningCalls.delete(event.id);
         break;
       case 'usage':
+        this.#hasOutputTokens ||= event.outputTokens > 0;
         this.#unsavedUsage = addUsage(this.#unsavedUsage, event);
         this.#planCheckpoint();
         break;
@@ -84,7 +91,7 @@ export class Progress {
         this.conversationId = event.id;
         break;
       case 'warning':
-        this.notice(event.message);
+        this.warn(event.message);
     }
   }
 
@@ -95,6 +102,11 @@ export class Progress {
 
   notice(text: string): void {
     this.#record((tx, turn) => postNotice(tx, turn, text));
+  }
+
+  /** A notice that later attempts do not repeat. */
+  warn(text: string): void {
+    this.#record((tx, turn) => postNoticeOnce(tx, turn, text));
   }
 
   /** Resolves once a write of everything so far has been tried. */

@@ -2,6 +2,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
+import { Harnesses } from '../../src/harness/harnesses.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
 import { bubblewrap } from '../support/sandbox.ts';
 import { writeFiles } from '../support/scratch.ts';
@@ -69,7 +70,7 @@ describeWith('Claude Code', testBinary('claude'), () => {
   });
 
   test('does not go over to a key because the check of its login died', async () => {
-    const { env, probe } = await rig(withKey);
+    const { env, host, probe } = await rig(withKey);
     const bin = env.PATH ?? '';
     rmSync(join(bin, 'claude'));
     writeFiles(bin, { claude: '#!/bin/sh\n[ "$1" = --version ] || kill -KILL $$\n' });
@@ -77,6 +78,8 @@ describeWith('Claude Code', testBinary('claude'), () => {
     expect(await probe()).toMatchObject({
       failure: { message: expect.stringContaining('claude auth status') },
     });
+    const harnesses = new Harnesses(host, { harness: null, model: null, isForced: false });
+    expect(await harnesses.detect()).toMatchObject({ name: 'claude-code' });
   });
 
   describeWith('with a login of its own', bubblewrap, () => {

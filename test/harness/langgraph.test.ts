@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { type Clock, MINUTE_MS, systemClock } from '../../src/base/clock.ts';
 import { packagePath } from '../../src/base/package.ts';
-import { GraphServer } from '../../src/harness/langgraph/graph-server.ts';
+import { GraphServer, type ServerSpec } from '../../src/harness/langgraph/graph-server.ts';
 import { readProcessTable } from '../../src/process/process-table.ts';
 import { ServerProcess } from '../../src/process/server-process/server-process.ts';
 import { Supervisor } from '../../src/process/supervisor.ts';
@@ -80,6 +80,20 @@ test.for([
   });
 });
 
+const pythonSpec = (dir: string): ServerSpec => ({
+  graph: {
+    kind: 'local',
+    language: 'python',
+    file: join(dir, 'graph.py'),
+    exported: 'graph',
+    envFile: undefined,
+    checkpointer: '/saver.py:make',
+  },
+  dir: join(dir, '.state'),
+  env: bareEnvironment(),
+  confinement: null,
+});
+
 test("a .py graph is given to its own Python's CLI, and a start that keeps failing backs off", async () => {
   const waits: number[] = [];
   const clock: Clock = {
@@ -95,24 +109,38 @@ test("a .py graph is given to its own Python's CLI, and a start that keeps faili
   const server = new GraphServer({ supervisor, clock, log: silentLogger, projectDir: dir });
   onTestFinished(async () => void (await server.stop().then(() => supervisor.stop())));
 
-  const graph = {
-    kind: 'local',
-    language: 'python',
-    file: join(dir, 'graph.py'),
-    exported: 'graph',
-  } as const;
-  const spec = {
-    graph: { ...graph, envFile: undefined, checkpointer: '/saver.py:make' },
-    dir: join(dir, '.state'),
-    env: bareEnvironment(),
-    confinement: null,
-  };
+  const spec = pythonSpec(dir);
   for (const _ of [1, 2, 3, 4]) {
     await expect(server.use(spec, new AbortController().signal, async () => {})).rejects.toThrow(
       /-m langgraph_cli dev .* --no-browser --no-reload --allow-blocking.*graph\.py:graph.*saver\.py:make/s,
     );
   }
   expect(waits).toEqual([500, 1000, 2000]);
+});
+
+test('a server that a stopped turn left in an endless loop is replaced', async () => {
+  const dir = scratch({
+    'graph.py': '',
+    '.venv/bin/python': `#!/usr/bin/env node
+      require('http').createServer(({ url }, response) => {
+        response.end(String(process.pid), () => url === '/hang' && Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0));
+      }).listen(process.argv[process.argv.indexOf('--port') + 1], '127.0.0.1');`,
+  });
+  const clock: Clock = {
+    now: () => 0,
+    after: (delayMs, callback) => systemClock.after(delayMs < MINUTE_MS ? 0 : delayMs, callback),
+  };
+  const supervisor = new Supervisor();
+  const server = new GraphServer({ supervisor, clock, log: silentLogger, projectDir: dir });
+  onTestFinished(async () => void (await server.stop().then(() => supervisor.stop())));
+
+  const spec = pythonSpec(dir);
+  const pidAt = async (url: string) => (await fetch(url)).text();
+  const cancel = new AbortController();
+  const first = await server.use(spec, cancel.signal, (url) =>
+    pidAt(`${url}/hang`).finally(() => cancel.abort()),
+  );
+  expect(await server.use(spec, new AbortController().signal, pidAt)).not.toBe(first);
 });
 
 describeWith('a supervised langgraph dev', CLI, () => {
@@ -161,6 +189,16 @@ describeWith('a supervised langgraph dev', CLI, () => {
         ?.join()
         .match(/Who\?|Next|Fine|Die/g),
     ).toEqual(['Who?', 'Next', 'Fine', 'Die']);
+
+    // A thread that has outgrown the model is left for a new one.
+    model.script = ({ toolResults: [result] }) => result ?? callTool('pid', {});
+    await api.ask(chatId, 'Grow');
+    const tooLong = {
+      status: 400,
+      body: { error: { message: 'The maximum context length is 8192 tokens' } },
+    };
+    model.script = ({ body }) => (body.messages.some(({ role }) => role === 'tool') ? tooLong : 'Shorter');
+    expect((await api.ask(chatId, 'More')).text).toBe('Shorter');
   });
 
   test('reports a broken graph with its cause, takes up edits, and stops when idle', async () => {
@@ -243,6 +281,7 @@ describeWith('a supervised langgraph dev', CLI, () => {
     const url = await running.start();
 
     const { api } = await testServer({
+      maxAttempts: 1,
       files: {
         'agents/helper.book': `Helper\nHARNESS langgraph ${url}/ asker`,
         'agents/lost.book': `Lost\nHARNESS langgraph ${url} nobody`,
@@ -254,6 +293,11 @@ describeWith('a supervised langgraph dev', CLI, () => {
 
     const { error } = await api.ended(await api.send(await api.newChat('lost'), 'Hello'));
     expect(error).toMatchObject({ code: 'misconfigured', message: expect.stringContaining('"nobody"') });
+
+    await running.stop();
+    expect(await api.ended(await api.send(chatId, 'Again'))).toMatchObject({
+      error: { code: 'unreachable' },
+    });
   });
 
   describeWith('in the sandbox', bubblewrap, () => {

@@ -2,10 +2,12 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS, isoTime } from '../../src/base/clock.ts';
+import { ManualClock } from '../support/clock.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
 import { bubblewrap } from '../support/sandbox.ts';
 import { bareEnvironment, writeFiles } from '../support/scratch.ts';
 import { type Setup, testServer } from '../support/server.ts';
+import { sitOut } from '../support/sit-out.ts';
 import { INPUT_TOKENS } from './provider/dialect.ts';
 import { startProvider } from './provider/server.ts';
 import { mcpCall, type Subject } from './rig.ts';
@@ -114,3 +116,26 @@ for (const subject of [claude, codex]) {
     });
   });
 }
+
+describeWith('Claude Code in a long outage', testBinary(claude.program), () => {
+  test('does not keep a copy of the message for each try', async () => {
+    const clock = new ManualClock();
+    const { model, api } = await serverOn(claude, { clock });
+    const { url } = await api.post('agents/helper/hooks', { label: 'orders' });
+    const order = async (body: string) =>
+      JSON.parse(await (await fetch(url, { method: 'POST', body })).text());
+    await api.ended((await order('Buy marzipan.')).turnId);
+
+    model.will({ status: 503, headers: { 'x-should-retry': 'false' }, body: { error: { message: 'Down' } } });
+    const { turnId } = await order('Buy nougat.');
+    for (const _ of [1, 2, 3, 4, 5]) await sitOut(api, clock, turnId);
+    await api.until(turnId, { waitingFor: { until: isoTime(clock.now() + 480_000) } });
+
+    model.will('Bought.');
+    await sitOut(api, clock, turnId);
+    expect(await api.ended(turnId)).toMatchObject({ state: 'answered', attempts: 1 });
+    expect(model.heard.match(/Buy (marzipan|nougat)/g)).toEqual(['Buy marzipan', 'Buy nougat']);
+    const { chatId } = await api.turn(turnId);
+    expect(await api.texts(chatId, 'notice')).toEqual([expect.stringContaining('starts afresh')]);
+  });
+});

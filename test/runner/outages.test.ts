@@ -1,11 +1,12 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../src/base/clock.ts';
+import { HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../src/base/clock.ts';
 import { findProgram } from '../../src/process/find-program.ts';
 import { Deadlines } from '../../src/runner/deadlines.ts';
 import { nudge } from '../channels/support.ts';
-import type { Api } from '../support/api.ts';
+import { agentProgram } from '../harness/acp/scripted.ts';
+import { planRig } from '../plans/rig.ts';
 import { ManualClock } from '../support/clock.ts';
 import { describeOnBoth } from '../support/databases.ts';
 import { callTool } from '../support/model.ts';
@@ -13,19 +14,10 @@ import { describeWith } from '../support/needs.ts';
 import { bubblewrap } from '../support/sandbox.ts';
 import { scratch } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
+import { sitOut } from '../support/sit-out.ts';
 
 const AWAY = { status: 503, body: { error: { message: 'Down for repairs' } } };
 const OVERLOADED = { status: 529, body: { error: { message: 'Overloaded' } } };
-
-/** Lets the turn's next wait run out, and returns how many seconds that was. */
-async function sitOut(api: Api, clock: ManualClock, turn: string) {
-  const until = async () => Date.parse((await api.turn(turn)).waitingFor?.until ?? '');
-  await expect.poll(until).toBeGreaterThan(clock.now());
-
-  const waitMs = (await until()) - clock.now();
-  clock.advance(waitMs);
-  return waitMs / SECOND_MS;
-}
 
 describeOnBoth('While the model is away', (newDatabase) => {
   test.each([AWAY, OVERLOADED])(
@@ -72,6 +64,28 @@ test('an outage spends the attempt of a person who is waiting, and one that had 
   expect(await api.ended(await nudge(api))).toMatchObject(failed);
 });
 
+test('a conversation that its harness dies of is left for a new one', async () => {
+  const script = { 'session/load': [[{ exit: true }]] };
+  const clock = new ManualClock();
+  const server = await testServer({
+    clock,
+    files: { 'agents/helper.book': `Helper\nHARNESS acp node ${agentProgram(script).join(' ')}` },
+  });
+  const { api } = server;
+  const chat = await api.newChat();
+  await api.ask(chat, 'One');
+  await server.restart();
+
+  const turn = await api.send(chat, 'Two');
+  for (const attempts of [1, 2]) {
+    await api.until(turn, { attempts, waitingFor: { kind: 'back-off' } });
+    // Past the sweeper's own rest, so that it looks whenever it was last woken.
+    clock.advance(MINUTE_MS);
+  }
+  expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempts: 3 });
+  expect(await api.texts(chat, 'notice')).toEqual([expect.stringContaining('starts afresh')]);
+});
+
 test('the time that the machine sleeps counts toward no deadline', () => {
   const clock = new ManualClock();
   const passed: string[] = [];
@@ -90,6 +104,42 @@ test('the time that the machine sleeps counts toward no deadline', () => {
   clock.advance(10 * MINUTE_MS);
   expect(passed).toEqual(['timeout']);
   deadlines.stop();
+});
+
+test('a sleep during a wait for someone else is credited once', async () => {
+  const clock = new ManualClock();
+  const passed: string[] = [];
+  let asleepMs = 0;
+  const sleeper = { now: () => clock.now() + asleepMs, after: clock.after };
+  const deadlines = new Deadlines(
+    sleeper,
+    10 * MINUTE_MS,
+    () => true,
+    (which) => passed.push(which),
+  );
+
+  const waiting = deadlines.waitFor(Promise.resolve());
+  asleepMs = 8 * HOUR_MS;
+  await waiting;
+  clock.advance(10 * MINUTE_MS);
+  expect(passed).toEqual(['timeout']);
+});
+
+test("slots that pass during an outage say why, and a person's own run does not wait", async () => {
+  const { api, clock, model, set, recorded } = await planRig({ maxAttempts: 1, script: () => AWAY });
+  const { id } = await set({ intervalMs: MINUTE_MS });
+  expect(await api.ended((await api.post(`plans/${id}/run`)).turnId)).toMatchObject({ state: 'failed' });
+
+  clock.advance(MINUTE_MS);
+  await model.request(1);
+  const [, slot] = await recorded(id, 'failed', 'queued');
+  await sitOut(api, clock, slot?.turnId ?? '');
+  await sitOut(api, clock, slot?.turnId ?? '');
+  await api.until(slot?.turnId ?? '', { waitingFor: { until: isoTime(clock.now() + MINUTE_MS) } });
+
+  clock.advance(15 * SECOND_MS);
+  const [, , skipped] = await recorded(id, 'failed', 'queued', 'skipped');
+  expect(skipped?.reason).toContain('Down for repairs');
 });
 
 describeWith('A sandbox that failed its check', bubblewrap, () => {

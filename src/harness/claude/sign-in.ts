@@ -48,7 +48,7 @@ export function signInSources(host: Host): SignInSources<SignIn> {
     // To take this for "no login" would move a subscriber on to a key that bills.
     if (cutOff || code === null) {
       throw new HarnessError(
-        'crash',
+        'silence',
         'Claude Code did not say whether it is signed in. Try "claude auth status".',
       );
     }

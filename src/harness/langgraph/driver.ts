@@ -43,6 +43,7 @@ export function langgraphDriver(host: Host): Driver {
 
   return {
     keepsHistory: true,
+    undoesFailures: true,
 
     async probe(target) {
       try {

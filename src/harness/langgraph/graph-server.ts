@@ -22,6 +22,7 @@ export interface ServerSpec {
 }
 
 const IDLE_MS = 10 * MINUTE_MS;
+const HEALTH_MS = 10 * SECOND_MS;
 const FIRST_BACK_OFF_MS = 500;
 const LONGEST_BACK_OFF_MS = 30 * SECOND_MS;
 
@@ -33,6 +34,8 @@ export class GraphServer {
   /** The settings and sources that it last started with. */
   #version = '';
   #users = 0;
+  /** A turn was stopped on it, perhaps in an endless loop that has taken the server with it. */
+  #isSuspect = false;
   #cancelIdle: CancelTimer | undefined;
   #failures = 0;
   #notBefore = 0;
@@ -56,6 +59,7 @@ export class GraphServer {
       if (this.#process?.running) this.#failures = 0;
       return result;
     } finally {
+      this.#isSuspect ||= signal.aborted;
       if (--this.#users === 0) this.#cancelIdle = this.host.clock.after(IDLE_MS, () => void this.stop());
     }
   }
@@ -74,7 +78,7 @@ export class GraphServer {
     const isEdited = version !== this.#version;
 
     const url = this.#process?.url;
-    if (url && !(isEdited && mayRestart)) return url;
+    if (url && !(mayRestart && (isEdited || (await this.#isWedged(url))))) return url;
 
     await this.#process?.stop();
     if (isEdited) this.#failures = 0;
@@ -89,6 +93,19 @@ export class GraphServer {
       this.#backOff();
       throw error;
     });
+  }
+
+  async #isWedged(url: string): Promise<boolean> {
+    if (!this.#isSuspect) return false;
+    this.#isSuspect = false;
+
+    const patience = new AbortController();
+    const cancelTimer = this.host.clock.after(HEALTH_MS, () => patience.abort());
+    const signal = AbortSignal.any([patience.signal, this.#closing.signal]);
+    const answer = await fetch(`${url}/ok`, { signal }).catch(() => undefined);
+    cancelTimer();
+    await answer?.body?.cancel();
+    return !answer;
   }
 
   #backOff(): void {

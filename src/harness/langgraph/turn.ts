@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { failed, type Outcome, type SessionSpec, type TurnRequest } from '../contract.ts';
+import { breakdownOf, isOverflow } from '../model-error.ts';
 import { inputOf, RunReader } from './messages.ts';
 
 export interface Endpoint {
@@ -31,12 +32,13 @@ export async function runTurn(endpoint: Endpoint, spec: SessionSpec, request: Tu
     callerOptions: { maxRetries: 0 },
   });
 
+  let place: Place | undefined;
   try {
-    const place = await findPlace(client, request);
+    place = await findPlace(client, request);
     if (!place) return failed('conversation-lost', "The LangGraph server no longer has this chat's thread.");
     return await stream(client, endpoint.name, place, spec, request);
   } catch (error) {
-    return request.signal.aborted ? { type: 'aborted' } : outcomeOf(endpoint, error);
+    return request.signal.aborted ? { type: 'aborted' } : outcomeOf(endpoint, error, place !== undefined);
   }
 }
 
@@ -93,7 +95,7 @@ async function stream(
       if (event === 'metadata') runId = data.run_id;
       else if (event === 'messages') reader.readPiece(data[0]);
       else if (event === 'updates') reader.readUpdates(data);
-      else if (event === 'error') return failed('crash', `The graph failed: ${data.message || data.error}`);
+      else if (event === 'error') return outcomeOfGraphError(String(data.message || data.error));
     }
   } finally {
     if (signal.aborted && runId) {
@@ -115,7 +117,12 @@ async function stream(
   return { type: 'answered' };
 }
 
-function outcomeOf({ url, name }: Endpoint, error: unknown): Outcome {
+/** Any other kind would be a guess: a refused key or connection may be that of one of the graph's own tools. */
+function outcomeOfGraphError(text: string): Outcome {
+  return failed(isOverflow(text) ? 'context-overflow' : 'crash', `The graph failed: ${text}`);
+}
+
+function outcomeOf({ url, name }: Endpoint, error: unknown, hasBegun: boolean): Outcome {
   const server = `The LangGraph server at ${url}`;
   const cause = messageOf(error);
 
@@ -134,8 +141,11 @@ function outcomeOf({ url, name }: Endpoint, error: unknown): Outcome {
       );
     case 429:
       return failed('rate-limit', `${server} is busy (${cause}).`);
-    default:
-      return failed('crash', `${server} did not finish the turn (${cause}). Check that it is running.`);
+    default: {
+      // Once the run has begun, it may be what took the server down.
+      const kind = hasBegun ? 'crash' : breakdownOf({ text: cause, status: statusOf(error) });
+      return failed(kind, `${server} did not finish the turn (${cause}). Check that it is running.`);
+    }
   }
 }
 

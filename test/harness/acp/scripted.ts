@@ -19,7 +19,8 @@ createInterface(process.stdin).on('line', async (line) => {
   if (!method) return resume();
 
   for (const step of script[method]?.shift() ?? [{ result: {} }]) {
-    if (step.update) send({ method: 'session/update', params: step });
+    if (step.exit) process.exit(3);
+    else if (step.update) send({ method: 'session/update', params: step });
     else if (!step.toolCall) send({ id, ...step });
     else {
       const options = ['allow_always', 'reject_once', 'allow_once'].map((kind) => ({ kind, optionId: kind }));
