@@ -1,5 +1,5 @@
 import type { Findings } from './diagnostic.ts';
-import { keywordAt, SPELLINGS } from './keywords.ts';
+import { type Keyword, keywordAt, SPELLINGS } from './keywords.ts';
 import { quote } from './mistake.ts';
 import { nearest } from './nearest.ts';
 
@@ -11,19 +11,26 @@ export function unknownWordAt(start: string): string | null {
   return UPPER_CASE_WORD.exec(start)?.[0] ?? null;
 }
 
-const SETTINGS = ['HARNESS', 'THINKING', 'TIMEOUT', 'SCHEDULE', 'BUDGET', 'PERMISSIONS', 'NOTIFY'];
-const PERMISSIONS_IN_ANY_CASE = /^permissions[\s:]+(?:read-only|ask|workspace|full)$/i;
+/** Stressed in prose, these are one letter off a keyword. */
+const PLAIN_WORDS = ['AND', 'END', 'NOT', 'NONE', 'ONCE', 'THEN', 'FORM', 'TERM', 'CLOSE', 'CONTENT'];
+const SETTING_IN_ANY_CASE =
+  /^(?:permissions[\s:]+(?:read-only|ask|workspace|full)$|thinking[\s:]+(?:low|medium|x?high|max)$|harness[\s:]+[a-z-]+$|(?:budget|timeout)[\s:]+\$?\d.*[^.]$|schedule[\s:]+(?:every|[\d*@]).*[^.]$|notify[\s:]+(?:\$\w+|https?:\S+)$)/i;
 
-/** Settings are stacked with no blank line between, and one that is read as prose fails to hold an agent back. */
-export function resemblesSetting(start: string): boolean {
+/** Commitments are stacked with no blank line between, and one that is read as prose fails to hold an agent back. */
+export function resemblesCommitment(start: string): boolean {
   const word = unknownWordAt(start);
-  return word ? nearest(word, SETTINGS) !== null : PERMISSIONS_IN_ANY_CASE.test(start);
+  if (!word) return SETTING_IN_ANY_CASE.test(start);
+  // Stricter than a suggestion, which would take IMPORTANT for IMPORT.
+  return !PLAIN_WORDS.includes(word) && nearest(word, SPELLINGS.keys(), 4) !== null;
 }
 
-/** Warns of a line of prose that its writer may have meant as a commitment. */
-export function warnOfLookalike(start: string, line: number, findings: Findings): void {
-  if (!findings.hasRoom('warning')) return;
-
+/** Warns of a line of prose that its writer may have meant as a commitment. It is read as part of `within`. */
+export function warnOfLookalike(
+  start: string,
+  line: number,
+  within: Keyword | null,
+  findings: Findings,
+): void {
   const word = unknownWordAt(start);
   const otherCase = keywordAt(start, 'any');
 
@@ -32,7 +39,8 @@ export function warnOfLookalike(start: string, line: number, findings: Findings)
     findings.add('warning', line, message, `For the keyword, write ${otherCase.keyword}.`);
   } else if (word) {
     const guess = guessKeyword(start);
-    const message = `${quote(leadingWords(start, word))} is no keyword, so it reaches the agent as written.`;
+    const fate = within ? `is part of the ${within} above` : 'reaches the agent as written';
+    const message = `${quote(leadingWords(start, word))} is no keyword, so it ${fate}.`;
     findings.add('warning', line, message, guess ? `Did you mean ${guess}?` : undefined);
   }
 }

@@ -55,7 +55,7 @@ function set({ changes, idleOptions }: ModelLine, option: string, written: strin
   if (isIdle(option)) return void idleOptions.push(option);
 
   const known = oneOf(option, OPTIONS, 'option of a model');
-  const value = written.replace(/^(["'`])(.*)\1$/, '$2');
+  const value = written.replace(/^["'`“„‘‚](.*)["'`”“’‘]$/, '$1');
   if (!value) throw mistake(`The model's ${known} is missing. Write it as in "gpt-5 temperature=0.3".`);
 
   if (known === 'name') changes.name = value.toLowerCase() === 'default' ? null : value;

@@ -2,10 +2,14 @@ import { distance } from 'fastest-levenshtein';
 import { fold } from './slug.ts';
 
 /** The candidate that `word` is most likely a typo of, ignoring case and diacritics. */
-export function nearest<T extends string>(word: string, candidates: Iterable<T>): T | null {
+export function nearest<T extends string>(
+  word: string,
+  candidates: Iterable<T>,
+  lettersPerSlip = 3,
+): T | null {
   const typed = fold(word);
   let best: T | null = null;
-  let bestDistance = Math.max(1, Math.floor(typed.length / 3)) + 1;
+  let bestDistance = Math.max(1, Math.floor(typed.length / lettersPerSlip)) + 1;
 
   for (const candidate of candidates) {
     const meant = fold(candidate);

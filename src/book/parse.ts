@@ -3,7 +3,7 @@ import { tidy } from './decode.ts';
 import { type Diagnostic, Findings } from './diagnostic.ts';
 import { Fences } from './fence.ts';
 import { KEYWORDS, type Keyword, type KeywordMatch, keywordAt } from './keywords.ts';
-import { resemblesSetting, unknownWordAt, warnOfLookalike } from './lookalikes.ts';
+import { resemblesCommitment, unknownWordAt, warnOfLookalike } from './lookalikes.ts';
 import { slugOf } from './slug.ts';
 
 export const MAX_BOOK_BYTES = 1024 * 1024;
@@ -137,8 +137,10 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
     } else {
       // Among keywords in lower case, "permissions read-only" is no prose wherever it stands.
       const isSuspect = beginsParagraph || (letterCase === 'any' && SETTING_IN_LOWER_CASE.test(text));
-      if (start && (isSuspect || resemblesSetting(start))) warnOfLookalike(start, number, findings);
       if (start && beginsParagraph && unknownWordAt(start)) open = null;
+      if (start && findings.hasRoom('warning') && (isSuspect || resemblesCommitment(start))) {
+        warnOfLookalike(start, number, open?.keyword ?? null, findings);
+      }
 
       if (open?.content) open.content += `\n${text}`;
       else if (open) Object.assign(open, { content: text, contentLine: number });

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { newSecret } from '../auth/credentials.ts';
 import { Fault } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
@@ -14,7 +14,9 @@ export async function withPrivateServer<Result>(
 ): Promise<Result> {
   const { projectDir, dataDir, demo, verbose } = resolveConfig({ dir, options: {}, env: process.env });
   if (!demo && !existsSync(join(projectDir, 'agents')) && !existsSync(dataDir)) {
-    const message = `${projectDir} has no agents/ folder, so it is no Retinue project. Make it one with "retinue init", or name yours with --dir.`;
+    const remedy =
+      basename(projectDir) === 'agents' ? 'Run this in the folder above' : 'Make it one with "retinue init"';
+    const message = `${projectDir} has no agents/ folder, so it is no Retinue project. ${remedy}, or name yours with --dir.`;
     throw new Fault('not-found', 'no_project', message);
   }
 

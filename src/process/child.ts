@@ -1,4 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { Fault } from '../base/errors.ts';
 import type { Environment } from './environment.ts';
@@ -122,7 +124,7 @@ export class Child {
     const closed = new Promise((resolve) => this.#process.once('close', resolve));
     const exit = await new Promise<Exit>((resolve) => {
       this.#process.once('exit', (code, signal) => resolve({ code, signal }));
-      this.#process.on('error', (error) => resolve({ code: null, signal: null, error }));
+      this.#process.on('error', (error) => resolve({ code: null, signal: null, error: explained(error) }));
     });
     if (exit.error) return exit;
 
@@ -135,6 +137,15 @@ export class Child {
     clearTimeout(timer);
     return exit;
   }
+}
+
+/** The system reports a script whose interpreter is missing as missing itself. */
+function explained(error: NodeJS.ErrnoException): Error {
+  if (error.code !== 'ENOENT' || !error.path || !isAbsolute(error.path) || !existsSync(error.path))
+    return error;
+  const cause =
+    'its folder or the program on its "#!" line is missing; if it has Windows line ends, save it with LF';
+  return new Error(`${error.path} exists, but ${cause}`, { cause: error });
 }
 
 /** Completes "The program …". */

@@ -38,20 +38,12 @@ export async function failAttempt(
   const message = `Attempt ${turn.attempts} of ${maxAttempts} failed, and another will follow. ${error.message}`;
 
   await closeAttempt(tx, turn, 'failed', error);
-  await changeTurn(tx, turn, backOff(message, resumeAt));
-}
-
-/** Tries again after a wait, with the attempt unspent. */
-export async function postpone(tx: Tx, turn: Turn, error: TurnError, waitMs: number): Promise<void> {
-  const message = `It waits for its model to come back, and spends no attempt. ${error.message}`;
-
-  await closeAttempt(tx, turn, 'held', error);
-  await changeTurn(tx, turn, { ...backOff(message, tx.now + waitMs), attempts: turn.attempts - 1 });
-}
-
-function backOff(message: string, resumeAt: number): Partial<Turn> {
-  const wait = JSON.stringify({ kind: 'back-off', message, until: isoTime(resumeAt) });
-  return { state: 'queued', wait, resumeAt, leaseUntil: null };
+  await changeTurn(tx, turn, {
+    state: 'queued',
+    wait: JSON.stringify({ kind: 'back-off', message, until: isoTime(resumeAt) }),
+    resumeAt,
+    leaseUntil: null,
+  });
 }
 
 /** Takes a turn back from a node that died or lost its lease. The attempt is spent. */

@@ -97,3 +97,14 @@ test('a book whose parent could not be fetched at the start is read again by its
   clock.advance(MINUTE_MS);
   await expect.poll(async () => (await server.api.get('agents')).items).toMatchObject([{ name: 'Child' }]);
 });
+
+test('a book that Notepad saved as text is pointed out', async () => {
+  const { api } = await shelf({ 'agents/helper.book.txt': 'Helper\nGOAL Help.' });
+
+  expect((await api.get('server')).brokenBooks).toMatchObject([
+    {
+      path: 'agents/helper.book.txt',
+      diagnostics: [{ message: expect.stringContaining('Take off the ".txt"') }],
+    },
+  ]);
+});

@@ -188,3 +188,14 @@ test('a full memory refuses more until something is forgotten, and its mirror fo
   expect(await write({ text: '8'.repeat(2000), forget: [1] })).toBe('Saved as entry 8.');
   expect(readFileSync(join(outside, 'precious.txt'), 'utf8')).toBe('untouched');
 });
+
+test('a script with Windows line ends fails with that as a cause', async () => {
+  const files = {
+    'agents/helper.book': 'Helper\nHARNESS command ./say.sh',
+    'agents/say.sh': '#!/bin/sh\r\necho hi\r\n',
+  };
+  const { api } = await testServer({ files, maxAttempts: 1 });
+
+  const { error } = await api.ended(await api.send(await api.newChat(), 'go'));
+  expect(error.message).toContain('Windows line ends');
+});

@@ -18,6 +18,9 @@ import { locate } from './locate.ts';
 /** In UTF-16, a book of the largest size takes twice the bytes. */
 const MAX_FILE_BYTES = 2 * MAX_BOOK_BYTES + 2;
 
+/** As Notepad and TextEdit name a book, with the last ending hidden. */
+const SAVED_AS_TEXT = /\.book\.txt$/i;
+
 /** The files that a library is made of. Paths are relative to the project folder. */
 export class ProjectFiles {
   /** Absolute: every folder that was looked into. */
@@ -36,6 +39,13 @@ export class ProjectFiles {
   }
 
   readBook(path: string): string {
+    if (SAVED_AS_TEXT.test(path)) {
+      throw new Fault(
+        'invalid',
+        'not_a_book',
+        'Its name ends in ".book.txt", so it is no agent. Take off the ".txt".',
+      );
+    }
     return readText(resolve(this.projectDir, path), TOO_LARGE);
   }
 
@@ -88,7 +98,8 @@ export class ProjectFiles {
       if (/^(?:\.|~\$|node_modules$|__MACOSX$)/.test(entry.name)) return [];
 
       const path = posix.join(folder, entry.name);
-      if (!entry.isDirectory() && /\.book$/i.test(entry.name)) return [path];
+      if (!entry.isDirectory() && (/\.book$/i.test(entry.name) || SAVED_AS_TEXT.test(entry.name)))
+        return [path];
       return entry.isDirectory() || entry.isSymbolicLink() ? this.#walk(path) : [];
     });
   }
