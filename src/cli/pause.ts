@@ -18,7 +18,7 @@ export function addPause(program: Command): void {
     'retinue resume night-fixer',
     'retinue resume --holds',
   ])
-    .option('--holds', 'lift the holds on harnesses instead, so that they are tried again now')
+    .option('--holds', 'lift the holds on harnesses instead, and try again now whatever waits for a model')
     .action((agent: string | undefined, { dir, holds }: ProjectOptions & { holds?: boolean }) => {
       if (holds && agent) {
         throw new Fault(
@@ -51,6 +51,7 @@ async function resume(client: Client, agent: string | undefined): Promise<void> 
 
 async function liftHolds(client: Client): Promise<void> {
   await client.call('DELETE', '/api/v1/holds');
+  await client.call('POST', '/api/v1/outages/retry');
   say('The holds are lifted. A harness that is still unusable will be held again.');
 }
 

@@ -5,12 +5,14 @@ import type { Page } from '../http/paging.ts';
 import type { AgentView } from '../http/routes/agents.ts';
 import type { ServerView } from '../http/routes/server.ts';
 import type { ApprovalView } from '../queue/approval.ts';
+import type { OutageView } from '../queue/outages.ts';
 import type { TurnView } from '../queue/turn.ts';
 import { type Client, withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { say, sayJson, sayTable } from './terminal.ts';
 
 const LISTED_TURNS = 1000;
+const TOLD_ABOVE: Record<string, string> = { hold: 'On hold, as above.', outage: 'The outage above.' };
 
 interface Status extends ServerView {
   isRunning: boolean;
@@ -19,6 +21,7 @@ interface Status extends ServerView {
   turns: TurnView[];
   hasMoreTurns: boolean;
   approvals: ApprovalView[];
+  outages: OutageView[];
 }
 
 export function addStatus(program: Command): void {
@@ -57,6 +60,7 @@ async function readStatus(client: Client): Promise<Status> {
     turns: turns.items.map(explained).reverse(),
     hasMoreTurns: turns.next !== null,
     approvals: await client.list<ApprovalView>('/api/v1/approvals'),
+    outages: await client.list<OutageView>('/api/v1/outages'),
   };
 }
 
@@ -66,6 +70,7 @@ function print({
   isDemo,
   isPaused,
   holds,
+  outages,
   brokenBooks,
   agents,
   turns,
@@ -77,6 +82,12 @@ function print({
 
   for (const { account, until, message } of holds) {
     say(`On hold${until ? ` until ${until}` : ''}: ${account}. ${message}`, 'yellow');
+  }
+  for (const { harness, until, message } of outages) {
+    say(
+      `Outage: ${harness}. ${message} The next try is at ${until}, or at "retinue resume --holds".`,
+      'yellow',
+    );
   }
   for (const { path, diagnostics } of brokenBooks) {
     const error = diagnostics.find(({ severity }) => severity === 'error');
@@ -95,7 +106,7 @@ function print({
   sayTable(
     ['TURN', 'AGENT', 'FROM', 'STATE', 'WHY'],
     turns.map(({ id, agentId, source, state, waitingFor }) => {
-      const why = waitingFor?.kind === 'hold' ? 'On hold, as above.' : (waitingFor?.message ?? '');
+      const why = TOLD_ABOVE[waitingFor?.kind ?? ''] ?? waitingFor?.message ?? '';
       return [id, slugs.get(agentId) ?? agentId, source, state, why];
     }),
   );

@@ -74,7 +74,7 @@ declare module '../db/tables.ts' {
 }
 
 export const WaitingFor = z.object({
-  kind: z.string().describe('chat, slot, back-off, hold, paused, archived, budget or approval'),
+  kind: z.string().describe('chat, slot, back-off, outage, hold, paused, archived, budget or approval'),
   message: z.string(),
   until: z.iso.datetime().nullable(),
 });

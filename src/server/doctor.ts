@@ -1,9 +1,15 @@
 import { statfsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadLibrary } from '../agents/library.ts';
+import { messageOf } from '../base/errors.ts';
 import { count } from '../base/text.ts';
+import type { Definition } from '../book/definition.ts';
+import { destinationOf } from '../channels/notify/address.ts';
+import type { Reader } from '../db/tables.ts';
 import type { Harnesses } from '../harness/harnesses.ts';
+import type { Environment } from '../process/environment.ts';
 import { describeHold, type Hold } from '../queue/holds.ts';
+import { outagesOf } from '../queue/outages.ts';
 import type { Config } from './config.ts';
 import type { Core } from './core.ts';
 import { examineDatabase } from './doctor/database.ts';
@@ -25,8 +31,10 @@ export async function diagnose(
   return [
     ...(await examineHarnesses(harnesses, definitions)),
     ...(running?.holds.active() ?? []).flatMap(examineHold),
+    ...(running ? await examineOutages(running.db) : []),
     await examineDatabase(config, running?.db),
     examineBooks(definitions.length, broken),
+    ...examineAddresses(definitions, harnesses.host.environment()),
     ...examineFolder(config.projectDir),
   ];
 }
@@ -34,6 +42,28 @@ export async function diagnose(
 /** A hold with no end is a probe's, which the harness's own finding has told already. */
 function examineHold(hold: Hold): Finding[] {
   return hold.until === null ? [] : [finding('Hold', 'warning', describeHold(hold))];
+}
+
+async function examineOutages(db: Reader): Promise<Finding[]> {
+  // A database that is away has a finding of its own.
+  const outages = await outagesOf(db).catch(() => []);
+  return outages.map(({ harness, turns, message }) =>
+    finding('Outage', 'warning', `${harness} keeps ${count(turns, 'turn')} waiting. ${message}`),
+  );
+}
+
+/** Sends nothing: that is for `doctor --notify`. */
+function examineAddresses(definitions: Definition[], env: Environment): Finding[] {
+  const addresses = new Set(definitions.flatMap(({ notify }) => notify.map(({ address }) => address)));
+
+  return [...addresses].flatMap((address) => {
+    try {
+      destinationOf(address, env);
+      return [];
+    } catch (error) {
+      return finding('NOTIFY', 'warning', messageOf(error));
+    }
+  });
 }
 
 function examineBooks(good: number, broken: string[]): Finding {

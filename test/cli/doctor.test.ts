@@ -41,6 +41,13 @@ test("doctor fails for a book's missing harness, and only warns of a missing fal
   expect(stdout).toMatch(/warning +openai-codex\n/);
 });
 
+test('doctor warns of a NOTIFY variable that is not set', async () => {
+  const dir = scratch({ 'agents/one.book': 'One\nNOTIFY $SLACK_WEBHOK_URL\n' });
+  const { stdout } = await runCli(['doctor'], { dir, env: KEY });
+
+  expect(stdout).toMatch(/warning +NOTIFY\n.*\$SLACK_WEBHOK_URL is not set/);
+});
+
 test('doctor fails where --sandbox on cannot be kept', async () => {
   const { code, stdout } = await runCli(['doctor', '--sandbox', 'on'], {
     dir: scratch(HELPER),

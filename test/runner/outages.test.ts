@@ -13,7 +13,7 @@ import { callTool } from '../support/model.ts';
 import { describeWith } from '../support/needs.ts';
 import { bubblewrap } from '../support/sandbox.ts';
 import { scratch } from '../support/scratch.ts';
-import { testServer } from '../support/server.ts';
+import { HELPER, testServer } from '../support/server.ts';
 import { sitOut } from '../support/sit-out.ts';
 
 const AWAY = { status: 503, body: { error: { message: 'Down for repairs' } } };
@@ -32,7 +32,7 @@ describeOnBoth('While the model is away', (newDatabase) => {
       await model.request(3);
       await api.until(turn, {
         attempts: 0,
-        waitingFor: { kind: 'back-off', message: expect.stringContaining(answer.body.error.message) },
+        waitingFor: { kind: 'outage', message: expect.stringContaining(answer.body.error.message) },
       });
 
       await server.restart();
@@ -42,6 +42,23 @@ describeOnBoth('While the model is away', (newDatabase) => {
       expect(JSON.stringify(model.requests.at(-1)?.body)).not.toContain('cut off');
     },
   );
+
+  test('the waiting is shown, and ends as soon as that model answers someone else', async () => {
+    const files = { ...HELPER, 'agents/other.book': 'Other\nMODEL another\n' };
+    const setup = { database: await newDatabase(), clock: new ManualClock(), files, script: () => AWAY };
+    const { api, model } = await testServer(setup);
+    const [turn, otherTurn] = [await nudge(api), await nudge(api, 'other')];
+    for (const id of [turn, otherTurn]) await api.until(id, { waitingFor: { kind: 'outage' } });
+    expect((await api.get('doctor')).items).toContainEqual(expect.objectContaining({ name: 'Outage' }));
+
+    model.script = () => 'Back.';
+    await api.ask(await api.newChat(), 'Are you there?');
+    expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
+    expect((await api.get('outages')).items).toMatchObject([{ harness: 'api', model: 'another', turns: 1 }]);
+
+    await api.post('outages/retry');
+    expect(await api.ended(otherTurn)).toMatchObject({ state: 'answered' });
+  });
 });
 
 test('unattended work gives up on an absent model after about six hours', async () => {

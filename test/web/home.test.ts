@@ -4,7 +4,9 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { nudge } from '../channels/support.ts';
 import { addPerson, PASSWORD } from '../people/support.ts';
+import { ManualClock } from '../support/clock.ts';
 import { cue, saying, typed } from '../support/cue.ts';
 import { callTool } from '../support/model.ts';
 import { testServer } from '../support/server.ts';
@@ -88,6 +90,22 @@ describeInBrowser('what needs a person', (open) => {
     expect(await page.getByRole('article').count()).toBe(1);
     await page.getByText('its last good version runs').waitFor();
     await expect.poll(async () => (await api.get('inbox')).items).toMatchObject([{ kind: 'failure' }]);
+  });
+
+  test('Home shows an outage, and tries again when asked', async () => {
+    const server = await testServer({
+      clock: new ManualClock(new Date().toISOString()),
+      script: () => ({ status: 503, body: { error: 'Down for repairs' } }),
+    });
+    const page = await open(server);
+    await page.getByText('Nothing needs you').waitFor();
+    await nudge(server.api);
+    await page.getByText('mock is away, and a turn waits').waitFor();
+    await expectAccessible(page);
+
+    server.model.script = () => 'All is well.';
+    await page.getByRole('button', { name: 'Try now' }).click();
+    await page.getByRole('link', { name: /New report.*All is well/ }).waitFor();
   });
 
   test('Home shows a notification that fails', async () => {

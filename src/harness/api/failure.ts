@@ -22,7 +22,7 @@ export function failureOf(error: ApiError, endpoint: Endpoint, now: number): Fai
 
   const { headers, body } = error.response;
   if (error.response.status === undefined && body === undefined) {
-    const remedy = `Check that it is running and that ${vendor}_BASE_URL is right, then try again.`;
+    const remedy = `Check that it is running and that ${vendor}_BASE_URL is right.`;
     return {
       kind: breakdownOf({ text: error.message }),
       message: `${api} ${quote(error.message)}. ${remedy}`,

@@ -3,6 +3,7 @@ import type { Core, Feature } from '../core.ts';
 import { connectionsFeature } from './connections.ts';
 import { doctorFeature } from './doctor.ts';
 import { knowledgeFeature } from './knowledge.ts';
+import { outagesFeature } from './outages.ts';
 import { peopleFeature } from './people.ts';
 import { plansFeature } from './plans.ts';
 import { projectsFeature } from './projects.ts';
@@ -21,6 +22,7 @@ export const FEATURES: ((core: Core) => Feature)[] = [
   connectionsFeature,
   peopleFeature,
   webFeature,
+  outagesFeature,
   doctorFeature,
   promptbookFeature,
   upkeepFeature,

@@ -4,6 +4,7 @@ import type { Page } from '../../../src/http/paging.ts';
 import type { AgentView } from '../../../src/http/routes/agents.ts';
 import type { AgentOverview, InboxItem } from '../../../src/http/routes/overview.ts';
 import type { ApprovalView } from '../../../src/queue/approval.ts';
+import type { OutageView } from '../../../src/queue/outages.ts';
 import type { Tone } from '../ui/badge.tsx';
 import { readAll, useApi } from './queries.ts';
 import { useMe } from './session.ts';
@@ -36,6 +37,12 @@ export function useApprovals(): ApprovalView[] {
     enabled: useMe().isAdmin,
   });
   return data;
+}
+
+/** A member gets none. */
+export function useOutages(): OutageView[] {
+  const options = { refreshOn: ['turns' as const], enabled: useMe().isAdmin };
+  return useApi<Page<OutageView>>('outages', options).data?.items ?? [];
 }
 
 /** The latest notification that could not be delivered, if there is one and the user is an admin. */

@@ -78,7 +78,7 @@ function Reason({ turn }: { turn: TurnView }): ReactNode {
       {waitingFor?.until && (
         <>
           {' '}
-          Goes on <RelativeTime time={waitingFor.until} />.
+          {waitingFor.kind === 'outage' ? 'Next try' : 'Goes on'} <RelativeTime time={waitingFor.until} />.
         </>
       )}
     </span>

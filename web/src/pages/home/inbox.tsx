@@ -4,12 +4,13 @@ import type { ReactNode } from 'react';
 import type { InboxItem } from '../../../../src/http/routes/overview.ts';
 import { useAgents } from '../../api/agents.ts';
 import { api } from '../../api/client.ts';
-import { useApprovals, useFailingNotification, useUnread } from '../../api/overview.ts';
+import { useApprovals, useFailingNotification, useOutages, useUnread } from '../../api/overview.ts';
 import { useAction } from '../../api/queries.ts';
 import { useServer } from '../../api/session.ts';
 import { Approval } from '../../parts/approval.tsx';
 import { BrokenBook } from '../../parts/broken-book.tsx';
 import { Hold } from '../../parts/hold.tsx';
+import { Outage } from '../../parts/outage.tsx';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Button, buttonClass, IconButton } from '../../ui/button.tsx';
@@ -22,6 +23,7 @@ export function Inbox(): ReactNode {
   const { holds = [], brokenBooks = [] } = useServer().data ?? {};
   const approvals = useApprovals();
   const notification = useFailingNotification();
+  const outages = useOutages();
   const unread = useUnread();
   const dismiss = useAction((items: InboxItem[]) =>
     Promise.all(items.map(({ chat, eventId }) => api.post(`chats/${chat.id}/read`, { eventId }))),
@@ -32,7 +34,7 @@ export function Inbox(): ReactNode {
       Mark all read
     </Button>
   );
-  const isCalm = holds.length + brokenBooks.length + approvals.length === 0 && !notification;
+  const isCalm = holds.length + outages.length + brokenBooks.length + approvals.length === 0 && !notification;
 
   return (
     <Section title="Inbox" actions={dismissAll}>
@@ -49,6 +51,9 @@ export function Inbox(): ReactNode {
       ))}
       {holds.map((hold) => (
         <Hold key={hold.account} hold={hold} />
+      ))}
+      {outages.map((outage) => (
+        <Outage key={`${outage.harness} ${outage.model}`} outage={outage} />
       ))}
       {brokenBooks.map((book) => (
         <BrokenBook key={book.path} {...book} />

@@ -1,0 +1,82 @@
+import * as z from 'zod';
+import { isoTime } from '../base/clock.ts';
+import type { Database, Tx } from '../db/database.ts';
+import type { Reader } from '../db/tables.ts';
+import { closeAttempt } from './end.ts';
+import { changeTurn, requeue } from './transition.ts';
+import { lockTurn, type Turn, type TurnError, type WaitingFor } from './turn.ts';
+
+// An outage is stored nowhere but in the turns that wait for it to end.
+
+export const OutageView = z
+  .object({
+    harness: z.string(),
+    model: z.string().nullable(),
+    turns: z.int().describe('How many wait for it. More may be queued behind them'),
+    message: z.string(),
+    until: z.iso.datetime().describe('When it is next tried'),
+  })
+  .meta({ id: 'Outage' });
+export type OutageView = z.infer<typeof OutageView>;
+
+type Answerer = Pick<Turn, 'harness' | 'model'>;
+type Postponed = Answerer & { id: string; wait: string; resumeAt: number };
+
+export function modelOf({ harness, model }: Answerer): string {
+  return JSON.stringify([harness, model]);
+}
+
+/** Has a locked, running turn wait for its model, with the attempt unspent. */
+export async function postpone(tx: Tx, turn: Turn, error: TurnError, waitMs: number): Promise<void> {
+  const resumeAt = tx.now + waitMs;
+  const wait: WaitingFor = {
+    kind: 'outage',
+    message: `Waiting for its model. ${error.message}`,
+    until: isoTime(resumeAt),
+  };
+
+  await closeAttempt(tx, turn, 'held', error);
+  await changeTurn(tx, turn, {
+    state: 'queued',
+    attempts: turn.attempts - 1,
+    wait: JSON.stringify(wait),
+    resumeAt,
+    leaseUntil: null,
+  });
+}
+
+/** The next to be tried comes first. */
+export function postponedTurns({ sql }: Reader): Promise<Postponed[]> {
+  return sql
+    .selectFrom('turns')
+    .select(['id', 'harness', 'model', 'wait', 'resumeAt'])
+    .where('resumeAt', 'is not', null)
+    .where('wait', 'like', '{"kind":"outage"%')
+    .$narrowType<{ wait: string; resumeAt: number }>()
+    .orderBy('resumeAt')
+    .execute();
+}
+
+/** Cuts their waits short. */
+export async function tryNow(db: Database, turns: Postponed[]): Promise<void> {
+  for (const { id, resumeAt } of turns) {
+    await db.write(async (tx) => {
+      const turn = await lockTurn(tx, id);
+      if (turn?.resumeAt === resumeAt) await requeue(tx, turn);
+    });
+  }
+}
+
+export async function outagesOf(reader: Reader): Promise<OutageView[]> {
+  const outages = new Map<string, OutageView>();
+
+  for (const turn of await postponedTurns(reader)) {
+    const { harness, model, resumeAt } = turn;
+    const { message }: WaitingFor = JSON.parse(turn.wait);
+    const first = { harness: harness ?? '', model, turns: 0, message, until: isoTime(resumeAt) };
+
+    const outage = outages.get(modelOf(turn)) ?? first;
+    outages.set(modelOf(turn), { ...outage, turns: outage.turns + 1 });
+  }
+  return [...outages.values()];
+}
