@@ -10,8 +10,7 @@ import { hook } from '../db/signals.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from '../queue/budget.ts';
 import { enqueue } from '../queue/enqueue.ts';
 import type { Gate } from '../queue/gate.ts';
-import type { WaitingFor } from '../queue/turn.ts';
-import { findTurn, type Turn } from '../queue/turn.ts';
+import { findTurn, type Turn, waitOf } from '../queue/turn.ts';
 import { livePlans, lockPlans, type Plan } from './plan.ts';
 import { lastSlotOf, type NewSlot } from './slot.ts';
 import { withdrawWakeUp } from './stop.ts';
@@ -48,7 +47,7 @@ export async function obstacleOf(
   // A single slot follows an unfinished turn only if that turn planned it, or a person ran it early.
   const last = open.find(({ id }) => id === plan.lastTurnId);
   if (!isSingle(plan) && last) {
-    const wait: WaitingFor | null = blocker?.kind === 'hold' ? blocker : JSON.parse(last.wait ?? 'null');
+    const wait = blocker?.kind === 'hold' ? blocker : waitOf(last);
     const cause = wait ? ` ${wait.message}` : '';
     return { reason: `It overlapped the plan's last wake-up, which had not finished.${cause}`, until };
   }

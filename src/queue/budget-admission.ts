@@ -3,7 +3,7 @@ import type { Database, Tx } from '../db/database.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from './budget.ts';
 import type { Deferral } from './claim.ts';
 import { requeue } from './transition.ts';
-import { isAskedFor, lockTurn, type Turn, type WaitingFor } from './turn.ts';
+import { isAskedFor, lockTurn, type Turn, waitOf } from './turn.ts';
 
 type AdmissionDeps = BudgetDeps & { db: Database; agents: Agents };
 
@@ -47,7 +47,6 @@ export async function readmit(deps: AdmissionDeps): Promise<void> {
   }
 }
 
-function isDeferred({ wait }: Pick<Turn, 'wait'>): boolean {
-  const waitingFor: WaitingFor | null = JSON.parse(wait ?? 'null');
-  return waitingFor?.kind === 'budget';
+function isDeferred(turn: Pick<Turn, 'wait'>): boolean {
+  return waitOf(turn)?.kind === 'budget';
 }

@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { isoTime } from '../base/clock.ts';
-import type { Database, Tx } from '../db/database.ts';
+import type { Database } from '../db/database.ts';
 import type { Reader } from '../db/tables.ts';
-import { closeAttempt } from './end.ts';
-import { changeTurn, requeue } from './transition.ts';
-import { lockTurn, type Turn, type TurnError, type WaitingFor } from './turn.ts';
+import { endRest } from './transition.ts';
+import type { Turn, WaitingFor } from './turn.ts';
 
 // An outage is stored nowhere but in the turns that wait for it to end.
 
@@ -26,25 +25,6 @@ export function modelOf({ harness, model }: Answerer): string {
   return JSON.stringify([harness, model]);
 }
 
-/** Has a locked, running turn wait for its model, with the attempt unspent. */
-export async function postpone(tx: Tx, turn: Turn, error: TurnError, waitMs: number): Promise<void> {
-  const resumeAt = tx.now + waitMs;
-  const wait: WaitingFor = {
-    kind: 'outage',
-    message: `Waiting for its model. ${error.message}`,
-    until: isoTime(resumeAt),
-  };
-
-  await closeAttempt(tx, turn, 'held', error);
-  await changeTurn(tx, turn, {
-    state: 'queued',
-    attempts: turn.attempts - 1,
-    wait: JSON.stringify(wait),
-    resumeAt,
-    leaseUntil: null,
-  });
-}
-
 /** The next to be tried comes first. */
 export function postponedTurns({ sql }: Reader): Promise<Postponed[]> {
   return sql
@@ -59,12 +39,7 @@ export function postponedTurns({ sql }: Reader): Promise<Postponed[]> {
 
 /** Cuts their waits short. */
 export async function tryNow(db: Database, turns: Postponed[]): Promise<void> {
-  for (const { id, resumeAt } of turns) {
-    await db.write(async (tx) => {
-      const turn = await lockTurn(tx, id);
-      if (turn?.resumeAt === resumeAt) await requeue(tx, turn);
-    });
-  }
+  for (const turn of turns) await db.write((tx) => endRest(tx, turn));
 }
 
 export async function outagesOf(reader: Reader): Promise<OutageView[]> {

@@ -38,12 +38,20 @@ export async function failAttempt(
   const message = `Attempt ${turn.attempts} of ${maxAttempts} failed, and another will follow. ${error.message}`;
 
   await closeAttempt(tx, turn, 'failed', error);
-  await changeTurn(tx, turn, {
-    state: 'queued',
-    wait: JSON.stringify({ kind: 'back-off', message, until: isoTime(resumeAt) }),
-    resumeAt,
-    leaseUntil: null,
-  });
+  await changeTurn(tx, turn, restingUntil(resumeAt, 'back-off', message));
+}
+
+/** Has the turn wait for its model, with the attempt unspent. */
+export async function postpone(tx: Tx, turn: Turn, error: TurnError, waitMs: number): Promise<void> {
+  const resting = restingUntil(tx.now + waitMs, 'outage', `Waiting for its model. ${error.message}`);
+
+  await closeAttempt(tx, turn, 'held', error);
+  await changeTurn(tx, turn, { ...resting, attempts: turn.attempts - 1 });
+}
+
+function restingUntil(resumeAt: number, kind: 'back-off' | 'outage', message: string): Partial<Turn> {
+  const wait = JSON.stringify({ kind, message, until: isoTime(resumeAt) });
+  return { state: 'queued', wait, resumeAt, leaseUntil: null };
 }
 
 /** Takes a turn back from a node that died or lost its lease. The attempt is spent. */

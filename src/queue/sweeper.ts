@@ -6,7 +6,7 @@ import { reconnected, rejoined } from '../db/signals.ts';
 import { endLeftovers } from './node.ts';
 import { reclaim } from './release.ts';
 import type { Settings } from './settings.ts';
-import { requeue, turnResting } from './transition.ts';
+import { endRest, turnResting } from './transition.ts';
 import { lockTurn, type Turn } from './turn.ts';
 
 type Lease = Pick<Turn, 'id' | 'fence' | 'node' | 'leaseUntil'>;
@@ -128,13 +128,9 @@ export class Sweeper {
       .limit(RESUMED_AT_ONCE)
       .execute();
 
-    for (const { id, resumeAt } of resting) {
-      if (resumeAt > db.now()) return resumeAt;
-
-      await db.write(async (tx) => {
-        const turn = await lockTurn(tx, id);
-        if (turn?.resumeAt === resumeAt) await requeue(tx, turn);
-      });
+    for (const turn of resting) {
+      if (turn.resumeAt > db.now()) return turn.resumeAt;
+      await db.write((tx) => endRest(tx, turn));
     }
     return resting.length === RESUMED_AT_ONCE ? db.now() : Number.POSITIVE_INFINITY;
   }

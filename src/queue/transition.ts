@@ -2,7 +2,7 @@ import { appendEvent } from '../chats/events.ts';
 import type { Tx } from '../db/database.ts';
 import { prepared } from '../db/prepared.ts';
 import { topic } from '../db/signals.ts';
-import { type Turn, updateTurn, viewOfTurn } from './turn.ts';
+import { lockTurn, type Turn, updateTurn, viewOfTurn } from './turn.ts';
 
 export type TurnNews = Pick<Turn, 'id' | 'chatId' | 'agentId' | 'state' | 'fence'>;
 
@@ -66,6 +66,12 @@ export async function requeue(tx: Tx, turn: Turn, changes: Partial<Turn> = {}): 
 
   const readyAt = (await headOf(tx, turn.chatId)) ? null : tx.now;
   return changeTurn(tx, turn, { ...queued, readyAt, position: await moveLast(tx, turn) });
+}
+
+/** Queues a resting turn again, unless it has moved on since it was read. */
+export async function endRest(tx: Tx, { id, resumeAt }: { id: string; resumeAt: number }): Promise<void> {
+  const turn = await lockTurn(tx, id);
+  if (turn?.resumeAt === resumeAt) await requeue(tx, turn);
 }
 
 /** A position is the id of an event, so the one that the turn's next event will get is past all others. */

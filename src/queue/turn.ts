@@ -158,8 +158,13 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
   };
 }
 
+/** The wait that was stored with the turn. One for its chat or for a slot never is. */
+export function waitOf({ wait }: Pick<Turn, 'wait'>): WaitingFor | null {
+  return JSON.parse(wait ?? 'null');
+}
+
 function waitingForOf({ wait, state, readyAt }: ViewedTurn): WaitingFor | null {
-  if (wait) return JSON.parse(wait);
+  if (wait) return waitOf({ wait });
   if (state !== 'queued') return null;
 
   return readyAt === null

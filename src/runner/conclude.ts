@@ -8,14 +8,13 @@ import { accountOf } from '../harness/harnesses.ts';
 import type { Effect } from '../queue/ability.ts';
 import { endTurn } from '../queue/end.ts';
 import { fence, StaleAttempt } from '../queue/fence.ts';
-import { postpone } from '../queue/outages.ts';
-import { failAttempt, release } from '../queue/release.ts';
+import { failAttempt, postpone, release } from '../queue/release.ts';
 import { announceTurn } from '../queue/transition.ts';
 import { lockTurn, type Turn, updateTurn } from '../queue/turn.ts';
 import type { Exchange } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { LiveAttempt } from './live-attempt.ts';
-import { QUIET_REPLY } from './quiet.ts';
+import { isQuietReply } from './quiet.ts';
 import { errorOf, type Verdict } from './verdict.ts';
 
 export interface Conclusion {
@@ -132,7 +131,7 @@ async function answer(
 }
 
 export function isQuiet({ turn, progress }: LiveAttempt): boolean {
-  return turn.lane === 'unattended' && progress.reply.text.trim() === QUIET_REPLY;
+  return turn.lane === 'unattended' && isQuietReply(progress.reply.text);
 }
 
 /** Short of an answer, the harness may not have stored the message, and will be given it again. */

@@ -2,6 +2,10 @@ import type { HistoryMessage } from '../harness/contract.ts';
 
 export const QUIET_REPLY = 'NOTHING_TO_REPORT';
 
+export function isQuietReply(text: string): boolean {
+  return text.trim() === QUIET_REPLY;
+}
+
 /** Of the times that one message got a quiet reply, keeps the last. Else each wake-up would pay for all before it. */
 export function withoutQuietRepeats(history: HistoryMessage[]): HistoryMessage[] {
   const lastAsked = new Map<string, number>();
@@ -9,7 +13,7 @@ export function withoutQuietRepeats(history: HistoryMessage[]): HistoryMessage[]
 
   for (const [at, { role, text }] of history.entries()) {
     const reply = history[at + 1];
-    if (role !== 'user' || reply?.role !== 'agent' || reply.text.trim() !== QUIET_REPLY) continue;
+    if (role !== 'user' || reply?.role !== 'agent' || !isQuietReply(reply.text)) continue;
 
     const earlier = lastAsked.get(text);
     if (earlier !== undefined) repeats.add(earlier).add(earlier + 1);
