@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { Api } from '../support/api.ts';
+import { ManualClock } from '../support/clock.ts';
 import { callTool } from '../support/model.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { HELPER, testServer } from '../support/server.ts';
@@ -105,7 +106,8 @@ describeInBrowser('the book editor', (open) => {
 
 describeInBrowser("the admins' pages", (open) => {
   test('Plans previews a schedule, sets it, and shows what became of its slot', async () => {
-    const server = await testServer();
+    // The server's time stands still, lest a slot come due between the two looks at the plan.
+    const server = await testServer({ clock: new ManualClock(new Date().toISOString()) });
     const page = await open(server, '/agents/helper/plans', { expectedErrors: /status of 400/ });
     await press(page, 'New plan');
     await page.getByLabel('Message').fill('Water the <i>plants</i>');
@@ -125,17 +127,14 @@ describeInBrowser("the admins' pages", (open) => {
     await shows(page.getByRole('list', { name: 'Past slots' }), /Fired\s+Answered/);
     await expectAccessible(page);
 
-    const [{ id, cronExpression, timeZone, startsAt, endsAt, maxRunCount }] = (await server.api.get('plans'))
-      .items;
+    const [before] = (await server.api.get('plans')).items;
     await press(page, 'Manage this plan');
     await page.getByRole('menuitem', { name: 'Edit' }).click();
     await page.getByLabel('Message').fill('Feed the cat');
     await press(page, 'Save plan');
     await expect
       .poll(async () => (await server.api.get('plans')).items)
-      .toMatchObject([
-        { id, cronExpression, timeZone, startsAt, endsAt, maxRunCount, message: 'Feed the cat' },
-      ]);
+      .toEqual([{ ...before, message: 'Feed the cat' }]);
   });
 
   test('Workspace shows a page as source, downloads it, and lists the memory', async () => {
