@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { Fault } from '../base/errors.ts';
 import type { Definition } from '../book/definition.ts';
 import { nearest } from '../book/nearest.ts';
+import { parseDefinition } from '../book/stored-definition.ts';
 import { Mirror, type StoreDeps } from '../db/mirror.ts';
 import { topic } from '../db/signals.ts';
 import type { Flag, Reader } from '../db/tables.ts';
@@ -60,7 +61,7 @@ export async function readAgents({ sql }: Reader): Promise<StoredAgent[]> {
     .execute();
 
   return rows.map((row) => {
-    const definition: Definition = JSON.parse(row.definition);
+    const definition = parseDefinition(row.definition, row.path);
     return {
       ...row,
       definition,

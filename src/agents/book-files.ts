@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { confinedPath } from '../base/confined-path.ts';
+import { decodeText } from '../base/decode.ts';
 import { codeOf, Fault } from '../base/errors.ts';
-import { newId } from '../base/id.ts';
+import { replaceFile } from '../base/replace-file.ts';
 import { clip, storable } from '../base/text.ts';
-import { decodeText } from '../book/decode.ts';
 import { MAX_BOOK_BYTES, TOO_LARGE } from '../book/parse.ts';
 
 export interface BookFile {
@@ -61,7 +61,8 @@ export class BookFiles {
       }
 
       const bytes = Buffer.from(inStyleOf(earlier?.toString() ?? '', text));
-      replace(file, bytes);
+      mkdirSync(dirname(file), { recursive: true });
+      replaceFile(file, bytes);
       return { path, source: text, revision: revisionOf(bytes) };
     });
   }
@@ -95,20 +96,6 @@ function revisionOf(bytes: Buffer): string {
 function inStyleOf(earlier: string, text: string): string {
   const lines = earlier.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text;
   return earlier.startsWith(BOM) && !text.startsWith(BOM) ? BOM + lines : lines;
-}
-
-/** Neither the watcher nor a crash may meet half a book. */
-function replace(file: string, bytes: Buffer): void {
-  const temporary = join(dirname(file), `.${newId()}.tmp`);
-  const mode = statSync(file, { throwIfNoEntry: false })?.mode;
-
-  mkdirSync(dirname(file), { recursive: true });
-  try {
-    writeFileSync(temporary, bytes, { mode, flag: 'wx', flush: true });
-    renameSync(temporary, file);
-  } finally {
-    rmSync(temporary, { force: true });
-  }
 }
 
 function explained<Result>(path: string, work: () => Result): Result {

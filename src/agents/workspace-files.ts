@@ -2,9 +2,9 @@ import { constants } from 'node:fs';
 import { type FileHandle, lstat, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { confinedPath, isInside, openConfined } from '../base/confined-path.ts';
+import { decodeText } from '../base/decode.ts';
 import { codeOf, Fault } from '../base/errors.ts';
 import { clip } from '../base/text.ts';
-import { decodeText } from '../book/decode.ts';
 
 export interface Entry {
   name: string;

@@ -1,7 +1,8 @@
-import { constants, lstatSync, mkdirSync } from 'node:fs';
+import { accessSync, constants, lstatSync, mkdirSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { Fault } from './errors.ts';
+import { replaceFile } from './replace-file.ts';
 
 // An agent can put anything in its workspace, so the server reaches into one only through this file.
 
@@ -48,16 +49,17 @@ export async function readConfined(root: string, path: string, maxBytes: number)
   }
 }
 
-/** Creates or replaces a regular file, and the folders above it. */
+/** Creates or replaces a regular file, whole or not at all, and creates the folders above it. */
 export async function writeConfined(root: string, path: string, content: string | Uint8Array): Promise<void> {
   mkdirSync(dirname(confinedPath(root, path)), { recursive: true });
 
-  const file = await openConfined(root, path, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC);
-  try {
-    await file.writeFile(content);
-  } finally {
-    await file.close();
-  }
+  const target = confinedPath(root, path);
+  const earlier = lstatSync(target, { throwIfNoEntry: false });
+  if (earlier && !earlier.isFile()) throw notAFile(path);
+  // A rename would replace a read-only file too.
+  if (earlier) accessSync(target, constants.W_OK);
+
+  replaceFile(target, content);
 }
 
 export async function openConfined(root: string, path: string, flags: number): Promise<FileHandle> {
@@ -65,5 +67,9 @@ export async function openConfined(root: string, path: string, flags: number): P
   if ((await file.stat()).isFile()) return file;
 
   await file.close();
-  throw new Fault('invalid', 'not_a_file', `"${path}" is not a regular file.`);
+  throw notAFile(path);
+}
+
+function notAFile(path: string): Fault {
+  return new Fault('invalid', 'not_a_file', `"${path}" is not a regular file.`);
 }

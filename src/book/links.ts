@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { storable } from '../base/text.ts';
-import { tidy } from './decode.ts';
 import { mistake, quote } from './mistake.ts';
 import { parse } from './parse.ts';
 import type { Place } from './readers/reader.ts';
 import { isNobody, isPerson, isUrl, pathFrom, type Reference, referencesIn, unwrap } from './references.ts';
 import type { Shelf, Volume } from './shelf.ts';
+import { tidy } from './tidy.ts';
 
 /** What a `FROM` or an `IMPORT` brings in. */
 export type Link = { kind: 'book'; volume: Volume } | { kind: 'text'; origin: string; text: string };

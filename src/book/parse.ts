@@ -1,10 +1,10 @@
 import { storable } from '../base/text.ts';
-import { tidy } from './decode.ts';
 import { type Diagnostic, Findings } from './diagnostic.ts';
 import { Fences } from './fence.ts';
 import { KEYWORDS, type Keyword, type KeywordMatch, keywordAt } from './keywords.ts';
 import { resemblesCommitment, unknownWordAt, warnOfLookalike } from './lookalikes.ts';
 import { slugOf } from './slug.ts';
+import { tidy } from './tidy.ts';
 
 export const MAX_BOOK_BYTES = 1024 * 1024;
 export const TOO_LARGE = 'The book is larger than the limit of 1 MiB. Move long text into KNOWLEDGE files.';

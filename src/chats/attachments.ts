@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { confinedPath, openConfined } from '../base/confined-path.ts';
+import { confinedPath, openConfined, writeConfined } from '../base/confined-path.ts';
 import { codeOf, Fault } from '../base/errors.ts';
 
 export const MAX_ATTACHMENT_BYTES = 25 * 2 ** 20;
@@ -62,7 +62,12 @@ async function create(workspace: string, path: string, content: Uint8Array): Pro
       path,
       constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL,
     );
-    await file.writeFile(content).finally(() => file.close());
+    await file.close();
+    // The empty file only holds the name.
+    await writeConfined(workspace, path, content).catch(async (error) => {
+      await rm(confinedPath(workspace, path), { force: true });
+      throw error;
+    });
     return true;
   } catch (error) {
     if (codeOf(error) === 'EEXIST') return false;

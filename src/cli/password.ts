@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
+import { decodeText } from '../base/decode.ts';
 import { Fault } from '../base/errors.ts';
-import { decodeText } from '../book/decode.ts';
 
 /** Asks twice on a terminal, and otherwise reads standard input: an argument would show in `ps` and in history. */
 export async function readPassword(name: string): Promise<string> {

@@ -1,7 +1,7 @@
 import { constants, existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { confinedPath, openConfined } from '../base/confined-path.ts';
-import { decodeText } from '../book/decode.ts';
+import { decodeText } from '../base/decode.ts';
 import { slugOf } from '../book/slug.ts';
 import type { Reader } from '../db/tables.ts';
 import { documentsOf, textOf } from './documents.ts';
@@ -97,6 +97,10 @@ async function write(workspace: string, path: string, { indexedAt, read }: Copy)
     await file.writeFile(content);
     await file.chmod(READ_ONLY);
     await file.utimes(new Date(), new Date(indexedAt));
+  } catch (error) {
+    // Half a copy would pass for a file of the agent's own, and never be written again.
+    rmSync(confinedPath(workspace, path), { force: true });
+    throw error;
   } finally {
     await file.close();
   }

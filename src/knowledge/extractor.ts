@@ -32,7 +32,7 @@ export class Extractor {
     if (problem) throw unreadable(problem);
 
     const format = formatOf(bytes, name, contentType);
-    const conversion = { format, bytes, charset: charsetOf(bytes, contentType) };
+    const conversion = { format, bytes, charset: charsetOf(bytes, format, contentType) };
     const isQuick = format === 'text' && bytes.length <= QUICK_TEXT_BYTES;
     const pages = await (isQuick ? convert(conversion) : this.#convertApart(conversion));
 

@@ -1,7 +1,7 @@
 import type { FetchBook } from '../agents/library/fetched.ts';
 import { type Clock, MINUTE_MS, SECOND_MS } from '../base/clock.ts';
+import { decodeText } from '../base/decode.ts';
 import { Fault } from '../base/errors.ts';
-import { decodeText } from '../book/decode.ts';
 import { MAX_BOOK_BYTES } from '../book/parse.ts';
 import { charsetOf, formatOf } from './format.ts';
 
@@ -40,5 +40,5 @@ async function fetchText(url: string, namedBy: string | undefined): Promise<stri
       "It is a web page, not a book. Name the address of the book's raw text.",
     );
   }
-  return decodeText(bytes, charsetOf(bytes, contentType));
+  return decodeText(bytes, charsetOf(bytes, 'text', contentType));
 }

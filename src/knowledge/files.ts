@@ -5,7 +5,7 @@ import { locate } from '../agents/library/locate.ts';
 import { isInside } from '../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../base/errors.ts';
 import { count } from '../base/text.ts';
-import { tidy } from '../book/decode.ts';
+import { tidy } from '../book/tidy.ts';
 
 const MAX_FILES = 10_000;
 const MAX_FILE_MIB = 64;

@@ -1,3 +1,5 @@
+import { charsetIn } from '../base/decode.ts';
+
 export type Format = 'text' | 'html' | 'pdf' | 'docx';
 
 const HEAD_BYTES = 2048;
@@ -16,12 +18,12 @@ export function formatOf(bytes: Uint8Array, name: string, contentType = ''): For
   return /\.x?html?$/i.test(name) ? 'html' : 'text';
 }
 
-/** The encoding that a response's header or a page's own `meta` element declares. */
-export function charsetOf(bytes: Uint8Array, contentType = ''): string | undefined {
-  const declaration = /charset=/i.test(contentType)
-    ? contentType
-    : /<meta [^>]*charset=[^>]*/i.exec(headOf(bytes))?.[0];
-  return /charset=["']?([\w-]+)/i.exec(declaration ?? '')?.[1];
+/** The encoding that a response's header or a page's own `meta` element declares. Other text may only quote one. */
+export function charsetOf(bytes: Uint8Array, format: Format, contentType = ''): string | undefined {
+  const meta = format === 'html' ? /<meta [^>]*charset=[^>]*/i.exec(headOf(bytes))?.[0] : undefined;
+  const inPage = charsetIn(meta ?? '');
+  // As the HTML standard says: an element that could be read as ASCII is not in UTF-16, whatever it claims.
+  return charsetIn(contentType) ?? (/^utf-?16/i.test(inPage ?? '') ? undefined : inPage);
 }
 
 function headOf(bytes: Uint8Array): string {

@@ -1,4 +1,4 @@
-import { tidy } from '../book/decode.ts';
+import { tidy } from '../book/tidy.ts';
 import type { Reader } from '../db/tables.ts';
 import { passagesWith } from './full-text.ts';
 import type { Passage } from './passages.ts';

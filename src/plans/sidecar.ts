@@ -12,8 +12,8 @@ import {
 import { join } from 'node:path';
 import * as z from 'zod';
 import { confinedPath, readConfined } from '../base/confined-path.ts';
+import { decodeText } from '../base/decode.ts';
 import { codeOf, Fault, messageOf } from '../base/errors.ts';
-import { decodeText } from '../book/decode.ts';
 import type { Reader } from '../db/tables.ts';
 import type { Attempt } from '../queue/ability.ts';
 import { findTurn } from '../queue/turn.ts';

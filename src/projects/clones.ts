@@ -1,10 +1,10 @@
 import { join, resolve } from 'node:path';
 import type { Agent } from '../agents/agents.ts';
 import { readConfined } from '../base/confined-path.ts';
+import { decodeText } from '../base/decode.ts';
 import { codeOf, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { clip, paragraphs } from '../base/text.ts';
-import { decodeText } from '../book/decode.ts';
 import type { ProjectSource } from '../book/definition.ts';
 import { unlessAborted } from '../process/abortable.ts';
 import type { Environment } from '../process/environment.ts';

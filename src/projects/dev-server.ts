@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import * as z from 'zod';
 import { confinedPath, readConfined } from '../base/confined-path.ts';
+import { decodeText } from '../base/decode.ts';
 import { Fault, messageOf } from '../base/errors.ts';
-import { decodeText } from '../book/decode.ts';
 import { allowedEnvironment, type Environment } from '../process/environment.ts';
 import type { Confinement } from '../process/sandbox.ts';
 import type { ServerPlace } from '../process/server-process/options.ts';

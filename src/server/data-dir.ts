@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Fault, messageOf } from '../base/errors.ts';
+import { replaceFile } from '../base/replace-file.ts';
 import { isPostgresUrl } from '../db/open.ts';
 import { takeSoleUse } from '../db/sole-use.ts';
 import type { Config } from './config.ts';
@@ -11,7 +12,7 @@ export function prepareDataDir(dataDir: string): void {
   try {
     mkdirSync(join(dataDir, 'logs'), { recursive: true, mode: 0o700 });
     accessSync(dataDir, constants.W_OK);
-    if (!existsSync(join(dataDir, '.gitignore'))) writeFileSync(join(dataDir, '.gitignore'), '*\n');
+    if (!existsSync(join(dataDir, '.gitignore'))) replaceFile(join(dataDir, '.gitignore'), '*\n');
   } catch (error) {
     const message = `${dataDir} cannot be written (${messageOf(error)}). Mend its permissions, or choose another project folder with --dir.`;
     throw new Fault('unavailable', 'unwritable_folder', message, { cause: error });

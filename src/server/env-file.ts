@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { parse } from 'dotenv';
+import { decodeText } from '../base/decode.ts';
 import { Fault, messageOf } from '../base/errors.ts';
-import { decodeText } from '../book/decode.ts';
 import type { Environment } from '../process/environment.ts';
 
 /** The process's variables over those of a `.env` file, which is read again whenever it has changed. */

@@ -1,16 +1,8 @@
-import {
-  appendFileSync,
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Fault, messageOf } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
+import { replaceFile, throughLinks } from '../base/replace-file.ts';
 
 const IGNORED = ['.retinue/', '.env', 'retinue-*.tar.gz'];
 
@@ -22,7 +14,7 @@ export function writeStarterBooks(projectDir: string, template = 'starter'): str
 
     const missing = readdirSync(source).filter((name) => !existsSync(join(projectDir, 'agents', name)));
     for (const name of missing) {
-      copyFileSync(join(source, name), join(projectDir, 'agents', name), constants.COPYFILE_EXCL);
+      replaceFile(throughLinks(join(projectDir, 'agents', name)), readFileSync(join(source, name)));
     }
     return missing.map((name) => `agents/${name}`);
   });
@@ -41,21 +33,23 @@ function writeEnvFile(projectDir: string): string[] {
   const path = join(projectDir, '.env');
   if (existsSync(path)) return [];
 
-  writeFileSync(path, readFileSync(packagePath('templates/env')), { flag: 'wx', mode: 0o600 });
+  replaceFile(throughLinks(path), readFileSync(packagePath('templates/env')), 0o600);
   return ['.env'];
 }
 
 export function extendGitignore(projectDir: string): string[] {
   const path = join(projectDir, '.gitignore');
-  const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
-  const bare = (entry: string): string => entry.trim().replace(/^\/|\/$/g, '');
+  // Git reads this file as bytes, and Latin-1 gives each byte back as it was.
+  const text = existsSync(path) ? readFileSync(path, 'latin1') : '';
+  const bare = (entry: string): string => entry.trim().replace(/^(?:\xEF\xBB\xBF)?\/?|\/$/g, '');
 
   const present = new Set(text.split('\n').map(bare));
   const missing = IGNORED.filter((entry) => !present.has(bare(entry)));
   if (missing.length === 0) return [];
 
   const lineEnd = text.includes('\r\n') ? '\r\n' : '\n';
-  appendFileSync(path, (text === '' || text.endsWith('\n') ? '' : lineEnd) + missing.join(lineEnd) + lineEnd);
+  const added = (text === '' || text.endsWith('\n') ? '' : lineEnd) + missing.join(lineEnd) + lineEnd;
+  replaceFile(throughLinks(path), Buffer.from(text + added, 'latin1'));
   return ['.gitignore'];
 }
 

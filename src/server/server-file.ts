@@ -1,5 +1,6 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { replaceFile } from '../base/replace-file.ts';
 
 /** How the command line finds the running server, and proves that it is the project's owner. */
 export interface ServerFile {
@@ -22,8 +23,9 @@ export function readServerFile(dataDir: string): ServerFile | undefined {
 /** Returns the function that removes it, unless another server has written its own since. */
 export function writeServerFile(dataDir: string, content: ServerFile): () => void {
   const path = join(dataDir, 'server.json');
-  writeFileSync(`${path}.${content.pid}`, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600 });
-  renameSync(`${path}.${content.pid}`, path);
+  // One that a killed server left would pass its mode on, and this one holds the owner's key.
+  if (existsSync(path)) chmodSync(path, 0o600);
+  replaceFile(path, `${JSON.stringify(content, null, 2)}\n`, 0o600);
 
   return () => {
     if (readServerFile(dataDir)?.key === content.key) rmSync(path, { force: true });

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Fault } from '../base/errors.ts';
+import { replaceFile } from '../base/replace-file.ts';
 import type { Database } from '../db/database.ts';
 import { isPostgresUrl } from '../db/open.ts';
 import type { Config } from './config.ts';
@@ -41,7 +42,7 @@ export async function checkSharedFolder(db: Database, { dataDir, projectDir, rol
 
     // Written under the lock, so that a node starting beside this one finds the file as soon as the row.
     const id = readId() || randomUUID();
-    writeFileSync(path, `${id}\n`);
+    replaceFile(path, `${id}\n`);
     await tx.sql
       .insertInto('settings')
       .values({ name: FOLDER_SETTING, value: JSON.stringify(id) })

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadLibrary } from '../../src/agents/library.ts';
-import { decodeText } from '../../src/book/decode.ts';
+import { decodeText } from '../../src/base/decode.ts';
 import { libraryOf } from './project.ts';
 
 const CLEAN = `AGENT Právník
@@ -24,7 +24,6 @@ test.each<[string, string | Uint8Array]>([
   ['CR', CLEAN.replaceAll('\n', '\r')],
   ['UTF-16', utf16(`\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`)],
   ['big-endian UTF-16', utf16(`\uFEFF${CLEAN}`).swap16()],
-  ['UTF-16 with no BOM', utf16(CLEAN)],
   ['decomposed accents', CLEAN.normalize('NFD')],
   ['tabs', CLEAN.replace(/(?<=[A-Z]{4}) /g, '\t')],
   ['non-breaking spaces', CLEAN.replaceAll(' ', '\u00A0')],
@@ -45,6 +44,7 @@ test.each<[string, string | Uint8Array, RegExp]>([
   ['binary', Uint8Array.from([0x89, 0x50, 0x4e, 0x47, 13, 10, 26, 10, 0, 0, 0, 13]), /binary/],
   ['full of zeros', new Uint8Array(64), /binary/],
   ['in a legacy code page', Buffer.from('Café\nRULE x', 'latin1'), /line 1.*Windows-1252.*Save it as UTF-8/],
+  ['in UTF-16 with no BOM', utf16(CLEAN), /UTF-16 with no byte order mark. Save it as UTF-8/],
   ['in UTF-32', Uint8Array.from([0xff, 0xfe, 0, 0, 65, 0, 0, 0]), /UTF-32/],
   ['just oversized', `A\n${'é'.repeat(2 ** 19)}`, /limit of 1 MiB/],
   ['far oversized', `A\n${'x'.repeat(3 * 2 ** 20)}`, /limit of 1 MiB/],
@@ -61,6 +61,12 @@ test.each<[string, string | Uint8Array, RegExp]>([
 test('a declared code page is read', () => {
   expect(decodeText(Uint8Array.from([0xf8, 0x9a]), 'windows-1250')).toBe('řš');
   expect(decodeText(Uint8Array.from([0x80, 0xe9]), 'iso-8859-1')).toBe('€é');
+});
+
+test('a declaration counts even where the bytes would pass for UTF-8, and a byte order mark counts above it', () => {
+  expect(decodeText(Uint8Array.from([0xc5, 0xbe]), 'windows-1250')).toBe('Ĺľ');
+  expect(decodeText(Buffer.from('\uFEFFž'), 'windows-1250')).toBe('ž');
+  expect(() => decodeText(Buffer.from('a'), 'klingon')).toThrow(/"klingon", which is no known encoding/);
 });
 
 test("editors' leftovers are no books, and links that go round are followed once", async () => {

@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { MINUTE_MS } from '../../src/base/clock.ts';
 import { runCli } from '../support/cli.ts';
@@ -11,7 +12,7 @@ import { turnsOf } from './support.ts';
 async function withHook(fields: object = {}, setup: Setup = {}) {
   const server = await testServer(setup);
   const hook = await server.api.post('agents/helper/hooks', { label: 'alerts', ...fields });
-  const call = async (body: string | Uint8Array, headers = {}) => {
+  const call = async (body: string | Uint8Array | FormData, headers = {}) => {
     const response = await fetch(hook.url, { method: 'POST', body, headers });
     return { status: response.status, headers: response.headers, ...JSON.parse(await response.text()) };
   };
@@ -107,6 +108,51 @@ test('a body that is too large or not text is refused, and an empty or Latin-1 o
   await call(Buffer.from('café', 'latin1'), { 'content-type': 'text/plain; charset=ISO-8859-1' });
   expect(typed(await model.request(0))).toContain('It had no body.');
   expect(typed(await model.request(1))).toContain('café');
+});
+
+const FORM = { 'content-type': 'application/x-www-form-urlencoded' };
+
+test('a body reaches the agent without the encodings that it travelled in', async () => {
+  const { api, model, call } = await withHook();
+  const multipart = new FormData();
+  multipart.append('subject', 'Žádost');
+  multipart.append('log', new Blob(['plný']), 'log.txt');
+  multipart.append('shot', new Blob([Uint8Array.of(0x89, 0)]), 'shot.png');
+
+  const cases: [string | Uint8Array | FormData, object, string][] = [
+    ['subject=%C5%BD%C3%A1dost&to=a+b&to=c%26d', FORM, '{"subject":"Žádost","to":["a b","c&d"]}'],
+    ['subject=%8E%E1dost', { 'content-type': `${FORM['content-type']}; charset=windows-1250` }, '"Žádost"'],
+    ['_charset_=windows-1250&subject=%8E%E1dost', FORM, '"Žádost"'],
+    ['%C5%BD%C3%A1dost+1', FORM, '\nŽádost 1\n'],
+    [gzipSync('subject=%C5%BD%C3%A1dost'), { ...FORM, 'content-encoding': 'gzip' }, '"Žádost"'],
+    [multipart, {}, '{"subject":"Žádost","log":"plný","shot":"[The file \\"shot.png\\" (2 bytes) is binary'],
+    [
+      '{"a": "\\u017d\\u0022 \\\\u017d", "id": 12345678901234567890}',
+      {},
+      '"Ž\\" \\\\u017d", "id": 12345678901234567890',
+    ],
+    ['Disk 91% full, a+b=c', FORM, 'Disk 91% full, a+b=c'],
+    ['{"url":"/a%20b?c=1+2"}', FORM, '{"url":"/a%20b?c=1+2"}'],
+  ];
+  for (const [at, [body, headers, expected]] of cases.entries()) {
+    await api.ended((await call(body, headers)).turnId);
+    expect(typed(await model.request(at))).toContain(expected);
+  }
+});
+
+test('a body that cannot be decoded is refused with the cause', async () => {
+  const { call } = await withHook();
+  const refusal = async (body: string | Uint8Array, headers: object) => {
+    const { status, error } = await call(body, headers);
+    return `${status} ${error?.message}`;
+  };
+
+  expect(await refusal('subject=%8E%E1dost', FORM)).toMatch(/^400 .*not UTF-8.*name its charset/);
+  expect(await refusal('plain', { 'content-encoding': 'gzip' })).toMatch(/^400 .*not valid gzip/);
+  expect(await refusal('plain', { 'content-type': 'multipart/form-data; boundary=x' })).toMatch(
+    /^400 .*multipart/,
+  );
+  expect(await refusal(gzipSync('x'.repeat(2 ** 21)), { 'content-encoding': 'gzip' })).toMatch(/^413 /);
 });
 
 test('a webhook outlives the deletion of its chat', async () => {

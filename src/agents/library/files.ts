@@ -8,8 +8,8 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, dirname, posix, resolve } from 'node:path';
+import { decodeText } from '../../base/decode.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
-import { decodeText } from '../../book/decode.ts';
 import { formatProblem } from '../../book/knowledge-formats.ts';
 import { nearest } from '../../book/nearest.ts';
 import { MAX_BOOK_BYTES, TOO_LARGE } from '../../book/parse.ts';

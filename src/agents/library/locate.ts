@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { tidy } from '../../book/decode.ts';
+import { tidy } from '../../book/tidy.ts';
 
 /**
  * The file that an absolute path in a book means, or `null`. A name on disk may have decomposed accents (from

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import type { Agent } from '../../agents/agents.ts';
 import { readConfined } from '../../base/confined-path.ts';
+import { decodeText } from '../../base/decode.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
 import { storable } from '../../base/text.ts';
-import { decodeText } from '../../book/decode.ts';
 import { readTranscript, type TranscriptMessage } from '../../book/transcript.ts';
 import { findChat } from '../../chats/chats.ts';
 import { checkMessageText, MAX_MESSAGE_BYTES } from '../../chats/messages.ts';

@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, renameSync, rmSync, type Stats } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { confinedPath, writeConfined } from '../../base/confined-path.ts';
+import { confinedPath } from '../../base/confined-path.ts';
 import { codeOf } from '../../base/errors.ts';
-import { newId } from '../../base/id.ts';
+import { replaceFile } from '../../base/replace-file.ts';
 
 export const QUEUED = 'messages/queued';
 
@@ -34,15 +34,10 @@ export function removeQueued(workspace: string, name: string): void {
   rmSync(confinedPath(workspace, `${QUEUED}/${name}`), { force: true });
 }
 
-/** By renaming, so that whoever waits for the file never reads half of it. */
+/** Whoever waits for the file never reads half of it. */
 export async function shelve(workspace: string, shelf: Shelf, name: string, content: string): Promise<void> {
-  const draft = `messages/${shelf}/.${newId()}.tmp`;
-  await writeConfined(workspace, draft, content);
-  try {
-    renameSync(confinedPath(workspace, draft), confinedPath(workspace, `messages/${shelf}/${name}`));
-  } finally {
-    rmSync(confinedPath(workspace, draft), { force: true });
-  }
+  await mkdir(confinedPath(workspace, `messages/${shelf}`), { recursive: true });
+  replaceFile(confinedPath(workspace, `messages/${shelf}/${name}`), content);
 }
 
 /** Moves an entry as it is. A rename follows no link at its end, so this serves for links and folders too. */

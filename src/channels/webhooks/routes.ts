@@ -40,7 +40,7 @@ export function webhookRoutes(deps: HttpDeps): Route[] {
         checkSignature(webhook, post);
         if (post.headers['x-github-event'] === 'ping') return { turnId: null, isDuplicate: false };
 
-        const delivery = { token, text: messageFor(webhook, post), deliveryId: deliveryIdOf(post) };
+        const delivery = { token, text: await messageFor(webhook, post), deliveryId: deliveryIdOf(post) };
         try {
           return await db.write((tx) => accept(tx, delivery));
         } catch (error) {

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import { decodeText } from '../../base/decode.ts';
 import { Fault } from '../../base/errors.ts';
-import { decodeText } from '../../book/decode.ts';
 import { checkMessageText, MAX_MESSAGE_BYTES } from '../../chats/messages.ts';
 import type { AgentView } from '../../http/routes/agents.ts';
 import type { ServerView } from '../../http/routes/server.ts';

@@ -1,16 +1,16 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'dotenv';
+import { decodeText } from '../../base/decode.ts';
 import { Fault, messageOf } from '../../base/errors.ts';
-import { decodeText } from '../../book/decode.ts';
+import { replaceFile, throughLinks } from '../../base/replace-file.ts';
 
 /** Sets variables in a `.env` file, or unsets those that are empty. A line that is replaced stays, as a comment. */
 export function saveVariables(path: string, values: Record<string, string>): void {
   try {
     const bytes = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
     const text = edit(decodeText(bytes), values);
-    // In place, so that a link, an owner and a container's mount all stay as they are.
-    writeFileSync(path, bytes.includes('\r') ? text.replaceAll('\n', '\r\n') : text, { mode: 0o600 });
+    replaceFile(throughLinks(path), bytes.includes('\r') ? text.replaceAll('\n', '\r\n') : text, 0o600);
   } catch (error) {
     const message = `${path} cannot be edited. ${messageOf(error)} Set ${Object.keys(values).join(' and ')} yourself.`;
     throw new Fault('unavailable', 'unwritable_env_file', message, { cause: error });

@@ -1,8 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { readdir } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { confinedPath, isInside, readConfined, writeConfined } from '../../base/confined-path.ts';
+import { decode, markedEncoding, type Wording } from '../../base/decode.ts';
 import { codeOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
 import type { SessionSpec, TurnRequest } from '../contract.ts';
@@ -17,7 +18,26 @@ const EXPLANATIONS: Record<string, string> = {
   ENOTDIR: 'is not a folder, or lies under something that is not',
   EISDIR: 'is a folder',
   EACCES: 'is not open to this agent',
+  ENOSPC: 'was left as it was, because the disk is full',
+  EDQUOT: 'was left as it was, because the disk quota is used up',
 };
+
+const ON_READING: Wording = {
+  subject: 'The file',
+  remedy:
+    'If it is text, name its encoding, such as "windows-1250" or "utf-16le", in read_file\'s "encoding".',
+};
+const ON_EDITING: Wording = {
+  subject: 'The file',
+  remedy: 'An edit would damage it. Read it with an "encoding", and write a copy in UTF-8 with write_file.',
+};
+
+interface Rewrite {
+  /** The texts that the diff shows. */
+  before: string;
+  after: string;
+  bytes: Buffer;
+}
 
 const path = z.string().describe('Relative to the workspace');
 
@@ -28,11 +48,14 @@ export const FILE_TOOLS: Tool[] = [
   fileTool(
     'read_file',
     'Read a text file.',
-    z.object({ path, offset: z.number().min(0).nullish().describe('Characters to skip') }),
-    async ({ path, offset }, { spec, maxResultChars }) => {
-      const text = decode(
-        await readConfined(rootOf(path, spec), resolve(spec.workspace, path), MAX_FILE_BYTES),
-      );
+    z.object({
+      path,
+      offset: z.number().min(0).nullish().describe('Characters to skip'),
+      encoding: z.string().nullish().describe('If not UTF-8, such as windows-1250'),
+    }),
+    async ({ path, offset, encoding }, { spec, maxResultChars }) => {
+      const bytes = await readConfined(rootOf(path, spec), resolve(spec.workspace, path), MAX_FILE_BYTES);
+      const text = decode(bytes, encoding || undefined, ON_READING);
       const end = (offset ?? 0) + Math.max(maxResultChars - FOOTER_CHARS, FOOTER_CHARS);
       const page = text.slice(offset ?? 0, end).replace(/\p{Surrogate}$/u, '');
 
@@ -61,7 +84,12 @@ export const FILE_TOOLS: Tool[] = [
     'write_file',
     'Create or replace a file.',
     z.object({ path, content: z.string() }),
-    (input, context) => change('write_file', input, context, () => input.content),
+    (input, context) =>
+      change('write_file', input, context, (bytes) => ({
+        before: bytes?.toString() ?? '',
+        after: input.content,
+        bytes: Buffer.from(input.content),
+      })),
   ),
 
   fileTool(
@@ -104,7 +132,7 @@ async function change(
   tool: string,
   input: { path: string },
   context: ToolContext,
-  rewrite: (bytes: Buffer | null) => string,
+  rewrite: (bytes: Buffer | null) => Rewrite,
 ): Promise<string> {
   const { workspace } = context.spec;
   const target = confinedPath(workspace, input.path);
@@ -114,27 +142,24 @@ async function change(
       codeOf(error) === 'ENOENT' ? null : Promise.reject(error),
     );
 
-  const before = await read();
-  const after = rewrite(before);
+  const earlier = await read();
+  const { before, after, bytes } = rewrite(earlier);
   const { diffOf } = await import('../diff.ts');
-  const diff = diffOf(name, before?.toString() ?? '', after);
+  const diff = diffOf(name, before, after);
   await requireApproval(context, { kind: 'edit', tool, input, paths: [target], diff });
 
   // An approval can take minutes, in which another chat may have written the file.
-  if ((await read())?.toString() !== before?.toString()) {
+  if (!isDeepStrictEqual(await read(), earlier)) {
     throw new Error(`"${name}" changed in the meantime. Read it and try again.`);
   }
-  await writeConfined(workspace, target, after);
-  return `Wrote ${count(Buffer.byteLength(after), 'byte')} to ${name}.`;
+  await writeConfined(workspace, target, bytes);
+  return `Wrote ${count(bytes.length, 'byte')} to ${name}.`;
 }
 
-function edited(bytes: Buffer | null, oldText: string, newText: string): string {
+function edited(bytes: Buffer | null, oldText: string, newText: string): Rewrite {
   if (!bytes) throw new Error('The file does not exist. Create it with write_file.');
 
-  const text = bytes.toString();
-  if (!isUtf8(bytes)) {
-    throw new Error('The file is not UTF-8, so an edit would damage it. Replace it whole with write_file.');
-  }
+  const text = decode(bytes, undefined, ON_EDITING);
 
   // Models write line feeds, whatever the file has.
   const isCrlf = text.includes('\r\n') && !/(?<!\r)\n/.test(text);
@@ -146,13 +171,15 @@ function edited(bytes: Buffer | null, oldText: string, newText: string): string 
       `old_text occurs ${count(parts.length - 1, 'time')}. Quote a passage that occurs exactly once.`,
     );
   }
-  return parts.join(asInFile(newText));
+
+  const after = parts.join(asInFile(newText));
+  return { before: text, after, bytes: encodedLike(bytes, after) };
 }
 
-function decode(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes);
-  if (bytes.includes(0)) throw new Error('This is not a text file.');
+function encodedLike(earlier: Buffer, text: string): Buffer {
+  const encoding = markedEncoding(earlier);
+  if (!encoding) return Buffer.from(text);
 
-  return new TextDecoder(isUtf8(bytes) ? 'utf-8' : 'windows-1252').decode(bytes);
+  const bytes = Buffer.from(`\uFEFF${text}`, encoding === 'utf-8' ? 'utf8' : 'utf16le');
+  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
 }

@@ -101,8 +101,34 @@ test('files as people save them are read, and are not damaged by an edit', async
     ['edit_file', { path: 'windows', old_text: 'a\nb', new_text: 'x\ny' }],
   ]);
 
-  expect(results.slice(0, 4).join('|')).toMatch(/^café\|café\|.*not a text file.*\|.*not UTF-8/);
+  expect(results.slice(0, 4).join('|')).toMatch(/^café\|.*not UTF-8.*\|.*binary, not text.*\|.*not UTF-8/);
   expect(read('windows')).toBe('\uFEFFx\r\ny\r\n');
+});
+
+test('a code page is never guessed, and is read once it is named', async () => {
+  const { call } = await workspaceWith({ herb: Buffer.from('\xF8e\xF8icha', 'latin1') });
+  const { results } = await call([
+    ['read_file', { path: 'herb' }],
+    ['read_file', { path: 'herb', encoding: 'windows-1250' }],
+    ['read_file', { path: 'herb', encoding: 'czech' }],
+  ]);
+
+  expect(results[0]).toMatch(/not UTF-8.*code page.*"encoding"/);
+  expect(results[1]).toBe('řeřicha');
+  expect(results[2]).toContain('no known encoding');
+});
+
+test('an edit keeps UTF-16, and is refused where no mark declares it', async () => {
+  const wide = (text: string) => Buffer.from(text, 'utf16le');
+  const files = { little: wide('\uFEFFa b'), big: wide('\uFEFFa b').swap16(), bare: wide('a b') };
+  const { call, workspace } = await workspaceWith(files);
+  await call(Object.keys(files).map((path) => ['edit_file', { path, old_text: 'a', new_text: 'ř' }]));
+
+  expect(Object.keys(files).map((path) => readFileSync(join(workspace, path)))).toEqual([
+    wide('\uFEFFř b'),
+    wide('\uFEFFř b').swap16(),
+    files.bare,
+  ]);
 });
 
 test('a long file is read in pages', async () => {
