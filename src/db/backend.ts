@@ -19,6 +19,8 @@ export interface Backend extends Reader {
   now(): number;
   /** Resolves once the work is on disk. May run it again after a deadlock. */
   transact<T>(work: (sql: Sql, now: number) => Promise<T>): Promise<T>;
+  /** Why writes would be lost, and the remedy, if the database is no longer where it was opened. */
+  loss?(): string | undefined;
   /** Tells the other nodes, if there can be any. */
   tell(news: News): void;
   onNews(listener: (news: News) => void): void;

@@ -84,9 +84,17 @@ export class Database implements Reader {
     this.#handlers.set(name, [...(this.#handlers.get(name) ?? []), handler]);
   }
 
+  /** Why writes would be lost, and the remedy, in words that anyone may see. */
+  loss(): string | undefined {
+    return this.backend.loss?.();
+  }
+
   /** Reads, and if a write has failed since the last check, writes too. */
   async isUsable(): Promise<boolean> {
     try {
+      const loss = this.loss();
+      if (loss) throw new Error(loss);
+
       await this.sql.selectFrom('retinueMigrations').select('version').limit(1).execute();
       if (this.#didWriteFail) {
         await this.write((tx) =>

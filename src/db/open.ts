@@ -9,10 +9,13 @@ export function isPostgresUrl(location: string): boolean {
 }
 
 /** Opens a SQLite file or a `postgres://` URL, and brings it up to this version's format. */
-export async function openDatabase(location: string, deps: { clock: Clock; log: Logger }): Promise<Database> {
+export async function openDatabase(
+  location: string,
+  deps: { clock: Clock; log: Logger; dataDir?: string },
+): Promise<Database> {
   const backend = isPostgresUrl(location)
     ? await (await import('./postgres.ts')).openPostgres(location, deps)
-    : openSqlite(location, deps.clock);
+    : openSqlite(location, deps.clock, deps.dataDir);
 
   const db = new Database(backend, deps.log);
   try {

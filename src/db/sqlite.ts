@@ -12,6 +12,7 @@ import { Fault, messageOf } from '../base/errors.ts';
 import { type Backend, queryBuilder } from './backend.ts';
 import { checkOwnership, isOutdated } from './migrate.ts';
 import { openSqliteFile, type SqliteFile, type SqliteStatement } from './sqlite-file.ts';
+import { SqlitePlace } from './sqlite-place.ts';
 import type { Sql } from './tables.ts';
 
 const CACHED_STATEMENTS = 400;
@@ -24,7 +25,7 @@ interface Write {
   reject(error: unknown): void;
 }
 
-export function openSqlite(path: string, clock: Clock): Backend {
+export function openSqlite(path: string, clock: Clock, dataDir?: string): Backend {
   try {
     const version = existsSync(path) ? inspect(path) : 0;
     const file = openSqliteFile(path);
@@ -35,7 +36,7 @@ export function openSqlite(path: string, clock: Clock): Backend {
     if (isOutdated(version)) {
       file.prepare('vacuum into ?').run(`${path}.format-${version}.${clock.now()}.bak`);
     }
-    return new SqliteBackend(file, clock);
+    return new SqliteBackend(file, new SqlitePlace(file, path, dataDir), clock);
   } catch (error) {
     if (error instanceof Fault) throw error;
     const message = `The database ${path} cannot be opened: ${messageOf(error)}. Check that it is a Retinue database in a folder you can write, or name another with --database.`;
@@ -84,6 +85,7 @@ class SqliteBackend implements Backend {
 
   constructor(
     private readonly file: SqliteFile,
+    private readonly place: SqlitePlace,
     private readonly clock: Clock,
   ) {
     this.sql = queryBuilder(
@@ -105,6 +107,10 @@ class SqliteBackend implements Backend {
       this.#waiting.push({ work, resolve, reject });
       this.#committing ??= this.#commitAll();
     });
+  }
+
+  loss(): string | undefined {
+    return this.place.loss();
   }
 
   tell(): void {}
@@ -131,12 +137,15 @@ class SqliteBackend implements Backend {
   async #commitBatch(): Promise<void> {
     const settlers: (() => void)[] = [];
     try {
+      this.#refuseIf(this.place.loss());
       this.#execute('begin immediate');
       // A write that another asks for along the way joins the same commit.
       for (const write of this.#waiting) {
         if (settlers.push(await this.#apply(write)) === WRITES_PER_COMMIT) break;
       }
       this.#execute('commit');
+      // It may have gone during the wait for the disk.
+      this.#refuseIf(this.place.loss({ hasJustCommitted: true }));
     } catch (error) {
       this.#abandon();
       for (const write of this.#waiting.splice(0)) write.reject(error);
@@ -161,6 +170,11 @@ class SqliteBackend implements Backend {
       }
       return () => reject(error);
     }
+  }
+
+  /** Not a `Fault`, which callers would take for a refusal of what they wrote, and not try again. */
+  #refuseIf(loss: string | undefined): void {
+    if (loss) throw new Error(loss);
   }
 
   #abandon(): void {

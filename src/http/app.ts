@@ -99,6 +99,6 @@ async function explain({ db, log }: HttpDeps, error: unknown, route?: Route): Pr
     : new Fault(
         'unavailable',
         'database_unusable',
-        'The database cannot be used just now. Try again shortly.',
+        db.loss() ?? 'The database cannot be used just now. Try again shortly.',
       );
 }

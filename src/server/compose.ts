@@ -52,7 +52,7 @@ export async function composeCore({
   const runnerLog = logs.logger('runner');
   const stopMirror = (store: { mirror: { stop(): Promise<void> } }): Promise<void> => store.mirror.stop();
 
-  const db = teardown.adopt(await openDatabase(config.database, { clock, log }), (it) => it.close());
+  const db = teardown.adopt(await openDatabase(config.database, { clock, log, dataDir }), (it) => it.close());
   const store = { db, clock, log };
   if (db.dialect === 'postgres') await checkSharedFolder(db, config);
   await ensureAdmin(db);

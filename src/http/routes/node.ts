@@ -30,7 +30,7 @@ export function nodeRoutes(deps: HttpDeps): Route[] {
         throw new Fault(
           'unavailable',
           'database_unusable',
-          "The database cannot be used. The cause is in the server's log.",
+          deps.db.loss() ?? "The database cannot be used. The cause is in the server's log.",
         );
       },
     }),

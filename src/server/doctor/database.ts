@@ -20,6 +20,8 @@ export async function examineDatabase({ database, dataDir }: Config, db?: Databa
   const label = isPostgres ? 'PostgreSQL' : database;
 
   try {
+    const loss = db?.loss();
+    if (loss) return finding('Database', 'failed', `${label}: ${loss}`);
     if (db && !(await db.isUsable())) {
       return finding(
         'Database',
