@@ -4,7 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Definition, HarnessChoice, HarnessName, ModelChoice } from '../book/definition.ts';
 import { DEFAULT_MODEL } from '../book/model-line.ts';
 import { probeSandbox, type SandboxProbe } from '../process/sandbox.ts';
-import { type Driver, type Host, type Probe, type Target, unusable } from './contract.ts';
+import { type Driver, type Failure, type Host, type Probe, type Target, unusable } from './contract.ts';
 import { loadDriver } from './drivers.ts';
 
 /** Those that need no arguments, in the order they are tried when none is named. */
@@ -44,6 +44,7 @@ export class Harnesses {
   constructor(
     readonly host: Host,
     private readonly defaults: Defaults,
+    private readonly adviceOnSignIn: (target: Target, failure: Failure) => string[],
   ) {
     if (defaults.harness) this.#default = this.#targetOf(defaults.harness, defaults.model);
   }
@@ -101,6 +102,16 @@ export class Harnesses {
     this.#probes.delete(accountOf(target));
   }
 
+  doubtAll(): void {
+    this.#probes.clear();
+  }
+
+  /** Adds what no driver knows: where the variables of a sign-in that failed came from. */
+  explain(target: Target, failure: Failure): Failure {
+    if (failure.kind !== 'not-signed-in') return failure;
+    return { ...failure, message: [failure.message, ...this.adviceOnSignIn(target, failure)].join(' ') };
+  }
+
   /** Only success is believed for good: bubblewrap may be installed later, or have had a bad moment. */
   async sandbox(): Promise<SandboxProbe> {
     const { clock, supervisor } = this.host;
@@ -132,7 +143,8 @@ export class Harnesses {
 
   async #runProbe(target: Target): Promise<Probe> {
     try {
-      return await (await this.driver(target.name)).probe(target);
+      const probe = await (await this.driver(target.name)).probe(target);
+      return probe.usable ? probe : { ...probe, failure: this.explain(target, probe.failure) };
     } catch (error) {
       return unusable('not-installed', `${target.name} could not be checked: ${messageOf(error)}`);
     }

@@ -71,7 +71,10 @@ async function launch(
   const exchange = await converse(deps, attempt, preparations, earlier);
   const verdict = verdictOf(attempt, accountOf(target), exchange, earlier);
 
-  if (verdict.type === 'hold') deps.harnesses.doubt(target);
+  if (verdict.type === 'hold') {
+    deps.harnesses.doubt(target);
+    verdict.failure = deps.harnesses.explain(target, verdict.failure);
+  }
   if (verdict.type === 'answer') {
     addSuffix(attempt);
     verdict.effects = await collectEffects(attempt, preparations);

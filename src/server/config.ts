@@ -36,6 +36,8 @@ export interface Config
   /** The flags and variables that gave an option its value. */
   sources: string[];
   environment(): Environment;
+  /** Where the values of `environment` came from. */
+  variables: Variables;
 }
 
 interface Sources {
@@ -61,6 +63,7 @@ export function resolveConfig({ dir, options: given, env, role = 'server' }: Sou
   }
 
   const variables = new Variables(join(home, '.env'), { ...env });
+  refuseIncomplete(variables, given);
   const [options, sources] = readOptions(given, variables);
   const demo = options.demo ?? false;
   const projectDir = demo ? demoDirOf(home) : home;
@@ -92,7 +95,19 @@ export function resolveConfig({ dir, options: given, env, role = 'server' }: Sou
     adminKey: variables.current().RETINUE_ADMIN_KEY?.trim(),
     sources: Object.values(sources),
     environment: variables.current,
+    variables,
   };
+}
+
+/** Falling back to a default would mean another database, say, or another port. */
+function refuseIncomplete(variables: Variables, given: Sources['options']): void {
+  for (const [name, option] of Object.entries(OPTIONS) as [Name, Option<unknown>][]) {
+    const variable = variableOf(option);
+    const { isIncomplete, problem } = variables.lineOf(variable) ?? {};
+    if (isIncomplete && problem && given[name] === undefined && !variables.own[variable]) {
+      throw new Fault('invalid', 'invalid_option', problem);
+    }
+  }
 }
 
 /** Returns the values, and the flag or variable that each came from. */

@@ -15,6 +15,7 @@ import type { Core } from './core.ts';
 import { examineDatabase } from './doctor/database.ts';
 import { type Finding, finding } from './doctor/finding.ts';
 import { examineHarnesses } from './doctor/harnesses.ts';
+import { envWarnings } from './env-advice.ts';
 
 const LOW_DISK_MIB = 500;
 
@@ -35,6 +36,7 @@ export async function diagnose(
     await examineDatabase(config, running?.db),
     examineBooks(definitions.length, broken),
     ...examineAddresses(definitions, harnesses.host.environment()),
+    ...envWarnings(config.variables).map((warning) => finding('.env', 'warning', warning)),
     ...examineFolder(config.projectDir),
   ];
 }

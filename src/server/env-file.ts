@@ -1,13 +1,14 @@
 import { readFileSync, statSync } from 'node:fs';
-import { parse } from 'dotenv';
 import { decodeText } from '../base/decode.ts';
 import { Fault, messageOf } from '../base/errors.ts';
 import type { Environment } from '../process/environment.ts';
+import { type Expanded, expandEnvFile } from './env-expansion.ts';
 
 /** The process's variables over those of a `.env` file, which is read again whenever it has changed. */
 export class Variables {
   #stamp: string | undefined;
   #merged: Environment;
+  #lines = new Map<string, Expanded>();
 
   /** Throws if the file is there and unreadable. */
   constructor(
@@ -28,6 +29,22 @@ export class Variables {
     return this.#merged;
   };
 
+  /** Those that the file sets, as it is now. */
+  names(): string[] {
+    this.current();
+    return [...this.#lines.keys()];
+  }
+
+  lineOf(name: string): Expanded | undefined {
+    return this.#lines.get(name);
+  }
+
+  /** Whether the file gives it a value in vain. */
+  isOverridden(name: string): boolean {
+    const written = this.#lines.get(name)?.value;
+    return !!written && !!this.own[name] && this.own[name] !== written;
+  }
+
   #read(): void {
     try {
       const file = statSync(this.path, { throwIfNoEntry: false });
@@ -35,11 +52,14 @@ export class Variables {
       const stamp = file?.isFile() ? `${file.ino} ${file.size} ${file.mtimeMs}` : '';
       if (stamp === this.#stamp) return;
 
-      const ofFile = stamp ? parse(tidy(decodeText(readFileSync(this.path)))) : {};
+      this.#lines = expandEnvFile(stamp ? decodeText(readFileSync(this.path)) : '', this.own);
+      // A key with a hole in it would be easy to guess, so it is unset. An address is left to fail as typed, since
+      // without it the key would go to the default provider.
+      const ofFile = [...this.#lines]
+        .filter(([name, { isIncomplete }]) => !isIncomplete || name.endsWith('_URL'))
+        .map(([name, { value }]): [string, string] => [name, value]);
       const isSet = ([, value]: [string, string | undefined]): boolean => !!value;
-      this.#merged = Object.fromEntries(
-        [...Object.entries(ofFile), ...Object.entries(this.own)].filter(isSet),
-      );
+      this.#merged = Object.fromEntries([...ofFile, ...Object.entries(this.own)].filter(isSet));
       this.#stamp = stamp;
     } catch (error) {
       throw new Fault(
@@ -49,11 +69,4 @@ export class Variables {
       );
     }
   }
-}
-
-/** As in a shell, a `#` begins a comment only after a space. The parser alone would cut a password at one. */
-function tidy(text: string): string {
-  return text
-    .replaceAll('\u00A0', ' ')
-    .replace(/^([ \t]*(?:export )?\w+[ \t]*=[ \t]*)([^\s"'`#]+#[^\s']*)(?=[ \t]*$|[ \t]+#)/gm, "$1'$2'");
 }

@@ -4,6 +4,7 @@ import type { Logger } from '../base/logger.ts';
 import { Harnesses } from '../harness/harnesses.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { Config } from './config.ts';
+import { adviceOnSignIn } from './env-advice.ts';
 
 export function createHarnesses(
   config: Config,
@@ -15,5 +16,6 @@ export function createHarnesses(
   return new Harnesses(
     { ...deps, environment, projectDir, loginsDir, allowCredits, sandboxMode: config.sandbox },
     { harness, model, isForced: config.demo },
+    (target, failure) => adviceOnSignIn(config.variables, target, failure),
   );
 }

@@ -78,7 +78,7 @@ describeWith('Claude Code', testBinary('claude'), () => {
     expect(await probe()).toMatchObject({
       failure: { message: expect.stringContaining('claude auth status') },
     });
-    const harnesses = new Harnesses(host, { harness: null, model: null, isForced: false });
+    const harnesses = new Harnesses(host, { harness: null, model: null, isForced: false }, () => []);
     expect(await harnesses.detect()).toMatchObject({ name: 'claude-code' });
   });
 

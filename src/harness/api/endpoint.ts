@@ -59,13 +59,13 @@ function locate(
   const usual = VENDORS[vendor];
   const key = read(`${vendor}_API_KEY`);
   if (key && !/^[ -~]+$/.test(key)) {
-    const message = `${vendor}_API_KEY holds a character that no key has. Copy the key into .env again.`;
+    const message = `${vendor}_API_KEY holds a character that no key has. Copy the key again.`;
     return { kind: 'not-signed-in', message };
   }
 
   const address = read(`${vendor}_BASE_URL`) ?? usual.base;
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) {
-    const message = `${vendor}_BASE_URL is not an http:// or https:// address. Write it like ${usual.base} in .env.`;
+    const message = `${vendor}_BASE_URL is not an http:// or https:// address. Write it like ${usual.base}.`;
     return { kind: 'not-signed-in', message };
   }
 

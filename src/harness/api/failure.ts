@@ -42,7 +42,7 @@ export function failureOf(error: ApiError, endpoint: Endpoint, now: number): Fai
 function remedyOf(kind: Failure['kind'], words: string, vendor: string): string {
   switch (kind) {
     case 'not-signed-in':
-      return `Put a valid ${vendor}_API_KEY in .env.`;
+      return `It needs a valid ${vendor}_API_KEY.`;
     case 'usage-limit':
       return 'Wait for the limit to reset, or raise it with the provider.';
     case 'context-overflow':

@@ -2,6 +2,7 @@ import { memoryAbility } from '../../memory/memory.ts';
 import type { Core, Feature } from '../core.ts';
 import { connectionsFeature } from './connections.ts';
 import { doctorFeature } from './doctor.ts';
+import { envFileFeature } from './env-file.ts';
 import { knowledgeFeature } from './knowledge.ts';
 import { outagesFeature } from './outages.ts';
 import { peopleFeature } from './people.ts';
@@ -24,6 +25,7 @@ export const FEATURES: ((core: Core) => Feature)[] = [
   webFeature,
   outagesFeature,
   doctorFeature,
+  envFileFeature,
   promptbookFeature,
   upkeepFeature,
 ];
