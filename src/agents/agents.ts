@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Generated } from 'kysely';
 import { Fault } from '../base/errors.ts';
 import type { Definition } from '../book/definition.ts';
 import { nearest } from '../book/nearest.ts';
@@ -6,6 +7,7 @@ import { parseDefinition } from '../book/stored-definition.ts';
 import { Mirror, type StoreDeps } from '../db/mirror.ts';
 import { topic } from '../db/signals.ts';
 import type { Flag, Reader } from '../db/tables.ts';
+import type { Sighting } from './sighting.ts';
 
 declare module '../db/tables.ts' {
   interface Tables {
@@ -16,6 +18,8 @@ declare module '../db/tables.ts' {
       version: number;
       isArchived: Flag;
       isPaused: Flag;
+      sightings: Generated<string>;
+      removal: Generated<number>;
       createdAt: number;
     };
     bookVersions: {
@@ -42,6 +46,10 @@ export interface StoredAgent {
   /** Its file is gone. Nothing of it is lost, and nothing of it runs. */
   isArchived: boolean;
   isPaused: boolean;
+  /** What its file has been, newest first. It is known again by these. */
+  sightings: Sighting[];
+  /** The later its file was last removed, the higher. */
+  removal: number;
 }
 
 export interface Agent extends StoredAgent {
@@ -58,6 +66,8 @@ export async function readAgents({ sql }: Reader): Promise<StoredAgent[]> {
       join.onRef('agentId', '=', 'agents.id').onRef('bookVersions.version', '=', 'agents.version'),
     )
     .select(['id', 'slug', 'path', 'agents.version', 'hash', 'definition', 'isArchived', 'isPaused'])
+    .select(['sightings', 'removal'])
+    .orderBy('agents.createdAt', 'desc')
     .execute();
 
   return rows.map((row) => {
@@ -68,6 +78,7 @@ export async function readAgents({ sql }: Reader): Promise<StoredAgent[]> {
       name: definition.name,
       isArchived: !!row.isArchived,
       isPaused: !!row.isPaused,
+      sightings: JSON.parse(row.sightings),
     };
   });
 }
@@ -76,6 +87,7 @@ interface Index {
   byId: Map<string, Agent>;
   /** Without the archived, in the order of their slugs. */
   bySlug: Map<string, Agent>;
+  removed: Agent[];
 }
 
 /** Every agent, as last recorded. */
@@ -94,6 +106,7 @@ export class Agents {
       return {
         byId: new Map(agents.map((agent) => [agent.id, agent])),
         bySlug: new Map(agents.filter((agent) => !agent.isArchived).map((agent) => [agent.slug, agent])),
+        removed: agents.filter((agent) => agent.isArchived).sort((a, b) => b.removal - a.removal),
       };
     });
     return new Agents(deps, mirror);
@@ -102,6 +115,11 @@ export class Agents {
   /** Those that are not archived. */
   list(): Agent[] {
     return [...this.mirror.value.bySlug.values()];
+  }
+
+  /** The archived, from the one that was removed last. */
+  removed(): readonly Agent[] {
+    return this.mirror.value.removed;
   }
 
   /** By id, archived or not, or else by slug. */

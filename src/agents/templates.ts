@@ -27,14 +27,13 @@ export function listTemplates(): Template[] {
   });
 }
 
-/** Writes `agents/SLUG.book`. A template that reads documents also gets its folder, with a placeholder in it. */
+/** Writes the book at `path`. A template that reads documents also gets its folder, with a placeholder in it. */
 export async function createFromTemplate(
   projectDir: string,
   { id, source }: Template,
-  { name, slug }: { name: string; slug: string },
+  { name, slug, path }: { name: string; slug: string; path: string },
 ): Promise<BookFile> {
   const files = new BookFiles(projectDir);
-  const path = `agents/${slug}.book`;
   if (existsSync(files.locate(path))) {
     throw new Fault('conflict', 'name_taken', `${path} exists already. Choose another name.`);
   }

@@ -1,5 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { DAY_MS, HOUR_MS } from '../base/clock.ts';
+import { Fault } from '../base/errors.ts';
 import { newId } from '../base/id.ts';
 import type { Database, Tx } from '../db/database.ts';
 import { topic } from '../db/signals.ts';
@@ -24,6 +25,12 @@ declare module '../db/tables.ts' {
 
 /** Some key or session was revoked, or some user lost a role. */
 export const accessRevoked = topic('access-revoked');
+
+export const REVOKED = new Fault(
+  'unauthenticated',
+  'access_revoked',
+  'The access that this request came with was revoked. Sign in again, or ask an admin for a key.',
+);
 
 export const LIFETIME_MS = { key: null, session: 30 * DAY_MS, link: HOUR_MS } as const;
 
@@ -85,13 +92,17 @@ export class Authenticator {
     const hashed = hashOf(secret);
     if (this.#adminHashes.has(hashed)) return firstAdmin(this.db);
 
-    return this.db.sql
+    const found = await this.db.sql
       .selectFrom('credentials')
       .innerJoin('users', 'users.id', 'userId')
-      .select(USER_COLUMNS)
+      .select([...USER_COLUMNS, 'kind', 'credentials.id as credentialId'])
       .where('hash', '=', hashed)
       .where('kind', '!=', 'link')
       .where((eb) => eb('expiresAt', 'is', null).or('expiresAt', '>', this.db.now()))
       .executeTakeFirst();
+    if (!found) return undefined;
+
+    const { kind, credentialId, ...user } = found;
+    return kind === 'key' ? { ...user, keyId: credentialId } : user;
   }
 }

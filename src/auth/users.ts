@@ -8,11 +8,13 @@ export interface User {
   name: string;
   role: 'admin' | 'member';
   timeZone: string | null;
+  /** For the caller of a request: the stored key that it came with, if it did. */
+  keyId?: string;
 }
 
 declare module '../db/tables.ts' {
   interface Tables {
-    users: User & { passwordHash: string | null; createdAt: number };
+    users: Omit<User, 'keyId'> & { passwordHash: string | null; createdAt: number };
   }
 }
 
@@ -36,7 +38,7 @@ export async function ensureAdmin(db: Database): Promise<User> {
       const existing = await firstAdmin(tx);
       if (existing) return existing;
 
-      const admin: User = { id: newId(), name: 'admin', role: 'admin', timeZone: null };
+      const admin = { id: newId(), name: 'admin', role: 'admin', timeZone: null } as const;
       await tx.sql
         .insertInto('users')
         .values({ ...admin, passwordHash: null, createdAt: tx.now })

@@ -10,6 +10,7 @@ import { accountOf } from '../harness/harnesses.ts';
 import { chatFor } from '../http/access.ts';
 import type { HttpDeps } from '../http/deps.ts';
 import { enqueue } from '../queue/enqueue.ts';
+import { onBehalfOf } from '../queue/on-behalf.ts';
 import type { Turn } from '../queue/turn.ts';
 
 /** A person's message, from a client that waits for the reply. */
@@ -65,14 +66,15 @@ export async function ask(deps: HttpDeps, question: Question): Promise<Turn> {
   if (block?.code === 'harness_on_hold') deps.worker.checkHarnesses();
   if (block && !block.isLocal) throw block;
 
-  return deps.db.write(async (tx) => {
+  const queue = async (tx: Tx): Promise<Turn> => {
     const chat =
       continued ?? (await seededChat(tx, { agentId: agent.id, ownerId: user.id, instructions }, history));
     if (instructions !== null && instructions !== chat.instructions) {
       await tx.sql.updateTable('chats').set({ instructions }).where('id', '=', chat.id).execute();
     }
     return enqueue(tx, { chat, text, source: 'person', userId: user.id, timeZone: user.timeZone });
-  });
+  };
+  return deps.db.write((tx) => onBehalfOf(tx, user, () => queue(tx)));
 }
 
 /** A new chat that begins with messages which need no answer. */

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { REVOKED } from '../auth/credentials.ts';
 import { SECOND_MS } from '../base/clock.ts';
 import { Fault } from '../base/errors.ts';
 import { Loop } from '../base/loop.ts';
@@ -61,6 +62,7 @@ export async function awaitReply(deps: HttpDeps, queued: Turn, follower: Followe
   }
 
   if (turn.state === 'answered') return { turn, text: await replyTo(db, turn) };
+  if (turn.errorCode === REVOKED.code) throw REVOKED;
   throw new Fault('unavailable', `turn_${turn.state}`, turn.errorMessage ?? `The turn ${turn.state}.`);
 }
 

@@ -56,9 +56,13 @@ export function createApp(deps: HttpDeps, routes: Route[], fallback?: Fallback):
 }
 
 async function serve(deps: HttpDeps, c: HttpContext, route: Route): Promise<Response> {
-  const user = route.access === 'anyone' ? undefined : await requireUser(deps, c, route.access);
+  const admit = async () => (route.access === 'anyone' ? undefined : requireUser(deps, c, route.access));
+  let user = await admit();
+  const isStillSending = !c.env.incoming.complete;
   const query = route.query && validate(route.query, c.req.query(), 'query');
   const body = route.body && validate(route.body, await readJson(c.env.incoming), 'body');
+  // A body can take any time to arrive, and access can be revoked meanwhile.
+  if (route.body && isStillSending) user = await admit();
 
   const answer = await route.handle({ params: c.req.param(), query, body, user, c });
   if (answer instanceof Response) return answer;

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
-import { accessRevoked, LIFETIME_MS } from '../auth/credentials.ts';
+import { accessRevoked, LIFETIME_MS, REVOKED } from '../auth/credentials.ts';
 import type { User } from '../auth/users.ts';
 import { Fault } from '../base/errors.ts';
 import { reconnected } from '../db/signals.ts';
@@ -98,11 +98,36 @@ export async function requireUser(deps: HttpDeps, c: HttpContext, role: User['ro
 
 /** A stream outlasts the check that opened it, so it is ended when its credential or its user's role is. */
 export function closeWhenRevoked(deps: HttpDeps, c: HttpContext, { role }: User, stream: EventStream): void {
-  const secret = secretOf(c) ?? '';
-  const recheck = async (): Promise<void> => {
-    const user = await deps.authenticator.userOf(secret).catch(() => undefined);
-    if (user?.role !== role) stream.end();
-  };
+  watchAccess(deps, c, async (asked) => {
+    // A client can resume a stream, so one that cannot be checked is ended too.
+    if ((await asked.catch(() => undefined))?.role !== role) stream.end();
+  });
+}
 
-  for (const news of [accessRevoked, reconnected]) void stream.closed.then(deps.db.subscribe(news, recheck));
+/** For a request that waits. Aborts when its credential ends, or its user is an admin no more. */
+export function revocationOf(deps: HttpDeps, c: HttpContext, { role }: User): AbortSignal {
+  const controller = new AbortController();
+  watchAccess(deps, c, async (asked) => {
+    const user = await asked;
+    if (!user || (role === 'admin' && user.role !== 'admin')) controller.abort(REVOKED);
+  });
+  return controller.signal;
+}
+
+/** Asks who the caller is whenever that may have changed, until the response closes. */
+function watchAccess(
+  deps: HttpDeps,
+  c: HttpContext,
+  judge: (asked: Promise<User | undefined>) => Promise<void>,
+): void {
+  const { outgoing } = c.env;
+  if (outgoing.destroyed) return;
+
+  const recheck = (): void =>
+    void judge(findUser(deps, c)).catch((error) =>
+      deps.log.warn("A request's access could not be checked", error),
+    );
+  for (const news of [accessRevoked, reconnected]) outgoing.once('close', deps.db.subscribe(news, recheck));
+  // The news may have come between the check that let the request in and now.
+  recheck();
 }

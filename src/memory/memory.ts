@@ -17,6 +17,7 @@ interface Entry {
 declare module '../db/tables.ts' {
   interface Tables {
     memories: Entry & { agentId: string; createdAt: number };
+    memoryNumbers: { agentId: string; highest: number };
   }
 }
 
@@ -96,7 +97,7 @@ async function changeMemory(
   const same = kept.find((entry) => entry.text === text);
   if (same) return `Already saved as entry ${same.number}.`;
 
-  const entry = { number: (all.at(-1)?.number ?? 0) + 1, text };
+  const entry = { number: await nextNumber(tx, agentId), text };
   if (listOf([...kept, entry]).length > MAX_MEMORY_CHARS) {
     const message = `Your memory is full (${count(MAX_MEMORY_CHARS, 'character')}), and nothing was changed. Call again with "forget" naming entries to drop or merge.`;
     throw new Fault('too-large', 'memory_full', message);
@@ -106,6 +107,19 @@ async function changeMemory(
     .values({ ...entry, agentId, createdAt: tx.now })
     .execute();
   return `Saved as entry ${entry.number}.`;
+}
+
+/** No number is given twice: another chat may still know it as an entry that has been forgotten since. */
+async function nextNumber(tx: Tx, agentId: string): Promise<number> {
+  const { highest } = await tx.sql
+    .insertInto('memoryNumbers')
+    .values({ agentId, highest: 1 })
+    .onConflict((conflict) =>
+      conflict.column('agentId').doUpdateSet((eb) => ({ highest: eb('memoryNumbers.highest', '+', 1) })),
+    )
+    .returning('highest')
+    .executeTakeFirstOrThrow();
+  return highest;
 }
 
 function listOf(entries: Entry[]): string {

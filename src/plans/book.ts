@@ -4,8 +4,8 @@ import { elapsedSince, firstSlot } from '../book/schedule/schedule.ts';
 import type { Database, Tx } from '../db/database.ts';
 import { applyFields, emptySchedule, isSameSchedule, withLine } from './fields.ts';
 import { changePlan, insertPlan, lockPlans, nextDue, type Plan } from './plan.ts';
+import { shelvePlan, unshelvePlan } from './shelve.ts';
 import { type NewSlot, recordSlots } from './slot.ts';
-import { dropPlan } from './stop.ts';
 
 /** Makes the agent's plans match its book's `SCHEDULE`s. `timeZone` is for those that name none. */
 export async function followBook(tx: Tx, agent: StoredAgent, timeZone: string): Promise<void> {
@@ -25,21 +25,30 @@ export async function followBook(tx: Tx, agent: StoredAgent, timeZone: string): 
 
   const kept = new Set(matches.values());
   for (const plan of stored) {
-    if (!kept.has(plan)) await changePlan(tx, await dropPlan(tx, plan), { state: 'cancelled', line: null });
+    if (!kept.has(plan) && plan.shelvedState === null) await shelvePlan(tx, plan);
   }
-  for (const entry of distinct) await follow(tx, agent, entry, matches.get(entry), timeZone);
+  for (const entry of distinct) {
+    const plan = matches.get(entry);
+    await follow(tx, agent, entry, plan?.shelvedState ? await unshelvePlan(tx, plan) : plan, timeZone);
+  }
 }
 
-/** A plan stays the same one while its schedule or its message does. The closest matches are settled first. */
+/**
+ * A plan stays the same one while its schedule or its message does. The closest matches are settled first. A shelved
+ * one comes back only with its message, since many unrelated plans are `@daily`.
+ */
 function match(entries: BookSchedule[], plans: Plan[]): Map<BookSchedule, Plan> {
   type Likeness = (entry: BookSchedule, plan: Plan) => boolean;
   const hasLine: Likeness = (entry, plan) => entry.schedule === plan.line;
   const hasMessage: Likeness = (entry, plan) => entry.message === plan.message;
   const hasBoth: Likeness = (entry, plan) => hasLine(entry, plan) && hasMessage(entry, plan);
+  const hasAll: Likeness = (entry, plan) =>
+    hasBoth(entry, plan) && plan.gate === (entry.gate && JSON.stringify(entry.gate));
+  const keepsLine: Likeness = (entry, plan) => hasLine(entry, plan) && plan.shelvedState === null;
 
   const matches = new Map<BookSchedule, Plan>();
-  const free = new Set(plans);
-  for (const isLike of [hasBoth, hasMessage, hasLine]) {
+  const free = new Set(plans.toSorted((a, b) => Number(!!a.shelvedState) - Number(!!b.shelvedState)));
+  for (const isLike of [hasAll, hasBoth, hasMessage, keepsLine]) {
     for (const entry of entries) {
       const plan = !matches.has(entry) && [...free].find((candidate) => isLike(entry, candidate));
       if (plan && free.delete(plan)) matches.set(entry, plan);

@@ -29,6 +29,9 @@ export interface Plan extends Schedule {
   checkAt: number | null;
   /** Why its single slot is overdue. */
   deferral: string | null;
+  /** For a plan whose `SCHEDULE` has left the book: the `state` and `dueAt` that it gets back with the line. */
+  shelvedState: Plan['state'] | null;
+  shelvedDueAt: number | null;
 
   runCount: number;
   slotCount: number;
@@ -117,6 +120,8 @@ export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
     originTurnId: null,
     line: null,
     gate: null,
+    shelvedState: null,
+    shelvedDueAt: null,
     runCount: 0,
     slotCount: 0,
     lastTurnId: null,

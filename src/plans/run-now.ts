@@ -1,7 +1,9 @@
+import type { User } from '../auth/users.ts';
 import { Fault } from '../base/errors.ts';
-import type { Database } from '../db/database.ts';
+import type { Database, Tx } from '../db/database.ts';
 import type { Reader } from '../db/tables.ts';
 import type { Harnesses } from '../harness/harnesses.ts';
+import { onBehalfOf } from '../queue/on-behalf.ts';
 import { findTurn } from '../queue/turn.ts';
 import { lockPlans, type Plan, requirePlan } from './plan.ts';
 import { planIsOver } from './rules.ts';
@@ -14,7 +16,7 @@ import { runGate } from './when.ts';
 export async function runNow(
   deps: WakeUpDeps & { db: Database; harnesses: Harnesses },
   id: string,
-  userId: string,
+  user: User,
 ): Promise<NewSlot> {
   const seen = await requireRunnable(deps.db, id);
   const gate = gateOf(seen);
@@ -22,18 +24,19 @@ export async function runNow(
     ? await runGate(deps.harnesses.host, deps.agents.require(seen.agentId), gate)
     : undefined;
 
-  return deps.db.write(async (tx) => {
+  const run = async (tx: Tx): Promise<{ id: string | null; slot: NewSlot }> => {
     const chat = await lockPlans(tx, seen.agentId);
     const plan = await requireRunnable(tx, id);
 
     const slot: NewSlot = {
-      ...(await wakeUp(tx, chat, plan, { finding, userId })),
+      ...(await wakeUp(tx, chat, plan, { finding, userId: user.id })),
       dueAt: tx.now,
       isManual: 1,
     };
     await recordSlots(tx, plan, [slot], { lastTurnId: slot.turnId ?? plan.lastTurnId });
-    return slot;
-  });
+    return { id: slot.turnId ?? null, slot };
+  };
+  return (await deps.db.write((tx) => onBehalfOf(tx, user, () => run(tx)))).slot;
 }
 
 async function requireRunnable(reader: Reader, id: string): Promise<Plan> {

@@ -13,13 +13,13 @@ export async function pausePlan(tx: Tx, given: Plan): Promise<Plan> {
 }
 
 /** A repeating plan keeps its rhythm, and does not catch up. A single slot that has passed fires now. */
-export async function resumePlan(tx: Tx, plan: Plan): Promise<Plan> {
+export async function resumePlan(tx: Tx, plan: Plan, reason = 'The plan was paused.'): Promise<Plan> {
   const { state, dueAt } = plan;
   if (state !== 'paused' || dueAt === null) return plan;
   if (dueAt > tx.now || isSingle(plan)) return changePlan(tx, plan, nextDue({ state: 'active' }, dueAt));
 
   const { count, next } = elapsedSince(plan, dueAt, tx.now);
-  const skipped = { dueAt, count, outcome: 'skipped', reason: 'The plan was paused.' } as const;
+  const skipped = { dueAt, count, outcome: 'skipped', reason } as const;
   return recordSlots(tx, plan, [skipped], nextDue({ state: 'active' }, next));
 }
 

@@ -13,6 +13,7 @@ import { packageVersion } from '../../base/package.ts';
 import { agentFor, maySeeAgent } from '../../http/access.ts';
 import { readJson } from '../../http/body.ts';
 import type { HttpDeps } from '../../http/deps.ts';
+import { revocationOf } from '../../http/guard.ts';
 import type { HttpContext } from '../../http/route.ts';
 import { livePlans } from '../../plans/plan.ts';
 import { viewOfPlan } from '../../plans/view.ts';
@@ -39,7 +40,8 @@ export async function serveAgents(deps: HttpDeps, c: HttpContext, user: User): P
   const signal = hangUpOf(c);
   const request = new Request(c.req.url, { method: 'POST', headers: c.req.header(), signal });
   const session = c.req.header(SESSION_HEADER);
-  const unwanted = followCancellation(deps.db, `${user.id} ${session ?? newId()}`, parsedBody, signal);
+  const cancelled = followCancellation(deps.db, `${user.id} ${session ?? newId()}`, parsedBody, signal);
+  const unwanted = AbortSignal.any([cancelled, revocationOf(deps, c, user)]);
 
   const handler = createMcpHandler(() => serverFor(deps, user, unwanted), { responseMode: 'sse' });
   const response = await handler.fetch(request, { parsedBody });

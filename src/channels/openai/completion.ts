@@ -5,7 +5,7 @@ import { Fault } from '../../base/errors.ts';
 import type { HttpDeps } from '../../http/deps.ts';
 import type { HttpContext } from '../../http/route.ts';
 import type { Turn } from '../../queue/turn.ts';
-import { awaitReply, hangUpOf, type Reply } from '../reply.ts';
+import { awaitReply, type Reply } from '../reply.ts';
 import { errorBody } from './errors.ts';
 
 export const CHAT_HEADER = 'X-Retinue-Chat';
@@ -18,12 +18,13 @@ export interface Completion {
   c: HttpContext;
   turn: Turn;
   model: string;
+  /** The client hung up, or its access was revoked. */
+  unwanted: AbortSignal;
 }
 
 /** The whole answer at once. Through a long wait it sends white space, which JSON allows before a value. */
 export async function complete(deps: HttpDeps, completion: Completion): Promise<Response> {
-  const { c, turn } = completion;
-  const signal = hangUpOf(c);
+  const { c, turn, unwanted: signal } = completion;
   const body = awaitReply(deps, turn, { signal }).then((reply) => bodyOf(completion, reply));
 
   const endsWithin = (ms: number): Promise<unknown> =>

@@ -19,6 +19,7 @@ const TYPES: Partial<Record<FaultKind, string>> = {
 /** Ours that OpenAI has a code of its own for, which clients know. */
 const CODES: Record<string, string> = {
   unauthenticated: 'invalid_api_key',
+  access_revoked: 'invalid_api_key',
   unknown_agent: 'model_not_found',
 };
 

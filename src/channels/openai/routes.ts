@@ -4,8 +4,10 @@ import type { User } from '../../auth/users.ts';
 import { SECOND_MS } from '../../base/clock.ts';
 import { agentFor, maySeeAgent } from '../../http/access.ts';
 import type { HttpDeps } from '../../http/deps.ts';
+import { revocationOf } from '../../http/guard.ts';
 import { type HttpContext, type Route, route } from '../../http/route.ts';
 import { ask, Blocked } from '../ask.ts';
+import { hangUpOf } from '../reply.ts';
 import { CHAT_HEADER, complete } from './completion.ts';
 import { BadParameter, errorBody } from './errors.ts';
 import { CompletionRequest, readQuestion } from './request.ts';
@@ -89,11 +91,10 @@ async function answer(
   // The queue does the retrying. OpenAI's clients would otherwise start the whole turn twice more.
   c.header('x-should-retry', 'false');
 
-  const completion = { c, turn, model: agent.slug };
+  const unwanted = AbortSignal.any([hangUpOf(c), revocationOf(deps, c, user)]);
+  const completion = { c, turn, model: agent.slug, unwanted };
   const includesUsage = !!request.stream_options?.include_usage;
-  return request.stream
-    ? streamCompletion(deps, completion, { user, includesUsage })
-    : complete(deps, completion);
+  return request.stream ? streamCompletion(deps, completion, { includesUsage }) : complete(deps, completion);
 }
 
 /** OpenAI's clients sleep through any `Retry-After` unless they are told not to retry, and a hold may last days. */

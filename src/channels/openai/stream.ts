@@ -1,12 +1,10 @@
-import type { User } from '../../auth/users.ts';
 import { SECOND_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import type { Delta } from '../../chats/events.ts';
 import type { HttpDeps } from '../../http/deps.ts';
 import { EventStream } from '../../http/event-stream.ts';
-import { closeWhenRevoked } from '../../http/guard.ts';
 import type { TurnView } from '../../queue/turn.ts';
-import { awaitReply, hangUpOf } from '../reply.ts';
+import { awaitReply } from '../reply.ts';
 import { CHAT_HEADER, type Completion, headOf, lateErrorBody, usageOf } from './completion.ts';
 
 /** A stream opens with its first text, or else after this, so that a quick failure still gets a status of its own. */
@@ -21,7 +19,7 @@ const CUT_OFF = new Fault(
 export async function streamCompletion(
   deps: HttpDeps,
   completion: Completion,
-  { user, includesUsage }: { user: User; includesUsage: boolean },
+  { includesUsage }: { includesUsage: boolean },
 ): Promise<Response> {
   const { c, turn } = completion;
   let stream: EventStream | undefined;
@@ -34,13 +32,12 @@ export async function streamCompletion(
   const open = (): EventStream => {
     if (stream) return stream;
     stream = new EventStream(c, { [CHAT_HEADER]: turn.chatId });
-    closeWhenRevoked(deps, c, user, stream);
     sendDelta({ role: 'assistant', content: '' });
     return stream;
   };
 
   const text = new StreamedText((content) => sendDelta({ content }));
-  const signal = AbortSignal.any([hangUpOf(c), text.cutOff.signal]);
+  const signal = AbortSignal.any([completion.unwanted, text.cutOff.signal]);
   const cancelTimer = deps.clock.after(OPEN_AFTER_MS, open);
 
   try {

@@ -109,9 +109,13 @@ export function bookRoutes(deps: HttpDeps): Route[] {
           throw new Fault('invalid', 'unknown_template', message);
         }
 
-        const file = await createFromTemplate(projectDir, template, newName(deps, body.name));
+        // The name may be that of a book which was removed a moment ago.
         await bookshelf.refresh();
-        return viewOf(file);
+        const { name, slug } = newName(deps, body.name);
+        const path = `agents/${slug}.book`;
+        return viewOf(
+          await bookshelf.create(path, () => createFromTemplate(projectDir, template, { name, slug, path })),
+        );
       },
     }),
 
@@ -150,8 +154,12 @@ export function bookRoutes(deps: HttpDeps): Route[] {
         revision: z.string().nullable().describe('As last read, or null for a file that must not exist'),
       }),
       answer: BookView,
-      async handle({ body }) {
-        const file = files.save(body.path, body.source, body.revision);
+      async handle({ body: { path, source, revision } }) {
+        const save = (): BookFile => files.save(path, source, revision);
+        files.locate(path);
+        if (revision === null) return viewOf(await bookshelf.create(path, save));
+
+        const file = save();
         await bookshelf.refresh();
         return viewOf(file);
       },

@@ -5,6 +5,7 @@ import type { User } from '../../auth/users.ts';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { storable } from '../../base/text.ts';
+import { cancelTurnsOfKey } from '../../queue/on-behalf.ts';
 import type { HttpDeps } from '../deps.ts';
 import { mapPage, PageOf, Paging, pageOfAll } from '../paging.ts';
 import { type Route, route } from '../route.ts';
@@ -96,14 +97,14 @@ export function keyRoutes({ db }: HttpDeps): Route[] {
     route({
       method: 'DELETE',
       path: '/api/v1/keys/:id',
-      summary: 'Revoke an API key, which also ends its open streams',
+      summary: 'Revoke an API key, which also ends its requests and cancels their turns',
       access: 'member',
       handle: ({ user, params }) =>
         db.write(async (tx) => {
           const revoked = await tx.sql
-            .deleteFrom('credentials')
+            .selectFrom('credentials')
             .where((eb) => eb.and({ ...keysOf(user), id: storable(params.id) }))
-            .returning('id')
+            .select('id')
             .executeTakeFirst();
           if (!revoked) {
             throw new Fault(
@@ -112,6 +113,9 @@ export function keyRoutes({ db }: HttpDeps): Route[] {
               'There is no such key. List them with "retinue keys".',
             );
           }
+
+          await cancelTurnsOfKey(tx, revoked.id);
+          await tx.sql.deleteFrom('credentials').where('id', '=', revoked.id).execute();
           tx.publish(accessRevoked, undefined);
         }),
     }),

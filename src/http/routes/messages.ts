@@ -4,6 +4,7 @@ import { Fault } from '../../base/errors.ts';
 import { MessageView, viewOfMessage } from '../../chats/messages.ts';
 import { toolCallsOf } from '../../chats/tool-calls.ts';
 import { enqueue } from '../../queue/enqueue.ts';
+import { onBehalfOf } from '../../queue/on-behalf.ts';
 import { chatFor } from '../access.ts';
 import { validate } from '../body.ts';
 import type { HttpDeps } from '../deps.ts';
@@ -64,7 +65,7 @@ export function messageRoutes(deps: HttpDeps): Route[] {
           timeZone: user.timeZone,
           idempotencyKey,
         } as const;
-        const turn = await deps.db.write((tx) => enqueue(tx, submission));
+        const turn = await deps.db.write((tx) => onBehalfOf(tx, user, () => enqueue(tx, submission)));
         // Someone who has just installed a harness should not have to wait for the next look.
         if (deps.gate.blockerOf(chat.agentId)?.kind === 'hold') deps.worker.checkHarnesses();
         return { messageId: turn.messageId, turnId: turn.id };

@@ -5,6 +5,7 @@ import { planIsOver } from '../../plans/rules.ts';
 import { runNow } from '../../plans/run-now.ts';
 import { pausePlan, resumePlan } from '../../plans/stop.ts';
 import { PlanView, SlotView, viewOfPlan, viewOfSlot } from '../../plans/view.ts';
+import { onBehalfOf } from '../../queue/on-behalf.ts';
 import type { HttpDeps } from '../deps.ts';
 import { mapPage, PageOf, Paging, pageOf, readCursor } from '../paging.ts';
 import { type Route, route } from '../route.ts';
@@ -48,7 +49,7 @@ export function planActionRoutes(deps: HttpDeps): Route[] {
       access: 'admin',
       answer: SlotView,
       async handle({ user, params }) {
-        const slot = await runNow(deps, params.id, user.id);
+        const slot = await runNow(deps, params.id, user);
         return viewOfSlot(slot, slot.turnId ? 'queued' : null);
       },
     }),
@@ -90,7 +91,9 @@ export function planActionRoutes(deps: HttpDeps): Route[] {
       status: 202,
       async handle({ user, params }) {
         const agent = agents.require(params.agent);
-        const { chatId, id } = await db.write((tx) => queueReview(tx, agent.id, user));
+        const { chatId, id } = await db.write((tx) =>
+          onBehalfOf(tx, user, () => queueReview(tx, agent.id, user)),
+        );
         return { chatId, turnId: id };
       },
     }),

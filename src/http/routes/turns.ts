@@ -3,6 +3,7 @@ import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { ToolCall, toolCallsOf } from '../../chats/tool-calls.ts';
 import { cancel, retry } from '../../queue/end.ts';
+import { onBehalfOf } from '../../queue/on-behalf.ts';
 import { TURN_VIEW_COLUMNS, type Turn, TurnError, TurnView, viewOfTurn } from '../../queue/turn.ts';
 import { agentFor, maySeeChat, turnFor } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
@@ -154,7 +155,7 @@ export function turnRoutes(deps: HttpDeps): Route[] {
       answer: TurnDetail,
       async handle({ user, params }) {
         const { id } = await turnFor(deps, user, params.id);
-        return describe(await db.write((tx) => retry(tx, id)));
+        return describe(await db.write((tx) => onBehalfOf(tx, user, () => retry(tx, id))));
       },
     }),
   ];

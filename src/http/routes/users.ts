@@ -3,6 +3,8 @@ import { accessRevoked } from '../../auth/credentials.ts';
 import { hashPassword, storePassword } from '../../auth/passwords.ts';
 import { addUser, changeRole, knownUser, removeUser, type UserRow } from '../../auth/roster.ts';
 import { isoTime } from '../../base/clock.ts';
+import { cancelTurnsOfUser } from '../../queue/on-behalf.ts';
+import { maySeeChat } from '../access.ts';
 import type { HttpDeps } from '../deps.ts';
 import { secretOf } from '../guard.ts';
 import { mapPage, PageOf, Paging, pageOfAll } from '../paging.ts';
@@ -31,7 +33,9 @@ export function viewOfUser({ id, name, role, timeZone, passwordHash, createdAt }
   return { id, name, role, timeZone, hasPassword: passwordHash !== null, createdAt: isoTime(createdAt) };
 }
 
-export function userRoutes({ db }: HttpDeps): Route[] {
+export function userRoutes(deps: HttpDeps): Route[] {
+  const { db } = deps;
+
   return [
     route({
       method: 'GET',
@@ -82,6 +86,9 @@ export function userRoutes({ db }: HttpDeps): Route[] {
         return db.write(async (tx) => {
           const user = await knownUser(tx, params.user);
           if (role) await changeRole(tx, user, role);
+          if (role === 'member' && user.role === 'admin') {
+            await cancelTurnsOfUser(tx, user.id, (chat) => maySeeChat(deps, { ...user, role }, chat));
+          }
           if (passwordHash) await storePassword(tx, user.id, passwordHash, secretOf(c));
           return viewOfUser(await knownUser(tx, user.id));
         });
@@ -91,9 +98,16 @@ export function userRoutes({ db }: HttpDeps): Route[] {
     route({
       method: 'DELETE',
       path: '/api/v1/users/:user',
-      summary: 'Remove a user, with their keys and sessions. Their chats stay, for admins',
+      summary: 'Remove a user, with their keys, sessions and unanswered turns. Their chats stay, for admins',
       access: 'admin',
-      handle: ({ params }) => db.write(async (tx) => removeUser(tx, await knownUser(tx, params.user))),
+      handle: ({ params }) =>
+        db.write(async (tx) => {
+          // Whatever changes users takes this lock before any row's.
+          await tx.lock('users');
+          const user = await knownUser(tx, params.user);
+          await cancelTurnsOfUser(tx, user.id);
+          await removeUser(tx, user);
+        }),
     }),
 
     route({
