@@ -1,11 +1,11 @@
+import { backOffMs } from './back-off.ts';
 import { type CancelTimer, type Clock, SECOND_MS } from './clock.ts';
 import type { Logger } from './logger.ts';
 
 /** Does one round of work and says how long to rest before the next, or `null` to rest until woken. */
 type Round = (signal: AbortSignal) => Promise<number | null>;
 
-const FIRST_BACK_OFF_MS = 250;
-const LONGEST_BACK_OFF_MS = 10 * SECOND_MS;
+const BACK_OFF = { firstMs: 250, longestMs: 10 * SECOND_MS };
 
 /** A background job: its rounds never overlap, no wake is lost, and a round that throws is tried again. */
 export class Loop {
@@ -66,7 +66,7 @@ export class Loop {
       return restMs !== null && tookMs >= Math.max(restMs, SECOND_MS) ? 0 : restMs;
     } catch (error) {
       if (!signal.aborted) this.deps.log.error(`${this.name} failed and will be tried again`, error);
-      return Math.min(FIRST_BACK_OFF_MS * 2 ** this.#failures++, LONGEST_BACK_OFF_MS);
+      return backOffMs(BACK_OFF, ++this.#failures);
     }
   }
 }

@@ -86,12 +86,13 @@ export async function postNoticeOnce(
   tx: Tx,
   turn: { id: string; chatId: string; position: number },
   text: string,
+  since = turn.position,
 ): Promise<void> {
   const posted = await tx.sql
     .selectFrom('messages')
     .select('id')
-    .where('position', '>=', turn.position)
-    .where((eb) => eb.and({ chatId: turn.chatId, turnId: turn.id, role: 'notice', text: storable(text) }))
+    .where('position', '>=', since)
+    .where((eb) => eb.and({ chatId: turn.chatId, role: 'notice', text: storable(text) }))
     .executeTakeFirst();
   if (!posted) await postNotice(tx, turn, text);
 }

@@ -51,3 +51,8 @@ export function queryBuilder(dialect: Omit<KyselyDialect, 'createDriver'>, execu
   }
   return new Kysely({ dialect: { ...dialect, createDriver: () => new Driver() } });
 }
+
+/** It would wait for the write that waits for it. */
+export function nestedWrite(): Error {
+  return new Error('A write was begun inside another. Use the transaction that is already open.');
+}

@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { CompiledQuery, sql } from 'kysely';
 import { SECOND_MS } from '../base/clock.ts';
 import { Fault } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
@@ -12,20 +12,24 @@ export interface Tx extends Reader {
   readonly now: number;
   /** Sent once the transaction has committed, and never otherwise. */
   publish<Payload>(topic: Topic<Payload>, payload: Payload): void;
-  /** Runs the hook's handlers in order, and returns their results. */
-  fire<Payload, Result>(hook: Hook<Payload, Result>, payload: Payload): Promise<Result[]>;
+  /** Runs the hook's handlers in order. One that throws is undone and logged, and stops nothing else. */
+  fire<Payload>(hook: Hook<Payload>, payload: Payload): Promise<void>;
   /** Undoes the work alone if it throws, and rethrows. After an outage, the caller must not go on. */
   savepoint<T>(work: () => Promise<T>): Promise<T>;
   /** Waits for other transactions that took the same name, and holds it to the end of this one. */
   lock(name: string): Promise<void>;
 }
 
+const SAVEPOINT = CompiledQuery.raw('savepoint part');
+const RELEASE = CompiledQuery.raw('release savepoint part');
+const ROLLBACK = CompiledQuery.raw('rollback to savepoint part');
+
 export class Database implements Reader {
   readonly sql: Sql;
   readonly dialect: Dialect;
 
   readonly #listeners = new Map<string, Set<(payload: never) => void>>();
-  readonly #handlers = new Map<string, HookHandler<never, unknown>[]>();
+  readonly #handlers = new Map<string, HookHandler<never>[]>();
   #didWriteFail = false;
 
   constructor(
@@ -80,7 +84,7 @@ export class Database implements Reader {
     };
   }
 
-  on<Payload, Result>({ name }: Hook<Payload, Result>, handler: HookHandler<Payload, Result>): void {
+  on<Payload>({ name }: Hook<Payload>, handler: HookHandler<Payload>): void {
     this.#handlers.set(name, [...(this.#handlers.get(name) ?? []), handler]);
   }
 
@@ -124,27 +128,21 @@ export class Database implements Reader {
       now,
       publish: ({ name }, payload) => void news.push({ name, payload }),
 
-      fire: async <Payload, Result>({ name }: Hook<Payload, Result>, payload: Payload) => {
-        const results: Result[] = [];
-        for (const handler of this.#handlers.get(name) ?? []) {
-          results.push((await handler(tx, payload as never)) as Result);
-        }
-        return results;
-      },
+      fire: ({ name }, payload) => this.#fire(tx, name, payload as never),
 
       async savepoint(work) {
         const published = news.length;
-        await sql`savepoint part`.execute(builder);
+        await builder.executeQuery(SAVEPOINT);
         try {
           const value = await work();
-          await sql`release savepoint part`.execute(builder);
+          await builder.executeQuery(RELEASE);
           return value;
         } catch (error) {
           news.length = published;
           // The whole transaction may be gone with its savepoint, and is rolled back in any case.
           if (isOutage(error)) throw error;
-          await sql`rollback to savepoint part`.execute(builder);
-          await sql`release savepoint part`.execute(builder);
+          await builder.executeQuery(ROLLBACK);
+          await builder.executeQuery(RELEASE);
           throw error;
         }
       },
@@ -157,6 +155,24 @@ export class Database implements Reader {
       },
     };
     return tx;
+  }
+
+  async #fire(tx: Tx, name: string, payload: never): Promise<void> {
+    const handlers = this.#handlers.get(name) ?? [];
+    const faultOf = (group: HookHandler<never>[]): Promise<unknown> =>
+      tx
+        .savepoint(async () => {
+          for (const handler of group) await handler(tx, payload);
+        })
+        .catch((error) => (isOutage(error) ? Promise.reject(error) : (error ?? 'no reason')));
+
+    // One savepoint serves them all until one throws, since each costs two trips to the database.
+    if (handlers.length === 0 || !(await faultOf(handlers))) return;
+
+    for (const handler of handlers) {
+      const fault = await faultOf([handler]);
+      if (fault) this.log.error(`A handler of "${name}" failed, and was passed over`, fault);
+    }
   }
 
   #spread(news: News): void {

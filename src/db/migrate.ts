@@ -7,9 +7,10 @@ import { plans } from './migrations/003-plans.ts';
 import { channels } from './migrations/004-channels.ts';
 import { search } from './migrations/005-search.ts';
 import { identity } from './migrations/006-identity.ts';
+import { waits } from './migrations/007-waits.ts';
 
 /** A format's version is the number of these applied. Once released, one is never edited: add another. */
-const MIGRATIONS = [core, knowledge, plans, channels, search, identity];
+const MIGRATIONS = [core, knowledge, plans, channels, search, identity, waits];
 
 export const FORMAT_VERSION = MIGRATIONS.length;
 

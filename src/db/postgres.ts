@@ -1,9 +1,10 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import pg from 'pg';
 import { type Clock, SECOND_MS, systemClock } from '../base/clock.ts';
 import { codeOf, Fault, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
-import { type Backend, type News, queryBuilder } from './backend.ts';
+import { type Backend, type News, nestedWrite, queryBuilder } from './backend.ts';
 import { PostgresNews } from './postgres-news.ts';
 import type { Sql } from './tables.ts';
 
@@ -29,6 +30,7 @@ class PostgresBackend implements Backend {
   readonly #pool: pg.Pool;
   readonly #news: PostgresNews;
   readonly #clock: Clock;
+  readonly #enclosing = new AsyncLocalStorage<{ isOpen: boolean }>();
   /** How far the database's clock, which all nodes go by, is ahead of this machine's. */
   #skewMs = 0;
 
@@ -51,11 +53,16 @@ class PostgresBackend implements Backend {
   }
 
   async transact<T>(work: (sql: Sql, now: number) => Promise<T>): Promise<T> {
+    if (this.#enclosing.getStore()?.isOpen) throw nestedWrite();
+
     for (let tries = 1; ; tries++) {
+      const write = { isOpen: true };
       try {
-        return await this.#transactOnce(work);
+        return await this.#transactOnce((sql, now) => this.#enclosing.run(write, work, sql, now));
       } catch (error) {
         if (codeOf(error) !== DEADLOCK || tries === DEADLOCK_TRIES) throw error;
+      } finally {
+        write.isOpen = false;
       }
     }
   }

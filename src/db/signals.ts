@@ -20,14 +20,14 @@ export const reconnected = topic('reconnected');
 /** It was this node. */
 export const rejoined = topic('rejoined');
 
-/** Lets an upper folder react to a lower one, inside the same transaction. */
-export interface Hook<Payload, Result = void> {
+/** Lets an upper folder watch a lower one, inside the same transaction. It cannot stop what it watches. */
+export interface Hook<Payload> {
   readonly name: string;
-  readonly [payloadType]?: HookHandler<Payload, Result>;
+  readonly [payloadType]?: HookHandler<Payload>;
 }
 
-export type HookHandler<Payload, Result> = (tx: Tx, payload: Payload) => Promise<Result> | Result;
+export type HookHandler<Payload> = (tx: Tx, payload: Payload) => Promise<void> | void;
 
-export function hook<Payload, Result = void>(name: string): Hook<Payload, Result> {
+export function hook<Payload>(name: string): Hook<Payload> {
   return { name };
 }

@@ -9,7 +9,7 @@ import {
 } from 'kysely';
 import type { Clock } from '../base/clock.ts';
 import { Fault, messageOf } from '../base/errors.ts';
-import { type Backend, queryBuilder } from './backend.ts';
+import { type Backend, nestedWrite, queryBuilder } from './backend.ts';
 import { checkOwnership, isOutdated } from './migrate.ts';
 import { openSqliteFile, type SqliteFile, type SqliteStatement } from './sqlite-file.ts';
 import { SqlitePlace } from './sqlite-place.ts';
@@ -82,6 +82,8 @@ class SqliteBackend implements Backend {
   readonly #statements = new Map<string, { statement: SqliteStatement; returnsRows: boolean }>();
   readonly #waiting: Write[] = [];
   #committing: Promise<void> | undefined;
+  /** How many writes were waiting when the one under way began. */
+  #queuedBefore = 0;
 
   constructor(
     private readonly file: SqliteFile,
@@ -136,11 +138,18 @@ class SqliteBackend implements Backend {
 
   async #commitBatch(): Promise<void> {
     const settlers: (() => void)[] = [];
+
+    // A batch ends within its tick, unless a write awaits one that is queued behind it. Refusing those frees it.
+    const watchdog = setImmediate(() => {
+      for (const write of this.#waiting.splice(this.#queuedBefore)) write.reject(nestedWrite());
+    });
+
     try {
       this.#refuseIf(this.place.loss());
       this.#execute('begin immediate');
       // A write that another asks for along the way joins the same commit.
       for (const write of this.#waiting) {
+        this.#queuedBefore = this.#waiting.length;
         if (settlers.push(await this.#apply(write)) === WRITES_PER_COMMIT) break;
       }
       this.#execute('commit');
@@ -150,6 +159,8 @@ class SqliteBackend implements Backend {
       this.#abandon();
       for (const write of this.#waiting.splice(0)) write.reject(error);
       return;
+    } finally {
+      clearImmediate(watchdog);
     }
 
     this.#waiting.splice(0, settlers.length);

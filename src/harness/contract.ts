@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock.ts';
 import type { Logger } from '../base/logger.ts';
+import type { Redactor } from '../base/redactor.ts';
 import type { HarnessName, McpServer, ModelChoice, Permissions, ThinkingLevel } from '../book/definition.ts';
 import type { Environment } from '../process/environment.ts';
 import type { Confinement } from '../process/sandbox.ts';
@@ -26,6 +27,8 @@ export interface Host {
   log: Logger;
   /** The server's variables with `.env` as it is now. A driver passes on only those that its harness needs. */
   environment(): Environment;
+  /** The runner blanks all that a driver reports. A driver that shortens a text must blank it first. */
+  redactor: Redactor;
   projectDir: string;
   /** Holds a folder for each harness that `retinue connect` gave a login of its own. */
   loginsDir: string;
@@ -116,6 +119,8 @@ export interface OfferedTool {
 export type HarnessEvent =
   /** The reply is these joined, so a driver puts a blank line between the things that its harness says. */
   | { type: 'text'; text: string }
+  /** The text that follows is another message. The last one after a tool call is the turn's final message. */
+  | { type: 'message' }
   | { type: 'thinking'; text: string }
   | { type: 'tool-start'; id: string; name: string; input: unknown }
   | { type: 'tool-end'; id: string; result: unknown; isError: boolean }
@@ -145,7 +150,9 @@ export type Action = { tool: string; input: unknown } & (
 
 export type Decision = { allowed: true } | { allowed: false; reason: string };
 
-export type Outcome = { type: 'answered' } | { type: 'aborted' } | { type: 'failed'; failure: Failure };
+export type Outcome =
+  /** `caveat` says why the reply may not be whole. */
+  { type: 'answered'; caveat?: string } | { type: 'aborted' } | { type: 'failed'; failure: Failure };
 
 export interface Failure {
   kind:

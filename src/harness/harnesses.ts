@@ -144,7 +144,10 @@ export class Harnesses {
   async #runProbe(target: Target): Promise<Probe> {
     try {
       const probe = await (await this.driver(target.name)).probe(target);
-      return probe.usable ? probe : { ...probe, failure: this.explain(target, probe.failure) };
+      if (probe.usable) return probe;
+
+      const failure = this.explain(target, probe.failure);
+      return { ...probe, failure: { ...failure, message: this.host.redactor.error(failure.message) } };
     } catch (error) {
       return unusable('not-installed', `${target.name} could not be checked: ${messageOf(error)}`);
     }

@@ -43,7 +43,10 @@ export function classifyModelError(error: ModelError, now: number): Omit<Failure
   if (REFUSED.test(text)) return { kind: 'refusal' };
 
   const isOurMistake = status >= 300 && status < 500 && ![408, 409, 425].includes(status);
-  return isOurMistake ? { kind: 'misconfigured' } : { kind: breakdownOf(error), retryAt };
+  if (isOurMistake) return { kind: 'misconfigured' };
+
+  // A server that says when to come back is away, whatever its status.
+  return { kind: retryAt ? 'unreachable' : breakdownOf(error), retryAt };
 }
 
 export function isOverflow(text: string): boolean {
@@ -53,15 +56,6 @@ export function isOverflow(text: string): boolean {
 /** For an error that is neither a limit nor our mistake. A 500 is no outage: one request alone may cause it. */
 export function breakdownOf({ text, status = 0 }: ModelError): 'unreachable' | 'crash' {
   return [502, 503, 504].includes(status) || AWAY.test(text) ? 'unreachable' : 'crash';
-}
-
-/** Hides the given secrets, and anything else that looks like a key: an API may quote one back. */
-export function withoutKeys(text: string, secrets: (string | undefined)[]): string {
-  // A placeholder such as `ollama` or `x` is no secret, and hiding it would garble the message.
-  const known = secrets.filter((secret): secret is string => secret !== undefined && secret.length >= 8);
-  return known
-    .reduce((rest, secret) => rest.replaceAll(secret, '[key]'), text)
-    .replace(/\b(sk-|AIza|gh[opsu]_|github_pat_)[\w*-]{8,}/g, '[key]');
 }
 
 function resetOf({ text, headers = {} }: ModelError, now: number): number | undefined {

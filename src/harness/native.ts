@@ -5,8 +5,7 @@ import { allowedEnvironment, type Environment } from '../process/environment.ts'
 import { findProgram } from '../process/find-program.ts';
 import { type Finished, runProgram } from '../process/run-program.ts';
 import { type Driver, failed, type Host, type Probe, type SessionSpec } from './contract.ts';
-import { withoutKeys } from './model-error.ts';
-import { type SignIn, type SignInSources, SignIns, variables } from './sign-in.ts';
+import { type SignIn, type SignInSources, SignIns } from './sign-in.ts';
 import { type Connection, failureOf, HarnessError, WarmSession } from './warm-session.ts';
 
 /** The name under which a harness knows the MCP server of Retinue's own tools. */
@@ -56,28 +55,21 @@ export function nativeDriver<Found extends SignIn>(
       new WarmSession(host.clock, async ({ conversationId }) => {
         const command = locate(host, vendor);
         const signIn = (await signIns.choose(spec.confinement !== null)) ?? notSignedIn();
-        return reworded(connect({ command, spec, signIn, conversationId }), signIn, signIns.adviceOn(signIn));
+        return advised(connect({ command, spec, signIn, conversationId }), signIns.adviceOn(signIn));
       }),
   };
 }
 
-/** Fits a failure for the chat: without any key that the provider quoted back, and with advice on a refused sign-in. */
-function reworded(connection: Connection, { env }: SignIn, advice: string | undefined): Connection {
-  const secrets = Object.values(variables(env, /KEY|TOKEN/));
-
+/** Adds advice to a refused sign-in. */
+function advised(connection: Connection, advice: string | undefined): Connection {
   return {
     process: connection.process,
     cancel: () => connection.cancel(),
     async turn(request) {
       const outcome = await connection.turn(request);
-      if (outcome.type !== 'failed') return outcome;
+      if (outcome.type !== 'failed' || outcome.failure.kind !== 'not-signed-in') return outcome;
 
-      const { kind, message, retryAt } = outcome.failure;
-      return failed(
-        kind,
-        paragraphs(withoutKeys(message, secrets), kind === 'not-signed-in' && advice),
-        retryAt,
-      );
+      return failed('not-signed-in', paragraphs(outcome.failure.message, advice));
     },
   };
 }

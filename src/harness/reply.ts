@@ -9,7 +9,9 @@ export class Reply {
   add(messageId: string, text: string): void {
     if (!text) return;
 
-    const isNewParagraph = this.#lastMessageId !== undefined && this.#lastMessageId !== messageId;
+    const isNewMessage = this.#lastMessageId !== messageId;
+    const isNewParagraph = isNewMessage && this.#lastMessageId !== undefined;
+    if (isNewMessage) this.emit({ type: 'message' });
     this.#lastMessageId = messageId;
     this.emit({ type: 'text', text: isNewParagraph ? `\n\n${text}` : text });
   }

@@ -47,7 +47,9 @@ export function plansAbility(deps: BudgetDeps & { db: Database; log: Logger }): 
         context: paragraphs(context, !attempt.hasTools && guide),
         env: { RETINUE_PLANS_FILE: sidecar.path },
         collect: async () =>
-          (await sidecar.readCommands()).map((command) => commandEffect(deps, authorOf(attempt), command)),
+          attempt.redactor
+            .value(await sidecar.readCommands())
+            .map((command) => commandEffect(deps, authorOf(attempt), command)),
         dispose: async () => sidecar.remove(),
       };
     },

@@ -30,12 +30,13 @@ export async function runGate(
     type: 'failure',
     reason: paragraphs(
       `The WHEN command ${program} ${what}.`,
-      clip(printable(stderr).trim(), SHOWN_ERROR_CHARS),
+      clip(host.redactor.error(printable(stderr)).trim(), SHOWN_ERROR_CHARS),
     ),
   });
 
   const cwd = resolve(host.projectDir, dir);
   const env = allowedEnvironment(host.environment(), agent.definition.variables);
+  host.redactor.handOut(env, agent.definition.variables);
   const command = findProgram(program, env, cwd);
   if (!command) {
     return failure(
@@ -45,7 +46,7 @@ export async function runGate(
 
   const limits = { timeoutMs: GATE_TIMEOUT_MS, maxOutputChars: MAX_OUTPUT_CHARS, signal };
   const finished = await runProgram(host.supervisor, { command, args, cwd, env }, limits);
-  const text = printable(finished.stdout).trim();
+  const text = host.redactor.text(printable(finished.stdout)).trim();
 
   if (finished.cutOff === 'aborted') return { type: 'aborted' };
   if (finished.cutOff === 'time') {

@@ -1,3 +1,4 @@
+import { systemClock, timeLimit } from '../base/clock.ts';
 import type { Exit, Launch } from './child.ts';
 import type { Supervisor } from './supervisor.ts';
 
@@ -31,7 +32,7 @@ export async function runProgram(
     void child.stop();
   };
   const abort = (): void => stop('aborted');
-  const timer = setTimeout(() => stop('time'), timeoutMs);
+  const cancelLimit = timeLimit(systemClock, timeoutMs, () => stop('time'));
   signal?.addEventListener('abort', abort);
   if (signal?.aborted) abort();
 
@@ -42,7 +43,7 @@ export async function runProgram(
   });
 
   const exit = await child.ended;
-  clearTimeout(timer);
+  cancelLimit();
   signal?.removeEventListener('abort', abort);
   return { ...exit, stdout, stderr: child.stderrTail, cutOff };
 }

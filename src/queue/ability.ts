@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Agent } from '../agents/agents.ts';
+import type { Redactor } from '../base/redactor.ts';
 import type { Chat } from '../chats/chats.ts';
 import type { Tx } from '../db/database.ts';
 import type { Action, Decision, Target } from '../harness/contract.ts';
@@ -49,6 +50,8 @@ export interface Attempt {
   /** For any program started on the agent's behalf. `null` outside the sandbox. */
   readonly confinement: Confinement | null;
   readonly signal: AbortSignal;
+  /** For whatever is read from the harness's files or programs and then stored. */
+  readonly redactor: Redactor;
 
   /** Writes under the attempt's fence, with the turn locked. Throws `StaleAttempt` once it is over. */
   write<T>(work: (tx: Tx, turn: Turn) => Promise<T>): Promise<T>;

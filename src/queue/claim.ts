@@ -2,7 +2,6 @@ import { type SelectQueryBuilder, sql } from 'kysely';
 import { isoTime, MINUTE_MS } from '../base/clock.ts';
 import type { Tx } from '../db/database.ts';
 import { prepared } from '../db/prepared.ts';
-import { hook } from '../db/signals.ts';
 import type { Sql, Tables } from '../db/tables.ts';
 import { advance, changeTurn } from './transition.ts';
 import type { Lane, Turn } from './turn.ts';
@@ -14,9 +13,6 @@ export interface Deferral {
   until: number;
 }
 
-/** Asked before an unattended turn launches. */
-export const admission = hook<Turn, Deferral | undefined>('admission');
-
 /** Unattended work that has waited this long gets one slot in every few, however many people are waiting. */
 const STARVED_AFTER_MS = MINUTE_MS;
 const PEOPLE_IN_A_ROW = 4;
@@ -27,6 +23,8 @@ interface ClaimerOptions {
   leaseMs: number;
   /** Whether this node can run the agent now. */
   canRun(agentId: string): boolean;
+  /** Asked before an unattended turn launches. */
+  admit(tx: Tx, turn: Turn): Promise<Deferral | undefined>;
   /** Limits the claims to these chats. */
   chatIds?: ReadonlySet<string>;
 }
@@ -34,6 +32,8 @@ interface ClaimerOptions {
 /** What a node can take on. */
 interface Room {
   slots: number;
+  /** Of the slots in use, those that unattended work holds. It keeps no person waiting. */
+  heldUnattended?: number;
   isSuspectRunning?: boolean;
   /** Takes only the consultations that these turns wait for. */
   onlyAskedBy?: string[];
@@ -52,17 +52,26 @@ export class Claimer {
   constructor(private readonly options: ClaimerOptions) {}
 
   /** Claims turns for the free slots, and consultations, which need none. */
-  async claim(tx: Tx, { slots, isSuspectRunning = false, onlyAskedBy }: Room): Promise<Turn[]> {
+  async claim(
+    tx: Tx,
+    { slots, heldUnattended = 0, isSuspectRunning = false, onlyAskedBy }: Room,
+  ): Promise<Turn[]> {
     const claimed: Turn[] = [];
     this.didSkipLocked = false;
 
-    while (claimed.length < slots) {
+    const hasRoomForPerson = (): boolean =>
+      claimed.filter(({ lane }) => lane === 'person').length < slots + heldUnattended;
+
+    while (hasRoomForPerson()) {
       // One at a time, so that a turn that kills the server cannot take the last attempt of another with it.
       const skipsSuspects = isSuspectRunning || claimed.some((turn) => turn.isSuspect);
-      const turn = await this.#nextForSlot(tx, { skipsSuspects });
+      const turn =
+        claimed.length < slots
+          ? await this.#nextForSlot(tx, { skipsSuspects })
+          : await this.#next(tx, 'person', { skipsSuspects });
       if (!turn) break;
 
-      const deferral = turn.lane === 'unattended' && (await tx.fire(admission, turn)).find(Boolean);
+      const deferral = turn.lane === 'unattended' && (await this.options.admit(tx, turn));
       if (deferral) await defer(tx, turn, deferral);
       else claimed.push(await this.#take(tx, turn));
     }
@@ -176,6 +185,6 @@ function readyTurns(builder: Sql, lane: Lane, { skipsSuspects, chatIds, parentId
 
 async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {
   const wait = JSON.stringify({ kind, message, until: isoTime(until) });
-  await changeTurn(tx, turn, { wait, readyAt: null, resumeAt: until, isAside: 1 });
+  await changeTurn(tx, turn, { wait, readyAt: null, resumeAt: until, restingSince: tx.now, isAside: 1 });
   await advance(tx, turn.chatId);
 }

@@ -11,9 +11,15 @@ export const approvalRequested = hook<{ approval: Approval; turn: Turn }>('appro
 
 /**
  * The answer to a locked, running turn's request, if a grant or a person has given one. Otherwise the request
- * is open when this returns, and asking again is harmless. An answer is used once.
+ * is open when this returns, and asking again is harmless. An answer is used once. `shown` is the
+ * action as people may see it.
  */
-export async function askApproval(tx: Tx, turn: Turn, action: Action): Promise<Decision | undefined> {
+export async function askApproval(
+  tx: Tx,
+  turn: Turn,
+  action: Action,
+  shown: Action,
+): Promise<Decision | undefined> {
   const { agentId } = turn;
   const rootId = turn.rootId ?? turn.id;
   const fingerprint = fingerprintOf(action);
@@ -37,7 +43,7 @@ export async function askApproval(tx: Tx, turn: Turn, action: Action): Promise<D
   const asked = { id: newId(), turnId: turn.id, rootId, chatId: turn.chatId, agentId, fingerprint };
   const approval = await tx.sql
     .insertInto('approvals')
-    .values({ ...asked, action: JSON.stringify(action), state: 'open', isUsed: 0, createdAt: tx.now })
+    .values({ ...asked, action: JSON.stringify(shown), state: 'open', isUsed: 0, createdAt: tx.now })
     .returningAll()
     .executeTakeFirstOrThrow();
 

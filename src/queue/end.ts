@@ -50,7 +50,7 @@ const SET_ASIDE: Partial<Record<AttemptOutcome, TurnError>> = {
 const CALLER_GONE: TurnError = { code: 'caller_gone', message: 'The turn that asked is no longer waiting.' };
 
 export type Ending =
-  | { state: 'answered'; reply: string; isQuiet: boolean }
+  | { state: 'answered'; reply: string; isQuiet: boolean; caveat: string | null }
   | { state: 'failed' | 'cancelled'; error: TurnError };
 
 /** Ends a locked turn for good, and lets the next of its chat go. */
@@ -70,7 +70,11 @@ export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn>
     readyAt: null,
     resumeAt: null,
     leaseUntil: null,
-    ...(ending.state === 'answered' && { partialText: null, isQuiet: ending.isQuiet ? 1 : 0 }),
+    ...(ending.state === 'answered' && {
+      partialText: null,
+      isQuiet: ending.isQuiet ? 1 : 0,
+      caveat: ending.caveat,
+    }),
   });
   await advance(tx, turn.chatId);
   await tx.fire(turnEnded, { turn: ended, reply: ending.state === 'answered' ? ending.reply : null });

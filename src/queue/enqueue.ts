@@ -39,6 +39,8 @@ const UNSTARTED = {
   state: 'queued',
   wait: null,
   resumeAt: null,
+  restingSince: null,
+  caveat: null,
   isAside: 0,
   isSuspect: 0,
   isQuiet: 0,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { HOUR_MS, isoTime, MINUTE_MS } from '../base/clock.ts';
+import { backOffMs } from '../base/back-off.ts';
+import { HOUR_MS, isoTime, latestPossible, MINUTE_MS } from '../base/clock.ts';
 import { postNotice } from '../chats/messages.ts';
 import type { Tx } from '../db/database.ts';
 import { Mirror, type StoreDeps } from '../db/mirror.ts';
@@ -21,6 +22,8 @@ export interface Hold {
   until: number | null;
   strikes: number;
   createdAt: number;
+  /** When `until` was worked out. */
+  renewedAt: number;
 }
 
 declare module '../db/tables.ts' {
@@ -81,7 +84,7 @@ export class Holds {
 
   /** Those in force on this node. */
   active(): Hold[] {
-    return this.mirror.value.filter(({ until }) => until === null || until > this.deps.db.now());
+    return this.mirror.value.filter((hold) => isInForce(hold, this.deps.db.now()));
   }
 
   on(account: string): Hold | undefined {
@@ -99,8 +102,8 @@ export class Holds {
       .executeTakeFirst();
 
     // Turns that ran side by side into the same limit are one strike.
-    const isInForce = earlier !== undefined && (earlier.until ?? Number.POSITIVE_INFINITY) > tx.now;
-    const strikes = (earlier?.strikes ?? 0) + (isInForce ? 0 : 1);
+
+    const strikes = (earlier?.strikes ?? 0) + (earlier && isInForce(earlier, tx.now) ? 0 : 1);
     const until = foundBy === 'probe' ? null : endOf(failure, strikes, tx.now);
     const hold = {
       account,
@@ -110,6 +113,7 @@ export class Holds {
       until,
       strikes,
       createdAt: earlier?.createdAt ?? tx.now,
+      renewedAt: tx.now,
     };
 
     await tx.sql
@@ -132,7 +136,7 @@ export class Holds {
       .deleteFrom('holds')
       .where('account', '=', account)
       .where('node', 'in', ['', this.node])
-      .where('until', '<=', tx.now)
+      .where((eb) => eb('until', '<=', tx.now).or('renewedAt', '>', latestPossible(tx.now)))
       .execute();
     tx.publish(holdsChanged, undefined);
   }
@@ -150,6 +154,10 @@ export class Holds {
   }
 }
 
+function isInForce({ until, renewedAt }: Hold, now: number): boolean {
+  return until === null || (until > now && renewedAt <= latestPossible(now));
+}
+
 export function describeHold({ account, message, until }: Hold): string {
   if (account === ANY_HARNESS) return message;
   return `${account} is on hold${until === null ? '' : ` until ${isoTime(until)}`}. ${message}`;
@@ -164,5 +172,5 @@ function endOf({ kind, retryAt = 0 }: Failure, strikes: number, now: number): nu
 
   const [firstMs, longestMs] =
     kind === 'usage-limit' ? [15 * MINUTE_MS, 2 * HOUR_MS] : [MINUTE_MS, 30 * MINUTE_MS];
-  return Math.max(Math.ceil(retryAt), now + Math.min(firstMs * 2 ** (strikes - 1), longestMs));
+  return Math.max(Math.ceil(retryAt), now + backOffMs({ firstMs, longestMs }, strikes));
 }

@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { isoTime } from '../base/clock.ts';
-import type { Database } from '../db/database.ts';
+import { postNotice } from '../chats/messages.ts';
+import type { Database, Tx } from '../db/database.ts';
+import { hook } from '../db/signals.ts';
 import type { Reader } from '../db/tables.ts';
 import { endRest } from './transition.ts';
 import type { Turn, WaitingFor } from './turn.ts';
@@ -19,7 +21,7 @@ export const OutageView = z
 export type OutageView = z.infer<typeof OutageView>;
 
 type Answerer = Pick<Turn, 'harness' | 'model'>;
-type Postponed = Answerer & { id: string; wait: string; resumeAt: number };
+type Postponed = Answerer & { id: string; agentId: string; wait: string; resumeAt: number };
 
 export function modelOf({ harness, model }: Answerer): string {
   return JSON.stringify([harness, model]);
@@ -29,12 +31,25 @@ export function modelOf({ harness, model }: Answerer): string {
 export function postponedTurns({ sql }: Reader): Promise<Postponed[]> {
   return sql
     .selectFrom('turns')
-    .select(['id', 'harness', 'model', 'wait', 'resumeAt'])
+    .select(['id', 'agentId', 'harness', 'model', 'wait', 'resumeAt'])
     .where('resumeAt', 'is not', null)
     .where('wait', 'like', '{"kind":"outage"%')
     .$narrowType<{ wait: string; resumeAt: number }>()
     .orderBy('resumeAt')
     .execute();
+}
+
+/** Fired with the notice. */
+export const outageLasted = hook<{ agentId: string; chatId: string; text: string }>('outage-lasted');
+
+/** Tells the agent's people, unless an older turn of the agent waits too and so has done it. */
+export async function announceOutage(tx: Tx, turn: Turn, cause: string): Promise<void> {
+  const waiting = await postponedTurns(tx);
+  if (waiting.some(({ id, agentId }) => agentId === turn.agentId && id < turn.id)) return;
+
+  const text = `The model has been unavailable for a while. Unattended work waits, and goes on by itself when it is back. ${cause}`;
+  await postNotice(tx, turn, text);
+  await tx.fire(outageLasted, { agentId: turn.agentId, chatId: turn.chatId, text });
 }
 
 /** Cuts their waits short. */

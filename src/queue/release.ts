@@ -1,3 +1,4 @@
+import { backOffMs } from '../base/back-off.ts';
 import { isoTime, SECOND_MS } from '../base/clock.ts';
 import { count } from '../base/text.ts';
 import type { Tx } from '../db/database.ts';
@@ -8,8 +9,7 @@ import { lockTurn, type Turn, type TurnError } from './turn.ts';
 
 // The ways that an attempt ends while its turn goes on. Each takes a locked, running turn.
 
-const FIRST_BACK_OFF_MS = 2 * SECOND_MS;
-const LONGEST_BACK_OFF_MS = 300 * SECOND_MS;
+const BACK_OFF = { firstMs: 2 * SECOND_MS, longestMs: 300 * SECOND_MS, factor: 4 };
 
 /** Queues the turn again in its place, with the attempt unspent. */
 export async function release(
@@ -24,34 +24,33 @@ export async function release(
   await requeue(tx, turn, { attempts: turn.attempts - 1, leaseUntil: null });
 }
 
-/** Tries again after a back-off, or at `retryAt`, while there are attempts left. */
+/** Tries again after a back-off, and no sooner than `retryAt`, while there are attempts left. */
 export async function failAttempt(
   tx: Tx,
   turn: Turn,
   error: TurnError,
-  { maxAttempts, retryAt }: { maxAttempts: number; retryAt?: number },
+  { maxAttempts, retryAt = 0 }: { maxAttempts: number; retryAt?: number },
 ): Promise<void> {
   if (turn.attempts >= maxAttempts) return void (await endTurn(tx, turn, { state: 'failed', error }));
 
-  const backOffMs = Math.min(FIRST_BACK_OFF_MS * 4 ** (turn.attempts - 1), LONGEST_BACK_OFF_MS);
-  const resumeAt = retryAt !== undefined && retryAt > tx.now ? Math.ceil(retryAt) : tx.now + backOffMs;
+  const resumeAt = Math.max(Math.ceil(retryAt), tx.now + backOffMs(BACK_OFF, turn.attempts));
   const message = `Attempt ${turn.attempts} of ${maxAttempts} failed, and another will follow. ${error.message}`;
 
   await closeAttempt(tx, turn, 'failed', error);
-  await changeTurn(tx, turn, restingUntil(resumeAt, 'back-off', message));
+  await changeTurn(tx, turn, restingUntil(tx, resumeAt, 'back-off', message));
 }
 
 /** Has the turn wait for its model, with the attempt unspent. */
 export async function postpone(tx: Tx, turn: Turn, error: TurnError, waitMs: number): Promise<void> {
-  const resting = restingUntil(tx.now + waitMs, 'outage', `Waiting for its model. ${error.message}`);
+  const resting = restingUntil(tx, tx.now + waitMs, 'outage', `Waiting for its model. ${error.message}`);
 
   await closeAttempt(tx, turn, 'held', error);
   await changeTurn(tx, turn, { ...resting, attempts: turn.attempts - 1 });
 }
 
-function restingUntil(resumeAt: number, kind: 'back-off' | 'outage', message: string): Partial<Turn> {
+function restingUntil(tx: Tx, resumeAt: number, kind: 'back-off' | 'outage', message: string): Partial<Turn> {
   const wait = JSON.stringify({ kind, message, until: isoTime(resumeAt) });
-  return { state: 'queued', wait, resumeAt, leaseUntil: null };
+  return { state: 'queued', wait, resumeAt, restingSince: tx.now, leaseUntil: null };
 }
 
 /** Takes a turn back from a node that died or lost its lease. The attempt is spent. */

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { HOUR_MS, latestPossible } from '../base/clock.ts';
 import { Loop } from '../base/loop.ts';
 import type { Tx } from '../db/database.ts';
 import type { StoreDeps } from '../db/mirror.ts';
@@ -24,6 +25,7 @@ interface SweeperDeps extends StoreDeps {
 }
 
 const RESUMED_AT_ONCE = 100;
+const LONGEST_LEASE_MS = 2 * HOUR_MS;
 
 /** The queue's timekeeper: renews our leases, takes back expired ones, and ends back-offs and deferrals. */
 export class Sweeper {
@@ -84,7 +86,7 @@ export class Sweeper {
     const ours = live.leases();
     const leases = await this.#readLeases();
 
-    if (this.#wasCutOff) this.#graceUntil = db.now() + leaseMs;
+    if (this.#wasCutOff || this.#graceUntil > db.now() + leaseMs) this.#graceUntil = db.now() + leaseMs;
     this.#wasCutOff = false;
 
     const isSame = (a: Pick<Turn, 'id' | 'fence'>) => (b: Pick<Turn, 'id' | 'fence'>) =>
@@ -94,7 +96,9 @@ export class Sweeper {
     if (ours.length > 0) await db.write((tx) => renew(tx, node, ours, leaseMs));
 
     for (const lease of leases) {
-      const isExpired = Math.max(lease.leaseUntil ?? 0, this.#graceUntil) <= db.now();
+      // No node takes so long a lease, unless the clock has been set back since.
+      const until = (lease.leaseUntil ?? 0) > db.now() + LONGEST_LEASE_MS ? 0 : (lease.leaseUntil ?? 0);
+      const isExpired = Math.max(until, this.#graceUntil) <= db.now();
       if (isExpired && !live.leases().some(isSame(lease))) await this.#reclaim(lease);
     }
   }
@@ -118,15 +122,16 @@ export class Sweeper {
   /** Returns when it should next be called. */
   async #resumeDue(): Promise<number> {
     const { db } = this.deps;
-    const resting = await db.sql
+    const isMistimed = sql<boolean>`"restingSince" > ${latestPossible(db.now())}`;
+    const all = db.sql
       .selectFrom('turns')
       .select(['id', 'resumeAt'])
       .where('resumeAt', 'is not', null)
-      .$narrowType<{ resumeAt: number }>()
-      .orderBy('resumeAt')
-      .orderBy('position')
-      .limit(RESUMED_AT_ONCE)
-      .execute();
+      .$narrowType<{ resumeAt: number }>();
+
+    for (const turn of await all.where(isMistimed).execute()) await db.write((tx) => endRest(tx, turn));
+
+    const resting = await all.orderBy('resumeAt').orderBy('position').limit(RESUMED_AT_ONCE).execute();
 
     for (const turn of resting) {
       if (turn.resumeAt > db.now()) return turn.resumeAt;

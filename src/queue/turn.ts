@@ -35,6 +35,8 @@ export interface Turn {
   readyAt: number | null;
   /** When a back-off or deferral ends. */
   resumeAt: number | null;
+  /** When that began. */
+  restingSince: number | null;
   /** It lets the rest of its chat pass, and will go last. */
   isAside: Flag;
   /** Its server died under it, and it has one attempt left. */
@@ -42,6 +44,8 @@ export interface Turn {
   /** Unattended, and answered with nothing to report. */
   isQuiet: Flag;
 
+  /** Why its reply may not be whole. It goes wherever the reply does. */
+  caveat: string | null;
   /** Those spent. */
   attempts: number;
   /** The number of the latest attempt, spent or not. Only that attempt may write. */

@@ -5,16 +5,15 @@ import { interruptToolCalls, toolCallsOf } from '../chats/tool-calls.ts';
 import type { Tx } from '../db/database.ts';
 import { isOutage } from '../db/outage.ts';
 import { accountOf } from '../harness/harnesses.ts';
-import type { Effect } from '../queue/ability.ts';
 import { endTurn } from '../queue/end.ts';
 import { fence, StaleAttempt } from '../queue/fence.ts';
+import { announceOutage } from '../queue/outages.ts';
 import { failAttempt, postpone, release } from '../queue/release.ts';
 import { announceTurn } from '../queue/transition.ts';
 import { lockTurn, type Turn, updateTurn } from '../queue/turn.ts';
 import type { Exchange } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { LiveAttempt } from './live-attempt.ts';
-import { isQuietReply } from './quiet.ts';
 import { errorOf, type Verdict } from './verdict.ts';
 
 export interface Conclusion {
@@ -55,13 +54,14 @@ export async function conclude(
       if (!attempt) throw new Error('An answer needs an attempt.');
       await deps.holds.forgetExpired(tx, accountOf(attempt.target));
       await rememberConversation(tx, conclusion, turn.position);
-      return answer(tx, turn, attempt, verdict.effects, isLenient);
+      return answer(tx, turn, attempt, verdict, isLenient);
 
     case 'retry':
       if (conversation && verdict.forgetsConversation) await forgetConversation(tx, conversation);
       return failAttempt(tx, turn, verdict.error, { maxAttempts, retryAt: verdict.retryAt });
 
     case 'postpone':
+      if (verdict.isLasting) await announceOutage(tx, turn, verdict.error.message);
       return postpone(tx, turn, verdict.error, verdict.waitMs);
 
     case 'fail':
@@ -102,7 +102,7 @@ async function answer(
   tx: Tx,
   turn: Turn,
   attempt: LiveAttempt,
-  effects: Effect[],
+  { answer: { text, isQuiet, caveat }, effects }: Extract<Verdict, { type: 'answer' }>,
   isLenient: boolean,
 ): Promise<void> {
   const { progress } = attempt;
@@ -122,16 +122,11 @@ async function answer(
   if (mayHaveCalls) await interruptToolCalls(tx, turn);
   const toolCalls = mayHaveCalls ? (await toolCallsOf(tx, [turn.id])).get(turn.id) : [];
 
-  const reply = progress.reply.text;
   const { chatId, id: turnId, position } = turn;
-  await addMessage(tx, { chatId, turnId, position, role: 'agent', text: reply, toolCalls });
-  for (const refusal of refusals) await postNotice(tx, turn, refusal);
+  await addMessage(tx, { chatId, turnId, position, role: 'agent', text, toolCalls });
+  for (const notice of caveat ? [caveat, ...refusals] : refusals) await postNotice(tx, turn, notice);
 
-  await endTurn(tx, turn, { state: 'answered', reply, isQuiet: isQuiet(attempt) });
-}
-
-export function isQuiet({ turn, progress }: LiveAttempt): boolean {
-  return turn.lane === 'unattended' && isQuietReply(progress.reply.text);
+  await endTurn(tx, turn, { state: 'answered', reply: text, isQuiet, caveat });
 }
 
 /** Short of an answer, the harness may not have stored the message, and will be given it again. */

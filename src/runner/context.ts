@@ -18,7 +18,7 @@ export async function contextOf(db: Database, attempt: Attempt, earlier: Attempt
   return paragraphs(
     `It is now ${localTime(now, attempt.timeZone)}, which is ${isoTime(now)}.`,
     attempt.turn.lane === 'unattended' &&
-      `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Any other text is sent to them, so write none before or between tool calls.`,
+      `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Otherwise your final message, after your last tool call, is sent to them, and must hold the whole report.`,
     earlier.length > 0 && (await describeEarlier(db, attempt, earlier)),
   );
 }

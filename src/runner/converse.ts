@@ -1,5 +1,6 @@
 import { paragraphs } from '../base/text.ts';
 import type { Conversation } from '../chats/conversations.ts';
+import type { History } from '../chats/history.ts';
 import { readHistory } from '../chats/history.ts';
 import type { Outcome, TurnRequest } from '../harness/contract.ts';
 import type { Preparation } from '../queue/ability.ts';
@@ -49,9 +50,10 @@ export async function converse(
     context: paragraphs(
       await contextOf(db, attempt, earlier),
       unanswered.note,
+      tellOfLosses(attempt, history),
       ...preparations.map(({ context }) => context),
     ),
-    history: withoutQuietRepeats(history),
+    history: withoutQuietRepeats(history.messages),
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,
@@ -84,6 +86,26 @@ export async function converse(
       sessions.keep(chat, seat, keyAt(progress.conversationId ?? request.conversationId, turn.position));
     } else await sessions.close(seat);
   }
+}
+
+/** Tells the chat, once, what no longer fits. Returns what to tell the agent. */
+function tellOfLosses({ turn, progress }: LiveAttempt, { shortenedAt, droppedAt }: History): string {
+  if (turn.lane === 'person' && shortenedAt !== undefined) {
+    const notice =
+      "A long message in this chat does not fit the model's window, so the agent now sees only its beginning and end. Attach it as a file, and the agent can read all of it.";
+    progress.warn(notice, shortenedAt);
+  }
+  if (turn.lane === 'person' && droppedAt !== undefined) {
+    const notice =
+      "This chat has outgrown the model's window, so the agent no longer sees its earliest messages. Repeat anything from there that still matters.";
+    progress.warn(notice, droppedAt);
+  }
+
+  return paragraphs(
+    shortenedAt !== undefined &&
+      'The middle of a long earlier message is left out, where marked. Say so if you need it.',
+    droppedAt !== undefined && 'The earliest messages of this chat are left out. Say so if you need them.',
+  );
 }
 
 /** Half the model's context, and half again for each attempt that it proved too much for. */

@@ -1,3 +1,4 @@
+import type { Stopwatch } from '../base/clock.ts';
 import { type CancelTimer, type Clock, MINUTE_MS } from '../base/clock.ts';
 
 export const DEFAULT_TIMEOUT_MS = 30 * MINUTE_MS;
@@ -5,15 +6,14 @@ export const SILENCE_MS = 10 * MINUTE_MS;
 
 /**
  * An attempt's two time-outs. A running tool is not silence. Waiting for someone else counts toward neither, nor does
- * the time that the machine sleeps.
+ * time that the process did not have.
  */
 export class Deadlines {
+  readonly #stopwatch: Stopwatch;
   #endsAt: number;
-  #heardAt: number;
+  #heardAt = 0;
   #waits = 0;
   #waitingSince = 0;
-  /** If the timer fires any later, the machine has slept. */
-  #expectedBy = 0;
   #cancelTimer: CancelTimer | undefined;
   #isStopped = false;
 
@@ -23,22 +23,22 @@ export class Deadlines {
     private readonly isToolRunning: () => boolean,
     private readonly onPassed: (which: 'timeout' | 'silence') => void,
   ) {
-    this.#heardAt = clock.now();
-    this.#endsAt = clock.now() + timeoutMs;
+    this.#stopwatch = clock.stopwatch();
+    this.#endsAt = timeoutMs;
     this.#check();
   }
 
   heard(): void {
-    this.#heardAt = this.clock.now();
+    this.#heardAt = this.#stopwatch.elapsedMs();
   }
 
   async waitFor<T>(work: Promise<T>): Promise<T> {
-    if (this.#waits++ === 0) this.#waitingSince = this.clock.now();
+    if (this.#waits++ === 0) this.#waitingSince = this.#stopwatch.elapsedMs();
     try {
       return await work;
     } finally {
       if (--this.#waits === 0) {
-        this.#creditWait();
+        this.#endsAt += this.#stopwatch.elapsedMs() - this.#waitingSince;
         this.heard();
         this.#check();
       }
@@ -48,41 +48,19 @@ export class Deadlines {
   stop(): void {
     this.#isStopped = true;
     this.#cancelTimer?.();
-  }
-
-  /** A sleep during the wait is part of it, and must not be credited again. */
-  #creditWait(): void {
-    const waitedMs = this.clock.now() - this.#waitingSince;
-    this.#waitingSince += waitedMs;
-    this.#endsAt += waitedMs;
-    this.#expectedBy += waitedMs;
+    this.#stopwatch.stop();
   }
 
   /** The timer is not moved at each sign of life. When it fires, it looks at what is true then. */
   #check(): void {
-    if (this.#isStopped || this.#waits > 0 || this.#cancelTimer) return;
-
+    this.#cancelTimer?.();
+    if (this.#isStopped || this.#waits > 0) return;
     if (this.isToolRunning()) this.heard();
-    const now = this.clock.now();
-    const silentAt = this.#heardAt + SILENCE_MS;
 
+    const now = this.#stopwatch.elapsedMs();
+    const silentAt = this.#heardAt + SILENCE_MS;
     if (now >= this.#endsAt) this.onPassed('timeout');
     else if (now >= silentAt) this.onPassed('silence');
-    else this.#checkAt(Math.min(this.#endsAt, silentAt));
-  }
-
-  /** A timer stands still while the machine sleeps, so it is late by just that long. */
-  #checkAt(time: number): void {
-    this.#expectedBy = time;
-    this.#cancelTimer = this.clock.after(time - this.clock.now(), () => {
-      if (this.#waits > 0) this.#creditWait();
-      const now = this.clock.now();
-      const sleptMs = Math.max(now - this.#expectedBy, 0);
-
-      this.#endsAt += sleptMs;
-      this.#heardAt = Math.min(this.#heardAt + sleptMs, now);
-      this.#cancelTimer = undefined;
-      this.#check();
-    });
+    else this.#cancelTimer = this.clock.after(Math.min(this.#endsAt, silentAt) - now, () => this.#check());
   }
 }

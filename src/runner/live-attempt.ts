@@ -1,13 +1,14 @@
 import type { Agent } from '../agents/agents.ts';
+import type { Redactor } from '../base/redactor.ts';
 import type { Chat } from '../chats/chats.ts';
 import type { Tx } from '../db/database.ts';
-import type { StoreDeps } from '../db/mirror.ts';
 import type { Action, Decision, HarnessEvent, OfferedTool, Target } from '../harness/contract.ts';
 import type { Confinement } from '../process/sandbox.ts';
 import type { Attempt } from '../queue/ability.ts';
 import { fence } from '../queue/fence.ts';
 import type { Turn } from '../queue/turn.ts';
 import { DEFAULT_TIMEOUT_MS, Deadlines } from './deadlines.ts';
+import type { RunnerDeps } from './deps.ts';
 import { permit } from './permit.ts';
 import { MAX_REPLY_BYTES, Progress } from './progress.ts';
 
@@ -37,6 +38,7 @@ export class LiveAttempt implements Attempt {
   readonly text: string;
   readonly timeZone: string;
   readonly target: Target;
+  readonly redactor: Redactor;
   readonly progress: Progress;
 
   /** Both are filled in from the abilities' preparations. */
@@ -46,7 +48,7 @@ export class LiveAttempt implements Attempt {
   readonly #deadlines: Deadlines;
 
   constructor(
-    private readonly deps: StoreDeps,
+    private readonly deps: RunnerDeps,
     readonly assignment: Assignment,
     private readonly controller: AbortController,
   ) {
@@ -54,7 +56,13 @@ export class LiveAttempt implements Attempt {
     ({ timeZone: this.timeZone, target: this.target } = assignment);
     this.id = `${this.turn.id}-${this.turn.fence}`;
 
-    this.progress = new Progress(deps, this.turn, () => this.interrupt('stale'));
+    const { host } = deps.harnesses;
+    this.redactor = host.redactor;
+    this.redactor.handOut(host.environment(), this.agent.definition.variables);
+
+    this.progress = new Progress({ ...deps, redactor: this.redactor }, this.turn, () =>
+      this.interrupt('stale'),
+    );
     this.#deadlines = new Deadlines(
       deps.clock,
       this.timeoutMs,

@@ -1,3 +1,4 @@
+import type { RedactedStream } from '../base/redactor.ts';
 import { type Delta, deltasOf } from '../chats/events.ts';
 import type { Database } from '../db/database.ts';
 import type { Turn } from '../queue/turn.ts';
@@ -15,9 +16,20 @@ export class LiveText {
     private readonly db: Database,
     private readonly turn: Turn,
     private readonly type: Delta['type'],
+    private readonly redacted: RedactedStream,
   ) {}
 
   append(text: string): void {
+    this.#show(this.redacted.add(text));
+  }
+
+  /** No more of this message follows, so nothing of it need be held back. */
+  endMessage(): void {
+    this.#show(this.redacted.end());
+  }
+
+  #show(text: string): void {
+    if (text === '') return;
     if (this.#unsent === '') process.nextTick(() => this.flush());
     this.#unsent += text;
     this.text += text;

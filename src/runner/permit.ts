@@ -36,8 +36,8 @@ export async function permit(
 
 async function askPerson(deps: StoreDeps, attempt: Attempt, action: Action): Promise<Decision> {
   const { db } = deps;
-  const parkAt = db.now() + PARK_AFTER_MS;
-  const cleanUps: (() => unknown)[] = [];
+  const waited = deps.clock.stopwatch();
+  const cleanUps: (() => unknown)[] = [waited.stop];
 
   try {
     return await new Promise<Decision>((resolve) => {
@@ -46,13 +46,13 @@ async function askPerson(deps: StoreDeps, attempt: Attempt, action: Action): Pro
       const loop = new Loop('Asking for an approval', deps, async () => {
         try {
           decision ??= await attempt.write(async (tx, turn) => {
-            const answer = await askApproval(tx, turn, action);
-            if (!answer && tx.now >= parkAt) await park(tx, turn);
+            const answer = await askApproval(tx, turn, action, attempt.redactor.value(action));
+            if (!answer && waited.elapsedMs() >= PARK_AFTER_MS) await park(tx, turn);
             return answer;
           });
           if (decision) resolve(decision);
           // Parking aborts the attempt, and only then is the harness answered: it must not go on as if denied.
-          return decision ? null : Math.max(parkAt - db.now(), SECOND_MS);
+          return decision ? null : Math.max(PARK_AFTER_MS - waited.elapsedMs(), SECOND_MS);
         } catch (error) {
           if (!(error instanceof StaleAttempt)) throw error;
           resolve(STOPPED);

@@ -1,4 +1,6 @@
 import { type CancelTimer, SECOND_MS } from '../base/clock.ts';
+import type { Redactor } from '../base/redactor.ts';
+import { RedactedStream } from '../base/redactor.ts';
 import { replayOf } from '../chats/events.ts';
 import { postNotice, postNoticeOnce } from '../chats/messages.ts';
 import { saveToolCall, type ToolCall } from '../chats/tool-calls.ts';
@@ -21,6 +23,10 @@ export class Progress {
   /** The harness's id for the conversation, once it has given one. */
   conversationId: string | null = null;
   hasCalledTools = false;
+  /** Where the final message begins in the reply, so far. */
+  finalOffset = 0;
+  /** Whether the harness has said nothing since it last called a tool. */
+  isMidway = false;
 
   readonly #thinking: LiveText;
   readonly #runningCalls = new Map<string, ToolCall>();
@@ -31,15 +37,16 @@ export class Progress {
   #saving = Promise.resolve();
   #cancelCheckpoint: CancelTimer | undefined;
   #hasOutputTokens = false;
+  #hasMessages = false;
   #isClosed = false;
 
   constructor(
-    private readonly deps: StoreDeps,
+    private readonly deps: StoreDeps & { redactor: Redactor },
     private readonly turn: Turn,
     private readonly onStale: () => void,
   ) {
-    this.reply = new LiveText(deps.db, turn, 'delta');
-    this.#thinking = new LiveText(deps.db, turn, 'thinking');
+    this.reply = new LiveText(deps.db, turn, 'delta', new RedactedStream(deps.redactor));
+    this.#thinking = new LiveText(deps.db, turn, 'thinking', new RedactedStream(deps.redactor));
     this.#unsubscribe = deps.db.subscribe(replayOf(turn.chatId), () => {
       this.#thinking.replay();
       this.reply.replay();
@@ -63,11 +70,19 @@ export class Progress {
         this.reply.append(event.text);
         this.#planCheckpoint();
         break;
+      case 'message':
+        this.reply.endMessage();
+        if (this.isMidway) this.finalOffset = this.reply.text.length;
+        this.isMidway = false;
+        this.#hasMessages = true;
+        break;
       case 'thinking':
         if (this.#thinking.bytes < MAX_REPLY_BYTES) this.#thinking.append(event.text);
         break;
       case 'tool-start':
         this.hasCalledTools = true;
+        // All that a plain program prints is one message, whenever it calls its tools.
+        this.isMidway = this.#hasMessages;
         // A harness may use the same ids again in the next attempt.
         this.#runningCalls.set(event.id, {
           id: `${this.turn.fence}-${event.id}`,
@@ -97,16 +112,19 @@ export class Progress {
 
   changeCall(id: string, changes: Partial<ToolCall>): void {
     const call = this.#runningCalls.get(id);
-    if (call) this.#record((tx, turn) => saveToolCall(tx, turn, { ...call, ...changes }));
+    if (!call) return;
+
+    const changed = this.deps.redactor.value({ ...call, ...changes });
+    this.#record((tx, turn) => saveToolCall(tx, turn, changed));
   }
 
   notice(text: string): void {
-    this.#record((tx, turn) => postNotice(tx, turn, text));
+    this.#record((tx, turn) => postNotice(tx, turn, this.deps.redactor.error(text)));
   }
 
-  /** A notice that later attempts do not repeat. */
-  warn(text: string): void {
-    this.#record((tx, turn) => postNoticeOnce(tx, turn, text));
+  /** A notice that is not repeated: by later attempts or, from a position on, by later turns. */
+  warn(text: string, since?: number): void {
+    this.#record((tx, turn) => postNoticeOnce(tx, turn, this.deps.redactor.error(text), since));
   }
 
   /** Resolves once a write of everything so far has been tried. */
@@ -118,8 +136,10 @@ export class Progress {
   async close(): Promise<void> {
     this.#isClosed = true;
     this.#cancelCheckpoint?.();
-    this.reply.flush();
-    this.#thinking.flush();
+    for (const text of [this.reply, this.#thinking]) {
+      text.endMessage();
+      text.flush();
+    }
     await this.#saving;
     this.#unsubscribe();
   }

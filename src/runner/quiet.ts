@@ -2,8 +2,9 @@ import type { HistoryMessage } from '../harness/contract.ts';
 
 export const QUIET_REPLY = 'NOTHING_TO_REPORT';
 
+/** Models dress the word in Markdown, quotes and full stops. With any other word beside it, it is a report. */
 export function isQuietReply(text: string): boolean {
-  return text.trim() === QUIET_REPLY;
+  return text.length < 100 && /^nothingtoreport$/i.test(text.replace(/^```\w*$|[^\p{L}\p{N}]/gmu, ''));
 }
 
 /** Of the times that one message got a quiet reply, keeps the last. Else each wake-up would pay for all before it. */

@@ -1,3 +1,4 @@
+import { backOffMs } from '../base/back-off.ts';
 import { SECOND_MS, sleep } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { accountOf } from '../harness/harnesses.ts';
@@ -5,14 +6,14 @@ import type { Effect, Preparation } from '../queue/ability.ts';
 import type { AttemptRow } from '../queue/end.ts';
 import type { Turn } from '../queue/turn.ts';
 import { assign } from './assign.ts';
-import { type Conclusion, conclude, isQuiet } from './conclude.ts';
+import { type Conclusion, conclude } from './conclude.ts';
 import { converse } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
 import { LiveAttempt } from './live-attempt.ts';
 import { offer } from './toolbox.ts';
 import { type Verdict, verdictOf } from './verdict.ts';
 
-const LONGEST_WRITE_BACK_OFF_MS = 5 * SECOND_MS;
+const WRITE_BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
 /** An effect that has failed this often is at fault itself, and must not cost the reply. */
 const STRICT_WRITES = 3;
 const WRITES_WHILE_STOPPING = 5;
@@ -69,24 +70,14 @@ async function launch(
       ? await deps.db.sql.selectFrom('attempts').selectAll().where('turnId', '=', claimed.id).execute()
       : [];
   const exchange = await converse(deps, attempt, preparations, earlier);
-  const verdict = verdictOf(attempt, accountOf(target), exchange, earlier);
+  const verdict = verdictOf(attempt, accountOf(target), exchange, earlier, deps.db.now());
 
   if (verdict.type === 'hold') {
     deps.harnesses.doubt(target);
     verdict.failure = deps.harnesses.explain(target, verdict.failure);
   }
-  if (verdict.type === 'answer') {
-    addSuffix(attempt);
-    verdict.effects = await collectEffects(attempt, preparations);
-  }
+  if (verdict.type === 'answer') verdict.effects = await collectEffects(attempt, preparations);
   return { claimed, verdict, attempt, resumed: exchange.resumed };
-}
-
-function addSuffix(attempt: LiveAttempt): void {
-  const { reply } = attempt.progress;
-  const suffix = attempt.agent.definition.messageSuffix;
-  // A model that sees the suffix in its history may write it itself.
-  if (suffix && !isQuiet(attempt) && !reply.text.trimEnd().endsWith(suffix)) reply.append(`\n\n${suffix}`);
 }
 
 /** Nothing that the harness left behind may cost the reply. */
@@ -102,14 +93,17 @@ async function collectEffects(attempt: LiveAttempt, preparations: Preparation[])
   return effects;
 }
 
-function verdictOfFault({ log }: RunnerDeps, error: unknown, signal: AbortSignal): Verdict {
+function verdictOfFault({ log, harnesses }: RunnerDeps, error: unknown, signal: AbortSignal): Verdict {
   if (signal.reason === 'shutdown') return { type: 'release', outcome: 'stopped' };
   if (signal.reason === 'stale') return { type: 'stale' };
 
   log.error('A turn could not be run', error);
   return {
     type: 'retry',
-    error: { code: 'internal_error', message: `The server could not run it: ${messageOf(error)}` },
+    error: {
+      code: 'internal_error',
+      message: `The server could not run it: ${harnesses.host.redactor.error(messageOf(error))}`,
+    },
   };
 }
 
@@ -121,7 +115,7 @@ async function persist(deps: RunnerDeps, conclusion: Conclusion, stopping: Abort
     } catch (error) {
       deps.log.error("A turn's outcome could not be saved yet", error);
       if (stopping.aborted) lastTries--;
-      await sleep(deps.clock, Math.min(100 * 2 ** failures, LONGEST_WRITE_BACK_OFF_MS), stopping);
+      await sleep(deps.clock, backOffMs(WRITE_BACK_OFF, failures + 1), stopping);
     }
   }
 }

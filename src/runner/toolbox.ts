@@ -49,7 +49,7 @@ async function run(tool: Tool, input: unknown, attempt: LiveAttempt, id: string,
     isError: true,
   });
 
-  const parsed = tool.input.safeParse(input ?? {});
+  const parsed = tool.input.safeParse(attempt.redactor.value(input ?? {}));
   if (!parsed.success) return refuse(`The input is not valid.\n${z.prettifyError(parsed.error)}`);
 
   try {

@@ -3,17 +3,20 @@ import type { Failure } from '../harness/contract.ts';
 import type { Effect } from '../queue/ability.ts';
 import type { AttemptRow } from '../queue/end.ts';
 import type { TurnError } from '../queue/turn.ts';
+import type { Answer } from './answer.ts';
+import { answerOf } from './answer.ts';
 import type { Exchange } from './converse.ts';
 import { SILENCE_MS } from './deadlines.ts';
 import type { Interruption, LiveAttempt } from './live-attempt.ts';
-import { patienceMs } from './patience.ts';
+import type { Patience } from './patience.ts';
+import { patienceOf } from './patience.ts';
 
 /** What is to become of a turn, now that its attempt is over. */
 export type Verdict =
-  | { type: 'answer'; effects: Effect[] }
+  | { type: 'answer'; answer: Answer; effects: Effect[] }
   | { type: 'retry'; error: TurnError; retryAt?: number; forgetsConversation?: boolean }
   /** The same again, unspent, once the model may be back. */
-  | { type: 'postpone'; error: TurnError; waitMs: number }
+  | ({ type: 'postpone'; error: TurnError } & Patience)
   | { type: 'fail'; error: TurnError }
   /** The same again, unspent, in a new conversation. */
   | { type: 'afresh'; error: TurnError }
@@ -31,6 +34,7 @@ export function verdictOf(
   account: string,
   { outcome, resumed }: Exchange,
   earlier: AttemptRow[],
+  now: number,
 ): Verdict {
   // A reply that was complete as the server began to stop is kept.
   const reason: Interruption | undefined = attempt.signal.reason;
@@ -48,15 +52,15 @@ export function verdictOf(
     return { type: 'retry', error: { code: 'crash', message: 'The harness gave up the turn.' } };
   }
   if (outcome.type === 'answered') {
-    const isEmpty = attempt.progress.reply.text.trim() === '' && !attempt.progress.hasCalledTools;
-    if (!isEmpty) return { type: 'answer', effects: [] };
+    const answer = answerOf(attempt, outcome.caveat);
+    if (answer) return { type: 'answer', answer, effects: [] };
     return startOver({
       code: 'empty_reply',
       message: 'The harness gave an empty reply. Check that it works, with "retinue doctor".',
     });
   }
 
-  const { failure } = outcome;
+  const failure = { ...outcome.failure, message: attempt.redactor.error(outcome.failure.message) };
   switch (failure.kind) {
     case 'not-installed':
     case 'not-signed-in':
@@ -70,8 +74,8 @@ export function verdictOf(
       return { type: 'fail', error: errorOf(failure) };
     case 'rate-limit':
     case 'unreachable': {
-      const waitMs = patienceMs(attempt, failure, earlier);
-      if (waitMs) return { type: 'postpone', error: errorOf(failure), waitMs };
+      const patience = patienceOf(attempt, failure, earlier, now);
+      if (patience) return { type: 'postpone', error: errorOf(failure), ...patience };
       return { type: 'retry', error: errorOf(failure), retryAt: failure.retryAt };
     }
     case 'crash':

@@ -1,5 +1,6 @@
 import { systemClock } from '../base/clock.ts';
 import { Loop } from '../base/loop.ts';
+import { admit } from '../queue/budget-admission.ts';
 import { Claimer } from '../queue/claim.ts';
 import { turnQueued } from '../queue/enqueue.ts';
 import { holdKeeper } from '../queue/hold-keeper.ts';
@@ -49,7 +50,12 @@ export class Worker {
         this.#interrupt('stale', (turn) => turn.id === id && turn.fence === fence),
     };
 
-    this.#claimer = new Claimer({ ...options, chatIds, canRun: (agentId) => !gate.blockerOf(agentId) });
+    this.#claimer = new Claimer({
+      ...options,
+      chatIds,
+      canRun: (agentId) => !gate.blockerOf(agentId),
+      admit: (tx, turn) => admit(tx, deps, turn),
+    });
     // A lock is held for real time, whatever clock the server goes by.
     this.#loop = new Loop('Claiming turns', { log: deps.log, clock: systemClock }, () => this.#claim());
     this.#sweeper = new Sweeper({ ...deps, ...options, live }, this.#loop.wake);
@@ -129,6 +135,7 @@ export class Worker {
       const isSuspectRunning = inSlots.some(({ isSuspect }) => isSuspect);
       return this.#claimer.claim(tx, {
         slots: settings.current.maxParallel - inSlots.length,
+        heldUnattended: inSlots.filter(({ lane }) => lane === 'unattended').length,
         isSuspectRunning,
       });
     });

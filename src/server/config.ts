@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Fault, messageOf } from '../base/errors.ts';
+import { Redactor } from '../base/redactor.ts';
 import type { HarnessChoice, ModelChoice } from '../book/definition.ts';
 import { parseHarness } from '../book/harness-line.ts';
 import { parseModel } from '../book/model-line.ts';
@@ -38,6 +39,8 @@ export interface Config
   environment(): Environment;
   /** Where the values of `environment` came from. */
   variables: Variables;
+  /** Knows every secret that `environment` has given out. */
+  redactor: Redactor;
 }
 
 interface Sources {
@@ -65,6 +68,9 @@ export function resolveConfig({ dir, options: given, env, role = 'server' }: Sou
   const variables = new Variables(join(home, '.env'), { ...env });
   refuseIncomplete(variables, given);
   const [options, sources] = readOptions(given, variables);
+  const redactor = new Redactor();
+  redactor.study({ DATABASE_URL: options.database });
+
   const demo = options.demo ?? false;
   const projectDir = demo ? demoDirOf(home) : home;
   const dataDir = dataDirOf(projectDir);
@@ -94,8 +100,9 @@ export function resolveConfig({ dir, options: given, env, role = 'server' }: Sou
     trustProxy: options.trustProxy?.split(/[\s,]+/).filter(Boolean) ?? [],
     adminKey: variables.current().RETINUE_ADMIN_KEY?.trim(),
     sources: Object.values(sources),
-    environment: variables.current,
+    environment: () => redactor.study(variables.current()),
     variables,
+    redactor,
   };
 }
 

@@ -10,11 +10,11 @@ export function createHarnesses(
   config: Config,
   deps: { supervisor: Supervisor; clock: Clock; log: Logger },
 ): Harnesses {
-  const { environment, projectDir, allowCredits, harness, model } = config;
+  const { environment, redactor, projectDir, allowCredits, harness, model } = config;
   const loginsDir = join(config.dataDir, 'logins');
 
   return new Harnesses(
-    { ...deps, environment, projectDir, loginsDir, allowCredits, sandboxMode: config.sandbox },
+    { ...deps, environment, redactor, projectDir, loginsDir, allowCredits, sandboxMode: config.sandbox },
     { harness, model, isForced: config.demo },
     (target, failure) => adviceOnSignIn(config.variables, target, failure),
   );

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { type Clock, isoTime, MINUTE_MS } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
+import type { Redactor } from '../base/redactor.ts';
 import { clip, count, printable } from '../base/text.ts';
-import type { Environment } from '../process/environment.ts';
 
 export interface LogLine {
   time: number;
@@ -22,7 +22,7 @@ interface LogOptions {
   dir: string;
   isVerbose: boolean;
   clock: Clock;
-  environment(): Environment;
+  redactor: Redactor;
   onLine?(line: LogLine): void;
 }
 
@@ -30,7 +30,6 @@ interface LogOptions {
 export class Logs {
   readonly #repeats = new Map<string, { count: number; flush(): void; cancel(): void }>();
   readonly #sizes = new Map<string, number>();
-  #secrets: { of: Environment; values: string[] } | undefined;
 
   constructor(private readonly options: LogOptions) {}
 
@@ -81,7 +80,7 @@ export class Logs {
     const line = {
       time: this.options.clock.now(),
       level,
-      text: clip(this.#redact(printable(message)), MAX_LINE_CHARS),
+      text: clip(this.options.redactor.error(printable(message)), MAX_LINE_CHARS),
     };
     this.options.onLine?.(line);
 
@@ -104,27 +103,9 @@ export class Logs {
     appendFileSync(path, text, { mode: 0o600 });
     this.#sizes.set(path, size + Buffer.byteLength(text));
   }
-
-  #redact(text: string): string {
-    const env = this.options.environment();
-    if (this.#secrets?.of !== env) this.#secrets = { of: env, values: secretsOf(env) };
-
-    return this.#secrets.values
-      .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text)
-      .replace(
-        /\b(rtn_|sk-)[\w-]{16,}|(?<=Bearer )[\w.~+/=-]{8,}|(?<=:\/\/[^\s:/@]{1,100}:)[^\s/@]+(?=@)/g,
-        '[secret]',
-      );
-  }
 }
 
 /** Further lines are indented, so that no text can pass for an entry of its own. */
 export function formatLine({ time, level, text }: LogLine): string {
   return `${isoTime(time)} ${level.padEnd(5)} ${text.replaceAll('\n', '\n    ')}`;
-}
-
-function secretsOf(env: Environment): string[] {
-  return Object.entries(env).flatMap(([name, value]) =>
-    value && value.length >= 8 && /KEY|TOKEN|SECRET|PASSWORD|HOOK|CREDENTIAL/i.test(name) ? value : [],
-  );
 }

@@ -65,7 +65,7 @@ async function bringUp(
   const logOptions = {
     dir: join(dataDir, 'logs'),
     isVerbose: config.verbose,
-    environment: config.environment,
+    redactor: config.redactor,
   };
   const logs = teardown.adopt(new Logs({ ...logOptions, clock, onLine: onLog }), (it) => it.close());
   teardown.log = logs.logger('server');

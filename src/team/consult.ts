@@ -40,7 +40,10 @@ export function consultTool(deps: AvailabilityDeps, watcher: Watcher, teammate: 
       if (ended?.state !== 'answered') {
         throw noAnswer(teammate, ended?.errorMessage ?? 'Its chat was deleted.');
       }
-      return chipOf(attempt.agent, teammate, chatId, [message, await replyTo(deps.db, ended)]);
+      return chipOf(attempt.agent, teammate, chatId, [
+        message,
+        paragraphs(await replyTo(deps.db, ended), ended.caveat && `[${ended.caveat}]`),
+      ]);
     },
 
     toText: ({ response }) => response || `${agent.name} finished without a word.`,

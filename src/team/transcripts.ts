@@ -32,7 +32,14 @@ export async function collectTranscripts(
     try {
       const teammate = teammateOf(name, teammates);
       const bytes = await readConfined(agent.workspace, join(folder, name), MAX_MESSAGE_BYTES);
-      effects.push(record(attempt, teammate, name, textsOf(decodeText(bytes), agent, teammate.agent)));
+      effects.push(
+        record(
+          attempt,
+          teammate,
+          name,
+          textsOf(attempt.redactor.text(decodeText(bytes)), agent, teammate.agent),
+        ),
+      );
     } catch (error) {
       effects.push(notice(`The team transcript "${name}" was skipped. ${messageOf(error)}`));
     }

@@ -27,6 +27,34 @@ describeOnBoth('The database', (newDatabase) => {
     return { db, location, heard, names };
   }
 
+  test('a write inside another is an error, and leaves nothing behind', async () => {
+    const { db, names } = await open();
+    const nesting = db.write(async (tx) => {
+      await put(tx, 'outer');
+      await db.write((inner) => put(inner, 'inner'));
+    });
+    const beside = db.write((tx) => put(tx, 'beside'));
+
+    await expect(nesting).rejects.toThrow('inside another');
+    await beside;
+    expect(await names()).toEqual(['beside']);
+  });
+
+  test('a handler that throws is undone, and stops neither the others nor the write', async () => {
+    const { db, names, heard } = await open();
+    const happened = hook<null>('happened');
+    db.on(happened, (tx) => put(tx, 'first'));
+    db.on(happened, async (tx) => {
+      await put(tx, 'second');
+      await sql`select nonsense`.execute(tx.sql);
+    });
+    db.on(happened, (tx) => put(tx, 'third'));
+
+    await db.write((tx) => tx.fire(happened, null));
+    expect(await names()).toEqual(['first', 'third']);
+    expect(heard).toEqual(['first', 'third']);
+  });
+
   async function put(tx: Tx, name: string) {
     tx.publish(news, name);
     await tx.sql.insertInto('settings').values({ name, value: '' }).execute();

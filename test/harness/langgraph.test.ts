@@ -97,6 +97,7 @@ const pythonSpec = (dir: string): ServerSpec => ({
 test("a .py graph is given to its own Python's CLI, and a start that keeps failing backs off", async () => {
   const waits: number[] = [];
   const clock: Clock = {
+    ...systemClock,
     now: () => 0,
     after: (delayMs, callback) =>
       systemClock.after(delayMs < MINUTE_MS && waits.push(delayMs) ? 0 : delayMs, callback),
@@ -127,6 +128,7 @@ test('a server that a stopped turn left in an endless loop is replaced', async (
       }).listen(process.argv[process.argv.indexOf('--port') + 1], '127.0.0.1');`,
   });
   const clock: Clock = {
+    ...systemClock,
     now: () => 0,
     after: (delayMs, callback) => systemClock.after(delayMs < MINUTE_MS ? 0 : delayMs, callback),
   };

@@ -73,7 +73,7 @@ for (const subject of [claude, codex]) {
       model.will({ status: 400, body: { error: { message: 'The key dummy-secret is odd.' } } });
 
       expect((await open().ask('Hello.')).outcome).toMatchObject({
-        failure: { message: expect.stringContaining('The key [key] is odd.') },
+        failure: { message: expect.stringContaining('The key [secret] is odd.') },
       });
     });
 

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { serve } from '@hono/node-server';
 import { onTestFinished } from 'vitest';
 import { systemClock } from '../../src/base/clock.ts';
+import { Redactor } from '../../src/base/redactor.ts';
 import type { HarnessName } from '../../src/book/definition.ts';
 import type {
   Action,
@@ -67,12 +68,14 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
   const tools = [noteTool(notes)];
   const toolServer = { url: await startToolServer(tools, TOKEN), token: TOKEN };
 
+  const redactor = new Redactor();
   const supervisor = new Supervisor();
   const host: Host = {
     supervisor,
     clock: systemClock,
     log: silentLogger,
-    environment: () => env,
+    environment: () => redactor.study({ ...env }),
+    redactor,
     projectDir,
     loginsDir: join(projectDir, '.retinue/logins'),
     sandboxMode: 'off',
@@ -137,6 +140,10 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
         },
         ...request,
       });
+
+      // As the runner does with whatever a driver reports.
+      redactor.study({ RETINUE_TURN_TOKEN: TOKEN });
+      if (outcome.type === 'failed') outcome.failure.message = redactor.error(outcome.failure.message);
 
       const all = <Type extends HarnessEvent['type']>(type: Type) =>
         events.filter((event): event is Extract<HarnessEvent, { type: Type }> => event.type === type);

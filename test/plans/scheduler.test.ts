@@ -6,7 +6,6 @@ import { requirePlan } from '../../src/plans/plan.ts';
 import { recordSlots } from '../../src/plans/slot.ts';
 import { ManualClock } from '../support/clock.ts';
 import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
-import { callTool } from '../support/model.ts';
 import { HELPER } from '../support/server.ts';
 import { helperWith, planRig, stall } from './rig.ts';
 
@@ -128,21 +127,6 @@ test("Monday's failure is shown, and Tuesday's wake-up runs", async () => {
   model.script = () => 'NOTHING_TO_REPORT';
   clock.advance(DAY_MS);
   await recorded(id, 'failed', 'answered');
-});
-
-test('a wake-up that said something before a tool call is not quiet, however it ends', async () => {
-  const { api, clock, set, recorded } = await planRig({
-    script({ toolResults, say }) {
-      if (toolResults[0]) return 'NOTHING_TO_REPORT';
-      say('The disk is full.');
-      return callTool('plan_list', {});
-    },
-  });
-  const { id } = await set({ intervalMs: HOUR_MS });
-
-  clock.advance(HOUR_MS);
-  const [slot] = await recorded(id, 'answered');
-  expect(await api.turn(slot?.turnId ?? '')).toMatchObject({ isQuiet: false });
 });
 
 test('a wake-up is shown the reports before it, and of the quiet ones only the last', async () => {

@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { MINUTE_MS } from '../../src/base/clock.ts';
 import { createChat } from '../../src/chats/chats.ts';
+import type { Tx } from '../../src/db/database.ts';
 import { openDatabase } from '../../src/db/open.ts';
-import { admission, Claimer } from '../../src/queue/claim.ts';
+import { Claimer, type Deferral } from '../../src/queue/claim.ts';
 import { endTurn } from '../../src/queue/end.ts';
 import { enqueue } from '../../src/queue/enqueue.ts';
 import { fence, StaleAttempt } from '../../src/queue/fence.ts';
@@ -13,7 +14,10 @@ import { describeOnBoth } from '../support/databases.ts';
 import { silentLogger } from '../support/log.ts';
 
 describeOnBoth('Claiming', (newDatabase) => {
-  async function queue(canRun = (_agentId: string) => true) {
+  async function queue(
+    canRun = (_agentId: string) => true,
+    admit = async (_tx: Tx): Promise<Deferral | undefined> => undefined,
+  ) {
     const clock = new ManualClock();
     const db = await openDatabase(await newDatabase(), { clock, log: silentLogger });
     onTestFinished(() => db.close());
@@ -23,13 +27,13 @@ describeOnBoth('Claiming', (newDatabase) => {
     );
     await db.write((tx) => tx.sql.insertInto('agents').values(agents).execute());
 
-    const newClaimer = (node: string) => new Claimer({ node, leaseMs: 30_000, canRun });
+    const newClaimer = (node: string) => new Claimer({ node, leaseMs: 30_000, canRun, admit });
     const claimer = newClaimer('one');
     const newChat = (agentId: string) =>
       db.write((tx) => createChat(tx, { agentId, kind: 'user', ownerId: null }));
     const finish = (turn: Turn) =>
       db.write(async (tx) =>
-        endTurn(tx, await fence(tx, turn), { state: 'answered', reply: '', isQuiet: false }),
+        endTurn(tx, await fence(tx, turn), { state: 'answered', reply: '', isQuiet: false, caveat: null }),
       );
 
     return {
@@ -72,8 +76,11 @@ describeOnBoth('Claiming', (newDatabase) => {
   });
 
   test('a deferred turn lets a person pass it', async () => {
-    const { db, claim, newChat } = await queue();
-    db.on(admission, (tx) => ({ kind: 'budget', message: 'Spent', until: tx.now + MINUTE_MS }));
+    const { db, claim, newChat } = await queue(undefined, async (tx) => ({
+      kind: 'budget',
+      message: 'Spent',
+      until: tx.now + MINUTE_MS,
+    }));
     const chat = await newChat('a');
     for (const source of ['wake-up', 'person'] as const) {
       await db.write((tx) => enqueue(tx, { chat, source, text: source }));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { MINUTE_MS } from '../../src/base/clock.ts';
 import { openSqliteFile } from '../../src/db/sqlite-file.ts';
+import { turnEnded } from '../../src/queue/end.ts';
 import { ManualClock } from '../support/clock.ts';
 import { cue, never, typed } from '../support/cue.ts';
 import { callTool } from '../support/model.ts';
@@ -198,4 +199,12 @@ test('a script with Windows line ends fails with that as a cause', async () => {
 
   const { error } = await api.ended(await api.send(await api.newChat(), 'go'));
   expect(error.message).toContain('Windows line ends');
+});
+
+test('a turn ends though a handler of its end throws, and the fault is logged', async () => {
+  const { api, core, logs } = await testServer();
+  core.db.on(turnEnded, () => Promise.reject(new Error('A broken feature')));
+
+  await api.ask(await api.newChat(), 'Hello');
+  expect(logs).toContainEqual(expect.objectContaining({ text: expect.stringContaining('A broken feature') }));
 });

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { HOUR_MS, isoTime, MINUTE_MS, SECOND_MS } from '../../src/base/clock.ts';
 import { findProgram } from '../../src/process/find-program.ts';
 import { Deadlines } from '../../src/runner/deadlines.ts';
+import { mockServices } from '../channels/services.ts';
 import { nudge } from '../channels/support.ts';
 import { agentProgram } from '../harness/acp/scripted.ts';
 import { planRig } from '../plans/rig.ts';
@@ -61,16 +62,36 @@ describeOnBoth('While the model is away', (newDatabase) => {
   });
 });
 
-test('unattended work gives up on an absent model after about six hours', async () => {
+test('unattended work waits out an outage of any length, and its people are told once', async () => {
   const clock = new ManualClock();
-  const { api } = await testServer({ clock, maxAttempts: 1, script: () => AWAY });
+  const services = await mockServices();
+  const files = { 'agents/helper.book': `Helper\nNOTIFY ${services.urlOf('webhook')}\n` };
+  const { api, model } = await testServer({ clock, files, maxAttempts: 1, script: () => AWAY });
   const turn = await nudge(api);
 
   let seconds = 0;
-  for (let waits = 0; waits < 40; waits++) seconds += await sitOut(api, clock, turn);
-  expect(await api.ended(turn)).toMatchObject({ state: 'failed', error: { code: 'unreachable' } });
-  expect((seconds * SECOND_MS) / HOUR_MS).toBeCloseTo(6, 0);
+  while (seconds * SECOND_MS < 8 * HOUR_MS) seconds += await sitOut(api, clock, turn);
+  await api.until(turn, { attempts: 0, waitingFor: { kind: 'outage' } });
+  model.script = () => 'Back.';
+  await api.post('outages/retry');
+
+  expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
+  expect(await services.json(2)).toMatchObject([{ type: 'hold' }, { type: 'report' }]);
 });
+
+test.each([429, 500, 503])(
+  'unattended work waits out a %i that names its wait, however often',
+  async (status) => {
+    const clock = new ManualClock();
+    const busyUntil = clock.now() + 15 * SECOND_MS;
+    const busy = { status, headers: { 'retry-after': '5' }, body: { error: { message: 'Slow down' } } };
+    const { api } = await testServer({ clock, script: () => (clock.now() < busyUntil ? busy : 'Seen.') });
+    const turn = await nudge(api);
+
+    for (const seconds of [5, 5, 8]) expect(await sitOut(api, clock, turn)).toBe(seconds);
+    expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempts: 1 });
+  },
+);
 
 test('an outage spends the attempt of a person who is waiting, and one that had begun its work', async () => {
   const { api, model } = await testServer({ maxAttempts: 1, script: () => AWAY });
@@ -114,7 +135,8 @@ test('the time that the machine sleeps counts toward no deadline', () => {
   );
 
   // Ten waking minutes, as its timer counts them, with a night in between.
-  clock.advance(10 * MINUTE_MS + 8 * HOUR_MS);
+  clock.shift(8 * HOUR_MS);
+  clock.advance(10 * MINUTE_MS);
   clock.advance(10 * MINUTE_MS);
   expect(passed).toEqual([]);
 
@@ -126,17 +148,17 @@ test('the time that the machine sleeps counts toward no deadline', () => {
 test('a sleep during a wait for someone else is credited once', async () => {
   const clock = new ManualClock();
   const passed: string[] = [];
-  let asleepMs = 0;
-  const sleeper = { now: () => clock.now() + asleepMs, after: clock.after };
+
   const deadlines = new Deadlines(
-    sleeper,
+    clock,
     10 * MINUTE_MS,
     () => true,
     (which) => passed.push(which),
   );
 
   const waiting = deadlines.waitFor(Promise.resolve());
-  asleepMs = 8 * HOUR_MS;
+  clock.shift(8 * HOUR_MS);
+  clock.advance(HOUR_MS);
   await waiting;
   clock.advance(10 * MINUTE_MS);
   expect(passed).toEqual(['timeout']);

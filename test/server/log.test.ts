@@ -2,17 +2,20 @@ import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE_MS } from '../../src/base/clock.ts';
+import { Redactor } from '../../src/base/redactor.ts';
 import { Logs } from '../../src/server/log.ts';
 import { ManualClock } from '../support/clock.ts';
 import { scratch } from '../support/scratch.ts';
 
 function setUp(env: Record<string, string> = {}) {
   const [dir, clock, texts] = [scratch(), new ManualClock(), [] as string[]];
+  const redactor = new Redactor();
+  redactor.study(env);
   const logs = new Logs({
     dir,
     clock,
     isVerbose: false,
-    environment: () => env,
+    redactor,
     onLine: ({ text }) => texts.push(text),
   });
   return {

@@ -25,6 +25,8 @@ export interface ModelRequest {
 export type ModelAnswer =
   | string
   | { tools: { name: string; input: unknown }[] }
+  /** A stream that ends for this reason, or with none. */
+  | { text: string; finishReason: string | null }
   | { status: number; body: unknown; headers?: Record<string, string> };
 
 export type Script = (request: ModelRequest) => ModelAnswer | Promise<ModelAnswer>;
@@ -79,6 +81,13 @@ function answer(response: ServerResponse, reply: ModelAnswer, serial: number) {
   if (typeof reply !== 'string' && 'status' in reply) {
     response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
     return void response.end(JSON.stringify(reply.body));
+  }
+
+  if (typeof reply !== 'string' && 'text' in reply) {
+    send(response, {
+      choices: [{ index: 0, delta: { content: reply.text }, finish_reason: reply.finishReason }],
+    });
+    return void response.end('data: [DONE]\n\n');
   }
 
   const deltas =

@@ -10,6 +10,7 @@ import type { User } from '../../auth/users.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import { packageVersion } from '../../base/package.ts';
+import { paragraphs } from '../../base/text.ts';
 import { agentFor, maySeeAgent } from '../../http/access.ts';
 import { readJson } from '../../http/body.ts';
 import type { HttpDeps } from '../../http/deps.ts';
@@ -111,7 +112,8 @@ async function askAgent(
   const turn = await ask(deps, { user, agent, text: message, chatId: chatId || undefined });
 
   const { stop, ...listeners } = reportProgress(deps, context, agent.name);
-  const { text } = await awaitReply(deps, turn, { signal: unwanted, ...listeners }).finally(stop);
+  const reply = await awaitReply(deps, turn, { signal: unwanted, ...listeners }).finally(stop);
+  const text = paragraphs(reply.text, reply.turn.caveat && `[${reply.turn.caveat}]`);
   return {
     content: [
       { type: 'text', text },

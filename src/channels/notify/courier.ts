@@ -1,3 +1,4 @@
+import { backOffMs } from '../../base/back-off.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import { reconnected } from '../../db/signals.ts';
@@ -6,8 +7,7 @@ import { claim, type Delivery, deliveriesChanged, type Head, headsOf, release, r
 import { type Refusal, type SendDeps, send } from './send.ts';
 
 const MAX_AT_ONCE = 16;
-const FIRST_BACK_OFF_MS = 2 * SECOND_MS;
-const LONGEST_BACK_OFF_MS = HOUR_MS;
+const BACK_OFF = { firstMs: 2 * SECOND_MS, longestMs: HOUR_MS };
 /** Only the safety net, for news that was lost. */
 const SWEEP_MS = 5 * MINUTE_MS;
 
@@ -94,6 +94,6 @@ function nextTry(
 ): number | null {
   if (isFinal || now >= expiresAt) return null;
 
-  const backOffMs = Math.min(FIRST_BACK_OFF_MS * 2 ** (attempts - 1), LONGEST_BACK_OFF_MS);
-  return Math.min(retryAt !== undefined && retryAt > now ? retryAt : now + backOffMs, expiresAt);
+  const waitMs = backOffMs(BACK_OFF, attempts);
+  return Math.min(retryAt !== undefined && retryAt > now ? retryAt : now + waitMs, expiresAt);
 }

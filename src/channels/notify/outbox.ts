@@ -1,10 +1,9 @@
-import { sql } from 'kysely';
-import { DAY_MS, SECOND_MS } from '../../base/clock.ts';
+import { type RawBuilder, sql } from 'kysely';
+import { DAY_MS, latestPossible, SECOND_MS } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
 import { clip } from '../../base/text.ts';
-import type { Tx } from '../../db/database.ts';
+import type { Database, Tx } from '../../db/database.ts';
 import { topic } from '../../db/signals.ts';
-import type { Reader } from '../../db/tables.ts';
 
 export interface Notification {
   type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'trial';
@@ -29,6 +28,8 @@ export interface Delivery {
   /** With none, it was given up. */
   nextAt: number | null;
   leaseUntil: number | null;
+  /** When `nextAt` was worked out. */
+  triedAt: number;
   /** A failure after this is the last. */
   expiresAt: number;
   createdAt: number;
@@ -54,7 +55,7 @@ const MAX_TEXT_CHARS = 16_000;
 export async function post(tx: Tx, recipients: Recipient[], given: Notification): Promise<void> {
   for (const { agentId, address } of recipients) {
     const notification = JSON.stringify({ ...given, text: clip(given.text, MAX_TEXT_CHARS) });
-    const times = { nextAt: tx.now, expiresAt: tx.now + LIFETIME_MS, createdAt: tx.now };
+    const times = { nextAt: tx.now, triedAt: tx.now, expiresAt: tx.now + LIFETIME_MS, createdAt: tx.now };
     await tx.sql
       .insertInto('deliveries')
       .values({ id: newId(), agentId, address, notification, attempts: 0, ...times })
@@ -66,10 +67,10 @@ export async function post(tx: Tx, recipients: Recipient[], given: Notification)
 export type Head = Pick<Delivery, 'id' | 'attempts'> & { dueAt: number };
 
 /** The oldest for each address. The rest wait behind it, which keeps their order and spares a busy service. */
-export async function headsOf(db: Reader): Promise<Head[]> {
+export async function headsOf(db: Database): Promise<Head[]> {
   const ranked = db.sql
     .selectFrom('deliveries')
-    .select(['id', 'attempts', sql<number>`coalesce("leaseUntil", "nextAt")`.as('dueAt')])
+    .select(['id', 'attempts', dueAtOf(db.now()).as('dueAt')])
     .select(sql<number>`row_number() over (partition by address order by "createdAt", id)`.as('place'))
     .where('nextAt', 'is not', null);
 
@@ -81,13 +82,17 @@ export async function headsOf(db: Reader): Promise<Head[]> {
     .execute();
 }
 
+function dueAtOf(now: number): RawBuilder<number> {
+  return sql`case when "triedAt" > ${latestPossible(now)} then 0 else coalesce("leaseUntil", "nextAt") end`;
+}
+
 /** Gives nothing if another node was quicker. */
 export function claim(tx: Tx, { id, attempts }: Head): Promise<Delivery | undefined> {
   return tx.sql
     .updateTable('deliveries')
-    .set({ attempts: attempts + 1, leaseUntil: tx.now + LEASE_MS })
+    .set({ attempts: attempts + 1, triedAt: tx.now, leaseUntil: tx.now + LEASE_MS })
     .where((eb) => eb.and({ id, attempts }))
-    .where(sql<boolean>`coalesce("leaseUntil", "nextAt") <= ${tx.now}`)
+    .where(dueAtOf(tx.now), '<=', tx.now)
     .returningAll()
     .executeTakeFirst();
 }

@@ -8,6 +8,7 @@ import { budgetSpent } from '../../queue/budget.ts';
 import { approvalRequested } from '../../queue/decide.ts';
 import { turnEnded } from '../../queue/end.ts';
 import { ANY_HARNESS, describeHold, type Hold, holdPlaced } from '../../queue/holds.ts';
+import { outageLasted } from '../../queue/outages.ts';
 import { findTurn, type Turn } from '../../queue/turn.ts';
 import { urlOf } from './address.ts';
 import { type Notification, post, type Recipient } from './outbox.ts';
@@ -36,6 +37,7 @@ export function registerTriggers(deps: TriggerDeps): void {
       });
     };
   db.on(budgetSpent, relay('budget', 'has spent its budget'));
+  db.on(outageLasted, relay('hold', 'is waiting for its model'));
   db.on(slotFailed, relay('failure', 'could not run a plan'));
 }
 
@@ -64,7 +66,7 @@ async function onTurnEnded(tx: Tx, deps: SendDeps, turn: Turn, reply: string | n
     const title = `A turn of ${agent.name} failed`;
     await post(tx, recipients, { type: 'failure', title, text: turn.errorMessage ?? '', ...about });
   } else if (reply !== null && turn.lane === 'unattended') {
-    const text = turn.isQuiet ? 'Nothing to report.' : reply;
+    const text = turn.isQuiet ? 'Nothing to report.' : paragraphs(turn.caveat, reply);
     await post(tx, recipients, { type: 'report', title: `${agent.name} reports`, text, ...about });
   }
 }

@@ -49,9 +49,14 @@ function bodyOf(completion: Completion, { turn, text }: Reply): object {
   const message = { role: 'assistant', content: text, refusal: null };
   return {
     ...headOf(completion, 'chat.completion'),
-    choices: [{ index: 0, message, logprobs: null, finish_reason: 'stop' }],
+    choices: [{ index: 0, message, logprobs: null, finish_reason: finishReasonOf(turn) }],
     usage: usageOf(turn),
   };
+}
+
+/** "length" is the protocol's one word for a reply that is not whole. */
+export function finishReasonOf({ caveat }: Turn): string {
+  return caveat ? 'length' : 'stop';
 }
 
 export function headOf({ turn, model }: Completion, object: string): object {

@@ -5,7 +5,14 @@ import type { HttpDeps } from '../../http/deps.ts';
 import { EventStream } from '../../http/event-stream.ts';
 import type { TurnView } from '../../queue/turn.ts';
 import { awaitReply } from '../reply.ts';
-import { CHAT_HEADER, type Completion, headOf, lateErrorBody, usageOf } from './completion.ts';
+import {
+  CHAT_HEADER,
+  type Completion,
+  finishReasonOf,
+  headOf,
+  lateErrorBody,
+  usageOf,
+} from './completion.ts';
 
 /** A stream opens with its first text, or else after this, so that a quick failure still gets a status of its own. */
 const OPEN_AFTER_MS = 2 * SECOND_MS;
@@ -43,7 +50,7 @@ export async function streamCompletion(
   try {
     const reply = await awaitReply(deps, turn, { signal, onTurn: text.onTurn, onText: text.onText });
     text.finish(reply.text);
-    sendDelta({}, 'stop');
+    sendDelta({}, finishReasonOf(reply.turn));
 
     const usage = usageOf(reply.turn);
     if (includesUsage && usage) send({ choices: [], usage });

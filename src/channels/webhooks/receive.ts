@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { hashOf } from '../../auth/credentials.ts';
-import { MINUTE_MS } from '../../base/clock.ts';
+import { latestPossible, MINUTE_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
@@ -85,7 +85,7 @@ export async function accept(
 
 async function countDelivery(tx: Tx, { id, windowEndsAt, windowCount }: Webhook): Promise<void> {
   const window =
-    windowEndsAt > tx.now
+    windowEndsAt > tx.now && windowEndsAt - MINUTE_MS <= latestPossible(tx.now)
       ? { windowEndsAt, windowCount: windowCount + 1 }
       : { windowEndsAt: tx.now + MINUTE_MS, windowCount: 1 };
 

@@ -1,8 +1,7 @@
 import type { HarnessName } from '../../book/definition.ts';
-import { type Driver, failed, type Host, type Target } from '../contract.ts';
+import type { Driver, Host, Target } from '../contract.ts';
 import { failureOf, WarmSession } from '../warm-session.ts';
 import { AcpConnection } from './connection.ts';
-import { Failures } from './failure.ts';
 import { prepareLaunch } from './launch.ts';
 import type { Profile } from './profile.ts';
 import { cline } from './profiles/cline.ts';
@@ -40,25 +39,10 @@ export function acpDriver(host: Host): Driver {
 
     open(spec) {
       const profile = profileOf(spec);
-      const failures = new Failures(host, profile, spec);
-      const session = new WarmSession(
+      return new WarmSession(
         host.clock,
         async () => new AcpConnection(host, profile, spec, await prepareLaunch(host, profile, spec)),
       );
-
-      return {
-        get isWarm() {
-          return session.isWarm;
-        },
-        close: () => session.close(),
-        async run(request) {
-          const outcome = await session.run(request);
-          if (outcome.type !== 'failed') return outcome;
-
-          const { kind, message, retryAt } = outcome.failure;
-          return failed(kind, failures.withoutKeys(message), retryAt);
-        },
-      };
     },
   };
 }

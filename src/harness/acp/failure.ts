@@ -1,8 +1,7 @@
 import { clip, printable } from '../../base/text.ts';
 import type { Failure, Host, SessionSpec } from '../contract.ts';
-import { classifyModelError, withoutKeys } from '../model-error.ts';
+import { classifyModelError } from '../model-error.ts';
 import type { RpcError } from '../rpc.ts';
-import { variables } from '../sign-in.ts';
 import { HarnessError } from '../warm-session.ts';
 import type { Profile } from './profile.ts';
 
@@ -27,14 +26,6 @@ export class Failures {
     private readonly profile: Profile,
     private readonly spec: SessionSpec,
   ) {}
-
-  /** A vendor may quote a key back, and a harness may print one as it crashes. */
-  withoutKeys(text: string): string {
-    const secrets = [this.host.environment(), this.spec.env].flatMap((env) =>
-      Object.values(variables(env, /KEY|TOKEN/)),
-    );
-    return withoutKeys(text, secrets);
-  }
 
   /** `otherwise` is the kind for an error that tells nothing more. */
   ofError({ code, message, data }: RpcError, otherwise: Failure['kind'] = 'crash'): HarnessError {
@@ -65,7 +56,7 @@ export class Failures {
     const remedy =
       kind === 'not-signed-in' ? (product?.signIn.remedy ?? 'Sign it in.') : (REMEDIES[kind] ?? '');
 
-    const words = clip(this.withoutKeys(printable(text)).replace(/\s+/g, ' ').trim(), 500);
+    const words = clip(this.host.redactor.error(printable(text)).replace(/\s+/g, ' ').trim(), 500);
     return new HarnessError(kind, `${title} failed: ${words.replace(/\.$/, '')}. ${remedy}`.trim(), retryAt);
   }
 }

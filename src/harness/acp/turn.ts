@@ -1,5 +1,6 @@
 import { MINUTE_MS } from '../../base/clock.ts';
 import { failed, type Outcome, type SessionSpec, type TurnRequest, type Usage } from '../contract.ts';
+import { outcomeOfEnding } from '../ending.ts';
 import { Calls } from './calls.ts';
 import type { Failures } from './failure.ts';
 import type { Profile } from './profile.ts';
@@ -59,24 +60,8 @@ export class Turn {
     const { error, lastSpokeAfter } = this.#speech;
     if (error !== undefined) throw this.deps.failures.ofText(error.replace(/^Error: /, ''));
 
-    if (stopReason === 'refusal') {
-      return failed('refusal', 'The model refused to answer. Reword the message.');
-    }
     if (stopReason === 'cancelled') return failed('crash', `${title} gave up the turn by itself. Try again.`);
-    if (stopReason === 'max_tokens' && lastSpokeAfter < 0) {
-      return failed(
-        'context-overflow',
-        `The conversation is too long for ${title}. Send less, or begin a new chat.`,
-      );
-    }
-
-    if (stopReason === 'max_tokens' || stopReason === 'max_turn_requests') {
-      this.request.emit({
-        type: 'warning',
-        message: `${title} stopped at one of its limits. Ask it to go on.`,
-      });
-    }
-    return { type: 'answered' };
+    return outcomeOfEnding(stopReason, lastSpokeAfter >= 0);
   }
 
   #hearChunk(update: unknown, isThought: boolean): void {

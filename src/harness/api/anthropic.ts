@@ -1,5 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { messageOf } from '../../base/errors.ts';
+import { endingOf } from '../ending.ts';
 import { ApiError, type AskModel, type ModelCall, parseJson, type Reply, type Step } from './model.ts';
 
 /** The API wants a limit. Every current model allows this one. */
@@ -99,9 +100,8 @@ function messagesOf({ text, calls, verbatim }: Step): Anthropic.MessageParam[] {
 function replyOf({ content, stop_reason: reason }: Anthropic.Message): Reply {
   if (!reason) throw new Error('the stream ended early');
 
-  const isCutOff = reason === 'max_tokens' || reason === 'model_context_window_exceeded';
   // The library completes half-written input, which would pass for the whole of a file.
-  const broken = isCutOff ? content.at(-1) : undefined;
+  const broken = endingOf(reason) === 'whole' ? undefined : content.at(-1);
 
   return {
     text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
@@ -112,7 +112,7 @@ function replyOf({ content, stop_reason: reason }: Anthropic.Message): Reply {
         name: block.name,
         input: block === broken ? '{' : JSON.stringify(block.input),
       })),
-    ending: reason === 'refusal' ? 'refused' : isCutOff ? 'cut-off' : 'complete',
+    stopReason: reason,
     verbatim: content,
   };
 }

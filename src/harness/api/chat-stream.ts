@@ -127,12 +127,8 @@ class ReplyBuilder {
   }
 
   reply(): Reply {
-    const reason = this.#finishReason;
-    if (reason === 'error') throw new ApiError('ended its answer with an error');
-
-    const isRefused = this.#isRefused || reason === 'content_filter';
-    const ending = isRefused ? 'refused' : reason === 'length' ? 'cut-off' : 'complete';
-    return { text: this.#text, calls: this.#calls, ending, verbatim: this.#reasoning || undefined };
+    const stopReason = this.#isRefused ? 'refusal' : this.#finishReason;
+    return { text: this.#text, calls: this.#calls, stopReason, verbatim: this.#reasoning || undefined };
   }
 
   reportUsage(): void {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { clip, printable } from '../../base/text.ts';
-import type { Failure } from '../contract.ts';
-import { breakdownOf, classifyModelError, withoutKeys } from '../model-error.ts';
+import type { Failure, Host } from '../contract.ts';
+import { breakdownOf, classifyModelError } from '../model-error.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { ApiError } from './model.ts';
 
@@ -12,11 +12,11 @@ const errorBody = z.union([
   said,
 ]);
 
-export function failureOf(error: ApiError, endpoint: Endpoint, now: number): Failure {
-  const { base, key, vendor } = endpoint;
+export function failureOf(error: ApiError, endpoint: Endpoint, { clock, redactor }: Host): Failure {
+  const { base, vendor } = endpoint;
   const api = `The model API at ${base.origin}`;
   const quote = (text: string): string => {
-    const safe = withoutKeys(printable(text), [key, base.password, ...base.searchParams.values()]);
+    const safe = redactor.error(printable(text));
     return clip(safe.replace(/\s+/g, ' ').trim(), 500).replace(/\.$/, '');
   };
 
@@ -32,7 +32,7 @@ export function failureOf(error: ApiError, endpoint: Endpoint, now: number): Fai
   // An error within a stream has its status in the body, if anywhere.
   const { data } = errorBody.safeParse(Array.isArray(body) ? body[0] : body);
   const status = error.response.status ?? (typeof data?.code === 'number' ? data.code : undefined);
-  const verdict = classifyModelError({ text: error.message, status, headers }, now);
+  const verdict = classifyModelError({ text: error.message, status, headers }, clock.now());
 
   const words = quote(data?.message ?? error.message);
   const cause = `${api} answered ${status ?? 'with an error'}${words && `: ${words}`}.`;

@@ -24,7 +24,8 @@ export interface Dialogue {
 export interface Reply {
   text: string;
   calls: ToolCall[];
-  ending: 'complete' | 'cut-off' | 'refused';
+  /** In the API's own word. */
+  stopReason: string | null | undefined;
   /** The model's thinking in the API's own form, where it wants that back along with the results. */
   verbatim?: unknown;
 }

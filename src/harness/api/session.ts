@@ -113,6 +113,6 @@ export class ApiSession implements Session {
   }
 
   #failureOf(error: ApiError, endpoint: Endpoint): Failure {
-    return failureOf(error, endpoint, this.host.clock.now());
+    return failureOf(error, endpoint, this.host);
   }
 }

@@ -1,6 +1,8 @@
-import { clip, count } from '../../base/text.ts';
+import { clip, count, paragraphs } from '../../base/text.ts';
 import { failed, type Outcome, type SessionSpec, type TurnRequest } from '../contract.ts';
+import { endingOf, outcomeOfEnding } from '../ending.ts';
 import { promptOf } from '../prompt.ts';
+import { Reply as Speech } from '../reply.ts';
 import { type Dialogue, parseJson, type Reply, type Step, type ToolCall } from './model.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
@@ -11,6 +13,8 @@ const CHARS_PER_TOKEN = 3;
 const MAX_RESULT_CHARS = 50_000;
 const MIN_ROOM_CHARS = 2000;
 const DROPPED = '[Dropped to save room. Call the tool again if you need this.]';
+
+const REMINDER = '[You have not answered yet. When you are done with tools, write your final message.]';
 
 type Ask = (dialogue: Dialogue, emit: TurnRequest['emit']) => Promise<Reply>;
 
@@ -28,12 +32,28 @@ export async function runToolLoop(
     tools,
     steps: [],
   };
-  let hasSpoken = false;
+  const speech = new Speech(request.emit);
+  let isReminded = false;
 
   while (dialogue.steps.length < MAX_STEPS) {
-    const reply = await ask(dialogue, hasSpoken ? inNewParagraph(request.emit) : request.emit);
-    if (reply.calls.length === 0 || reply.ending === 'refused') return outcomeOf(reply, request);
-    hasSpoken ||= reply.text !== '';
+    const messageId = String(dialogue.steps.length);
+    const reply = await ask(dialogue, (event) =>
+      event.type === 'text' ? speech.add(messageId, event.text) : request.emit(event),
+    );
+
+    const ending = endingOf(reply.stopReason);
+    const hasSpoken = reply.text.trim() !== '';
+    if (reply.calls.length === 0 || ending === 'refused' || ending === 'broken') {
+      const last = dialogue.steps.at(-1)?.calls.at(-1);
+      if (hasSpoken || ending !== 'whole' || !last || isReminded) {
+        return outcomeOfEnding(reply.stopReason, hasSpoken, clip(reply.text, 300));
+      }
+
+      // In the last result, since strict templates refuse a user's message straight after one.
+      last.result = { ...last.result, text: paragraphs(last.result.text, REMINDER) };
+      isReminded = true;
+      continue;
+    }
 
     const room = roomForSteps(dialogue, spec);
     const maxResultChars = Math.min(MAX_RESULT_CHARS, Math.floor(room / (reply.calls.length + 1)));
@@ -51,32 +71,6 @@ export async function runToolLoop(
     'misconfigured',
     `The model called tools ${MAX_STEPS} times over without answering. Ask for less at once, or choose a stronger model.`,
   );
-}
-
-function outcomeOf({ text, ending }: Reply, { emit }: TurnRequest): Outcome {
-  if (ending === 'refused') {
-    return failed(
-      'refusal',
-      `The model refused to answer${text && ` ("${clip(text, 300)}")`}. Reword the message.`,
-    );
-  }
-  if (ending === 'cut-off' && text === '') {
-    return failed('context-overflow', 'The model ran out of room before it could answer. Send less.');
-  }
-
-  if (ending === 'cut-off') {
-    emit({ type: 'warning', message: "The reply was cut off at the model's limit. Ask it to go on." });
-  }
-  return { type: 'answered' };
-}
-
-function inNewParagraph(emit: TurnRequest['emit']): TurnRequest['emit'] {
-  let gap = '\n\n';
-  return (event) => {
-    if (event.type !== 'text') return emit(event);
-    emit({ type: 'text', text: gap + event.text });
-    gap = '';
-  };
 }
 
 async function runCall(call: ToolCall, tools: Tool[], context: ToolContext): Promise<Step['calls'][number]> {

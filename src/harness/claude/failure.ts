@@ -1,4 +1,5 @@
 import { failed, type Outcome } from '../contract.ts';
+import { outcomeOfEnding } from '../ending.ts';
 import { breakdownOf } from '../model-error.ts';
 import type { Result } from './protocol.ts';
 import { CLAUDE } from './sign-in.ts';
@@ -17,7 +18,7 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
   const has = (...wanted: string[]): boolean => wanted.some((code) => codes.includes(code));
 
   if (result.stop_reason === 'refusal') return failed('refusal', message);
-  if (!result.is_error) return { type: 'answered' };
+  if (!result.is_error) return outcomeOfEnding(result.stop_reason, said !== '');
 
   if (/No conversation found|not a (valid )?UUID|--resume|--allow-account-switch/i.test(said)) {
     return failed('conversation-lost', message);

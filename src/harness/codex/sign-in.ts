@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { systemClock, timeLimit } from '../../base/clock.ts';
 import { allowedEnvironment } from '../../process/environment.ts';
 import type { Host } from '../contract.ts';
 import { locate, PROBE_TIMEOUT_MS, type Vendor } from '../native.ts';
@@ -90,7 +91,7 @@ async function read(host: Host, home: string): Promise<AuthStatus & { routing: R
   const env = { ...allowedEnvironment(host.environment()), CODEX_HOME: home };
   const launch = { command: locate(host, CODEX), args: appServerArgs(), cwd: '/', env };
   const rpc = new Rpc(host, CODEX.title, launch, { onNotification() {}, onRequest: () => undefined });
-  const deadline = setTimeout(() => void rpc.process.close(), PROBE_TIMEOUT_MS);
+  const cancelLimit = timeLimit(systemClock, PROBE_TIMEOUT_MS, () => void rpc.process.close());
 
   try {
     await greet(rpc);
@@ -101,7 +102,7 @@ async function read(host: Host, home: string): Promise<AuthStatus & { routing: R
     ]);
     return { ...AuthStatus.parse(account), routing: ConfigRead.parse(withoutNulls(config)).config };
   } finally {
-    clearTimeout(deadline);
+    cancelLimit();
     await rpc.process.close();
   }
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { paragraphs } from '../../base/text.ts';
-import type { SessionSpec, TurnRequest } from '../contract.ts';
+import type { Outcome, SessionSpec, TurnRequest } from '../contract.ts';
+import { outcomeOfEnding } from '../ending.ts';
 import { Reply } from '../reply.ts';
 
 const Message = z.object({
@@ -10,6 +11,10 @@ const Message = z.object({
   tool_calls: z.array(z.object({ id: z.string().nullish(), name: z.string(), args: z.unknown() })).nullish(),
   tool_call_id: z.string().nullish(),
   status: z.string().nullish(),
+  response_metadata: z
+    .object({ finish_reason: z.string().nullish(), stop_reason: z.string().nullish() })
+    .nullish()
+    .catch(null),
   usage_metadata: z.object({ input_tokens: z.int(), output_tokens: z.int() }).nullish(),
 });
 type Message = z.infer<typeof Message>;
@@ -72,7 +77,7 @@ export class RunReader {
   }
 
   /** A graph may stream nothing, or may have stopped to ask something. */
-  readEnd(values: unknown, questions: unknown[]): void {
+  readEnd(values: unknown, questions: unknown[]): Outcome {
     const last = messagesOf(values).at(-1);
     if (!this.#hasSpoken && last && FROM_MODEL.test(last.type)) this.#say('last', textOf(last));
 
@@ -82,6 +87,10 @@ export class RunReader {
         typeof question === 'string' ? question : JSON.stringify(question ?? null),
       );
     }
+
+    // A graph's own code may write the last message, and then no model gives a reason.
+    const { finish_reason, stop_reason } = (questions.length === 0 && last?.response_metadata) || {};
+    return outcomeOfEnding(finish_reason ?? stop_reason ?? 'stop', this.#hasSpoken);
   }
 
   #say(id: string, text: string): void {

@@ -112,9 +112,9 @@ async function stream(
     return failed('crash', 'The graph was stopped before its end.');
   }
 
-  reader.readEnd(values, questions);
+  const outcome = reader.readEnd(values, questions);
   request.emit({ type: 'conversation', id: `${threadId} ${checkpoint.checkpoint_id}` });
-  return { type: 'answered' };
+  return outcome;
 }
 
 /** Any other kind would be a guess: a refused key or connection may be that of one of the graph's own tools. */

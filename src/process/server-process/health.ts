@@ -1,6 +1,6 @@
 import { get } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
-import { SECOND_MS } from '../../base/clock.ts';
+import { SECOND_MS, systemClock, timeLimit } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { unlessAborted } from '../abortable.ts';
 import { type Child, describeExit } from '../child.ts';
@@ -83,10 +83,10 @@ class Watch {
   async stage<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
     const over = new AbortController();
     const end = (): void => over.abort();
-    const timer = setTimeout(() => {
+    const cancelLimit = timeLimit(systemClock, this.timeoutMs, () => {
       this.hasTimedOut = true;
       end();
-    }, this.timeoutMs);
+    });
 
     void this.child.ended.then(end);
     this.cancelled.addEventListener('abort', end);
@@ -94,7 +94,7 @@ class Watch {
       this.cancelled.throwIfAborted();
       return await unlessAborted(work(over.signal), over.signal);
     } finally {
-      clearTimeout(timer);
+      cancelLimit();
       this.cancelled.removeEventListener('abort', end);
     }
   }

@@ -9,8 +9,7 @@ import { needsReview, queueReview } from '../../plans/review.ts';
 import { Scheduler } from '../../plans/scheduler.ts';
 import { skipUnaffordable } from '../../plans/wake-up.ts';
 import { balancesWithWarnings } from '../../plans/warnings.ts';
-import { admit, readmit } from '../../queue/budget-admission.ts';
-import { admission } from '../../queue/claim.ts';
+import { readmit } from '../../queue/budget-admission.ts';
 import { turnEnded } from '../../queue/end.ts';
 import type { Core, Feature } from '../core.ts';
 
@@ -20,7 +19,6 @@ export function plansFeature(core: Core): Feature {
   /** Agents whose edited books may deserve a warning. */
   const edited = new Set<string>();
 
-  db.on(admission, (tx, turn) => admit(tx, core, turn));
   db.on(turnEnded, (tx, { turn }) => skipUnaffordable(tx, core, turn));
   db.on(agentChanged, async (tx, { agent, previous }) => {
     if (agent.version === previous?.version) return;

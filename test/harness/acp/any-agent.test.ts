@@ -139,5 +139,5 @@ test('another version of the protocol is refused', async () => {
 
 test('a token that the agent quotes is not repeated', async () => {
   const { ask } = await scriptedAgent({ 'session/prompt': [[error(1, 'Bad turn-token-for-tests')]] });
-  expect(JSON.stringify((await ask('Go')).outcome)).toContain('Bad [key]');
+  expect(JSON.stringify((await ask('Go')).outcome)).toContain('Bad [secret]');
 });

@@ -63,7 +63,7 @@ test('a crash is explained with what the harness printed, less its key', async (
   env.GEMINI_API_KEY = 'dummy-long-key';
   writeFiles(dirname(program), { gemini: '#!/bin/sh\necho "Bad $GEMINI_API_KEY" >&2; exit 3' });
 
-  const message = 'Gemini CLI exited with code 3.\n\nBad [key]';
+  const message = 'Gemini CLI exited with code 3.\n\nBad [secret]';
   expect((await open().ask('Hello')).outcome).toMatchObject(failure('crash', { message }));
 });
 

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { onTestFinished } from 'vitest';
+import { Redactor } from '../../../src/base/redactor.ts';
 import type { ModelChoice } from '../../../src/book/definition.ts';
 import { apiDriver } from '../../../src/harness/api/driver.ts';
 import type { Action, HarnessEvent, SessionSpec, TurnRequest } from '../../../src/harness/contract.ts';
@@ -18,12 +19,14 @@ type Options = Partial<Omit<SessionSpec, 'model'>> & { model?: Partial<ModelChoi
 export function apiAgent(env: Record<string, string>, options: Options = {}) {
   const workspace = options.workspace ?? scratch();
   const clock = new ManualClock();
+  const redactor = new Redactor();
   const supervisor = new Supervisor();
   const driver = apiDriver({
     supervisor,
     clock,
     log: silentLogger,
-    environment: () => env,
+    environment: () => redactor.study(env),
+    redactor,
     projectDir: workspace,
     loginsDir: workspace,
     sandboxMode: 'off',

@@ -95,12 +95,12 @@ test('thinking, a cost and a running total of usage are read, however the bytes 
     }
     response.end();
   });
-  const { reply, all } = await apiAgent(env).ask();
+  const { reply, all, outcome } = await apiAgent(env).ask();
 
   expect(reply).toBe('Žluť 🙂');
   expect(all('thinking')).toMatchObject([{ text: 'Hm' }]);
   expect(all('usage')).toMatchObject([{ inputTokens: 7, outputTokens: 2, costUsd: 0.25 }]);
-  expect(all('warning')).toMatchObject([{ message: expect.stringContaining('cut off') }]);
+  expect(outcome).toEqual({ type: 'answered', caveat: expect.stringContaining('cut off') });
 });
 
 test('a server that cannot stream is understood', async () => {

@@ -51,7 +51,7 @@ test('a key that the API quotes back is not repeated', async () => {
   const { failure } = await apiAgent({ ...model.env, OPENAI_API_KEY: 'dummy-long-key' }).ask();
 
   expect(failure?.message).toMatch(
-    /401: .*provided: \[key\], also known as \[key\]\. It needs a valid OPENAI_API_KEY/,
+    /401: .*provided: \[secret\], also known as \[secret\]\. It needs a valid OPENAI_API_KEY/,
   );
 });
 
