@@ -3,6 +3,7 @@ import { Findings } from './diagnostic.ts';
 import type { Keyword } from './keywords.ts';
 import type { Link, Links } from './links.ts';
 import { quote } from './mistake.ts';
+import { checkOptions } from './options.ts';
 import type { Block } from './parse.ts';
 import { INSTRUCTION_READERS } from './readers/instructions.ts';
 import { readKnowledge } from './readers/knowledge.ts';
@@ -77,6 +78,7 @@ function readInto(reading: Reading, place: Place, links: Links): void {
   const { block, findings } = place;
 
   try {
+    checkOptions(place);
     for (const clause of clausesOf(place, links)) reading.clauses.push(clause);
     if (block.keyword === 'FROM') reading.namesParent = true;
     if (isSentence(block)) warnOfSentence(place);

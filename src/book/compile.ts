@@ -3,6 +3,7 @@ import { type Reading, readClauses } from './clauses.ts';
 import type { Definition } from './definition.ts';
 import { type Diagnostic, Findings } from './diagnostic.ts';
 import { Draft } from './draft.ts';
+import { reportIdleSettings } from './idle-settings.ts';
 import { Lineage, type Sources } from './lineage.ts';
 import { DEFAULT_PARENT, Links } from './links.ts';
 import type { Shelf, Volume } from './shelf.ts';
@@ -48,6 +49,7 @@ export class Compiler implements Sources {
 
     const definition = draft.finish();
     reportExcess(definition, volume, findings);
+    reportIdleSettings(definition, volume.book, findings);
     warnOfStalling(definition, findings);
     return { definition: findings.hasError ? null : definition, diagnostics: findings.inOrder() };
   }

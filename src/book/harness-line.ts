@@ -21,7 +21,7 @@ export function parseHarness(line: string, dir: string): HarnessChoice {
   if (usage && args.length === 0) throw mistake(`The ${name} harness needs more. Write "${name} ${usage}".`);
   if (!usage && args.length > 0) {
     throw mistake(
-      `The ${name} harness takes no arguments, but has ${quote(args.join(' '))}. ` +
+      `The ${name} harness takes no arguments, but has ${quote(args[0]?.replace(/=.*/s, '=') ?? '')}. ` +
         `To choose a model, write "${name} model=NAME".`,
     );
   }

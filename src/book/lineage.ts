@@ -1,6 +1,7 @@
 import type { Clause, Reading } from './clauses.ts';
 import { explain, type Findings } from './diagnostic.ts';
 import type { Keyword } from './keywords.ts';
+import { firstRestrictionIn } from './parse.ts';
 import type { Effect } from './readers/reader.ts';
 import { tagsIn } from './references.ts';
 import type { Volume } from './shelf.ts';
@@ -104,6 +105,7 @@ export class Lineage {
       } else if (!this.origins.has(clause.link.origin)) {
         const { origin, text } = clause.link;
         this.origins.add(origin);
+        this.#reportSettings(origin, text);
         this.#add({ block, kind: 'effect', apply: (draft) => draft.say('Prose', text) }, text);
       }
     }
@@ -134,6 +136,14 @@ export class Lineage {
     } else {
       this.#take(volume, by);
     }
+  }
+
+  #reportSettings(origin: string, text: string): void {
+    const keyword = firstRestrictionIn(text);
+    if (!keyword) return;
+
+    const message = `${origin} is imported as prose, so its ${keyword} would not hold the agent back.`;
+    this.findings.add('error', this.#line, message, 'Move that line into a book, or put it in a code fence.');
   }
 
   #reportOn({ origin }: Volume, { findings, ignored }: Reading): void {

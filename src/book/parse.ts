@@ -2,7 +2,9 @@ import { storable } from '../base/text.ts';
 import { type Diagnostic, Findings } from './diagnostic.ts';
 import { Fences } from './fence.ts';
 import { KEYWORDS, type Keyword, type KeywordMatch, keywordAt } from './keywords.ts';
-import { resemblesCommitment, unknownWordAt, warnOfLookalike } from './lookalikes.ts';
+import { reportLookalike, unknownWordAt } from './lookalikes.ts';
+import { lostRestriction } from './restrictions.ts';
+import { continuesCommand } from './secrets.ts';
 import { slugOf } from './slug.ts';
 import { tidy } from './tidy.ts';
 
@@ -66,7 +68,12 @@ export function parse(source: string): Book {
   }
   if (keywordAt(name)) {
     const message = "The first line is the agent's name, so the keyword on it does not count.";
-    findings.add('warning', nameLine, message, 'If the name is missing, add it above.');
+    findings.add(
+      restricts(name) ? 'error' : 'warning',
+      nameLine,
+      message,
+      'If the name is missing, add it above.',
+    );
   }
 
   const blocks = readBlocks(lines, letterCase, findings);
@@ -105,24 +112,44 @@ function markCode(texts: string[], from: number, findings: Findings): Line[] {
   });
 
   if (fences.isOpen) {
-    findings.add(
-      'warning',
-      openedOn,
-      'This code fence is never closed, so no keyword below it counts.',
-      'Close it.',
-    );
+    const hidesRestriction = texts.slice(openedOn).some((text) => restricts(text.trimStart()));
+    const message = 'This code fence is never closed, so no keyword below it counts.';
+    findings.add(hidesRestriction ? 'error' : 'warning', openedOn, message, 'Close it.');
   }
   return lines;
+}
+
+/** The first keyword in a text, outside its code fences, that would hold an agent back if the text were a book. */
+export function firstRestrictionIn(text: string): Keyword | undefined {
+  const line = markCode(text.split('\n'), 0, new Findings()).find(({ start }) => start && restricts(start));
+  return keywordAt(line?.start ?? '')?.keyword;
+}
+
+/** Whether a line would hold the agent back, if it stood where keywords count. */
+function restricts(start: string): boolean {
+  const line = { start, previous: '', next: '', within: null, standsAlone: true };
+  return keywordAt(start) !== null && lostRestriction(line) !== null;
 }
 
 function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findings): Block[] {
   const blocks: Block[] = [];
   let open: Block | null = null;
   let beginsParagraph = true;
+  /** The last line so far of a `USE MCP` command, or of the blank lines below it. */
+  let commandEnd = -1;
 
-  for (const { number, text, start } of lines) {
+  for (const [at, { number, text, start }] of lines.entries()) {
     const match = start ? countingKeyword(start, letterCase) : null;
     const isRule = start !== null && isHorizontalRule(start);
+
+    if (start && !match && number === commandEnd + 1 && continuesCommand(start)) {
+      const message = 'USE MCP takes one line, so this one is left out.';
+      const remedy =
+        "Put a command's arguments on that line. An address takes no options, headers or tokens.";
+      findings.add('warning', number, message, remedy);
+      commandEnd = number;
+      continue;
+    }
 
     if (start && match) {
       const content = start
@@ -138,8 +165,15 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
       // Among keywords in lower case, "permissions read-only" is no prose wherever it stands.
       const isSuspect = beginsParagraph || (letterCase === 'any' && SETTING_IN_LOWER_CASE.test(text));
       if (start && beginsParagraph && unknownWordAt(start)) open = null;
-      if (start && findings.hasRoom('warning') && (isSuspect || resemblesCommitment(start))) {
-        warnOfLookalike(start, number, open?.keyword ?? null, findings);
+      if (start) {
+        const standsAlone = beginsParagraph || !open || (open.keyword !== null && open.line === number - 1);
+        const around = { previous: lines[at - 1]?.start ?? '', next: textBelow(lines, at) };
+        reportLookalike(
+          { start, ...around, within: open?.keyword ?? null, standsAlone },
+          number,
+          isSuspect,
+          findings,
+        );
       }
 
       if (open?.content) open.content += `\n${text}`;
@@ -150,12 +184,17 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
       }
     }
 
+    if (open?.keyword === 'USE MCP' || (!text && number === commandEnd + 1)) commandEnd = number;
     if (open?.keyword && open.content && KEYWORDS[open.keyword].isOneLine) open = null;
     beginsParagraph = text === '' || isRule;
   }
 
   for (const block of blocks) block.content = block.content.trim();
   return blocks;
+}
+
+function textBelow(lines: Line[], at: number): string {
+  return lines[at + 1]?.start || lines[at + 2]?.start || '';
 }
 
 function countingKeyword(start: string, letterCase: 'upper' | 'any'): KeywordMatch | null {

@@ -1,4 +1,4 @@
-import { mistake, quote } from './mistake.ts';
+import { mistake } from './mistake.ts';
 
 /** White space, a quoted piece (in curly quotes too), an escaped character, or a bare piece. */
 const PIECE = /(\s+)|'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|“([^”]*)”|\\(.)|([^\s'"“\\]+)/suy;
@@ -12,7 +12,9 @@ export function splitWords(line: string): string[] {
   for (let at = 0; at < line.length; at = PIECE.lastIndex) {
     PIECE.lastIndex = at;
     const piece = PIECE.exec(line);
-    if (!piece) throw mistake(`The quote or backslash at ${quote(line.slice(at))} is left open. Close it.`);
+    // What follows may be a secret, so it is not repeated.
+    if (!piece)
+      throw mistake('A quote or backslash is left open. Close it, and keep the command on one line.');
 
     const [, space, single, double, curly, escaped, bare] = piece;
     if (bare) refuseOperators(bare);

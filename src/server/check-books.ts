@@ -4,7 +4,9 @@ import { type LibraryEntry, type LibraryOptions, loadLibrary } from '../agents/l
 import { isInside } from '../base/confined-path.ts';
 import { Fault } from '../base/errors.ts';
 import type { Definition } from '../book/definition.ts';
+import type { Diagnostic } from '../book/diagnostic.ts';
 import { type ParsedBook, parseBook } from '../book/index.ts';
+import { withoutSecrets } from '../book/secrets.ts';
 import { knowledgeInstructions } from '../knowledge/instructions.ts';
 import { type Preview, previewSources } from '../knowledge/preview.ts';
 import { instructionsOf } from '../runner/instructions.ts';
@@ -12,6 +14,7 @@ import { instructionsOf } from '../runner/instructions.ts';
 export interface CheckedBook extends ParsedBook {
   /** From the project folder, or absolute if it lies outside. */
   file: string;
+  /** To show beside the diagnostics, so with no secrets. */
   source: string | null;
   /** All that the agent is told ahead of any message; `null` if the book has an error. */
   prompt: string | null;
@@ -43,13 +46,30 @@ export async function checkBooks(dir: string, paths: string[]): Promise<CheckedB
   }
 
   return entries.map(({ path, source, definition, diagnostics }) => ({
-    ...parseBook(source ?? ''),
+    ...shownOf(source, diagnostics),
     file: path,
-    source,
     diagnostics,
     prompt: definition && promptOf(definition, previews),
     hasUrls: definition?.knowledge.some(({ kind }) => kind === 'url') ?? false,
   }));
+}
+
+/** The output often ends up in a log, and a faulty line is where a pasted token would be. */
+function shownOf(source: string | null, diagnostics: Diagnostic[]): ParsedBook & { source: string | null } {
+  const book = parseBook(source ?? '');
+  const faulty = new Set(diagnostics.map(({ line }) => line));
+  const lines = source?.split('\n') ?? [];
+  const shown = lines.map((line, at) => (faulty.has(at + 1) ? withoutSecrets(line) : line));
+
+  const cut = new Set(lines.filter((line, at) => line !== shown[at]).map((line) => line.trim()));
+  const commitments = book.commitments.map(({ keyword, line, content }) => {
+    const isCut = shown[line - 1] !== lines[line - 1];
+    const kept = content
+      .split('\n')
+      .map((text, at) => ((at === 0 && isCut) || cut.has(text.trim()) ? '…' : text));
+    return { keyword, line, content: kept.join('\n') };
+  });
+  return { ...book, commitments, source: source && shown.join('\n') };
 }
 
 function promptOf(definition: Definition, previews: Map<string, Preview>): string {

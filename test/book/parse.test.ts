@@ -57,8 +57,11 @@ describe('a commitment', () => {
     ]);
   });
 
-  test('hidden by a fence that is never closed gets a warning', () => {
+  test('hidden by a fence that is never closed gets a warning, or an error if it is a limit', () => {
     expect(findingsOf('A\nRULE\n```\nCLOSED')).toEqual([
+      expect.stringContaining('3: error: This code fence'),
+    ]);
+    expect(findingsOf('A\nRULE\n```\nGOAL x')).toEqual([
       expect.stringContaining('3: warning: This code fence is never closed'),
     ]);
   });

@@ -3,6 +3,7 @@ import { type Budget, type NotifyTarget, PERMISSIONS, THINKING_LEVELS } from '..
 import { parseHarness } from '../harness-line.ts';
 import { mistake, oneOf, quote } from '../mistake.ts';
 import { readModelLine } from '../model-line.ts';
+import { warnOfIdleAllow } from '../options.ts';
 import { isUrl } from '../references.ts';
 import { splitWords } from '../words.ts';
 import { type Readers, set, warnIfMissing } from './reader.ts';
@@ -45,9 +46,10 @@ export const RUNNING_READERS = {
     const budget = readBudget(content);
     return ({ definition }) => definition.budgets.push(budget);
   },
-  ALLOW: (content) => {
+  ALLOW: (content, place) => {
     const words = splitWords(content);
     if (!words[0]) throw mistake('ALLOW names no command. Write its leading words, as in "ALLOW npm test".');
+    warnOfIdleAllow(words, place);
     return ({ definition }) => definition.allowedCommands.push(words);
   },
   ENV: (content) => {

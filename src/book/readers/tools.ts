@@ -1,5 +1,6 @@
 import type { McpServer } from '../definition.ts';
 import { mistake } from '../mistake.ts';
+import { remarkIn } from '../options.ts';
 import { isUrl, pathFrom, unwrap } from '../references.ts';
 import { slugOf } from '../slug.ts';
 import { splitWords } from '../words.ts';
@@ -7,6 +8,7 @@ import { type Effect, type Place, type Reader, type Readers, warnIfMissing } fro
 
 /** Programs that only start the server which an argument names. */
 const LAUNCHERS = /^(?:npx|pnpx|bunx|uvx|uv|pipx|node|tsx|deno|bun|python[\d.]*|docker|run)$/;
+const SECRET_FLAG = /^(?:-H|--[\w-]*(?:header|token|key|secret|password))$/;
 const REMOTE_REPOSITORY = /^(?:[a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
 const HOSTED_REPOSITORY = /^(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)\//i;
 
@@ -42,14 +44,21 @@ export const TOOL_READERS = {
   'USE USER LOCATION': missing("The user's location"),
 } satisfies Readers;
 
-function readMcpServer(content: string, { dir }: Place): Effect {
-  const [first, remark] = splitFirstWord(content);
+function readMcpServer(content: string, place: Place): Effect {
+  const [first, rest] = splitFirstWord(content);
   if (!first) throw mistake('USE MCP names no server. Give its URL, or the command that starts it.');
 
-  const server = isUrl(first) ? serverAt(first) : serverStartedBy(content, dir);
+  if (/^-|^\w+=/.test(first)) {
+    throw mistake(
+      'USE MCP begins with a URL or a program, not an option or a variable. Name variables with ENV.',
+    );
+  }
+
+  const server = isUrl(first) ? serverAt(first) : serverStartedBy(content, place.dir);
+  const remark = server.kind === 'url' ? remarkIn(rest, place) : '';
   return (draft) => {
     draft.definition.mcpServers.push(server);
-    if (server.kind === 'url') draft.say('Tools', remark && `The tools of ${server.name}: ${remark}`);
+    draft.say('Tools', remark && `The tools of ${server.name}: ${remark}`);
   };
 }
 
@@ -62,7 +71,11 @@ function serverAt(url: string): McpServer {
 function serverStartedBy(line: string, dir: string): McpServer {
   const words = splitWords(line);
   const [command = '', ...args] = words;
-  const program = words.map(lastSegment).find((word) => !LAUNCHERS.test(word) && !word.startsWith('-'));
+  // The name reaches the model, so it is never taken from what may be a secret.
+  const program = words
+    .filter((word, at) => !/^[\w-]+(?:=(?!=)|: )/.test(word) && !SECRET_FLAG.test(words[at - 1] ?? ''))
+    .map(lastSegment)
+    .find((word) => !LAUNCHERS.test(word) && !word.startsWith('-'));
 
   return { kind: 'command', name: serverName(program?.split(/[.@:]/)[0] ?? ''), command, args, dir };
 }
@@ -77,11 +90,12 @@ function readProject(content: string, place: Place): Effect {
   const { dir, shelf } = place;
   const whole = unwrap(content);
   const isOnePath = whole.includes(' ') && shelf.around.exists(pathFrom(dir, whole));
-  const [written, remark] = isOnePath ? [whole, ''] : splitFirstWord(content);
+  const [written, rest] = isOnePath ? [whole, ''] : splitFirstWord(content);
   if (!written || written.startsWith('-')) {
     throw mistake('USE PROJECT names no repository. Give its URL or its path.');
   }
 
+  const remark = remarkIn(rest, place);
   const address = HOSTED_REPOSITORY.test(written) ? `https://${written}` : written;
   const repository = REMOTE_REPOSITORY.test(address) ? address : pathFrom(dir, address);
   if (!REMOTE_REPOSITORY.test(address)) warnIfMissing(address, place);

@@ -17,6 +17,7 @@ const OPTIONAL_SETTINGS = [
 
 export class ApiSession implements Session {
   readonly #settings: Pick<ModelCall, 'temperature' | 'thinking'>;
+  #hasWarnedOfWeb = false;
   #mcp: McpTools | undefined;
 
   /** `listedModels` is shared by all sessions: the model taken at each address where none was named. */
@@ -58,6 +59,13 @@ export class ApiSession implements Session {
     if (!model) {
       const remedy = 'Install one there, or name one with MODEL in the book or OPENAI_MODEL in .env.';
       return failed('misconfigured', `The model API at ${endpoint.base.origin} lists no models. ${remedy}`);
+    }
+
+    if (this.spec.usesWeb && !this.#hasWarnedOfWeb) {
+      this.#hasWarnedOfWeb = true;
+      const message =
+        'The api harness has no web tools, so USE BROWSER does nothing. Choose another HARNESS, or connect one with USE MCP.';
+      request.emit({ type: 'warning', message });
     }
 
     return runToolLoop(

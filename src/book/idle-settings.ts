@@ -1,0 +1,62 @@
+import type { Definition, HarnessName } from './definition.ts';
+import type { Findings } from './diagnostic.ts';
+import type { Keyword } from './keywords.ts';
+import type { Book } from './parse.ts';
+
+/** These run the book's own program, which takes no tools or approvals from Retinue. */
+const PROGRAMS: HarnessName[] = ['command', 'langgraph'];
+
+/** Reports the settings that the harnesses which the book names cannot honour. */
+export function reportIdleSettings(definition: Definition, book: Book, findings: Findings): void {
+  const names = definition.harnesses.map(({ name }) => name);
+  const [first] = names;
+  if (!first) return;
+
+  const { model, permissions } = definition;
+  const program = names.find((name) => PROGRAMS.includes(name));
+  // An inherited setting has no line here, so the harness's stands for it.
+  const lineOf = (...keywords: Keyword[]): number =>
+    (
+      book.blocks.findLast(({ keyword }) => keyword && keywords.includes(keyword)) ??
+      book.blocks.find(({ keyword }) => keyword === 'HARNESS')
+    )?.line ?? book.nameLine;
+
+  if (definition.usesWeb && (first === 'api' || first === program)) {
+    findings.add(
+      'warning',
+      lineOf('USE BROWSER', 'USE SEARCH ENGINE', 'USE DEEPSEARCH'),
+      `The ${first} harness has no web tools to allow, so USE BROWSER and the like do nothing.`,
+      first === 'api'
+        ? 'Write "HARNESS claude-code", or connect a web tool with USE MCP.'
+        : 'Remove the line.',
+    );
+  }
+  if (first === program && definition.mcpServers.length > 0) {
+    const message = `The ${first} harness is not given the servers of USE MCP.`;
+    findings.add(
+      'warning',
+      lineOf('USE MCP'),
+      message,
+      'Connect to them in its program, or choose another HARNESS.',
+    );
+  }
+  if (program && (permissions === 'read-only' || permissions === 'ask')) {
+    const message = `The ${program} harness never asks for approval, so PERMISSIONS does not hold its program back.`;
+    findings.add(
+      'warning',
+      lineOf('PERMISSIONS'),
+      message,
+      'Limit the program itself, or choose another HARNESS.',
+    );
+  }
+  if (first === 'api') return;
+
+  const remedy = 'Write "HARNESS api", or remove it.';
+  if (!model.hasTools) {
+    const message = `"tools=off" works only on the api harness, so ${first} would keep its tools.`;
+    findings.add('error', lineOf('MODEL'), message, remedy);
+  }
+  if (model.temperature !== null) {
+    findings.add('warning', lineOf('MODEL'), `The ${first} harness takes no temperature.`, remedy);
+  }
+}
