@@ -60,10 +60,11 @@ function match(entries: BookSchedule[], plans: Plan[]): Map<BookSchedule, Plan> 
 async function follow(
   tx: Tx,
   agent: StoredAgent,
-  { schedule: line, message, gate }: BookSchedule,
+  entry: BookSchedule,
   earlier: Plan | undefined,
   timeZone: string,
 ): Promise<void> {
+  const { schedule: line, message, gate } = entry;
   const schedule = applyFields(emptySchedule(timeZone), withLine({}, line), timeZone);
   const task = { message, gate: gate && JSON.stringify(gate) };
   const written = { ...schedule, ...task, line };
@@ -76,6 +77,12 @@ async function follow(
   }
 
   const dueAt = firstSlot(schedule, tx.now);
+  // Ending would forget the pause, so the plan is kept for the day that its line comes back.
+  if (earlier?.state === 'paused' && dueAt === null && !isSameLine) {
+    await shelvePlan(tx, earlier);
+    return follow(tx, agent, entry, undefined, timeZone);
+  }
+
   const plan = earlier
     ? await recordSlots(tx, earlier, overdueSlotsOf(earlier, tx.now), {
         ...written,

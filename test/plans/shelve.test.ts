@@ -68,3 +68,13 @@ test('another task at the same time does not take up a paused plan that has left
   await server.write(helperWith('SCHEDULE every hour\nSomething else.'));
   expect(await plans()).toMatchObject([{ state: 'active' }]);
 });
+
+test('a paused plan is still paused after its line was, for a while, one whose time has passed', async () => {
+  const { server, api, plans } = await planRig({ files: HOURLY });
+  const [{ id }] = await plans();
+  await api.post(`plans/${id}/pause`);
+
+  await server.write(helperWith('SCHEDULE 2020-01-01 09:00\nLook.'));
+  await server.write(HOURLY);
+  expect(await plans()).toMatchObject([{ id, state: 'paused' }]);
+});
