@@ -182,7 +182,9 @@ describeInBrowser('a chat', (open) => {
     expect(await readText(await (await download).createReadStream())).toMatch(/^# Greetings\n.*Hello.*OK/s);
 
     await choose('Delete chat…');
-    await page.getByRole('button', { name: 'Delete', exact: true }).press('Enter');
+    await page.locator('[role=dialog] button:focus', { hasText: 'Cancel' }).waitFor();
+    await page.keyboard.press('Tab');
+    await page.keyboard.press('Enter');
     await page.waitForURL('/agents/helper');
     expect((await server.api.get('agents/helper/chats')).items).toEqual([]);
   });

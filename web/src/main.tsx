@@ -6,12 +6,14 @@ import { queryClient } from './api/queries.ts';
 import { router } from './router.tsx';
 import { applyTheme } from './shell/theme.ts';
 import { styleNonce } from './ui/nonce.ts';
+import { guardPresses } from './ui/press-guard.ts';
 import { Toasts } from './ui/toast.tsx';
 import './theme.css';
 
 // Where Radix's scroll lock looks for the nonce of the style element that it adds.
 Object.assign(globalThis, { __webpack_nonce__: styleNonce() });
 applyTheme();
+guardPresses(window);
 
 createRoot(document.getElementById('app') ?? document.body).render(
   <StrictMode>

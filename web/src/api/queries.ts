@@ -8,6 +8,7 @@ import {
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
+import { useRef } from 'react';
 import type { Subject } from '../../../src/http/changes.ts';
 import type { Page } from '../../../src/http/paging.ts';
 import { toast } from '../ui/toast.tsx';
@@ -74,22 +75,41 @@ export async function readAll<Item>(path: string): Promise<Item[]> {
 }
 
 interface ActionOptions<Result> {
-  onSuccess?(result: Result): void;
+  /** If it returns a promise, as leaving the page does, the action is under way until that settles. */
+  onSuccess?(result: Result): unknown;
   /** The caller shows `error` itself, as a form does. */
   isErrorShown?: boolean;
 }
 
-/** Changes something, then reads again whatever is on the screen. A failure is shown as a toast. */
+/**
+ * Changes something, then reads again whatever is on the screen. A failure is shown as a toast. Asking for the same
+ * again while it is under way does nothing.
+ */
 export function useAction<Input = void, Result = unknown>(
   act: (input: Input) => Promise<Result>,
   { onSuccess, isErrorShown }: ActionOptions<Result> = {},
 ): UseMutationResult<Result, Error, Input> {
-  return useMutation({
+  // Not `isPending`, which is known only after the next render. All functions, such as a form's, count as the same.
+  const { current: underWay } = useRef(new Set<string | undefined>());
+
+  const mutation = useMutation({
     mutationFn: (input: Input) => act(input),
-    onSuccess(result) {
-      onSuccess?.(result);
+    async onSuccess(result) {
+      const sequel = onSuccess?.(result);
       void queryClient.invalidateQueries();
+      await sequel;
     },
+    onSettled: (_result, _error, input) => void underWay.delete(JSON.stringify(input)),
     onError: (error) => isErrorShown || toast(error.message, 'bad'),
   });
+
+  return {
+    ...mutation,
+    mutate(...request) {
+      const key = JSON.stringify(request[0]);
+      if (underWay.has(key)) return;
+      underWay.add(key);
+      mutation.mutate(...request);
+    },
+  };
 }

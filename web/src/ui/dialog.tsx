@@ -7,11 +7,13 @@ import { classes } from './classes.ts';
 interface ModalProps {
   onClose(): void;
   className: string;
+  /** A click beside it does not close it, since what it shows cannot be had again. */
+  isSticky?: boolean;
   children: ReactNode;
 }
 
 /** A bare layer over the page, open while it is rendered. It needs a `ModalTitle` inside. */
-export function Modal({ onClose, className, children }: ModalProps): ReactNode {
+export function Modal({ onClose, className, isSticky, children }: ModalProps): ReactNode {
   const [opener] = useState(document.activeElement);
 
   return (
@@ -21,6 +23,7 @@ export function Modal({ onClose, className, children }: ModalProps): ReactNode {
         <Radix.Content
           aria-describedby={undefined}
           className={classes('fixed z-40 flex animate-appear flex-col shadow-float outline-none', className)}
+          onInteractOutside={(event) => isSticky && event.preventDefault()}
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
         >
           {children}
@@ -32,7 +35,7 @@ export function Modal({ onClose, className, children }: ModalProps): ReactNode {
 
 export const ModalTitle = Radix.Title;
 
-interface DialogProps {
+interface DialogProps extends Pick<ModalProps, 'isSticky'> {
   title: string;
   description?: ReactNode;
   isWide?: boolean;
@@ -41,12 +44,13 @@ interface DialogProps {
 }
 
 /** Open while it is rendered: `{isOpen && <Dialog … />}`. */
-export function Dialog({ title, description, isWide, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, description, isWide, isSticky, onClose, children }: DialogProps): ReactNode {
   const width = isWide ? 'max-w-3xl' : 'max-w-md';
 
   return (
     <Modal
       onClose={onClose}
+      isSticky={isSticky}
       className={classes('inset-x-3 top-[8dvh] mx-auto max-h-[84dvh] rounded-2xl border bg-raised', width)}
     >
       <div className="py-4 pr-12 pl-5">

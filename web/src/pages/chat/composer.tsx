@@ -113,18 +113,15 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
             onClick={onStop}
           />
         )}
-        {!(onStop && isEmpty) && (
-          <IconButton
-            icon={draft.isSending ? LoaderCircle : ArrowUp}
-            label="Send"
-            variant="primary"
-            disabled={isEmpty || draft.isSending}
-            className={
-              draft.isSending ? 'rounded-full! *:animate-spin' : 'rounded-full! disabled:opacity-20!'
-            }
-            onClick={() => draft.send()}
-          />
-        )}
+        {/* It stays when there is nothing to send, so that Stop never takes its place. */}
+        <IconButton
+          icon={draft.isSending ? LoaderCircle : ArrowUp}
+          label="Send"
+          variant="primary"
+          disabled={isEmpty || draft.isSending}
+          className={draft.isSending ? 'rounded-full! *:animate-spin' : 'rounded-full! disabled:opacity-20!'}
+          onClick={() => draft.send()}
+        />
       </div>
     </div>
   );

@@ -19,7 +19,7 @@ export function NewAgentPage(): ReactNode {
     {
       isErrorShown: true,
       onSuccess: ({ agent, path }) =>
-        void navigate(
+        navigate(
           agent
             ? { to: '/agents/$agent/book', params: { agent: agent.slug } }
             : { to: '/book', search: { path } },

@@ -14,7 +14,7 @@ interface SecretsProps {
 /** Shows a key or a link, this once. */
 export function Secrets({ secrets, ...dialog }: SecretsProps): ReactNode {
   return (
-    <Dialog {...dialog}>
+    <Dialog {...dialog} isSticky>
       <div className="divide-y rounded-lg border bg-sunken">
         {Object.entries(secrets).map(([name, secret]) => (
           <div key={name} className="flex items-center gap-2 py-2 pr-2 pl-3">
