@@ -84,9 +84,11 @@ function fieldsOf(bytes: Buffer, declared: string | undefined): Field[] {
 }
 
 async function partsOf(bytes: Buffer, type: string): Promise<Field[]> {
-  const form = await new Response(bytes, { headers: { 'content-type': type } }).formData().catch(() => {
-    throw notText('The body is no valid multipart form. Check the boundary in its Content-Type.');
-  });
+  const form = await new Response(new Uint8Array(bytes), { headers: { 'content-type': type } })
+    .formData()
+    .catch(() => {
+      throw notText('The body is no valid multipart form. Check the boundary in its Content-Type.');
+    });
 
   const fields: Field[] = [];
   for (const [name, value] of form) {

@@ -41,7 +41,7 @@ export class AcpConnection implements Connection {
     private readonly spec: SessionSpec,
     { launch, cleanUp }: PreparedLaunch,
   ) {
-    this.#failures = new Failures(host, profile, spec);
+    this.#failures = new Failures(host, profile);
     this.#rpc = new Rpc(host, profile.title, launch, {
       onNotification: (method, params) => this.#turn?.hear(method, params),
       onRequest: (method, params) => {

@@ -1,5 +1,5 @@
 import { clip, printable } from '../../base/text.ts';
-import type { Failure, Host, SessionSpec } from '../contract.ts';
+import type { Failure, Host } from '../contract.ts';
 import { classifyModelError } from '../model-error.ts';
 import type { RpcError } from '../rpc.ts';
 import { HarnessError } from '../warm-session.ts';
@@ -24,7 +24,6 @@ export class Failures {
   constructor(
     private readonly host: Host,
     private readonly profile: Profile,
-    private readonly spec: SessionSpec,
   ) {}
 
   /** `otherwise` is the kind for an error that tells nothing more. */

@@ -128,7 +128,7 @@ test.each<[object, string]>([
 ])('the ending %j is typed as %s', async (ending, kind) => {
   const { ask } = await scriptedAgent({ 'session/prompt': [[ending]] });
   expect((await ask('Go')).outcome).toMatchObject(
-    failure(kind, { message: expect.stringMatching(/ACP agent node|refused/) }),
+    failure(kind, { message: expect.stringMatching(/ACP agent node|The model (refused|ran out of room)/) }),
   );
 });
 
