@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { loadLibrary } from '../src/agents/library.ts';
+import { loadLibrary } from '../src/core/agents/library.ts';
 import { systemClock } from '../src/base/clock.ts';
 import { compileBook } from '../src/book/index.ts';
 import { MAX_BOOK_BYTES } from '../src/book/parse.ts';
 import { openDatabase } from '../src/db/open.ts';
-import { refresh } from '../src/knowledge/refresh.ts';
-import { search } from '../src/knowledge/search.ts';
-import { idOf } from '../src/knowledge/source.ts';
+import { refresh } from '../src/features/knowledge/refresh.ts';
+import { search } from '../src/features/knowledge/search.ts';
+import { idOf } from '../src/features/knowledge/source.ts';
 import { POSTGRES, startPostgres } from '../test/support/postgres.ts';
 import type { Bench } from './support/bench.ts';
 import { diamond, HARD_BOOKS } from './support/hard-books.ts';

@@ -32,7 +32,7 @@ export async function bundleServer(root, dist) {
       { cli: 'src/cli/main.ts', index: 'src/index.ts' },
       { groups, includeDependenciesRecursively: false },
     ),
-    bundle({ reaper: 'src/process/reaper.ts', extractor: 'src/knowledge/extractor-thread.ts' }),
+    bundle({ reaper: 'src/process/reaper.ts', extractor: 'src/features/knowledge/extractor-thread.ts' }),
   ]);
 
   const files = results.flatMap(({ output }) => output.flatMap(({ moduleIds }) => moduleIds ?? []));

@@ -29,7 +29,7 @@ export function addBackup(program: Command): void {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
       process.once(signal, () => process.exit(128 + constants.signals[signal]));
     }
-    await (await import('../server/backup/backup.ts')).backUp(config, file, log);
+    await (await import('../ops/backup/backup.ts')).backUp(config, file, log);
     say(`Wrote ${file}, from ${isAbsolute(config.database) ? config.database : 'PostgreSQL'}`);
     complain("It holds every chat, but neither .env nor the harnesses' logins.", 'dim');
   });
@@ -55,7 +55,7 @@ export function addBackup(program: Command): void {
 
       mkdirSync(dir, { recursive: true });
       const config = await configOf(dir, restore);
-      const aside = await (await import('../server/backup/restore.ts')).restore(
+      const aside = await (await import('../ops/backup/restore.ts')).restore(
         config,
         resolve(name),
         force,

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { clip, count } from '../base/text.ts';
 import { type Diagnostic, explain } from '../book/diagnostic.ts';
-import type { CheckedBook } from '../server/check-books.ts';
+import type { CheckedBook } from '../ops/check-books.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { complain, say, sayJson } from './terminal.ts';
 
@@ -24,7 +24,7 @@ export function addCheck(program: Command): void {
 }
 
 async function check(paths: string[], { dir, json, prompt }: CheckOptions): Promise<void> {
-  const { checkBooks } = await import('../server/check-books.ts');
+  const { checkBooks } = await import('../ops/check-books.ts');
   const books = await checkBooks(dir, paths);
 
   if (json) sayJson(books.map(jsonOf));

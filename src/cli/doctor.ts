@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Fault, messageOf } from '../base/errors.ts';
 import type { Page } from '../http/paging.ts';
-import type { Finding } from '../server/doctor/finding.ts';
+import type { Finding } from '../ops/doctor/finding.ts';
 import { findServer, withServer } from './client.ts';
 import { addCommand, addServerOptions, type ProjectOptions, typedOptions } from './command.ts';
 import { say } from './terminal.ts';
@@ -56,8 +56,8 @@ async function examine(dir: string, flags: Record<string, unknown>): Promise<Fin
 
 async function examineAlone(dir: string, options: Record<string, unknown>): Promise<Finding[]> {
   const { resolveConfig } = await import('../server/config.ts');
-  const { withHarnesses } = await import('../server/doctor/alone.ts');
-  const { diagnose } = await import('../server/doctor.ts');
+  const { withHarnesses } = await import('../ops/doctor/alone.ts');
+  const { diagnose } = await import('../ops/doctor/doctor.ts');
 
   const config = resolveConfig({ dir, options: { ...options, demo: false }, env: process.env });
   return withHarnesses(config, (harnesses) => diagnose(config, harnesses));

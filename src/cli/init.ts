@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { initProject } from '../server/scaffold.ts';
+import { initProject } from '../ops/scaffold.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { say } from './terminal.ts';
 

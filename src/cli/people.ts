@@ -1,7 +1,7 @@
 import { Argument, type Command } from 'commander';
 import { printable } from '../base/text.ts';
-import type { KeyView, NewKey } from '../http/routes/keys.ts';
-import type { UserView } from '../http/routes/users.ts';
+import type { KeyView, NewKey } from '../features/people/key-routes.ts';
+import type { UserView } from '../features/people/routes.ts';
 import { withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { readPassword } from './password.ts';

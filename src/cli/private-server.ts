@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { newSecret } from '../auth/credentials.ts';
+import { newSecret } from '../core/people/credentials.ts';
 import { Fault } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
 import { ServerFault } from '../process/server-process/fault.ts';

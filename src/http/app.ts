@@ -4,7 +4,7 @@ import { Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { Fault, type FaultKind } from '../base/errors.ts';
 import { readJson, validate } from './body.ts';
-import type { HttpDeps } from './deps.ts';
+import type { HttpDeps } from '../core/core.ts';
 import { originGuard, requireUser } from './guard.ts';
 import type { HttpContext, Route } from './route.ts';
 

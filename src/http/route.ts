@@ -1,7 +1,7 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import type * as z from 'zod';
-import type { User } from '../auth/users.ts';
+import type { User } from '../core/people/users.ts';
 import type { Fault } from '../base/errors.ts';
 
 export type HttpContext = Context<{ Bindings: HttpBindings }>;

@@ -4,7 +4,7 @@ import { getMimeType } from 'hono/utils/mime';
 import { codeOf } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
 import type { Fallback } from './app.ts';
-import type { HttpDeps } from './deps.ts';
+import type { HttpDeps } from '../core/core.ts';
 import { findUser } from './guard.ts';
 import type { HttpContext } from './route.ts';
 

@@ -10,7 +10,7 @@ import type { Environment } from '../process/environment.ts';
 import { Variables } from './env-file.ts';
 import { OPTIONS, type Option, type ServerOptions, variableOf } from './options.ts';
 import { dataDirOf, demoDirOf } from './paths.ts';
-import { promptbookVariableOf } from './promptbook.ts';
+import { promptbookVariableOf } from '../features/promptbook/variables.ts';
 
 /**
  * `worker`: runs turns and serves only their tools. `private`: started for one command, and runs nothing but what

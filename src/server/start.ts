@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { issueSignInLink, newSecret } from '../auth/credentials.ts';
-import { ensureAdmin } from '../auth/users.ts';
+import { issueSignInLink, newSecret } from '../core/people/credentials.ts';
+import { ensureAdmin } from '../core/people/users.ts';
 import { type Clock, systemClock } from '../base/clock.ts';
 import { createApp } from '../http/app.ts';
 import { listen } from '../http/listen.ts';
-import { allRoutes } from '../http/routes/all.ts';
-import { nodeRoutes } from '../http/routes/node.ts';
+import { allRoutes } from './routes.ts';
+import { nodeRoutes } from '../features/status/node-routes.ts';
 import { webApp } from '../http/web-app.ts';
-import type { Ability } from '../queue/ability.ts';
+import type { Ability } from '../core/runner/ability.ts';
 import { composeCore } from './compose.ts';
 import type { Config } from './config.ts';
-import type { Core } from './core.ts';
+import type { Core } from '../features/feature.ts';
 import { claimDataDir, prepareDataDir } from './data-dir.ts';
-import { FEATURES } from './features/all.ts';
+import { FEATURES } from './features.ts';
 import { type LogLine, Logs } from './log.ts';
 import { mistypedVariables } from './options.ts';
-import { writeStarterBooks } from './scaffold.ts';
+import { writeStarterBooks } from '../ops/scaffold.ts';
 import { writeServerFile } from './server-file.ts';
 import { checkDatabaseChoice } from './shared-folder.ts';
 import { Teardown } from './teardown.ts';
@@ -61,7 +61,7 @@ async function bringUp(
   prepareDataDir(dataDir);
   teardown.defer(claimDataDir(given));
 
-  const config = given.demo ? await (await import('./demo/demo.ts')).setUpDemo(given, teardown) : given;
+  const config = given.demo ? await (await import('../ops/demo/demo.ts')).setUpDemo(given, teardown) : given;
   const logOptions = {
     dir: join(dataDir, 'logs'),
     isVerbose: config.verbose,

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { filler, pdfOf } from '../knowledge/documents.ts';
+import { filler, pdfOf } from '../features/knowledge/documents.ts';
 import { runCli } from '../support/cli.ts';
 import { scratch } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { type LibraryOptions, loadLibrary } from '../../src/agents/library.ts';
+import { type LibraryOptions, loadLibrary } from '../../src/core/agents/library.ts';
 import { explain } from '../../src/book/diagnostic.ts';
 import { compileBook } from '../../src/book/index.ts';
 import { scratch } from '../support/scratch.ts';

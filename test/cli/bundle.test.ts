@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { agentProgram } from '../harness/acp/scripted.ts';
 import { MCP_PROGRAM } from '../harness/mcp-program.ts';
 import { startProvider } from '../harness/provider/server.ts';
-import { docxOf } from '../knowledge/documents.ts';
+import { docxOf } from '../features/knowledge/documents.ts';
 import { spawnServer } from '../support/cli.ts';
 import { scratch } from '../support/scratch.ts';
 

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import type { Dialogue } from '../../src/cli/connect/dialogue.ts';
 import { saveVariables } from '../../src/cli/connect/env-edit.ts';
 import { connect } from '../../src/cli/connect/guide.ts';
-import type { Connectable } from '../../src/cli/connect/offers.ts';
+import type { Connectable } from '../../src/harness/connect/offers.ts';
 import type { Launch } from '../../src/process/child.ts';
 import { resolveConfig } from '../../src/server/config.ts';
 import { Variables } from '../../src/server/env-file.ts';

@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline/promises';
 import { decodeText } from '../../base/decode.ts';
 import { Fault } from '../../base/errors.ts';
-import { checkMessageText, MAX_MESSAGE_BYTES } from '../../chats/messages.ts';
-import type { AgentView } from '../../http/routes/agents.ts';
-import type { ServerView } from '../../http/routes/server.ts';
+import { checkMessageText, MAX_MESSAGE_BYTES } from '../../core/chats/messages.ts';
+import type { AgentView } from '../../features/agents/routes.ts';
+import type { ServerView } from '../../features/status/routes.ts';
 import { type Client, withServer } from '../client.ts';
 import { complain, say } from '../terminal.ts';
 import { Exchange } from './exchange.ts';

@@ -5,13 +5,13 @@ import { accountOf, DETECTED_HARNESSES, type Harnesses } from '../../harness/har
 import type { Environment } from '../../process/environment.ts';
 import type { Config } from '../../server/config.ts';
 import { prepareDataDir } from '../../server/data-dir.ts';
-import { withHarnesses } from '../../server/doctor/alone.ts';
-import { describeUsable, plainTarget } from '../../server/doctor/harnesses.ts';
-import { extendGitignore } from '../../server/scaffold.ts';
+import { withHarnesses } from '../../ops/doctor/alone.ts';
+import { describeUsable, plainTarget } from '../../ops/doctor/harnesses.ts';
+import { extendGitignore } from '../../ops/scaffold.ts';
 import { findServer } from '../client.ts';
 import type { Dialogue, Question } from './dialogue.ts';
 import { saveVariables } from './env-edit.ts';
-import { type Connectable, OFFERS, type Setting, type Way } from './offers.ts';
+import { type Connectable, OFFERS, type Setting, type Way } from '../../harness/connect/offers.ts';
 
 interface Guide {
   config: Config;

@@ -4,7 +4,7 @@ import { DETECTED_HARNESSES } from '../../harness/harnesses.ts';
 import { resolveConfig } from '../../server/config.ts';
 import { say } from '../terminal.ts';
 import { connect } from './guide.ts';
-import { type Connectable, describeOffer } from './offers.ts';
+import { type Connectable, describeOffer } from '../../harness/connect/offers.ts';
 
 export async function runConnect(dir: string, typed: string | undefined): Promise<void> {
   const name = typed === undefined ? undefined : harnessNamed(typed);

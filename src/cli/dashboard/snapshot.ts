@@ -1,4 +1,4 @@
-import type { Core } from '../../server/core.ts';
+import type { Core } from '../../features/feature.ts';
 
 export interface AgentRow {
   name: string;

@@ -1,6 +1,6 @@
 import { describeDefault } from '../../harness/summary.ts';
-import { describeHold } from '../../queue/holds.ts';
-import type { Core } from '../../server/core.ts';
+import { describeHold } from '../../core/accounts/holds.ts';
+import type { Core } from '../../features/feature.ts';
 
 /** Something that whoever starts a server should know about it. */
 export interface Fact {
@@ -24,7 +24,7 @@ export async function factsOf(core: Core): Promise<Fact[]> {
 }
 
 async function ofDemo(): Promise<Fact[]> {
-  const { SCENES } = await import('../../server/demo/scenes.ts');
+  const { SCENES } = await import('../../ops/demo/scenes.ts');
   const prompts = SCENES.filter(({ isOffered }) => isOffered).map(({ prompt }) => `"${prompt}"`);
 
   return [

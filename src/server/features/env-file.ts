@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { SECOND_MS, systemClock } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import type { Environment } from '../../process/environment.ts';
-import type { Core, Feature } from '../core.ts';
+import type { Core, Feature } from '../../features/feature.ts';
 import { envWarnings } from '../env-advice.ts';
 
 /** Tries refused sign-ins again as soon as the variables may be different: at a start, and when `.env` changes. */

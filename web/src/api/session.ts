@@ -1,6 +1,6 @@
 import { type UseQueryResult, useSuspenseQuery } from '@tanstack/react-query';
-import type { User } from '../../../src/auth/users.ts';
-import type { ServerView } from '../../../src/http/routes/server.ts';
+import type { User } from '../../../src/core/people/users.ts';
+import type { ServerView } from '../../../src/features/status/routes.ts';
 import { api } from './client.ts';
 import { useApi } from './queries.ts';
 

@@ -1,9 +1,9 @@
-import type { Delta } from '../../../src/chats/events.ts';
-import type { MessageView } from '../../../src/chats/messages.ts';
-import type { ToolCall } from '../../../src/chats/tool-calls.ts';
-import type { Subject } from '../../../src/http/changes.ts';
-import type { ApprovalView } from '../../../src/queue/approval.ts';
-import type { TurnView } from '../../../src/queue/turn.ts';
+import type { Delta } from '../../../src/core/chats/events.ts';
+import type { MessageView } from '../../../src/core/chats/messages.ts';
+import type { ToolCall } from '../../../src/core/chats/tool-calls.ts';
+import type { Subject } from '../../../src/features/chats/changes.ts';
+import type { ApprovalView } from '../../../src/core/approvals/approval.ts';
+import type { TurnView } from '../../../src/core/turns/turn.ts';
 
 export type ChatEvent = { chatId: string } & (
   | { type: 'message'; id: number; data: MessageView }

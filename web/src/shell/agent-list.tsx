@@ -9,8 +9,8 @@ import {
   UserRound,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ChatView } from '../../../src/chats/chats.ts';
-import type { AgentView } from '../../../src/http/routes/agents.ts';
+import type { ChatView } from '../../../src/core/chats/chats.ts';
+import type { AgentView } from '../../../src/features/agents/routes.ts';
 import { useAgents } from '../api/agents.ts';
 import { rememberChat, useChat } from '../api/chats.ts';
 import { stateOf, useOverview, useUnread } from '../api/overview.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { GrantView } from '../../../../src/http/routes/approvals.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { GrantView } from '../../../../src/features/approvals/routes.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,8 +1,8 @@
 import { Link } from '@tanstack/react-router';
 import { RotateCcw, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AttemptView } from '../../../../src/http/routes/turns.ts';
-import type { TurnView } from '../../../../src/queue/turn.ts';
+import type { AttemptView } from '../../../../src/features/chats/turn-routes.ts';
+import type { TurnView } from '../../../../src/core/turns/turn.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';

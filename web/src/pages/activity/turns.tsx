@@ -1,7 +1,7 @@
 import { Activity, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { TurnView } from '../../../../src/queue/turn.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { TurnView } from '../../../../src/core/turns/turn.ts';
 import { useAgents } from '../../api/agents.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';

@@ -1,10 +1,10 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import type { Page } from '../../../../src/http/paging.ts';
-import type { ActivityView } from '../../../../src/http/routes/activity.ts';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { BudgetView } from '../../../../src/http/routes/plans-budgets.ts';
-import type { ActivityDay } from '../../../../src/queue/activity.ts';
+import type { ActivityView } from '../../../../src/features/status/activity-routes.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { BudgetView } from '../../../../src/features/plans/budget-routes.ts';
+import type { ActivityDay } from '../../../../src/features/status/activity.ts';
 import { withQuery } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { Select } from '../../ui/field.tsx';

@@ -1,8 +1,8 @@
-import type { Delta } from '../../../../src/chats/events.ts';
-import type { MessageView } from '../../../../src/chats/messages.ts';
-import type { ToolCall } from '../../../../src/chats/tool-calls.ts';
-import type { ListedMessage } from '../../../../src/http/routes/messages.ts';
-import type { TurnView } from '../../../../src/queue/turn.ts';
+import type { Delta } from '../../../../src/core/chats/events.ts';
+import type { MessageView } from '../../../../src/core/chats/messages.ts';
+import type { ToolCall } from '../../../../src/core/chats/tool-calls.ts';
+import type { ListedMessage } from '../../../../src/features/chats/message-routes.ts';
+import type { TurnView } from '../../../../src/core/turns/turn.ts';
 import type { ChatEvent } from '../../live/protocol.ts';
 
 /** A turn with all that belongs to it, or a message that has no turn. Applying anything twice changes nothing. */

@@ -9,7 +9,7 @@ import {
   Webhook,
 } from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
-import type { MessageView } from '../../../../src/chats/messages.ts';
+import type { MessageView } from '../../../../src/core/chats/messages.ts';
 import { useMe } from '../../api/session.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { fullTime } from '../../ui/time.tsx';

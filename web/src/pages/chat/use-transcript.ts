@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import type { Page } from '../../../../src/http/paging.ts';
-import type { ListedMessage } from '../../../../src/http/routes/messages.ts';
+import type { ListedMessage } from '../../../../src/features/chats/message-routes.ts';
 import { ApiError, api, withQuery } from '../../api/client.ts';
 import { followChat, useIsConnected } from '../../live/live.ts';
 import { type Exchange, withEvent, withPage } from './exchanges.ts';

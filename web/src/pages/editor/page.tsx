@@ -1,9 +1,9 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Archive, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { BookView } from '../../../../src/http/routes/books.ts';
-import type { VersionView } from '../../../../src/http/routes/versions.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { BookView } from '../../../../src/features/agents/book-routes.ts';
+import type { VersionView } from '../../../../src/features/agents/version-routes.ts';
 import { ApiError, api } from '../../api/client.ts';
 import { queryClient, useAction, useApi } from '../../api/queries.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,7 +1,7 @@
 import { CalendarClock, Lock, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { PlanView } from '../../../../src/plans/view.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { PlanView } from '../../../../src/features/plans/view.ts';
 import { useAgents } from '../../api/agents.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';

@@ -1,8 +1,8 @@
 import { useNavigate } from '@tanstack/react-router';
 import { BookOpen, ChevronRight, Ellipsis, Pause, Pencil, Play, Trash2, Zap } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { PlanView, SlotView } from '../../../../src/plans/view.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { PlanView, SlotView } from '../../../../src/features/plans/view.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { IconButton } from '../../ui/button.tsx';

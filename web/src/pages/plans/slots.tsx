@@ -1,7 +1,7 @@
 import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { PlanView, SlotView } from '../../../../src/plans/view.ts';
-import type { TurnView } from '../../../../src/queue/turn.ts';
+import type { PlanView, SlotView } from '../../../../src/features/plans/view.ts';
+import type { TurnView } from '../../../../src/core/turns/turn.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { plural } from '../../ui/figures.ts';

@@ -1,7 +1,7 @@
 import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { KeyView, NewKey } from '../../../../src/http/routes/keys.ts';
-import type { UserView } from '../../../../src/http/routes/users.ts';
+import type { KeyView, NewKey } from '../../../../src/features/people/key-routes.ts';
+import type { UserView } from '../../../../src/features/people/routes.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';

@@ -1,8 +1,8 @@
 import { Link } from '@tanstack/react-router';
 import { ChevronRight, File, FileQuestion, Folder, FolderOpen, Link2, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { EntryView } from '../../../../src/http/routes/workspace.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { EntryView } from '../../../../src/features/agents/workspace-routes.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
 import { classes } from '../../ui/classes.ts';

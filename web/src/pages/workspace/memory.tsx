@@ -1,7 +1,7 @@
 import { Brain } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { MemoryView } from '../../../../src/http/routes/workspace.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { MemoryView } from '../../../../src/features/agents/workspace-routes.ts';
 import { usePages } from '../../api/queries.ts';
 import { Rows } from '../../ui/rows.tsx';
 import { Empty } from '../../ui/states.tsx';

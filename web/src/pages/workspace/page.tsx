@@ -1,6 +1,6 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
 import { Page } from '../../ui/page.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { Files } from './files.tsx';

@@ -1,6 +1,6 @@
 import { Download, File, FileQuestion } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { PreviewView } from '../../../../src/http/routes/workspace.ts';
+import type { PreviewView } from '../../../../src/features/agents/workspace-routes.ts';
 import { apiUrl, withQuery } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';

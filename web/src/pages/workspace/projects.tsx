@@ -1,8 +1,8 @@
 import { Link } from '@tanstack/react-router';
 import { ExternalLink, FolderGit2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/http/routes/agents.ts';
-import type { ProjectView } from '../../../../src/http/routes/projects.ts';
+import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { ProjectView } from '../../../../src/features/projects/routes.ts';
 import { usePages } from '../../api/queries.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { buttonClass } from '../../ui/button.tsx';

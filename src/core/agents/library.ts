@@ -1,0 +1,105 @@
+import { posix } from 'node:path';
+import { Fault } from '../../base/errors.ts';
+import { Compiler } from '../../book/compile.ts';
+import type { Definition } from '../../book/definition.ts';
+import type { Diagnostic } from '../../book/diagnostic.ts';
+import { type Book, notABook, parse } from '../../book/parse.ts';
+import { Shelf, type Volume } from '../../book/shelf.ts';
+import { type FetchBook, FetchedBooks } from './library/fetched.ts';
+import { ProjectFiles } from './library/files.ts';
+
+export interface LibraryEntry {
+  /** Relative to the project folder, with forward slashes. */
+  path: string;
+  /** The decoded text, or `null` if the file is not readable as text. */
+  source: string | null;
+  /** Known as soon as the first line is, even for a book with errors. */
+  slug: string | null;
+  /** `null` if the book has an error. */
+  definition: Definition | null;
+  diagnostics: Diagnostic[];
+}
+
+export interface Library {
+  entries: LibraryEntry[];
+  /** Absolute. A change in any of them may change the library. */
+  folders: string[];
+}
+
+export interface LibraryOptions {
+  projectDir: string;
+  /** Fetches a book named by URL. Without it, such a reference is left out with a note. */
+  fetchBook?: FetchBook;
+  /** Unsaved text to use in place of, or beside, the files, by path. */
+  drafts?: ReadonlyMap<string, string>;
+  /** The files and folders to read, from the project folder. By default, `agents/`. */
+  roots?: readonly string[];
+  /** Further files and folders, whose books may be referred to but get no entry and clash with none. */
+  neighbours?: readonly string[];
+  /** What is wrong inside a local source of knowledge, for a caller that has read it. */
+  contentProblem?: (path: string) => string | null;
+  /** With it, a reference to an agent's page on this server counts as its name. */
+  publicUrl?: string;
+}
+
+/** Reads and resolves every book under `agents/`. A bad file becomes an entry with an error. */
+export async function loadLibrary(options: LibraryOptions): Promise<Library> {
+  const {
+    projectDir,
+    fetchBook,
+    drafts = new Map<string, string>(),
+    roots = ['agents'],
+    publicUrl,
+  } = options;
+  const files = new ProjectFiles(projectDir);
+  const fetched = new FetchedBooks(fetchBook);
+
+  const open = (path: string): Volume & { source: string | null } => ({
+    origin: path,
+    dir: posix.dirname(path),
+    ...openBook(() => drafts.get(path) ?? files.readBook(path)),
+  });
+
+  const paths = new Set([...roots.flatMap((root) => files.booksIn(root)), ...drafts.keys()]);
+  const volumes = [...paths].sort().map(open);
+  const neighbours = options.neighbours
+    ?.flatMap((root) => files.booksIn(root))
+    .filter((path) => !paths.has(path));
+
+  const shelf = new Shelf(volumes, {
+    neighbours: neighbours?.map(open),
+    read: (path) => drafts.get(path) ?? files.readImport(path),
+    exists: (path) => files.exists(path),
+    knowledgeProblem: (path) => files.knowledgeProblem(path, options.contentProblem),
+    fetched: (url, namedBy) => fetched.textAt(url, namedBy),
+    isOwnUrl: (url) => url.hostname === 'localhost' || url.hostname === '127.0.0.1' || isAt(url, publicUrl),
+  });
+
+  // Compiling is what finds the URLs, and a fetched book may name more of them.
+  let entries: LibraryEntry[];
+  do {
+    const compiler = new Compiler(shelf);
+    entries = volumes.map((volume) => ({
+      path: volume.origin,
+      source: volume.source,
+      slug: volume.book.slug,
+      ...compiler.compile(volume),
+    }));
+  } while (await fetched.fetchWanted());
+
+  return { entries, folders: [...files.folders] };
+}
+
+function openBook(read: () => string): { source: string | null; book: Book } {
+  try {
+    const source = read();
+    return { source, book: parse(source) };
+  } catch (error) {
+    if (!(error instanceof Fault)) throw error;
+    return { source: null, book: notABook(error.message) };
+  }
+}
+
+function isAt(url: URL, base: string | undefined): boolean {
+  return base !== undefined && URL.canParse(base) && new URL(base).origin === url.origin;
+}

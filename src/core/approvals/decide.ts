@@ -1,0 +1,119 @@
+import { Fault } from '../../base/errors.ts';
+import { newId } from '../../base/id.ts';
+import type { Tx } from '../../db/database.ts';
+import { hook } from '../../db/signals.ts';
+import type { Action, Decision } from '../../harness/contract.ts';
+import { type Approval, announceApproval, approvalWait, fingerprintOf, openApprovalsOf } from './approval.ts';
+import { changeTurn, requeue } from '../turns/transition.ts';
+import { lockTurn, type Turn } from '../turns/turn.ts';
+
+export const approvalRequested = hook<{ approval: Approval; turn: Turn }>('approval-requested');
+
+/**
+ * The answer to a locked, running turn's request, if a grant or a person has given one. Otherwise the request
+ * is open when this returns, and asking again is harmless. An answer is used once. `shown` is the
+ * action as people may see it.
+ */
+export async function askApproval(
+  tx: Tx,
+  turn: Turn,
+  action: Action,
+  shown: Action,
+): Promise<Decision | undefined> {
+  const { agentId } = turn;
+  const rootId = turn.rootId ?? turn.id;
+  const fingerprint = fingerprintOf(action);
+  await lockTurn(tx, rootId);
+
+  const earlier = await tx.sql
+    .selectFrom('approvals')
+    .selectAll()
+    .where((eb) => eb.and({ rootId, agentId, fingerprint, isUsed: 0 }))
+    .where('state', '!=', 'withdrawn')
+    .executeTakeFirst();
+  if (earlier) return earlier.state === 'open' ? undefined : use(tx, earlier);
+
+  const grant = await tx.sql
+    .selectFrom('grants')
+    .select('createdAt')
+    .where((eb) => eb.and({ agentId, fingerprint }))
+    .executeTakeFirst();
+  if (grant) return { allowed: true };
+
+  const asked = { id: newId(), turnId: turn.id, rootId, chatId: turn.chatId, agentId, fingerprint };
+  const approval = await tx.sql
+    .insertInto('approvals')
+    .values({ ...asked, action: JSON.stringify(shown), state: 'open', isUsed: 0, createdAt: tx.now })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+
+  await announceApproval(tx, approval);
+  await showWait(tx, approval);
+  await tx.fire(approvalRequested, { approval, turn });
+  return undefined;
+}
+
+async function use(tx: Tx, { id, state, reason }: Approval): Promise<Decision> {
+  await tx.sql.updateTable('approvals').set({ isUsed: 1 }).where('id', '=', id).execute();
+  return state === 'allowed'
+    ? { allowed: true }
+    : { allowed: false, reason: `An admin denied this${reason ? `: ${reason}` : '.'}` };
+}
+
+export interface Verdict {
+  decision: 'allow' | 'always' | 'deny';
+  reason?: string;
+  userId: string;
+}
+
+/** Answers a request, and queues its chain again if that was parked for it alone. */
+export async function decide(tx: Tx, id: string, { decision, reason, userId }: Verdict): Promise<Approval> {
+  const byId = tx.sql.selectFrom('approvals').selectAll().where('id', '=', id);
+  const found = await byId.executeTakeFirst();
+  if (!found) {
+    throw new Fault('not-found', 'unknown_approval', 'There is no such approval. List the open ones.');
+  }
+
+  await lockTurn(tx, found.rootId);
+  const { state, agentId, fingerprint, action } = await byId.executeTakeFirstOrThrow();
+  if (state !== 'open') throw new Fault('conflict', 'already_decided', `This request was already ${state}.`);
+
+  const approval = await tx.sql
+    .updateTable('approvals')
+    .set({
+      state: decision === 'deny' ? 'denied' : 'allowed',
+      reason: reason || null,
+      decidedBy: userId,
+      decidedAt: tx.now,
+    })
+    .where('id', '=', id)
+    .returningAll()
+    .executeTakeFirstOrThrow();
+
+  if (decision === 'always') {
+    const grant = { agentId, fingerprint, action, createdAt: tx.now };
+    await tx.sql
+      .insertInto('grants')
+      .values(grant)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  await announceApproval(tx, approval);
+  await showWait(tx, approval);
+  return approval;
+}
+
+/** Brings the asking turn, and the first of its chain, in step with the requests that are still open. */
+async function showWait(tx: Tx, { rootId, turnId }: Approval): Promise<void> {
+  const open = await openApprovalsOf(tx, rootId);
+
+  for (const id of new Set([rootId, turnId])) {
+    const turn = await lockTurn(tx, id);
+    const awaited = open.find((approval) => id === rootId || approval.turnId === id);
+
+    if (turn?.state === 'waiting' && !awaited) await requeue(tx, turn);
+    else if (turn?.state === 'waiting' || turn?.state === 'running') {
+      await changeTurn(tx, turn, { wait: awaited ? approvalWait(awaited) : null });
+    }
+  }
+}

@@ -1,0 +1,116 @@
+import { type Expression, sql } from 'kysely';
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { newId } from '../../base/id.ts';
+import type { Tx } from '../../db/database.ts';
+import { prepared } from '../../db/prepared.ts';
+import type { Reader, Sql } from '../../db/tables.ts';
+
+export interface Chat {
+  id: string;
+  agentId: string;
+  kind: 'user' | 'goal' | 'team';
+  /** With none, the chat is for admins. A team chat has the owner of the chat that it came from. */
+  ownerId: string | null;
+  title: string | null;
+  /** Added to the agent's own for this chat alone, as an API client's system messages are. */
+  instructions: string | null;
+  /** For a team chat, where the question was asked. */
+  originChatId: string | null;
+  originTurnId: string | null;
+  /** For a consultation, the agent with whom its whole chain began. */
+  originAgentId: string | null;
+  lastEventId: number;
+  readEventId: number;
+  createdAt: number;
+  updatedAt: number;
+}
+
+declare module '../../db/tables.ts' {
+  interface Tables {
+    chats: Chat;
+  }
+}
+
+export const ChatView = z
+  .object({
+    id: z.string(),
+    agentId: z.string(),
+    kind: z.string().describe('user, goal or team'),
+    ownerId: z.string().nullable(),
+    title: z.string().nullable(),
+    origin: z.object({ chatId: z.string(), turnId: z.string() }).nullable(),
+    createdAt: z.iso.datetime(),
+    updatedAt: z.iso.datetime(),
+  })
+  .meta({ id: 'Chat' });
+export type ChatView = z.infer<typeof ChatView>;
+
+export function viewOfChat(chat: Chat): ChatView {
+  const { id, agentId, kind, ownerId, title, originChatId: chatId, originTurnId: turnId } = chat;
+  const origin = chatId && turnId ? { chatId, turnId } : null;
+  return {
+    id,
+    agentId,
+    kind,
+    ownerId,
+    title,
+    origin,
+    createdAt: isoTime(chat.createdAt),
+    updatedAt: isoTime(chat.updatedAt),
+  };
+}
+
+type NewChat = Pick<Chat, 'agentId' | 'kind' | 'ownerId'> &
+  Partial<Pick<Chat, 'id' | 'title' | 'instructions' | 'originChatId' | 'originTurnId' | 'originAgentId'>>;
+
+export async function createChat(tx: Tx, fields: NewChat): Promise<Chat> {
+  const chat: Chat = {
+    id: newId(),
+    title: null,
+    instructions: null,
+    originAgentId: null,
+    originChatId: null,
+    originTurnId: null,
+    lastEventId: 0,
+    readEventId: 0,
+    createdAt: tx.now,
+    updatedAt: tx.now,
+    ...fields,
+  };
+  await tx.sql.insertInto('chats').values(chat).execute();
+  return chat;
+}
+
+const selectChat = prepared((builder, { id }: { id: string }) =>
+  builder.selectFrom('chats').selectAll().where('id', '=', id),
+);
+
+export async function findChat(reader: Reader, id: string): Promise<Chat | undefined> {
+  return (await selectChat(reader, { id }))[0];
+}
+
+/** The agent's one goal chat, made when it is first needed. */
+export async function goalChatOf(tx: Tx, agentId: string): Promise<Chat> {
+  const find = (): Promise<Chat | undefined> =>
+    tx.sql
+      .selectFrom('chats')
+      .selectAll()
+      .where('agentId', '=', agentId)
+      .where('kind', '=', sql.lit('goal'))
+      .executeTakeFirst();
+
+  const existing = await find();
+  if (existing) return existing;
+
+  await tx.lock(`goal chat ${agentId}`);
+  return (await find()) ?? createChat(tx, { agentId, kind: 'goal', ownerId: null, title: 'Goal' });
+}
+
+/** Whatever changes a chat or its turns takes this lock first. SQLite has one writer, and needs none. */
+export async function lockChat(tx: Tx, id: string | ((builder: Sql) => Expression<string>)): Promise<void> {
+  if (tx.dialect === 'sqlite') return;
+
+  const chatId = typeof id === 'string' ? id : id(tx.sql);
+  await tx.sql.selectFrom('chats').select('id').where('id', '=', chatId).forNoKeyUpdate().execute();
+}

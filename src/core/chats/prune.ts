@@ -1,0 +1,24 @@
+import { sql } from 'kysely';
+import { DAY_MS } from '../../base/clock.ts';
+import type { Tx } from '../../db/database.ts';
+
+/** Events only let a listener resume. Messages, turns and tool calls are kept for good. */
+const EVENT_RETENTION_MS = 7 * DAY_MS;
+
+const BATCH = 500;
+
+/** Removes a batch of old events, and says whether there may be more. */
+export async function pruneEvents(tx: Tx): Promise<boolean> {
+  const old = tx.sql
+    .selectFrom('events')
+    .select(['chatId', 'id'])
+    .where('createdAt', '<', tx.now - EVENT_RETENTION_MS)
+    .orderBy('createdAt')
+    .limit(BATCH);
+
+  const { numDeletedRows } = await tx.sql
+    .deleteFrom('events')
+    .where(sql<boolean>`("chatId", id) in ${old}`)
+    .executeTakeFirstOrThrow();
+  return numDeletedRows === BigInt(BATCH);
+}

@@ -1,0 +1,52 @@
+import type { Agent, Agents } from '../agents/agents.ts';
+import type { User } from './users.ts';
+import { Fault } from '../../base/errors.ts';
+import { type Chat, findChat } from '../chats/chats.ts';
+import type { Database } from '../../db/database.ts';
+import { findTurn, type Turn } from '../turns/turn.ts';
+
+// Who may see what. Whatever a user may not see is answered as if it did not exist.
+
+interface Stores {
+  db: Database;
+  agents: Agents;
+}
+
+export function maySeeAgent(user: User, agent: Agent | undefined): boolean {
+  return user.role === 'admin' || (agent !== undefined && agent.definition.profile.visibility !== 'private');
+}
+
+/** A consultation goes with the chat that it came from, whoever the teammate is. */
+export function maySeeChat(
+  { agents }: Stores,
+  user: User,
+  chat: Pick<Chat, 'ownerId' | 'agentId' | 'originAgentId'>,
+): boolean {
+  if (user.role === 'admin') return true;
+  return chat.ownerId === user.id && maySeeAgent(user, agents.find(chat.originAgentId ?? chat.agentId));
+}
+
+export function agentFor({ agents }: Stores, user: User, idOrSlug: string): Agent {
+  return agents.require(idOrSlug, (agent) => maySeeAgent(user, agent));
+}
+
+export async function chatFor(stores: Stores, user: User, id: string): Promise<Chat> {
+  const chat = await findChat(stores.db, id);
+  if (chat && maySeeChat(stores, user, chat)) return chat;
+  throw new Fault(
+    'not-found',
+    'unknown_chat',
+    "There is no such chat. List the agent's chats, or start a new one.",
+  );
+}
+
+export async function turnFor(stores: Stores, user: User, id: string): Promise<Turn> {
+  const turn = await findTurn(stores.db, id);
+  const chat = turn && (await findChat(stores.db, turn.chatId));
+  if (turn && chat && maySeeChat(stores, user, chat)) return turn;
+  throw new Fault(
+    'not-found',
+    'unknown_turn',
+    'There is no such turn. Use the "turnId" that sending a message returned.',
+  );
+}

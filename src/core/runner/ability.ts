@@ -1,0 +1,79 @@
+import type * as z from 'zod';
+import type { Agent } from '../agents/agents.ts';
+import type { Redactor } from '../../base/redactor.ts';
+import type { Chat } from '../chats/chats.ts';
+import type { Tx } from '../../db/database.ts';
+import type { Action, Decision, Target } from '../../harness/contract.ts';
+import type { Environment } from '../../process/environment.ts';
+import type { Confinement } from '../../process/sandbox.ts';
+import type { Turn } from '../turns/turn.ts';
+
+/** Something that agents can do. The runner knows memory, plans, teams and the rest only in this shape. */
+export interface Ability {
+  /** Joins the instructions. It must not vary between turns, since a change restarts a warm harness. */
+  instructions?(agent: Agent): Promise<string>;
+  /** Called before every attempt, so it should cost next to nothing for an agent that has no use for it. */
+  prepare(attempt: Attempt): Promise<Preparation>;
+}
+
+export interface Preparation {
+  tools?: Tool[];
+  /** Travels with the message. */
+  context?: string;
+  env?: Environment;
+  /** Absolute folders that the harness may read during this attempt. */
+  readable?: string[];
+  /** Called if the harness answered, to read what it left behind. */
+  collect?(): Promise<Effect[]>;
+  /** Called after the attempt, however it ended. */
+  dispose?(): Promise<void>;
+}
+
+/** Applied in the reply's transaction, under a savepoint. A `Fault` undoes it alone and becomes a notice. */
+export type Effect = (tx: Tx, turn: Turn) => Promise<void>;
+
+/** One try at a turn, as its abilities and tools see it. */
+export interface Attempt {
+  /** As it was claimed. Its `fence` is the attempt's number. */
+  readonly turn: Turn;
+  /** Unique, and safe as a file name. */
+  readonly id: string;
+  readonly agent: Agent;
+  readonly chat: Chat;
+  /** The message to answer. */
+  readonly text: string;
+  /** That of whoever the turn is for, or else the server's. */
+  readonly timeZone: string;
+  readonly target: Target;
+  /** Whether the harness is known to be given our tools. If not, tell it of the files that stand in for them. */
+  readonly hasTools: boolean;
+  /** For any program started on the agent's behalf. `null` outside the sandbox. */
+  readonly confinement: Confinement | null;
+  readonly signal: AbortSignal;
+  /** For whatever is read from the harness's files or programs and then stored. */
+  readonly redactor: Redactor;
+
+  /** Writes under the attempt's fence, with the turn locked. Throws `StaleAttempt` once it is over. */
+  write<T>(work: (tx: Tx, turn: Turn) => Promise<T>): Promise<T>;
+  approve(action: Action): Promise<Decision>;
+  /** Stops the attempt's time-outs while it waits for someone else. */
+  waitFor<T>(work: Promise<T>): Promise<T>;
+}
+
+export interface Tool<Input = unknown, Result = unknown> {
+  name: string;
+  description: string;
+  /** Share one schema between turns: its JSON form is cached by identity. */
+  input: z.ZodType<Input>;
+  /**
+   * The result goes on the call's chip, and `report` shows one there sooner. A `Fault` is a refusal, whose
+   * message becomes the result, or the `error` of what was reported.
+   */
+  run(input: Input, attempt: Attempt, report: (result: object) => void): Promise<Result>;
+  /** What the agent is told of the result. By default, all of it. */
+  toText?(result: Result): string;
+}
+
+export function defineTool<Input, Result>(tool: Tool<Input, Result>): Tool {
+  return tool;
+}

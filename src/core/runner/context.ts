@@ -1,0 +1,62 @@
+import { isoTime } from '../../base/clock.ts';
+import { clip, paragraphs } from '../../base/text.ts';
+import { localTime } from '../../base/time-zone.ts';
+import { type ToolCall, toolCallsOf } from '../chats/tool-calls.ts';
+import type { Database } from '../../db/database.ts';
+import type { Attempt } from './ability.ts';
+import { viewOfAction } from '../approvals/approval.ts';
+import type { AttemptRow } from '../turns/end.ts';
+import { QUIET_REPLY } from './quiet.ts';
+
+const SHOWN_CALLS = 30;
+const SHOWN_RESULT_CHARS = 4000;
+
+/** What the runner itself has to tell an attempt: the time, and what became of the earlier ones. */
+export async function contextOf(db: Database, attempt: Attempt, earlier: AttemptRow[]): Promise<string> {
+  const now = db.now();
+
+  return paragraphs(
+    `It is now ${localTime(now, attempt.timeZone)}, which is ${isoTime(now)}.`,
+    attempt.turn.lane === 'unattended' &&
+      `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Otherwise your final message, after your last tool call, is sent to them, and must hold the whole report.`,
+    earlier.length > 0 && (await describeEarlier(db, attempt, earlier)),
+  );
+}
+
+async function describeEarlier(db: Database, { turn }: Attempt, earlier: AttemptRow[]): Promise<string> {
+  const calls = (await toolCallsOf(db, [turn.id])).get(turn.id) ?? [];
+  const didRun =
+    calls.length > 0 || earlier.some(({ outcome }) => outcome !== 'held' && outcome !== 'afresh');
+
+  return paragraphs(
+    didRun &&
+      'An earlier attempt to answer this message was cut off. It may have done part of the work: check before you repeat anything that has side effects.',
+    calls.length > 0 && `Its tool calls:\n${calls.slice(-SHOWN_CALLS).map(describeCall).join('\n')}`,
+    await describeAnswers(db, turn.id),
+  );
+}
+
+function describeCall({ name, state, arguments: input, result }: ToolCall): string {
+  const outcome = result === null ? '' : `: ${clip(JSON.stringify(result), SHOWN_RESULT_CHARS)}`;
+  return `- ${name} ${clip(JSON.stringify(input), 500)} (${state})${outcome}`;
+}
+
+/** The answers that came while the turn was parked. */
+async function describeAnswers(db: Database, rootId: string): Promise<string> {
+  const approvals = await db.sql
+    .selectFrom('approvals')
+    .selectAll()
+    .where('rootId', '=', rootId)
+    .where('state', 'in', ['allowed', 'denied'])
+    .where('isUsed', '=', 0)
+    .execute();
+
+  const lines = approvals.map(({ turnId, action, state, reason }) => {
+    const isOwn = turnId === rootId;
+    const request = `${isOwn ? 'Your' : "A teammate's"} request to ${viewOfAction(action).summary}`;
+
+    if (state === 'denied') return `${request} was denied${reason ? ` (${reason})` : ''}. Go on without it.`;
+    return `${request} was allowed, and has not been carried out. ${isOwn ? 'Make exactly the same call again.' : 'Ask the teammate again.'}`;
+  });
+  return lines.join('\n');
+}

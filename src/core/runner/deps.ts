@@ -1,0 +1,26 @@
+import type { Agents } from '../agents/agents.ts';
+import type { ThinkingLevel } from '../../book/definition.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
+import type { Harnesses } from '../../harness/harnesses.ts';
+import type { Ability } from './ability.ts';
+import type { Gate } from '../accounts/gate.ts';
+import type { Holds } from '../accounts/holds.ts';
+import type { Settings } from '../settings.ts';
+import type { Sessions } from './sessions.ts';
+
+export interface RunnerDeps extends StoreDeps {
+  agents: Agents;
+  harnesses: Harnesses;
+  holds: Holds;
+  settings: Settings;
+  gate: Gate;
+  sessions: Sessions;
+  abilities: Ability[];
+  dataDir: string;
+  /** Outside the project folder, and still to be kept from a sandboxed agent. */
+  secretPaths: string[];
+  thinking: ThinkingLevel | null;
+  timeZone(): string;
+  /** Where this node's harnesses reach it. */
+  localUrl(): string;
+}

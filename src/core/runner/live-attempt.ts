@@ -1,0 +1,133 @@
+import type { Agent } from '../agents/agents.ts';
+import type { Redactor } from '../../base/redactor.ts';
+import type { Chat } from '../chats/chats.ts';
+import type { Tx } from '../../db/database.ts';
+import type { Action, Decision, HarnessEvent, OfferedTool, Target } from '../../harness/contract.ts';
+import type { Confinement } from '../../process/sandbox.ts';
+import type { Attempt } from './ability.ts';
+import { fence } from '../turns/fence.ts';
+import type { Turn } from '../turns/turn.ts';
+import { DEFAULT_TIMEOUT_MS, Deadlines } from './deadlines.ts';
+import type { RunnerDeps } from './deps.ts';
+import { permit } from './permit.ts';
+import { MAX_REPLY_BYTES, Progress } from './progress.ts';
+
+/** Why an attempt was stopped from outside its harness. `stale`: it was cancelled, parked or taken over. */
+export type Interruption = 'stale' | 'shutdown' | 'timeout' | 'silence' | 'too-long' | 'over';
+
+/** What is settled before an attempt launches. */
+export interface Assignment {
+  turn: Turn;
+  agent: Agent;
+  chat: Chat;
+  text: string;
+  timeZone: string;
+  target: Target;
+  isSandboxed: boolean;
+  /** Where the harness keeps its own files for this agent. */
+  stateDir: string;
+  /** What the sandbox hides. */
+  hidden: string[];
+}
+
+export class LiveAttempt implements Attempt {
+  readonly turn: Turn;
+  readonly id: string;
+  readonly agent: Agent;
+  readonly chat: Chat;
+  readonly text: string;
+  readonly timeZone: string;
+  readonly target: Target;
+  readonly redactor: Redactor;
+  readonly progress: Progress;
+
+  /** Both are filled in from the abilities' preparations. */
+  tools: OfferedTool[] = [];
+  readable: string[] = [];
+
+  readonly #deadlines: Deadlines;
+
+  constructor(
+    private readonly deps: RunnerDeps,
+    readonly assignment: Assignment,
+    private readonly controller: AbortController,
+  ) {
+    ({ turn: this.turn, agent: this.agent, chat: this.chat, text: this.text } = assignment);
+    ({ timeZone: this.timeZone, target: this.target } = assignment);
+    this.id = `${this.turn.id}-${this.turn.fence}`;
+
+    const { host } = deps.harnesses;
+    this.redactor = host.redactor;
+    this.redactor.handOut(host.environment(), this.agent.definition.variables);
+
+    this.progress = new Progress({ ...deps, redactor: this.redactor }, this.turn, () =>
+      this.interrupt('stale'),
+    );
+    this.#deadlines = new Deadlines(
+      deps.clock,
+      this.timeoutMs,
+      () => this.progress.isToolRunning,
+      this.interrupt,
+    );
+  }
+
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  get timeoutMs(): number {
+    return this.agent.definition.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  }
+
+  get hasTools(): boolean {
+    const { name, model } = this.target;
+    return name !== 'command' && name !== 'langgraph' && model.hasTools;
+  }
+
+  get confinement(): Confinement | null {
+    const { isSandboxed, stateDir, hidden } = this.assignment;
+    return isSandboxed
+      ? { writable: [this.agent.workspace, stateDir], readable: this.readable, hidden }
+      : null;
+  }
+
+  readonly emit = (event: HarnessEvent): void => {
+    this.#deadlines.heard();
+    if (
+      event.type === 'text' &&
+      this.progress.reply.bytes + Buffer.byteLength(event.text) > MAX_REPLY_BYTES
+    ) {
+      this.interrupt('too-long');
+    } else if (event.type === 'usage' || !this.signal.aborted) {
+      this.progress.add(event);
+    }
+  };
+
+  readonly approve = (action: Action): Promise<Decision> => {
+    const { definition, workspace } = this.agent;
+    const policy = {
+      ...definition,
+      workspace,
+      readable: this.readable,
+      isSandboxed: this.assignment.isSandboxed,
+    };
+    return permit(this.deps, this, action, policy);
+  };
+
+  readonly interrupt = (reason: Interruption): void => this.controller.abort(reason);
+
+  write<T>(work: (tx: Tx, turn: Turn) => Promise<T>): Promise<T> {
+    return this.deps.db.write(async (tx) => work(tx, await fence(tx, this.turn)));
+  }
+
+  waitFor<T>(work: Promise<T>): Promise<T> {
+    return this.#deadlines.waitFor(work);
+  }
+
+  /** The harness is done. Whatever it left waiting, such as a consultation, is told to stop. */
+  async close(): Promise<void> {
+    this.#deadlines.stop();
+    if (this.progress.isToolRunning) this.interrupt('over');
+    await this.progress.close();
+  }
+}

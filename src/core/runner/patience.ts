@@ -1,0 +1,45 @@
+import { backOffMs } from '../../base/back-off.ts';
+import { MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
+import type { Failure } from '../../harness/contract.ts';
+import type { AttemptRow } from '../turns/end.ts';
+import { isAskedFor } from '../turns/turn.ts';
+import type { LiveAttempt } from './live-attempt.ts';
+
+const BACK_OFF = { firstMs: 15 * SECOND_MS, longestMs: 10 * MINUTE_MS };
+/** A provider that names a wait is believed at first, and less each time that it proves wrong. */
+const STATED_BACK_OFF = { ...BACK_OFF, firstMs: 2 * SECOND_MS };
+/** Some twenty minutes' worth. They are counted, not timed, since the machine may have slept in between. */
+const WAITS_BEFORE_TELLING = 7;
+
+export interface Patience {
+  waitMs: number;
+  /** The outage has just lasted long enough for people to be told. */
+  isLasting: boolean;
+}
+
+/**
+ * How long to wait for a model that is away or busy, with the attempt unspent, if at all. A person would rather hear
+ * of it and press Retry, but unattended work has no one to do that, and waits for as long as it takes. An attempt
+ * whose output was paid for is spent, which bounds what relaunching can cost.
+ */
+export function patienceOf(
+  { turn, progress }: LiveAttempt,
+  { retryAt }: Failure,
+  earlier: AttemptRow[],
+  now: number,
+): Patience | undefined {
+  if (turn.lane !== 'unattended' || isAskedFor(turn) || progress.hasOutput) return undefined;
+
+  const waits =
+    1 +
+    earlier.filter(
+      ({ outcome, errorCode }) =>
+        outcome === 'held' && (errorCode === 'unreachable' || errorCode === 'rate_limit'),
+    ).length;
+  const waitMs =
+    retryAt === undefined
+      ? backOffMs(BACK_OFF, waits)
+      : Math.max(Math.ceil(retryAt - now), backOffMs(STATED_BACK_OFF, waits));
+
+  return { waitMs, isLasting: waits === WAITS_BEFORE_TELLING };
+}

@@ -1,0 +1,131 @@
+import { backOffMs } from '../../base/back-off.ts';
+import { SECOND_MS, sleep } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
+import { accountOf } from '../../harness/harnesses.ts';
+import type { Effect, Preparation } from './ability.ts';
+import type { AttemptRow } from '../turns/end.ts';
+import type { Turn } from '../turns/turn.ts';
+import { assign } from './assign.ts';
+import { type Conclusion, conclude } from './conclude.ts';
+import { converse } from './converse.ts';
+import type { RunnerDeps } from './deps.ts';
+import { LiveAttempt } from './live-attempt.ts';
+import { offer } from './toolbox.ts';
+import { type Verdict, verdictOf } from './verdict.ts';
+
+const WRITE_BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
+/** An effect that has failed this often is at fault itself, and must not cost the reply. */
+const STRICT_WRITES = 3;
+const WRITES_WHILE_STOPPING = 5;
+
+/** Runs one claimed turn to the end of its attempt. Never rejects. */
+export async function run(
+  deps: RunnerDeps,
+  claimed: Turn,
+  controller: AbortController,
+  stopping: AbortSignal,
+): Promise<void> {
+  const preparations: Preparation[] = [];
+  let attempt: LiveAttempt | undefined;
+  let conclusion: Conclusion;
+
+  try {
+    const assigned = await assign(deps, claimed);
+    if ('type' in assigned) conclusion = { claimed, verdict: assigned };
+    else {
+      attempt = new LiveAttempt(deps, assigned, controller);
+      conclusion = await launch(deps, attempt, preparations);
+    }
+  } catch (error) {
+    conclusion = { claimed, attempt, verdict: verdictOfFault(deps, error, controller.signal) };
+  }
+
+  await attempt?.close();
+  await persist(deps, conclusion, stopping);
+  report(deps, conclusion);
+
+  for (const preparation of preparations) {
+    await preparation
+      .dispose?.()
+      .catch((error) => deps.log.warn('A turn could not be cleaned up after', error));
+  }
+}
+
+/** Fills `preparations` as it goes, so that they are disposed of even if it throws. */
+async function launch(
+  deps: RunnerDeps,
+  attempt: LiveAttempt,
+  preparations: Preparation[],
+): Promise<Conclusion> {
+  const { turn: claimed, target } = attempt;
+
+  for (const ability of deps.abilities) preparations.push(await ability.prepare(attempt));
+  attempt.readable = preparations.flatMap(({ readable }) => readable ?? []);
+  attempt.tools = preparations
+    .flatMap(({ tools }) => tools ?? [])
+    .map((tool) => offer(tool, attempt, deps.log));
+
+  const earlier: AttemptRow[] =
+    claimed.fence > 1
+      ? await deps.db.sql.selectFrom('attempts').selectAll().where('turnId', '=', claimed.id).execute()
+      : [];
+  const exchange = await converse(deps, attempt, preparations, earlier);
+  const verdict = verdictOf(attempt, accountOf(target), exchange, earlier, deps.db.now());
+
+  if (verdict.type === 'hold') {
+    deps.harnesses.doubt(target);
+    verdict.failure = deps.harnesses.explain(target, verdict.failure);
+  }
+  if (verdict.type === 'answer') verdict.effects = await collectEffects(attempt, preparations);
+  return { claimed, verdict, attempt, resumed: exchange.resumed };
+}
+
+/** Nothing that the harness left behind may cost the reply. */
+async function collectEffects(attempt: LiveAttempt, preparations: Preparation[]): Promise<Effect[]> {
+  const effects: Effect[] = [];
+  for (const preparation of preparations) {
+    try {
+      effects.push(...((await preparation.collect?.()) ?? []));
+    } catch (error) {
+      attempt.progress.notice(messageOf(error));
+    }
+  }
+  return effects;
+}
+
+function verdictOfFault({ log, harnesses }: RunnerDeps, error: unknown, signal: AbortSignal): Verdict {
+  if (signal.reason === 'shutdown') return { type: 'release', outcome: 'stopped' };
+  if (signal.reason === 'stale') return { type: 'stale' };
+
+  log.error('A turn could not be run', error);
+  return {
+    type: 'retry',
+    error: {
+      code: 'internal_error',
+      message: `The server could not run it: ${harnesses.host.redactor.error(messageOf(error))}`,
+    },
+  };
+}
+
+/** However long the database is away, the outcome waits for it: a finished turn is never run again for that. */
+async function persist(deps: RunnerDeps, conclusion: Conclusion, stopping: AbortSignal): Promise<void> {
+  for (let failures = 0, lastTries = WRITES_WHILE_STOPPING; lastTries > 0; failures++) {
+    try {
+      return await deps.db.write((tx) => conclude(tx, deps, conclusion, failures >= STRICT_WRITES));
+    } catch (error) {
+      deps.log.error("A turn's outcome could not be saved yet", error);
+      if (stopping.aborted) lastTries--;
+      await sleep(deps.clock, backOffMs(WRITE_BACK_OFF, failures + 1), stopping);
+    }
+  }
+}
+
+function report({ log, agents, db }: RunnerDeps, { claimed, verdict, attempt }: Conclusion): void {
+  const turn = `${agents.find(claimed.agentId)?.slug}: turn ${claimed.id}`;
+  const seconds = ((db.now() - (claimed.claimedAt ?? 0)) / SECOND_MS).toFixed(1);
+
+  if (verdict.type === 'answer') log.info(`${turn} was answered by ${attempt?.target.name} in ${seconds} s`);
+  else if (verdict.type === 'hold') log.warn(`${verdict.account} is on hold. ${verdict.failure.message}`);
+  else if ('error' in verdict) log.warn(`${turn}, attempt ${claimed.attempts}: ${verdict.error.message}`);
+  else log.debug(`${turn} was stopped`);
+}

@@ -1,0 +1,61 @@
+import { dirname, resolve } from 'node:path';
+import type { Agent } from '../agents/agents.ts';
+import type { SessionSpec } from '../../harness/contract.ts';
+import { allowedEnvironment, type Environment } from '../../process/environment.ts';
+import type { RunnerDeps } from './deps.ts';
+import type { LiveAttempt } from './live-attempt.ts';
+
+/** Where a harness reaches its turn's tools. */
+export const TOOLS_PATH = '/internal/mcp';
+
+export function specOf(
+  deps: RunnerDeps,
+  attempt: LiveAttempt,
+  instructions: string,
+  token: string,
+): SessionSpec {
+  const { definition, workspace } = attempt.agent;
+  const { host } = deps.harnesses;
+  const url = deps.localUrl();
+
+  return {
+    ...attempt.target,
+    instructions,
+    thinking: definition.thinking ?? deps.thinking,
+    permissions: definition.permissions,
+    usesWeb: definition.usesWeb,
+    workspace,
+    readable: attempt.readable,
+    stateDir: attempt.assignment.stateDir,
+    confinement: attempt.confinement,
+    toolServer: { url: url + TOOLS_PATH, token },
+
+    mcpServers: definition.mcpServers.map((server) =>
+      server.kind === 'command' ? { ...server, dir: resolve(host.projectDir, server.dir) } : server,
+    ),
+
+    env: {
+      ...gitIdentityOf(attempt.agent),
+      ...allowedEnvironment(host.environment(), definition.variables),
+      // The project around the workspace is usually a repository, and is none of the agent's business.
+      GIT_CEILING_DIRECTORIES: dirname(workspace),
+      RETINUE_URL: url,
+      RETINUE_MCP_URL: url + TOOLS_PATH,
+      RETINUE_TURN_TOKEN: token,
+      // The names that scripts written for Promptbook look for.
+      PTBK_AGENTS_SERVER_URL: url,
+      PTBK_AGENTS_SERVER_USER_CHAT_WORKER_TOKEN: token,
+    },
+  };
+}
+
+/** An agent commits under its own name. In the sandbox git would find none, and refuse. */
+function gitIdentityOf({ id, name }: Agent): Environment {
+  const email = `${id}@retinue.invalid`;
+  return {
+    GIT_AUTHOR_NAME: name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: name,
+    GIT_COMMITTER_EMAIL: email,
+  };
+}

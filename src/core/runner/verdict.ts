@@ -1,0 +1,109 @@
+import { MINUTE_MS } from '../../base/clock.ts';
+import type { Failure } from '../../harness/contract.ts';
+import type { Effect } from './ability.ts';
+import type { AttemptRow } from '../turns/end.ts';
+import type { TurnError } from '../turns/turn.ts';
+import type { Answer } from './answer.ts';
+import { answerOf } from './answer.ts';
+import type { Exchange } from './converse.ts';
+import { SILENCE_MS } from './deadlines.ts';
+import type { Interruption, LiveAttempt } from './live-attempt.ts';
+import type { Patience } from './patience.ts';
+import { patienceOf } from './patience.ts';
+
+/** What is to become of a turn, now that its attempt is over. */
+export type Verdict =
+  | { type: 'answer'; answer: Answer; effects: Effect[] }
+  | { type: 'retry'; error: TurnError; retryAt?: number; forgetsConversation?: boolean }
+  /** The same again, unspent, once the model may be back. */
+  | ({ type: 'postpone'; error: TurnError } & Patience)
+  | { type: 'fail'; error: TurnError }
+  /** The same again, unspent, in a new conversation. */
+  | { type: 'afresh'; error: TurnError }
+  | { type: 'hold'; account: string; failure: Failure; foundBy: 'probe' | 'turn' }
+  | { type: 'release'; outcome: 'stopped' | 'held' }
+  /** Someone else has decided already. */
+  | { type: 'stale' };
+
+export function errorOf({ kind, message }: Failure): TurnError {
+  return { code: kind.replaceAll('-', '_'), message };
+}
+
+export function verdictOf(
+  attempt: LiveAttempt,
+  account: string,
+  { outcome, resumed }: Exchange,
+  earlier: AttemptRow[],
+  now: number,
+): Verdict {
+  // A reply that was complete as the server began to stop is kept.
+  const reason: Interruption | undefined = attempt.signal.reason;
+  if (reason && !(reason === 'shutdown' && outcome.type === 'answered')) {
+    return ofInterruption(reason, attempt.timeoutMs);
+  }
+
+  // Once for free. After that the conversation is not what is wrong.
+  const startOver = (error: TurnError): Verdict =>
+    resumed && !earlier.some((row) => row.outcome === 'afresh')
+      ? { type: 'afresh', error }
+      : { type: 'retry', error, forgetsConversation: true };
+
+  if (outcome.type === 'aborted') {
+    return { type: 'retry', error: { code: 'crash', message: 'The harness gave up the turn.' } };
+  }
+  if (outcome.type === 'answered') {
+    const answer = answerOf(attempt, outcome.caveat);
+    if (answer) return { type: 'answer', answer, effects: [] };
+    return startOver({
+      code: 'empty_reply',
+      message: 'The harness gave an empty reply. Check that it works, with "retinue doctor".',
+    });
+  }
+
+  const failure = { ...outcome.failure, message: attempt.redactor.error(outcome.failure.message) };
+  switch (failure.kind) {
+    case 'not-installed':
+    case 'not-signed-in':
+    case 'usage-limit':
+      return { type: 'hold', account, failure, foundBy: 'turn' };
+    case 'context-overflow':
+    case 'conversation-lost':
+      return startOver(errorOf(failure));
+    case 'refusal':
+    case 'misconfigured':
+      return { type: 'fail', error: errorOf(failure) };
+    case 'rate-limit':
+    case 'unreachable': {
+      const patience = patienceOf(attempt, failure, earlier, now);
+      if (patience) return { type: 'postpone', error: errorOf(failure), ...patience };
+      return { type: 'retry', error: errorOf(failure), retryAt: failure.retryAt };
+    }
+    case 'crash':
+    case 'silence':
+      return { type: 'retry', error: errorOf(failure), retryAt: failure.retryAt };
+  }
+}
+
+function ofInterruption(reason: Interruption, timeoutMs: number): Verdict {
+  switch (reason) {
+    case 'shutdown':
+      return { type: 'release', outcome: 'stopped' };
+    case 'timeout': {
+      const limit = timeoutMs < MINUTE_MS ? `${timeoutMs / 1000} s` : `${timeoutMs / MINUTE_MS} min`;
+      const message = `It was stopped at its time limit of ${limit}. Ask for less at once, or raise TIMEOUT in the book.`;
+      return { type: 'fail', error: { code: 'timeout', message } };
+    }
+    case 'silence': {
+      const message = `The harness was silent for ${SILENCE_MS / MINUTE_MS} minutes, and was stopped. Check it with "retinue doctor".`;
+      return { type: 'retry', error: { code: 'silence', message } };
+    }
+    case 'too-long': {
+      const message =
+        'The reply passed the limit of 4 MiB, and was stopped. Have long output written to a file.';
+      return { type: 'fail', error: { code: 'reply_too_large', message } };
+    }
+    case 'stale':
+    case 'over':
+      return { type: 'stale' };
+  }
+}

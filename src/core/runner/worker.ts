@@ -1,0 +1,170 @@
+import { systemClock } from '../../base/clock.ts';
+import { Loop } from '../../base/loop.ts';
+import { admit } from '../spend/admission.ts';
+import { Claimer } from '../turns/claim.ts';
+import { turnQueued } from '../turns/enqueue.ts';
+import { holdKeeper } from '../accounts/hold-keeper.ts';
+import { Sweeper } from '../turns/sweeper.ts';
+import { turnChanged, turnReady } from '../turns/transition.ts';
+import type { Turn } from '../turns/turn.ts';
+import type { RunnerDeps } from './deps.ts';
+import type { Interruption } from './live-attempt.ts';
+import { run } from './run.ts';
+
+const LOCKED_RETRY_MS = 25;
+
+interface WorkerOptions {
+  /** New for each process, and the mark of its children. */
+  node: string;
+  leaseMs: number;
+  /** Runs only what was sent through this process, and leaves the rest of the queue for a real server. */
+  isPrivate: boolean;
+}
+
+interface Running {
+  turn: Turn;
+  interrupt(reason: Interruption): void;
+  done: Promise<void>;
+}
+
+/** Claims turns as slots come free, and runs them. */
+export class Worker {
+  readonly #running = new Set<Running>();
+  readonly #stopping = new AbortController();
+  readonly #claimer: Claimer;
+  readonly #loop: Loop;
+  readonly #sweeper: Sweeper;
+  readonly #holdKeeper: Loop;
+  #isClaiming = false;
+  #isDraining = false;
+
+  constructor(
+    private readonly deps: RunnerDeps,
+    options: WorkerOptions,
+  ) {
+    const { db, gate } = deps;
+    const chatIds = options.isPrivate ? new Set<string>() : undefined;
+    const live = {
+      leases: () => [...this.#running].map(({ turn }) => turn),
+      lose: ({ id, fence }: Pick<Turn, 'id' | 'fence'>) =>
+        this.#interrupt('stale', (turn) => turn.id === id && turn.fence === fence),
+    };
+
+    this.#claimer = new Claimer({
+      ...options,
+      chatIds,
+      canRun: (agentId) => !gate.blockerOf(agentId),
+      admit: (tx, turn) => admit(tx, deps, turn),
+    });
+    // A lock is held for real time, whatever clock the server goes by.
+    this.#loop = new Loop('Claiming turns', { log: deps.log, clock: systemClock }, () => this.#claim());
+    this.#sweeper = new Sweeper({ ...deps, ...options, live }, this.#loop.wake);
+    this.#holdKeeper = holdKeeper(deps, () => {
+      this.#isClaiming = true;
+      this.#loop.wake();
+    });
+
+    gate.onChange(this.#loop.wake);
+    db.subscribe(turnReady, this.#loop.wake);
+    db.subscribe(turnChanged, (news) => {
+      if (!news) return;
+      const isOver = (turn: Turn): boolean =>
+        news.fence > turn.fence || (news.fence === turn.fence && news.state !== 'running');
+      this.#interrupt('stale', (turn) => turn.id === news.id && isOver(turn));
+    });
+
+    db.on(turnQueued, (_, turn) => {
+      if (turn.lane !== 'unattended') chatIds?.add(turn.chatId);
+      // On SQLite the claim then shares the message's commit, which saves a write to disk before the first token.
+      if (db.dialect === 'sqlite') this.#loop.wake();
+    });
+  }
+
+  get isStopping(): boolean {
+    return this.#stopping.signal.aborted;
+  }
+
+  /** Takes back what an earlier server left, and begins claiming once the harnesses are known. */
+  async start(): Promise<void> {
+    await this.#sweeper.start();
+    this.deps.gate.onChange(this.#holdKeeper.wake);
+    this.#holdKeeper.wake();
+  }
+
+  /** Looks now for a harness that was missing. */
+  checkHarnesses(): void {
+    this.#holdKeeper.wake();
+  }
+
+  harnessesChecked(): Promise<void> {
+    return this.#holdKeeper.settled();
+  }
+
+  /** Starts no new chain, and resolves when the running ones have ended. */
+  async drain(): Promise<void> {
+    this.#isDraining = true;
+    await this.#loop.settled();
+    await this.#allDone();
+  }
+
+  /** Stops the running attempts and queues their turns again, unspent. */
+  async stop(): Promise<void> {
+    await this.#loop.stop();
+    this.#stopping.abort();
+    this.#interrupt('shutdown', () => true);
+
+    await this.#allDone();
+    await Promise.all([this.#sweeper.stop(), this.#holdKeeper.stop(), this.deps.sessions.stop()]);
+  }
+
+  async #allDone(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all([...this.#running].map(({ done }) => done));
+  }
+
+  async #claim(): Promise<number | null> {
+    const { db, settings } = this.deps;
+    if (!this.#isClaiming || settings.current.isPaused) return null;
+
+    const claimed = await db.write((tx) => {
+      const turns = [...this.#running].map(({ turn }) => turn);
+      if (this.#isDraining) {
+        return this.#claimer.claim(tx, { slots: 0, onlyAskedBy: turns.map(({ id }) => id) });
+      }
+
+      const inSlots = turns.filter(({ lane }) => lane !== 'consultation');
+      const isSuspectRunning = inSlots.some(({ isSuspect }) => isSuspect);
+      return this.#claimer.claim(tx, {
+        slots: settings.current.maxParallel - inSlots.length,
+        heldUnattended: inSlots.filter(({ lane }) => lane === 'unattended').length,
+        isSuspectRunning,
+      });
+    });
+
+    for (const turn of claimed) this.#launch(turn);
+    return this.#claimer.didSkipLocked ? LOCKED_RETRY_MS : null;
+  }
+
+  #launch(turn: Turn): void {
+    const controller = new AbortController();
+    // The chat's last harness may still be dying, after a cancel.
+    const earlier = [...this.#running]
+      .filter((other) => other.turn.chatId === turn.chatId)
+      .map(({ done }) => done);
+
+    const running: Running = {
+      turn,
+      interrupt: (reason) => controller.abort(reason),
+      done: Promise.all(earlier)
+        .then(() => run(this.deps, turn, controller, this.#stopping.signal))
+        .finally(() => {
+          this.#running.delete(running);
+          this.#loop.wake();
+        }),
+    };
+    this.#running.add(running);
+  }
+
+  #interrupt(reason: Interruption, matches: (turn: Turn) => boolean): void {
+    for (const running of this.#running) if (matches(running.turn)) running.interrupt(reason);
+  }
+}

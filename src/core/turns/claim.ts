@@ -1,0 +1,190 @@
+import { type SelectQueryBuilder, sql } from 'kysely';
+import { isoTime, MINUTE_MS } from '../../base/clock.ts';
+import type { Tx } from '../../db/database.ts';
+import { prepared } from '../../db/prepared.ts';
+import type { Sql, Tables } from '../../db/tables.ts';
+import { advance, changeTurn } from './transition.ts';
+import type { Lane, Turn } from './turn.ts';
+
+/** The turn steps aside until then. */
+export interface Deferral {
+  kind: string;
+  message: string;
+  until: number;
+}
+
+/** Unattended work that has waited this long gets one slot in every few, however many people are waiting. */
+const STARVED_AFTER_MS = MINUTE_MS;
+const PEOPLE_IN_A_ROW = 4;
+const SKIPPED_AT_ONCE = 500;
+
+interface ClaimerOptions {
+  node: string;
+  leaseMs: number;
+  /** Whether this node can run the agent now. */
+  canRun(agentId: string): boolean;
+  /** Asked before an unattended turn launches. */
+  admit(tx: Tx, turn: Turn): Promise<Deferral | undefined>;
+  /** Limits the claims to these chats. */
+  chatIds?: ReadonlySet<string>;
+}
+
+/** What a node can take on. */
+interface Room {
+  slots: number;
+  /** Of the slots in use, those that unattended work holds. It keeps no person waiting. */
+  heldUnattended?: number;
+  isSuspectRunning?: boolean;
+  /** Takes only the consultations that these turns wait for. */
+  onlyAskedBy?: string[];
+}
+
+/**
+ * Chooses what runs next: people before unattended work, and agents in rotation. The rotation is a cursor over
+ * the index of ready turns, so a claim costs the same however many are queued.
+ */
+export class Claimer {
+  readonly #cursors: Record<Lane, string> = { person: '', unattended: '', consultation: '' };
+  #peopleInARow = 0;
+  /** The last claim passed over a turn that was locked. Whoever held it may send no news, so look again soon. */
+  didSkipLocked = false;
+
+  constructor(private readonly options: ClaimerOptions) {}
+
+  /** Claims turns for the free slots, and consultations, which need none. */
+  async claim(
+    tx: Tx,
+    { slots, heldUnattended = 0, isSuspectRunning = false, onlyAskedBy }: Room,
+  ): Promise<Turn[]> {
+    const claimed: Turn[] = [];
+    this.didSkipLocked = false;
+
+    const hasRoomForPerson = (): boolean =>
+      claimed.filter(({ lane }) => lane === 'person').length < slots + heldUnattended;
+
+    while (hasRoomForPerson()) {
+      // One at a time, so that a turn that kills the server cannot take the last attempt of another with it.
+      const skipsSuspects = isSuspectRunning || claimed.some((turn) => turn.isSuspect);
+      const turn =
+        claimed.length < slots
+          ? await this.#nextForSlot(tx, { skipsSuspects })
+          : await this.#next(tx, 'person', { skipsSuspects });
+      if (!turn) break;
+
+      const deferral = turn.lane === 'unattended' && (await this.options.admit(tx, turn));
+      if (deferral) await defer(tx, turn, deferral);
+      else claimed.push(await this.#take(tx, turn));
+    }
+
+    for (;;) {
+      const consultation = await this.#next(tx, 'consultation', { parentIds: onlyAskedBy });
+      if (!consultation) return claimed;
+      claimed.push(await this.#take(tx, consultation));
+    }
+  }
+
+  async #nextForSlot(tx: Tx, filter: Filter): Promise<Turn | undefined> {
+    if (this.#peopleInARow >= PEOPLE_IN_A_ROW) {
+      const unattended = await this.#next(tx, 'unattended', filter);
+      if (unattended && tx.now - unattended.createdAt >= STARVED_AFTER_MS) return unattended;
+      this.#peopleInARow = 0;
+    }
+    return (await this.#next(tx, 'person', filter)) ?? this.#next(tx, 'unattended', filter);
+  }
+
+  /** The oldest ready turn of the first runnable agent after the cursor, going round once. */
+  async #next(tx: Tx, lane: Lane, filter: Filter): Promise<Turn | undefined> {
+    if ((await SELECT_ANY_READY[lane](tx, {})).length === 0) return undefined;
+
+    const start = this.#cursors[lane];
+    const { canRun, chatIds } = this.options;
+
+    for (const from of start === '' ? [''] : [start, '']) {
+      // Nearly always the first will do. Behind one that cannot run there may be a thousand more.
+      for (let after = from, limit = 1; ; limit = SKIPPED_AT_ONCE) {
+        const ready = readyTurns(tx.sql, lane, { ...filter, chatIds });
+        const rows = await ready
+          .select('turns.agentId')
+          .where('turns.agentId', '>', after)
+          .limit(limit)
+          .execute();
+
+        for (const agentId of new Set(rows.map((row) => row.agentId))) {
+          const turn = canRun(agentId) && (await this.#lockOldest(tx, ready, agentId));
+          if (turn) return turn;
+          after = agentId;
+        }
+        if (rows.length < limit) break;
+      }
+    }
+    return undefined;
+  }
+
+  /** Locks a chat with its turn. Only a head is ever ready, so skipping one cannot reorder its chat. */
+  async #lockOldest(tx: Tx, ready: ReadyTurns, agentId: string): Promise<Turn | undefined> {
+    const turn = await ready
+      .selectAll('turns')
+      .where('turns.agentId', '=', agentId)
+      .limit(1)
+      .$if(tx.dialect === 'postgres', (query) =>
+        query.innerJoin('chats', 'chats.id', 'chatId').forNoKeyUpdate().skipLocked(),
+      )
+      .executeTakeFirst();
+    this.didSkipLocked ||= !turn;
+    return turn;
+  }
+
+  #take(tx: Tx, turn: Turn): Promise<Turn> {
+    this.#cursors[turn.lane] = turn.agentId;
+    if (turn.lane === 'person') this.#peopleInARow++;
+    if (turn.lane === 'unattended') this.#peopleInARow = 0;
+
+    // The attempt is counted before it launches, so that one which kills the server is counted too.
+    return changeTurn(tx, turn, {
+      state: 'running',
+      attempts: turn.attempts + 1,
+      fence: turn.fence + 1,
+      node: this.options.node,
+      leaseUntil: tx.now + this.options.leaseMs,
+      readyAt: null,
+      partialText: null,
+      startedAt: turn.startedAt ?? tx.now,
+      claimedAt: tx.now,
+    });
+  }
+}
+
+interface Filter {
+  skipsSuspects?: boolean;
+  chatIds?: Iterable<string>;
+  parentIds?: Iterable<string>;
+}
+
+type ReadyTurns = SelectQueryBuilder<Tables, 'turns', object>;
+
+/** Most looks find a lane empty, and this tells so without building a query. */
+const SELECT_ANY_READY = {
+  person: anyReadyIn('person'),
+  unattended: anyReadyIn('unattended'),
+  consultation: anyReadyIn('consultation'),
+};
+
+function anyReadyIn(lane: Lane): (tx: Tx, params: object) => Promise<unknown[]> {
+  return prepared((builder) => readyTurns(builder, lane, {}).select('agentId').limit(1));
+}
+
+function readyTurns(builder: Sql, lane: Lane, { skipsSuspects, chatIds, parentIds }: Filter): ReadyTurns {
+  // Bound, the lane would have SQLite plan the query anew each time, to see whether a partial index applies.
+  let query = builder.selectFrom('turns').where('lane', '=', sql.lit(lane)).where('readyAt', 'is not', null);
+
+  if (skipsSuspects) query = query.where('isSuspect', '=', 0);
+  if (chatIds) query = query.where('chatId', 'in', ['', ...chatIds]);
+  if (parentIds) query = query.where('parentId', 'in', ['', ...parentIds]);
+  return query.orderBy('turns.agentId').orderBy('readyAt');
+}
+
+async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {
+  const wait = JSON.stringify({ kind, message, until: isoTime(until) });
+  await changeTurn(tx, turn, { wait, readyAt: null, resumeAt: until, restingSince: tx.now, isAside: 1 });
+  await advance(tx, turn.chatId);
+}

@@ -1,0 +1,93 @@
+import { REVOKED } from '../people/credentials.ts';
+import type { User } from '../people/users.ts';
+import type { Chat } from '../chats/chats.ts';
+import type { Tx } from '../../db/database.ts';
+import { prepared } from '../../db/prepared.ts';
+import { cancel } from './end.ts';
+
+// A turn lasts no longer than the access of whoever asked for it. Signing out is no loss of access.
+
+declare module '../../db/tables.ts' {
+  interface Tables {
+    keyTurns: { turnId: string; keyId: string };
+  }
+}
+
+const upsertKeyTurn = prepared((sql, row: { turnId: string; keyId: string }) =>
+  sql
+    .insertInto('keyTurns')
+    .values(row)
+    .onConflict((conflict) =>
+      conflict.column('turnId').doUpdateSet((eb) => ({ keyId: eb.ref('excluded.keyId') })),
+    ),
+);
+
+/**
+ * Queues a turn for a person. Their request was let in some time ago, so this looks again, under a lock that a
+ * revocation waits for: either this refuses, or the revocation finds the turn.
+ */
+export async function onBehalfOf<Queued extends { id: string | null } | undefined>(
+  tx: Tx,
+  { id, keyId }: User,
+  queue: () => Promise<Queued>,
+): Promise<Queued> {
+  const holder = keyId
+    ? tx.sql.selectFrom('credentials').select('id').where('id', '=', keyId)
+    : tx.sql.selectFrom('users').select('id').where('id', '=', id);
+  if (!(await (tx.dialect === 'postgres' ? holder.forKeyShare() : holder).executeTakeFirst())) throw REVOKED;
+
+  const turn = await queue();
+  if (keyId && turn?.id) await upsertKeyTurn(tx, { turnId: turn.id, keyId });
+  return turn;
+}
+
+/** Comes before the key is deleted, which forgets what its turns were. */
+export async function cancelTurnsOfKey(tx: Tx, keyId: string): Promise<void> {
+  if (tx.dialect === 'postgres') {
+    await tx.sql.selectFrom('credentials').select('id').where('id', '=', keyId).forUpdate().execute();
+  }
+
+  const turns = await openTurns(tx)
+    .where('turns.id', 'in', turnsOfKeys(tx).where('keyId', '=', keyId))
+    .execute();
+  for (const { id } of turns) await cancel(tx, id, REVOKED_TURN);
+}
+
+/** Cancels what a user asked for, or retried with a key, but in the chats that `mayStay` names. */
+export async function cancelTurnsOfUser(
+  tx: Tx,
+  userId: string,
+  mayStay: (chat: Pick<Chat, 'ownerId' | 'agentId' | 'originAgentId'>) => boolean = () => false,
+): Promise<void> {
+  const keys = tx.sql.selectFrom('credentials').select('id').where('userId', '=', userId);
+  if (tx.dialect === 'postgres') {
+    await keys.forUpdate().execute();
+    await tx.sql.selectFrom('users').select('id').where('id', '=', userId).forUpdate().execute();
+  }
+
+  const turns = await openTurns(tx)
+    .where((eb) => eb('userId', '=', userId).or('turns.id', 'in', turnsOfKeys(tx).where('keyId', 'in', keys)))
+    .execute();
+  for (const { id, ...chat } of turns) if (!mayStay(chat)) await cancel(tx, id, REVOKED_TURN);
+}
+
+const REVOKED_TURN = {
+  code: REVOKED.code,
+  message: 'The access of whoever asked for this turn was revoked.',
+};
+
+function turnsOfKeys({ sql }: Tx) {
+  return sql.selectFrom('keyTurns').select('turnId');
+}
+
+/** Last first, so that none becomes the head on its way out. A consultation ends with the turn that asked. */
+function openTurns({ sql }: Tx) {
+  return sql
+    .selectFrom('turns')
+    .innerJoin('chats', 'chats.id', 'chatId')
+    .select(['turns.id', 'ownerId', 'chats.agentId', 'originAgentId'])
+    .where('endedAt', 'is', null)
+    .where('rootId', 'is', null)
+    .orderBy('chatId')
+    .orderBy('position', 'desc');
+}

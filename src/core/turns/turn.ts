@@ -1,0 +1,222 @@
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { lockChat } from '../chats/chats.ts';
+import type { Tx } from '../../db/database.ts';
+import { prepared } from '../../db/prepared.ts';
+import type { Flag, Reader } from '../../db/tables.ts';
+
+export type Source = 'person' | 'wake-up' | 'review' | 'webhook' | 'file' | 'teammate';
+
+/** Where a turn waits to be claimed. A consultation needs no slot: it runs on its chain's. */
+export type Lane = 'person' | 'unattended' | 'consultation';
+
+export interface Turn {
+  id: string;
+  chatId: string;
+  agentId: string;
+  messageId: string;
+  messageSeq: number;
+  /** Its place in the chat's order. */
+  position: number;
+  source: Source;
+  lane: Lane;
+  userId: string | null;
+  /** The zone of whoever it is for, where that is not the server's. */
+  timeZone: string | null;
+  idempotencyKey: string | null;
+  /** For a consultation: the turn that asked, and the one that began the chain. */
+  parentId: string | null;
+  rootId: string | null;
+
+  state: 'queued' | 'running' | 'waiting' | 'answered' | 'failed' | 'cancelled';
+  /** JSON of a `WaitingFor` that is particular to this turn. */
+  wait: string | null;
+  /** Set only on a chat's head, while it can be claimed. */
+  readyAt: number | null;
+  /** When a back-off or deferral ends. */
+  resumeAt: number | null;
+  /** When that began. */
+  restingSince: number | null;
+  /** It lets the rest of its chat pass, and will go last. */
+  isAside: Flag;
+  /** Its server died under it, and it has one attempt left. */
+  isSuspect: Flag;
+  /** Unattended, and answered with nothing to report. */
+  isQuiet: Flag;
+
+  /** Why its reply may not be whole. It goes wherever the reply does. */
+  caveat: string | null;
+  /** Those spent. */
+  attempts: number;
+  /** The number of the latest attempt, spent or not. Only that attempt may write. */
+  fence: number;
+  node: string | null;
+  leaseUntil: number | null;
+  partialText: string | null;
+  errorCode: string | null;
+  errorMessage: string | null;
+  harness: string | null;
+  model: string | null;
+  bookVersion: number | null;
+
+  /** Over all its attempts. A chain's first turn also counts the usage of its consultations. */
+  inputTokens: number | null;
+  outputTokens: number | null;
+  costUsd: number | null;
+
+  createdAt: number;
+  /** The first claim and the latest. */
+  startedAt: number | null;
+  claimedAt: number | null;
+  endedAt: number | null;
+}
+
+declare module '../../db/tables.ts' {
+  interface Tables {
+    turns: Turn;
+  }
+}
+
+export const WaitingFor = z.object({
+  kind: z.string().describe('chat, slot, back-off, outage, hold, paused, archived, budget or approval'),
+  message: z.string(),
+  until: z.iso.datetime().nullable(),
+});
+export type WaitingFor = z.infer<typeof WaitingFor>;
+
+export const TurnError = z.object({ code: z.string(), message: z.string() });
+export type TurnError = z.infer<typeof TurnError>;
+
+export const TurnView = z.object({
+  id: z.string(),
+  chatId: z.string(),
+  agentId: z.string(),
+  messageId: z.string(),
+  position: z.int().describe('Its place in the chat, which a retry moves last'),
+  source: z.string().describe('person, wake-up, review, webhook, file or teammate'),
+  state: z.string().describe('queued, running, waiting, answered, failed or cancelled'),
+  attempts: z.int().describe('Those spent'),
+  attempt: z.int().describe("The latest attempt's number, which its deltas carry"),
+  waitingFor: WaitingFor.nullable(),
+  error: TurnError.nullable(),
+  usage: z.object({ inputTokens: z.int(), outputTokens: z.int(), costUsd: z.number().nullable() }).nullable(),
+  harness: z.string().nullable(),
+  model: z.string().nullable(),
+  isQuiet: z.boolean(),
+  createdAt: z.iso.datetime(),
+  startedAt: z.iso.datetime().nullable(),
+  endedAt: z.iso.datetime().nullable(),
+});
+export type TurnView = z.infer<typeof TurnView>;
+
+export const TURN_VIEW_COLUMNS = [
+  'id',
+  'chatId',
+  'agentId',
+  'messageId',
+  'position',
+  'source',
+  'state',
+  'wait',
+  'readyAt',
+  'isQuiet',
+  'attempts',
+  'fence',
+  'errorCode',
+  'errorMessage',
+  'harness',
+  'model',
+  'inputTokens',
+  'outputTokens',
+  'costUsd',
+  'createdAt',
+  'startedAt',
+  'endedAt',
+] as const;
+type ViewedTurn = Pick<Turn, (typeof TURN_VIEW_COLUMNS)[number]>;
+
+/** What the row alone says. `Gate.explain` adds the holds and pauses of the moment. */
+export function viewOfTurn(turn: ViewedTurn): TurnView {
+  const { id, chatId, agentId, messageId, source, state, attempts, harness, model } = turn;
+  const { errorCode, errorMessage, inputTokens, outputTokens, costUsd } = turn;
+
+  return {
+    id,
+    chatId,
+    agentId,
+    messageId,
+    position: turn.position,
+    source,
+    state,
+    attempts,
+    attempt: turn.fence,
+    waitingFor: waitingForOf(turn),
+    error: errorCode === null ? null : { code: errorCode, message: errorMessage ?? '' },
+    usage: inputTokens === null ? null : { inputTokens, outputTokens: outputTokens ?? 0, costUsd },
+    harness,
+    model,
+    isQuiet: !!turn.isQuiet,
+    createdAt: isoTime(turn.createdAt),
+    startedAt: isoTime(turn.startedAt),
+    endedAt: isoTime(turn.endedAt),
+  };
+}
+
+/** The wait that was stored with the turn. One for its chat or for a slot never is. */
+export function waitOf({ wait }: Pick<Turn, 'wait'>): WaitingFor | null {
+  return JSON.parse(wait ?? 'null');
+}
+
+function waitingForOf({ wait, state, readyAt }: ViewedTurn): WaitingFor | null {
+  if (wait) return waitOf({ wait });
+  if (state !== 'queued') return null;
+
+  return readyAt === null
+    ? { kind: 'chat', message: 'Waiting for the earlier messages of this chat.', until: null }
+    : { kind: 'slot', message: 'Waiting for a free slot.', until: null };
+}
+
+const selectTurn = prepared((sql, { id }: { id: string }) =>
+  sql.selectFrom('turns').selectAll().where('id', '=', id),
+);
+
+export async function findTurn(reader: Reader, id: string): Promise<Turn | undefined> {
+  return (await selectTurn(reader, { id }))[0];
+}
+
+const update = prepared((sql, { id, ...changes }: Partial<Turn> & { id: string }) =>
+  sql.updateTable('turns').set(changes).where('id', '=', id),
+);
+
+/** Changes a locked turn and tells no one. Returns it as it then is. */
+export async function updateTurn(tx: Tx, turn: Turn, changes: Partial<Turn>): Promise<Turn> {
+  await update(tx, { ...changes, id: turn.id });
+  return { ...turn, ...changes };
+}
+
+/**
+ * The turn as it is now, and will stay for the rest of the transaction. The chat that began its chain is locked
+ * first: a cancel walks down a chain while usage goes up it, and the two would deadlock.
+ */
+export async function lockTurn(tx: Tx, id: string): Promise<Turn | undefined> {
+  await lockChat(tx, (sql) =>
+    sql
+      .selectFrom('turns as own')
+      .innerJoin('turns as root', (join) =>
+        join.on((eb) => eb('root.id', '=', eb.fn.coalesce('own.rootId', 'own.id'))),
+      )
+      .select('root.chatId')
+      .where('own.id', '=', id)
+      .$asScalar(),
+  );
+  const turn = await findTurn(tx, id);
+  if (!turn?.rootId || tx.dialect === 'sqlite') return turn;
+
+  await lockChat(tx, turn.chatId);
+  return findTurn(tx, id);
+}
+
+/** Whether this is a wake-up or a review that a person set off by hand. */
+export function isAskedFor({ userId, source }: Turn): boolean {
+  return userId !== null && (source === 'review' || source === 'wake-up');
+}

@@ -1,0 +1,49 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeConfined } from '../../base/confined-path.ts';
+import { Fault } from '../../base/errors.ts';
+import { packagePath } from '../../base/package.ts';
+import { parseBook } from '../../book/index.ts';
+import { type BookFile, BookFiles } from './book-files.ts';
+
+export interface Template {
+  id: string;
+  name: string;
+  summary: string;
+  source: string;
+}
+
+const folder = (): string => packagePath('templates/books');
+
+/** Each is a book whose first NOTE says what it is for. */
+export function listTemplates(): Template[] {
+  const files = readdirSync(folder()).filter((file) => file.endsWith('.book'));
+
+  return files.sort().map((file) => {
+    const source = readFileSync(join(folder(), file), 'utf8');
+    const { name, commitments } = parseBook(source);
+    const summary = commitments.find(({ keyword }) => keyword === 'NOTE')?.content ?? '';
+    return { id: file.replace(/\.book$/, ''), name: name ?? file, summary, source };
+  });
+}
+
+/** Writes the book at `path`. A template that reads documents also gets its folder, with a placeholder in it. */
+export async function createFromTemplate(
+  projectDir: string,
+  { id, source }: Template,
+  { name, slug, path }: { name: string; slug: string; path: string },
+): Promise<BookFile> {
+  const files = new BookFiles(projectDir);
+  if (existsSync(files.locate(path))) {
+    throw new Fault('conflict', 'name_taken', `${path} exists already. Choose another name.`);
+  }
+
+  const placeholder = join(folder(), `${id}.md`);
+  const agentsDir = join(projectDir, 'agents');
+  if (existsSync(placeholder) && !existsSync(join(agentsDir, `${slug}-documents`))) {
+    await writeConfined(agentsDir, `${slug}-documents/empty.md`, readFileSync(placeholder));
+  }
+
+  const body = source.slice(source.indexOf('\n')).replaceAll('{{slug}}', slug);
+  return files.save(path, name + body, null);
+}

@@ -1,0 +1,67 @@
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { Fault } from '../../base/errors.ts';
+import { agentFor } from '../../core/people/access.ts';
+import { validate } from '../../http/body.ts';
+import type { HttpDeps } from '../../core/core.ts';
+import { mapPage, PageOf, Paging, pageOf, readCursor } from '../../http/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+
+const VersionSummary = z.object({ version: z.int(), createdAt: z.iso.datetime() });
+export type VersionSummary = z.infer<typeof VersionSummary>;
+
+const VersionView = VersionSummary.extend({ source: z.string() });
+export type VersionView = z.infer<typeof VersionView>;
+
+const VersionNumber = z.coerce.number().pipe(z.int32());
+
+export function versionRoutes(deps: HttpDeps): Route[] {
+  const versions = deps.db.sql.selectFrom('bookVersions').select(['version', 'createdAt']);
+
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/agents/:agent/versions',
+      summary: "List the recorded versions of an agent's book, newest first",
+      access: 'admin',
+      query: Paging,
+      answer: PageOf(VersionSummary),
+      async handle({ user, params, query }) {
+        const agent = agentFor(deps, user, params.agent);
+        const [before = agent.version + 1] = readCursor(query) ?? [];
+        const rows = await versions
+          .where('agentId', '=', agent.id)
+          .where('version', '<', validate(VersionNumber, before, 'cursor'))
+          .orderBy('version', 'desc')
+          .limit(query.limit + 1)
+          .execute();
+
+        const page = pageOf(rows, query.limit, ({ version }) => [version, '']);
+        return mapPage(page, (row) => ({ ...row, createdAt: isoTime(row.createdAt) }));
+      },
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/agents/:agent/versions/:version',
+      summary: 'Read a version. To restore it, save its source',
+      access: 'admin',
+      answer: VersionView,
+      async handle({ user, params }) {
+        const agent = agentFor(deps, user, params.agent);
+        const row = await versions
+          .select('source')
+          .where('agentId', '=', agent.id)
+          .where('version', '=', validate(VersionNumber, params.version, 'version'))
+          .executeTakeFirst();
+
+        if (row) return { ...row, createdAt: isoTime(row.createdAt) };
+        throw new Fault(
+          'not-found',
+          'unknown_version',
+          `${agent.name} has versions 1 to ${agent.version}. Name one of them.`,
+        );
+      },
+    }),
+  ];
+}

@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { ActionView, ApprovalView, viewOfAction, viewOfApproval } from '../../core/approvals/approval.ts';
+import { decide } from '../../core/approvals/decide.ts';
+import { agentFor } from '../../core/people/access.ts';
+import type { HttpDeps } from '../../core/core.ts';
+import { mapPage, PageOf, Paging, pageOfAll, readPage } from '../../http/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+
+const GrantView = z.object({ id: z.string(), action: ActionView, createdAt: z.iso.datetime() });
+export type GrantView = z.infer<typeof GrantView>;
+
+export function approvalRoutes(deps: HttpDeps): Route[] {
+  const { db } = deps;
+
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/approvals',
+      summary: 'List the open requests for approval, oldest first',
+      access: 'admin',
+      query: Paging.extend({
+        turn: z.string().optional().describe('Only those of the chain that this turn began'),
+      }),
+      answer: PageOf(ApprovalView),
+      async handle({ query }) {
+        const rows = db.sql
+          .selectFrom('approvals')
+          .selectAll()
+          .where((eb) => eb.and({ state: 'open', rootId: query.turn }));
+        return mapPage(await readPage(rows, ['approvals', 'createdAt', 'asc'], query), viewOfApproval);
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/approvals/:id',
+      summary: 'Allow a request once, allow the same always for that agent, or deny it',
+      access: 'admin',
+      body: z.object({
+        decision: z.enum(['allow', 'always', 'deny']),
+        reason: z.string().max(2000).optional(),
+      }),
+      answer: ApprovalView,
+      handle: async ({ user, params, body }) =>
+        viewOfApproval(await db.write((tx) => decide(tx, params.id, { ...body, userId: user.id }))),
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/agents/:agent/grants',
+      summary: 'List what an agent was allowed always',
+      access: 'admin',
+      query: Paging,
+      answer: PageOf(GrantView),
+      async handle({ user, params, query }) {
+        const { id } = agentFor(deps, user, params.agent);
+        const grants = await db.sql
+          .selectFrom('grants')
+          .selectAll()
+          .where('agentId', '=', id)
+          .orderBy('createdAt')
+          .execute();
+
+        return mapPage(pageOfAll(grants, query), (grant) => ({
+          id: grant.fingerprint,
+          action: viewOfAction(grant.action),
+          createdAt: isoTime(grant.createdAt),
+        }));
+      },
+    }),
+
+    route({
+      method: 'DELETE',
+      path: '/api/v1/agents/:agent/grants/:id',
+      summary: 'Take a grant back',
+      access: 'admin',
+      async handle({ user, params }) {
+        const { id } = agentFor(deps, user, params.agent);
+        await db.write((tx) =>
+          tx.sql
+            .deleteFrom('grants')
+            .where('agentId', '=', id)
+            .where('fingerprint', '=', params.id)
+            .execute(),
+        );
+      },
+    }),
+  ];
+}

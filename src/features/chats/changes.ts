@@ -1,0 +1,95 @@
+import { agentsChanged } from '../../core/agents/agents.ts';
+import { diagnosticsChanged } from '../../core/agents/bookshelf.ts';
+import type { User } from '../../core/people/users.ts';
+import { Loop } from '../../base/loop.ts';
+import { deliveriesChanged } from '../../core/outbox/outbox.ts';
+import { type Chat, findChat } from '../../core/chats/chats.ts';
+import { reconnected, type Topic, topic } from '../../db/signals.ts';
+import { plansChanged } from '../plans/plan.ts';
+import { approvalsChanged } from '../../core/approvals/approval.ts';
+import { holdsChanged } from '../../core/accounts/holds.ts';
+import { settingsChanged } from '../../core/settings.ts';
+import { turnChanged } from '../../core/turns/transition.ts';
+import { maySeeAgent, maySeeChat } from '../../core/people/access.ts';
+import type { HttpDeps } from '../../core/core.ts';
+
+/** What a client may want to read again. */
+export type Subject = 'agents' | 'turns' | 'chats' | 'approvals' | 'plans' | 'server';
+
+/** A chat was renamed, read or deleted. */
+export const chatChanged = topic<Pick<Chat, 'agentId' | 'originAgentId' | 'ownerId'>>('chat');
+
+const FOR_ANYONE: [Topic, Subject][] = [
+  [holdsChanged, 'server'],
+  [settingsChanged, 'server'],
+];
+const FOR_ADMINS: [Topic, Subject][] = [
+  ...FOR_ANYONE,
+  [agentsChanged, 'agents'],
+  [diagnosticsChanged, 'agents'],
+  [approvalsChanged, 'approvals'],
+  [plansChanged, 'plans'],
+  [deliveriesChanged, 'server'],
+];
+
+/** Says what has changed of the things that a user may see. Returns the function that stops it. */
+export function watchChanges(
+  deps: HttpDeps,
+  user: User,
+  tell: (subjects: Subject[]) => void,
+): () => Promise<void> {
+  const { db } = deps;
+  const isAdmin = user.role === 'admin';
+  const changed = new Set<Subject>();
+
+  // A member's news must be looked into first.
+  const chatIds = new Set<string>();
+  const visibleAgents = (): string =>
+    deps.agents
+      .list()
+      .flatMap((agent) => (maySeeAgent(user, agent) ? [agent.id, agent.version, agent.isPaused] : []))
+      .join();
+  let seenAgents = isAdmin ? '' : visibleAgents();
+
+  const loop = new Loop('Telling of changes', deps, async () => {
+    await deps.gate.fresh();
+    for (const id of chatIds) {
+      chatIds.delete(id);
+      const chat = await findChat(db, id);
+      if (chat && maySeeChat(deps, user, chat)) changed.add('turns').add('chats');
+    }
+
+    if (changed.size > 0) tell([...changed]);
+    changed.clear();
+    return null;
+  });
+
+  const note = (...subjects: Subject[]): void => {
+    for (const subject of subjects) changed.add(subject);
+    loop.wake();
+  };
+
+  const noteMembersAgents = async (): Promise<void> => {
+    await deps.agents.mirror.fresh();
+    const earlier = seenAgents;
+    seenAgents = visibleAgents();
+    if (seenAgents !== earlier) note('agents');
+  };
+
+  const unsubscribers = [
+    ...(isAdmin ? FOR_ADMINS : FOR_ANYONE).map(([news, subject]) => db.subscribe(news, () => note(subject))),
+    ...(isAdmin ? [] : [db.subscribe(agentsChanged, noteMembersAgents)]),
+    db.subscribe(reconnected, () => note('agents', 'turns', 'chats', 'approvals', 'plans', 'server')),
+    db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),
+    db.subscribe(turnChanged, (turn) => {
+      if (isAdmin || !turn) return note('turns', 'chats');
+      chatIds.add(turn.chatId);
+      loop.wake();
+    }),
+  ];
+
+  return () => {
+    for (const unsubscribe of unsubscribers) unsubscribe();
+    return loop.stop();
+  };
+}

@@ -1,0 +1,162 @@
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { Fault } from '../../base/errors.ts';
+import { ToolCall, toolCallsOf } from '../../core/chats/tool-calls.ts';
+import { cancel, retry } from '../../core/turns/end.ts';
+import { onBehalfOf } from '../../core/turns/on-behalf.ts';
+import { TURN_VIEW_COLUMNS, type Turn, TurnError, TurnView, viewOfTurn } from '../../core/turns/turn.ts';
+import { agentFor, maySeeChat, turnFor } from '../../core/people/access.ts';
+import type { HttpDeps } from '../../core/core.ts';
+import { PageOf, Paging, pageOf, readCursor, readPage } from '../../http/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+
+export const TurnDetail = TurnView.extend({
+  partialText: z.string().nullable().describe('What an unanswered turn had said'),
+  toolCalls: z.array(ToolCall).describe('Those of an unanswered turn. Once there is a reply, they are on it'),
+}).meta({ id: 'Turn' });
+export type TurnDetail = z.infer<typeof TurnDetail>;
+
+const AttemptView = z.object({
+  number: z.int(),
+  outcome: z
+    .string()
+    .describe('Spent: answered, failed, cancelled, lost. Not spent: stopped, held, parked, afresh'),
+  harness: z.string().nullable(),
+  error: TurnError.nullable(),
+  startedAt: z.iso.datetime(),
+  endedAt: z.iso.datetime(),
+});
+export type AttemptView = z.infer<typeof AttemptView>;
+
+export function detailOf({ gate }: HttpDeps, turn: Turn, toolCalls: ToolCall[]): TurnDetail {
+  return {
+    ...gate.explain(viewOfTurn(turn)),
+    partialText: turn.partialText,
+    toolCalls: turn.state === 'answered' ? [] : toolCalls,
+  };
+}
+
+export function turnRoutes(deps: HttpDeps): Route[] {
+  const { db } = deps;
+
+  const describe = async (turn: Turn | undefined): Promise<TurnDetail> => {
+    if (!turn) throw new Fault('not-found', 'unknown_turn', 'The turn was deleted with its chat.');
+    return detailOf(deps, turn, (await toolCallsOf(db, [turn.id])).get(turn.id) ?? []);
+  };
+
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/turns',
+      summary: 'List turns, newest first',
+      access: 'member',
+      query: Paging.extend({
+        agent: z.string().optional(),
+        state: z
+          .enum(['open', 'answered', 'failed', 'cancelled'])
+          .optional()
+          .describe('open: queued, running or waiting'),
+      }),
+      answer: PageOf(TurnView),
+      async handle({ user, query }) {
+        const { state } = query;
+        const agentId = query.agent && agentFor(deps, user, query.agent).id;
+
+        // The few that are open, unanswered or a member's are found by their own indexes, not by a walk through all.
+        const open = db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
+        const owned = db.sql.selectFrom('chats').select('id').where('ownerId', '=', user.id);
+        const rows = db.sql
+          .selectFrom('turns')
+          .innerJoin('chats', 'chats.id', 'chatId')
+          .select([
+            ...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const),
+            'ownerId',
+            'originAgentId',
+          ])
+          .where((eb) => eb.and({ 'turns.agentId': agentId, state: state === 'open' ? undefined : state }))
+          .$if(state === 'open', (turns) => turns.where('turns.id', 'in', open))
+          .$if(state === 'failed' || state === 'cancelled', (turns) =>
+            turns.where('errorCode', 'is not', null),
+          )
+          .$if(user.role !== 'admin', (turns) => turns.where('chatId', 'in', owned));
+
+        const { items, next } = await readPage(rows, ['turns', 'createdAt', 'desc'], query);
+        return {
+          items: items
+            .filter((row) => maySeeChat(deps, user, row))
+            .map((turn) => deps.gate.explain(viewOfTurn(turn))),
+          next,
+        };
+      },
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/turns/:id',
+      summary: 'Read a turn',
+      access: 'member',
+      answer: TurnDetail,
+      handle: async ({ user, params }) => describe(await turnFor(deps, user, params.id)),
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/turns/:id/attempts',
+      summary: "List a turn's ended attempts",
+      access: 'member',
+      query: Paging,
+      answer: PageOf(AttemptView),
+      async handle({ user, params, query }) {
+        const { id } = await turnFor(deps, user, params.id);
+        const [after = 0] = readCursor(query) ?? [];
+        const rows = await db.sql
+          .selectFrom('attempts')
+          .selectAll()
+          .where('turnId', '=', id)
+          .where('number', '>', after)
+          .orderBy('number')
+          .limit(query.limit + 1)
+          .execute();
+
+        const views = rows.map(
+          ({ number, outcome, harness, errorCode, errorMessage, startedAt, endedAt }) => {
+            const error = errorCode === null ? null : { code: errorCode, message: errorMessage ?? '' };
+            return {
+              number,
+              outcome,
+              harness,
+              error,
+              startedAt: isoTime(startedAt),
+              endedAt: isoTime(endedAt),
+            };
+          },
+        );
+        return pageOf(views, query.limit, ({ number }) => [number, '']);
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/turns/:id/cancel',
+      summary: 'Cancel a turn and whatever it started. One that has ended stays as it is',
+      access: 'member',
+      answer: TurnDetail,
+      async handle({ user, params }) {
+        const { id } = await turnFor(deps, user, params.id);
+        return describe(await db.write((tx) => cancel(tx, id)));
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/turns/:id/retry',
+      summary: 'Queue a failed or cancelled turn again, last in its chat',
+      access: 'member',
+      answer: TurnDetail,
+      async handle({ user, params }) {
+        const { id } = await turnFor(deps, user, params.id);
+        return describe(await db.write((tx) => onBehalfOf(tx, user, () => retry(tx, id))));
+      },
+    }),
+  ];
+}

@@ -1,0 +1,122 @@
+import * as z from 'zod';
+import type { Agent } from '../../core/agents/agents.ts';
+import { paragraphs } from '../../base/text.ts';
+import type { KnowledgeSource } from '../../book/definition.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
+import { type Ability, type Attempt, defineTool, type Preparation, type Tool } from '../../core/runner/ability.ts';
+import { copyKnowledge, hasCopies } from './copies.ts';
+import type { Indexers } from './indexers.ts';
+import { divide, knowledgeInstructions, roomIn } from './instructions.ts';
+import { type Hit, search } from './search.ts';
+import { idOf, labelOf, type SourceStatus, statusesOf } from './source.ts';
+
+const HITS_PER_SEARCH = 6;
+/** In characters. */
+const PASSAGES_PER_MESSAGE = 6000;
+const MOST_GAPS_NAMED = 5;
+
+const searchInput = z.object({
+  query: z
+    .string()
+    .min(1)
+    .describe('Words that the passage is likely to hold, in the language of the sources.'),
+});
+
+/** Gives an agent its sources: in the instructions, in its workspace, by a tool, and with the message. */
+export class Knowledge implements Ability {
+  readonly #tool: Tool;
+  /** By agent: the revisions last copied into its workspace. */
+  readonly #copied = new Map<string, { revisions: string; done: Promise<void> }>();
+
+  constructor(private readonly deps: StoreDeps & { projectDir: string; indexers: Indexers }) {
+    this.#tool = defineTool({
+      name: 'knowledge_search',
+      description: 'Searches your knowledge by its words, and returns the best passages with their sources.',
+      input: searchInput,
+      run: async ({ query }, { agent }) => ({
+        passages: await search(deps.db, agent.definition.knowledge.map(idOf), query, HITS_PER_SEARCH),
+      }),
+      toText: ({ passages }) => paragraphs(...passages.map(cite)) || 'Nothing matches. Try other words.',
+    });
+  }
+
+  async instructions({ definition }: Agent): Promise<string> {
+    if (definition.knowledge.length === 0) return '';
+    return knowledgeInstructions(definition, await this.#statuses(definition.knowledge));
+  }
+
+  async prepare(attempt: Attempt): Promise<Preparation> {
+    const { agent } = attempt;
+    if (agent.definition.knowledge.length === 0) {
+      if (hasCopies(agent.workspace)) await this.#copy(agent, []);
+      return {};
+    }
+
+    const sources = await this.#statuses(agent.definition.knowledge);
+    await this.#copy(agent, sources);
+    return {
+      tools: [this.#tool],
+      context: paragraphs(await this.#passagesFor(attempt, sources), gapsIn(sources)),
+    };
+  }
+
+  async #statuses(sources: KnowledgeSource[]): Promise<SourceStatus[]> {
+    await this.deps.indexers.started(sources);
+    return statusesOf(this.deps.db, sources);
+  }
+
+  /** One after another, since an agent's chats share its workspace. A failure costs only this turn's copies. */
+  #copy(agent: Agent, sources: SourceStatus[]): Promise<void> {
+    const revisions = sources.map(({ id, revision }) => `${id} ${revision}`).join();
+    const last = this.#copied.get(agent.id);
+    if (last?.revisions === revisions && hasCopies(agent.workspace)) return last.done;
+
+    const done: Promise<void> = Promise.resolve(last?.done)
+      .then(() => copyKnowledge(this.deps, agent.workspace, sources))
+      .catch((error) => {
+        this.deps.log.warn(`The knowledge of ${agent.name} could not be copied to its workspace`, error);
+        if (this.#copied.get(agent.id)?.done === done) this.#copied.delete(agent.id);
+      });
+
+    this.#copied.set(agent.id, { revisions, done });
+    return done;
+  }
+
+  /** A bare model may be too small to use a tool well, or have none. */
+  async #passagesFor({ agent, target, text }: Attempt, sources: SourceStatus[]): Promise<string> {
+    if (target.name !== 'api') return '';
+
+    const { searched } = divide(agent.definition, sources);
+    const hits = await search(
+      this.deps.db,
+      searched.map(({ id }) => id),
+      text,
+      HITS_PER_SEARCH,
+    );
+
+    let room = roomIn(target.model.contextTokens, PASSAGES_PER_MESSAGE);
+    const passages = hits.map(cite).filter((passage, at) => {
+      room -= passage.length;
+      return room >= 0 || at === 0;
+    });
+    return passages.length > 0
+      ? paragraphs('Passages from your knowledge that may bear on the message:', ...passages)
+      : '';
+  }
+}
+
+function cite({ source, page, text }: Hit): string {
+  return `[Source: ${source}${page ? `, page ${page}` : ''}]\n${text.trim()}`;
+}
+
+/** So that the agent does not take a missing answer for a no. */
+function gapsIn(sources: SourceStatus[]): string {
+  return sources
+    .filter(({ state, indexedFiles }) => state === 'indexing' || indexedFiles === 0)
+    .slice(0, MOST_GAPS_NAMED)
+    .map(
+      ({ source, state }) =>
+        `Your source ${labelOf(source)} ${state === 'failed' ? 'cannot be read' : 'is still being indexed'}.`,
+    )
+    .join('\n');
+}

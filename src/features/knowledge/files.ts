@@ -1,0 +1,121 @@
+import type { Stats } from 'node:fs';
+import { readdir, readFile, realpath, stat } from 'node:fs/promises';
+import { basename, dirname, join, posix, resolve } from 'node:path';
+import { locate } from '../../core/agents/library/locate.ts';
+import { isInside } from '../../base/confined-path.ts';
+import { codeOf, Fault, messageOf } from '../../base/errors.ts';
+import { count } from '../../base/text.ts';
+import { tidy } from '../../book/tidy.ts';
+
+const MAX_FILES = 10_000;
+const MAX_FILE_MIB = 64;
+const MAX_SOURCE_MIB = 1024;
+const MIB = 2 ** 20;
+
+/** In a folder, what is plainly no document is passed over without a word. */
+const HIDDEN = /^(?:\.|~\$|node_modules$|__MACOSX$|Thumbs\.db$|desktop\.ini$)|~$/;
+const MEDIA = /\.(?:png|jpe?g|gif|webp|heic|bmp|tiff?|ico|svg|mp[34]|m4a|wav|ogg|mov|webm|woff2?|[ot]tf)$/i;
+
+export interface SourceFile {
+  /** The source's own name, and for a folder the path within it: `handbook/leave.md`. */
+  name: string;
+  /** Absolute. */
+  path: string;
+  size: number;
+  /** Changes when the file does. */
+  stamp: string;
+}
+
+/**
+ * The files of a local source, in the order of their names. Throws a `Fault` if there are none or too many.
+ * `onFolder` hears of each folder in which a change would change them, even if this fails.
+ */
+export async function listFiles(
+  projectDir: string,
+  source: string,
+  onFolder: (folder: string) => void = () => {},
+): Promise<SourceFile[]> {
+  const written = resolve(projectDir, source);
+  onFolder(nearestFolder(dirname(written)));
+
+  const found = locate(written);
+  if (!found) throw refusal("It does not exist. A path is read from the book's folder.");
+
+  try {
+    const root = await realpath(found);
+    const entry = await stat(root);
+    onFolder(dirname(root));
+    if (entry.isFile()) return [fileAt(root, basename(written), entry)];
+
+    const files: SourceFile[] = [];
+    await walk(root, basename(written), { root, files, onFolder });
+    return checked(files);
+  } catch (error) {
+    throw unreadable(error);
+  }
+}
+
+export async function readSourceFile({ path, size }: SourceFile): Promise<Buffer> {
+  if (size > MAX_FILE_MIB * MIB) {
+    throw refusal(`It is larger than the limit of ${MAX_FILE_MIB} MiB. Split it.`);
+  }
+
+  return readFile(path).catch((error) => Promise.reject(unreadable(error)));
+}
+
+interface Walk {
+  root: string;
+  files: SourceFile[];
+  onFolder(folder: string): void;
+}
+
+async function walk(folder: string, name: string, state: Walk): Promise<void> {
+  state.onFolder(folder);
+
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    if (HIDDEN.test(entry.name) || MEDIA.test(entry.name)) continue;
+
+    const path = join(folder, entry.name);
+    const inner = posix.join(name, tidy(entry.name));
+    if (entry.isDirectory()) await walk(path, inner, state);
+    else {
+      // The book names this folder, and nothing that a link in it may point to elsewhere.
+      const real = entry.isSymbolicLink() ? await realpath(path).catch(() => null) : path;
+      const file = real && isInside(state.root, real) ? await stat(real).catch(() => null) : null;
+      if (real && file?.isFile()) state.files.push(fileAt(real, inner, file));
+    }
+
+    if (state.files.length > MAX_FILES) {
+      throw refusal(`It holds more than the limit of ${count(MAX_FILES, 'file')}. Name a smaller folder.`);
+    }
+  }
+}
+
+function checked(files: SourceFile[]): SourceFile[] {
+  if (files.length === 0) throw refusal('The folder holds no documents.');
+  if (files.reduce((total, { size }) => total + size, 0) > MAX_SOURCE_MIB * MIB) {
+    throw refusal(`It holds more than the limit of ${MAX_SOURCE_MIB} MiB. Name a smaller folder.`);
+  }
+
+  const byName = new Map(files.map((file) => [file.name, file]));
+  return [...byName.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function fileAt(path: string, name: string, { size, mtimeMs, ctimeMs }: Stats): SourceFile {
+  return { name, path, size, stamp: `${size} ${mtimeMs} ${ctimeMs}` };
+}
+
+function nearestFolder(path: string): string {
+  return locate(path) ?? (dirname(path) === path ? path : nearestFolder(dirname(path)));
+}
+
+function unreadable(error: unknown): Fault {
+  if (error instanceof Fault) return error;
+  return refusal(
+    codeOf(error) === 'EACCES' ? "Permission is denied. Let the server's user read it." : messageOf(error),
+  );
+}
+
+function refusal(message: string): Fault {
+  return new Fault('invalid', 'unreadable_source', message);
+}

@@ -1,0 +1,76 @@
+import { FolderWatcher } from '../../core/agents/folder-watcher.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
+import { Loop } from '../../base/loop.ts';
+import type { KnowledgeSource } from '../../book/definition.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
+import { refresh } from './refresh.ts';
+import type { Slots } from './slots.ts';
+import { labelOf } from './source.ts';
+
+/** For changes that no watcher reports, as on a volume shared between machines. */
+const FILES_SWEEP_MS = 5 * MINUTE_MS;
+const BUSY_RETRY_MS = 5 * SECOND_MS;
+/** How long after a source appears a turn may wait for it. A small one is ready well before. */
+const GRACE_MS = 3 * SECOND_MS;
+
+/** Keeps one source's index fresh: files as they change, a URL at each start and daily. */
+export class Indexer {
+  /** Resolves after the first round, or soon in any case. */
+  readonly started: Promise<void>;
+
+  readonly #loop: Loop;
+  readonly #watcher: FolderWatcher;
+  #folders = new Set<string>();
+  #failures = 0;
+
+  constructor(
+    private readonly deps: StoreDeps & { projectDir: string },
+    private readonly source: KnowledgeSource,
+    slots: Slots,
+  ) {
+    this.#loop = new Loop(`Indexing ${labelOf(source)}`, deps, (signal) =>
+      slots.run(() => this.#round(signal)),
+    );
+    this.#watcher = new FolderWatcher(deps.log, this.#loop.wake);
+    this.#loop.wake();
+
+    // By the real clock, which bounds a real wait.
+    const graceOver = new Promise<void>((resolve) => setTimeout(resolve, GRACE_MS).unref());
+    this.started = Promise.race([this.#loop.settled(), graceOver]);
+  }
+
+  async stop(): Promise<void> {
+    await this.#loop.stop();
+    this.#watcher.stop();
+  }
+
+  async #round(signal: AbortSignal): Promise<number> {
+    signal.throwIfAborted();
+    const { db, log, projectDir } = this.deps;
+
+    const folders = new Set<string>();
+    const result = await refresh(db, this.source, {
+      projectDir,
+      signal,
+      onFolder: (folder) => folders.add(folder),
+    });
+    this.#watch(folders);
+
+    if (result.type === 'changed' && result.error) {
+      log.warn(`Knowledge ${labelOf(this.source)}: ${result.error}`);
+    }
+    this.#failures = result.isReachable ? 0 : this.#failures + 1;
+
+    if (result.type === 'busy-elsewhere') return BUSY_RETRY_MS;
+    if (this.source.kind === 'path') return FILES_SWEEP_MS;
+    return result.isReachable ? DAY_MS : Math.min(MINUTE_MS * 2 ** (this.#failures - 1), HOUR_MS);
+  }
+
+  #watch(folders: Set<string>): void {
+    // What changed in a folder between its reading and its watching takes one more round to see.
+    if ([...folders].some((folder) => !this.#folders.has(folder))) this.#loop.wake();
+
+    this.#folders = folders;
+    this.#watcher.watch(folders);
+  }
+}

@@ -1,0 +1,92 @@
+import type { Agent, Agents } from '../../core/agents/agents.ts';
+import { Loop } from '../../base/loop.ts';
+import type { KnowledgeSource } from '../../book/definition.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
+import { documentsOf, removeDocuments } from './documents.ts';
+import { Indexer } from './indexer.ts';
+import { Lease } from './lease.ts';
+import { Slots } from './slots.ts';
+import { idOf, NOT_YET_INDEXED } from './source.ts';
+
+/** One indexer for each source that some agent names. */
+export class Indexers {
+  readonly #running = new Map<string, Indexer>();
+  #retired: Promise<unknown> = Promise.resolve();
+  /** Apart, so that slow sites hold up no files. */
+  readonly #slots = { path: new Slots(3), url: new Slots(6) };
+  readonly #cleaner: Loop;
+  #isStopped = false;
+
+  constructor(private readonly deps: StoreDeps & { agents: Agents; projectDir: string }) {
+    this.#cleaner = new Loop('Removing unused knowledge', deps, async (signal) => {
+      await this.#retired;
+      await this.#removeUnused(signal);
+      return null;
+    });
+  }
+
+  /** Indexes the sources of every agent, now and as the books change. */
+  followAgents(): void {
+    this.deps.agents.mirror.onChange(() => this.#follow());
+    this.#follow();
+  }
+
+  /** Gives sources that have only just appeared a moment, so that an agent's first answer has them. */
+  async started(sources: KnowledgeSource[]): Promise<void> {
+    await Promise.all(sources.map((source) => this.#indexerOf(source)?.started));
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    const indexers = [...this.#running.values()];
+    await Promise.all([this.#cleaner.stop(), this.#retired, ...indexers.map((indexer) => indexer.stop())]);
+  }
+
+  #indexerOf(source: KnowledgeSource): Indexer | undefined {
+    const id = idOf(source);
+    if (!this.#running.has(id) && !this.#isStopped) {
+      this.#running.set(id, new Indexer(this.deps, source, this.#slots[source.kind]));
+    }
+    return this.#running.get(id);
+  }
+
+  #follow(): void {
+    const wanted = sourcesOf(this.deps.agents.list());
+    for (const source of wanted.values()) this.#indexerOf(source);
+
+    for (const [id, indexer] of this.#running) {
+      if (wanted.has(id)) continue;
+      this.#running.delete(id);
+      this.#retired = Promise.all([this.#retired, indexer.stop()]).then(() => {});
+    }
+    this.#cleaner.wake();
+  }
+
+  async #removeUnused(signal: AbortSignal): Promise<void> {
+    const { db, agents } = this.deps;
+    const stored = await db.sql.selectFrom('knowledgeSources').select('id').execute();
+    // An archived agent keeps its index: its file may be away only for a checkout.
+    const named = (): Map<string, unknown> => sourcesOf(agents.mirror.value.byId.values());
+    const used = named();
+
+    for (const { id } of stored) {
+      if (used.has(id) || named().has(id)) continue;
+
+      const lease = await Lease.take(db, id, signal);
+      if (!lease) continue;
+
+      // Should the source be named again meanwhile, its indexer takes over and finds it unfinished.
+      await lease.write((tx) => lease.update(tx, NOT_YET_INDEXED));
+      await removeDocuments(
+        lease.write,
+        (await documentsOf(db, id)).map((document) => document.id),
+      );
+      await lease.write(({ sql }) => sql.deleteFrom('knowledgeSources').where('id', '=', id).execute());
+    }
+  }
+}
+
+function sourcesOf(agents: Iterable<Agent>): Map<string, KnowledgeSource> {
+  const sources = [...agents].flatMap(({ definition }) => definition.knowledge);
+  return new Map(sources.map((source) => [idOf(source), source]));
+}

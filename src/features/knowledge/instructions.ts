@@ -1,0 +1,60 @@
+import { posix } from 'node:path';
+import { paragraphs } from '../../base/text.ts';
+import type { Definition, KnowledgeSource } from '../../book/definition.ts';
+import { labelOf } from './source.ts';
+
+/** In characters: the most that one source, and all together, may add to the instructions. */
+export const SMALL_SOURCE = 8000;
+const SMALL_IN_ALL = 16_000;
+const MOST_SOURCES_NAMED = 30;
+
+interface Known {
+  source: KnowledgeSource;
+  smallText: string | null;
+}
+
+/** A source as the instructions would hold it, or `null` if it is empty or too large for them. */
+export function smallTextOf(documents: { name: string; text: string }[]): string | null {
+  const whole = paragraphs(...documents.map(({ name, text }) => text && `## Document: ${name}\n\n${text}`));
+  return whole && whole.length <= SMALL_SOURCE ? whole : null;
+}
+
+/** The sources that go into the instructions whole, in the book's order while there is room, and the rest. */
+export function divide<T extends Known>({ model }: Definition, sources: T[]): { told: T[]; searched: T[] } {
+  let room = roomIn(model.contextTokens, SMALL_IN_ALL);
+  const told: T[] = [];
+  const searched: T[] = [];
+
+  for (const known of sources) {
+    const length = known.smallText?.length ?? Number.POSITIVE_INFINITY;
+    (length <= room ? told : searched).push(known);
+    if (length <= room) room -= length;
+  }
+  return { told, searched };
+}
+
+/** Up to `most` characters, but no more than about an eighth of a small model's context. */
+export function roomIn(contextTokens: number | null, most: number): number {
+  return Math.min(most, (contextTokens ?? Number.POSITIVE_INFINITY) / 2);
+}
+
+/** What an agent's sources add to its instructions. */
+export function knowledgeInstructions(definition: Definition, sources: Known[]): string {
+  const { told, searched } = divide(definition, sources);
+
+  const names = searched.map(({ source }) =>
+    source.kind === 'path' ? posix.basename(source.path) : labelOf(source),
+  );
+  const others = names.splice(MOST_SOURCES_NAMED).length;
+  const list = [...names, ...(others ? [`${others} more`] : [])].map((name) => `- ${name}`).join('\n');
+
+  const how = definition.model.hasTools
+    ? 'Before you answer what these sources may cover, search them with the knowledge_search tool, or read their ' +
+      'copies in the knowledge/ folder of your workspace.'
+    : 'Passages from these sources come with each message that they may bear on.';
+
+  return paragraphs(
+    ...told.map(({ smallText }) => smallText),
+    list && `## Further knowledge\n\n${how} Say which source you used.\n\n${list}`,
+  );
+}

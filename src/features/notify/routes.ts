@@ -1,0 +1,116 @@
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { Fault } from '../../base/errors.ts';
+import { newId } from '../../base/id.ts';
+import { mapPage, PageOf, Paging, readPage } from '../../http/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+import { describeAddress } from './address.ts';
+import { type Delivery, type Notification, type Recipient, remove, revive } from '../../core/outbox/outbox.ts';
+import { type SendDeps, send } from './send.ts';
+import { recipientsOf } from './triggers.ts';
+
+const DeliveryView = z
+  .object({
+    id: z.string(),
+    agentId: z.string(),
+    address: z.string().describe('Its variable, or its host alone'),
+    type: z.string().describe('report, failure, hold, approval or budget'),
+    title: z.string(),
+    chatId: z.string().nullable(),
+    attempts: z.int(),
+    error: z.string(),
+    nextAt: z.iso.datetime().nullable().describe('None once it was given up'),
+    createdAt: z.iso.datetime(),
+  })
+  .meta({ id: 'Delivery' });
+export type DeliveryView = z.infer<typeof DeliveryView>;
+
+const Trial = z.object({
+  agent: z.string(),
+  address: z.string(),
+  ok: z.boolean(),
+  error: z.string().nullable(),
+});
+
+const TRIAL: Notification = {
+  type: 'trial',
+  title: 'A trial from Retinue',
+  text: 'Notifications reach this address.',
+  chatId: null,
+  turnId: null,
+};
+
+export function notifyRoutes(deps: SendDeps): Route[] {
+  const { db, agents } = deps;
+
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/notifications/failing',
+      summary: 'List the notifications that could not be delivered so far, newest first',
+      access: 'admin',
+      query: Paging,
+      answer: PageOf(DeliveryView),
+      async handle({ query }) {
+        const rows = db.sql.selectFrom('deliveries').selectAll().where('error', 'is not', null);
+        return mapPage(await readPage(rows, ['deliveries', 'createdAt', 'desc'], query), viewOfDelivery);
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/notifications/:id/retry',
+      summary: 'Try a notification again now',
+      access: 'admin',
+      handle: async ({ params }) => requireFound(await db.write((tx) => revive(tx, params.id))),
+    }),
+
+    route({
+      method: 'DELETE',
+      path: '/api/v1/notifications/:id',
+      summary: 'Drop a notification',
+      access: 'admin',
+      handle: async ({ params }) => requireFound(await db.write((tx) => remove(tx, params.id))),
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/notifications/trial',
+      summary: 'Send a trial to each NOTIFY address, once',
+      access: 'admin',
+      answer: z.object({ items: z.array(Trial) }),
+      handle: async () => ({
+        items: await Promise.all(recipientsOf(deps, agents.list()).map((it) => sendTrial(deps, it))),
+      }),
+    }),
+  ];
+}
+
+async function sendTrial(deps: SendDeps, recipient: Recipient): Promise<z.infer<typeof Trial>> {
+  const refusal = await send(deps, {
+    ...recipient,
+    id: newId(),
+    createdAt: deps.db.now(),
+    notification: TRIAL,
+  });
+  const agent = deps.agents.require(recipient.agentId).slug;
+  return { agent, address: describeAddress(recipient.address), ok: !refusal, error: refusal?.error ?? null };
+}
+
+function viewOfDelivery(delivery: Delivery): DeliveryView {
+  const { id, agentId, attempts } = delivery;
+  const { type, title, chatId }: Notification = JSON.parse(delivery.notification);
+  const times = { nextAt: isoTime(delivery.nextAt), createdAt: isoTime(delivery.createdAt) };
+
+  const address = describeAddress(delivery.address);
+  return { id, agentId, address, type, title, chatId, attempts, error: delivery.error ?? '', ...times };
+}
+
+function requireFound(isFound: boolean): void {
+  if (isFound) return;
+  throw new Fault(
+    'not-found',
+    'unknown_notification',
+    'There is no such notification. It has arrived, or was dropped.',
+  );
+}

@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { balancesWithWarnings } from './warnings.ts';
+import type { HttpDeps } from '../../core/core.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+
+const BudgetView = z
+  .object({
+    amount: z.number(),
+    unit: z.string().describe('turns, tokens or dollars'),
+    period: z.string().describe('day, week or month'),
+    spent: z.number().nullable().describe('By unattended turns. Null if the harness reported none of it'),
+    resetsAt: z.iso.datetime(),
+    isDefault: z.boolean().describe("The server's cap, and no line of the book"),
+    warning: z.string().nullable(),
+  })
+  .meta({ id: 'Budget' });
+export type BudgetView = z.infer<typeof BudgetView>;
+
+export function budgetRoutes(deps: HttpDeps): Route[] {
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/agents/:agent/budgets',
+      summary: "List an agent's budgets, and what is spent of each",
+      access: 'admin',
+      query: Paging,
+      answer: PageOf(BudgetView),
+      async handle({ params, query }) {
+        const balances = await balancesWithWarnings(deps, deps.agents.require(params.agent));
+        return mapPage(pageOfAll(balances, query), ({ turns: _, resetsAt, ...balance }) => ({
+          ...balance,
+          resetsAt: isoTime(resetsAt),
+        }));
+      },
+    }),
+  ];
+}

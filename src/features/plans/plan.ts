@@ -1,0 +1,143 @@
+import { randomBytes } from 'node:crypto';
+import type { StoredAgent } from '../../core/agents/agents.ts';
+import { Fault } from '../../base/errors.ts';
+import { quote } from '../../book/mistake.ts';
+import type { Schedule } from '../../book/schedule/schedule.ts';
+import { type Chat, goalChatOf, lockChat } from '../../core/chats/chats.ts';
+import type { Tx } from '../../db/database.ts';
+import { prepared } from '../../db/prepared.ts';
+import { topic } from '../../db/signals.ts';
+import type { Reader } from '../../db/tables.ts';
+import type { Attempt } from '../../core/runner/ability.ts';
+import { turnReady } from '../../core/turns/transition.ts';
+
+export interface Plan extends Schedule {
+  id: string;
+  agentId: string;
+  message: string;
+  origin: 'book' | 'agent' | 'person';
+  /** The turn that set it. */
+  originTurnId: string | null;
+  /** For a book's plan: its `SCHEDULE` line as written, and JSON of its `WHEN`. */
+  line: string | null;
+  gate: string | null;
+
+  state: 'active' | 'paused' | 'ended' | 'cancelled';
+  /** The next slot. A plan that has one is *live*: active or paused. */
+  dueAt: number | null;
+  /** When the scheduler should next look: at `dueAt`, or later while the slot is deferred or its gate runs. */
+  checkAt: number | null;
+  /** Why its single slot is overdue. */
+  deferral: string | null;
+  /** For a plan whose `SCHEDULE` has left the book: the `state` and `dueAt` that it gets back with the line. */
+  shelvedState: Plan['state'] | null;
+  shelvedDueAt: number | null;
+
+  runCount: number;
+  slotCount: number;
+  lastTurnId: string | null;
+  createdAt: number;
+  updatedAt: number;
+}
+
+declare module '../../db/tables.ts' {
+  interface Tables {
+    plans: Plan;
+  }
+}
+
+export const plansChanged = topic('plans');
+
+/** Who changes an agent's plans: a person, or with a `turnId`, the agent itself. */
+export interface Author {
+  agent: StoredAgent;
+  /** For a plan that names none. */
+  timeZone: string;
+  turnId: string | null;
+}
+
+export function authorOf({ agent, timeZone, turn }: Attempt): Author {
+  return { agent, timeZone, turnId: turn.id };
+}
+
+/** Whatever changes an agent's plans takes this first. It is the goal chat's lock, which a wake-up needs anyway. */
+export async function lockPlans(tx: Tx, agentId: string): Promise<Chat> {
+  const chat = await goalChatOf(tx, agentId);
+  await lockChat(tx, chat.id);
+
+  // A claim passes over a locked chat, and must look again afterwards.
+  if (tx.dialect === 'postgres') tx.publish(turnReady, undefined);
+  return chat;
+}
+
+export function findPlan({ sql }: Reader, id: string): Promise<Plan | undefined> {
+  return sql.selectFrom('plans').selectAll().where('id', '=', id).executeTakeFirst();
+}
+
+/** With `agentId`, another agent's plan is treated as one that does not exist. */
+export async function requirePlan(reader: Reader, id: string, agentId?: string): Promise<Plan> {
+  const plan = await findPlan(reader, id);
+  if (plan && plan.agentId === (agentId ?? plan.agentId)) return plan;
+  throw new Fault(
+    'not-found',
+    'unknown_plan',
+    `There is no plan ${quote(id)}. List the plans to see their ids.`,
+  );
+}
+
+export function livePlans(reader: Reader, agentId: string): Promise<Plan[]> {
+  return selectLive(reader, { agentId });
+}
+
+const selectLive = prepared((sql, { agentId }: { agentId: string }) =>
+  sql
+    .selectFrom('plans')
+    .selectAll()
+    .where('agentId', '=', agentId)
+    .where('dueAt', 'is not', null)
+    .orderBy('createdAt')
+    .orderBy('id'),
+);
+
+/** The changes that make `dueAt` the next slot. With none the plan ends, and a paused one stays paused. */
+export function nextDue(
+  { state }: Pick<Plan, 'state'>,
+  dueAt: number | null,
+): Pick<Plan, 'state' | 'dueAt' | 'checkAt' | 'deferral'> {
+  if (dueAt === null) return { state: 'ended', dueAt, checkAt: null, deferral: null };
+  if (state === 'paused') return { state, dueAt, checkAt: null, deferral: null };
+  return { state: 'active', dueAt, checkAt: dueAt, deferral: null };
+}
+
+type NewPlan = Schedule &
+  Pick<Plan, 'agentId' | 'message' | 'origin' | 'dueAt'> &
+  Partial<Pick<Plan, 'originTurnId' | 'line' | 'gate'>>;
+
+export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
+  const plan: Plan = {
+    // Short, since people type it and models copy it.
+    id: randomBytes(6).toString('hex'),
+    originTurnId: null,
+    line: null,
+    gate: null,
+    shelvedState: null,
+    shelvedDueAt: null,
+    runCount: 0,
+    slotCount: 0,
+    lastTurnId: null,
+    createdAt: tx.now,
+    updatedAt: tx.now,
+    ...fields,
+    ...nextDue({ state: 'active' }, fields.dueAt),
+  };
+  await tx.sql.insertInto('plans').values(plan).execute();
+  tx.publish(plansChanged, undefined);
+  return plan;
+}
+
+export async function changePlan(tx: Tx, plan: Plan, changes: Partial<Plan>): Promise<Plan> {
+  const stamped = { ...changes, updatedAt: tx.now };
+  await tx.sql.updateTable('plans').set(stamped).where('id', '=', plan.id).execute();
+  tx.publish(plansChanged, undefined);
+  return { ...plan, ...stamped };
+}

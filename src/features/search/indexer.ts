@@ -1,0 +1,130 @@
+import { type Generated, sql } from 'kysely';
+import { Loop } from '../../base/loop.ts';
+import { type Chat, findChat } from '../../core/chats/chats.ts';
+import type { Tx } from '../../db/database.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
+import { wordsOf } from '../../base/terms.ts';
+
+declare module '../../db/tables.ts' {
+  interface Tables {
+    /** One for each indexed message or title. Its words are beside it, in the database's own form. */
+    searchEntries: { id: Generated<number>; chatId: string; seq: number };
+    /** The event up to which a chat's messages are indexed. */
+    searchProgress: { chatId: string; eventId: number };
+  }
+}
+
+/** Messages count from 1. */
+const TITLE_SEQ = 0;
+/** Of each message. Its words then always fit in a `tsvector`. */
+export const INDEXED_CHARS = 100_000;
+
+const CHATS_PER_ROUND = 1000;
+const MESSAGES_PER_READ = 50;
+/** Bounds how long a turn's write can wait behind one of the index. An entry costs as much as some text does. */
+const CHARS_PER_WRITE = 200_000;
+const CHARS_PER_ENTRY = 500;
+
+/** Brings the index up to date. Only a search wakes it, so neither a turn nor an idle server pays for it. */
+export function searchIndexer(deps: StoreDeps): Loop {
+  const { db } = deps;
+
+  const loop = new Loop('Indexing messages', deps, async (signal) => {
+    const stale = await db.sql
+      .selectFrom('chats')
+      .leftJoin('searchProgress', 'chatId', 'id')
+      .select('id')
+      .where((eb) => eb('lastEventId', '>', eb.fn.coalesce('eventId', sql.lit(0))))
+      .orderBy('updatedAt')
+      .limit(CHATS_PER_ROUND)
+      .execute();
+    if (stale.length === CHATS_PER_ROUND) loop.wake();
+
+    while (stale.length > 0 && !signal.aborted) stale.splice(0, await db.write((tx) => indexSome(tx, stale)));
+    return null;
+  });
+  return loop;
+}
+
+/** For a chat whose title has changed. */
+export async function reindexTitle(tx: Tx, chatId: string, title: string): Promise<void> {
+  await tx.lock('search');
+  await tx.sql
+    .deleteFrom('searchEntries')
+    .where('chatId', '=', chatId)
+    .where('seq', '=', TITLE_SEQ)
+    .execute();
+  if ((await progressOf(tx, chatId)) > 0) await addEntries(tx, chatId, [{ seq: TITLE_SEQ, text: title }]);
+}
+
+/** Returns how many of the chats it finished. */
+async function indexSome(tx: Tx, chats: { id: string }[]): Promise<number> {
+  await tx.lock('search');
+
+  let room = CHARS_PER_WRITE;
+  for (const [index, { id }] of chats.entries()) {
+    const chat = await findChat(tx, id);
+    if (!chat) continue;
+
+    let eventId = await progressOf(tx, chat.id);
+    if (eventId === 0 && chat.title) await addEntries(tx, chat.id, [{ seq: TITLE_SEQ, text: chat.title }]);
+
+    while (eventId < chat.lastEventId && room > 0) {
+      const messages = await messagesAfter(tx, chat, eventId);
+      await addEntries(tx, chat.id, messages);
+      room -= messages.reduce((cost, { text }) => cost + CHARS_PER_ENTRY + text.length, 0);
+      eventId = messages[MESSAGES_PER_READ - 1]?.seq ?? chat.lastEventId;
+    }
+
+    await tx.sql
+      .insertInto('searchProgress')
+      .values({ chatId: chat.id, eventId })
+      .onConflict((conflict) => conflict.column('chatId').doUpdateSet({ eventId }))
+      .execute();
+    if (room <= 0) return eventId < chat.lastEventId ? index : index + 1;
+  }
+  return chats.length;
+}
+
+async function progressOf(tx: Tx, chatId: string): Promise<number> {
+  const row = await tx.sql
+    .selectFrom('searchProgress')
+    .select('eventId')
+    .where('chatId', '=', chatId)
+    .executeTakeFirst();
+  return row?.eventId ?? 0;
+}
+
+function messagesAfter(tx: Tx, chat: Chat, eventId: number): Promise<{ seq: number; text: string }[]> {
+  return tx.sql
+    .selectFrom('messages')
+    .select(['seq', sql<string>`substr(text, 1, ${sql.lit(INDEXED_CHARS)})`.as('text')])
+    .where('chatId', '=', chat.id)
+    .where('seq', '>', eventId)
+    .where('seq', '<=', chat.lastEventId)
+    .orderBy('seq')
+    .limit(MESSAGES_PER_READ)
+    .execute();
+}
+
+async function addEntries(tx: Tx, chatId: string, texts: { seq: number; text: string }[]): Promise<void> {
+  if (texts.length === 0) return;
+  const entries = texts.map(({ seq, text }) => [seq, [...new Set(wordsOf(text))].join(' ')] as const);
+
+  if (tx.dialect === 'postgres') {
+    const rows = entries.map(
+      ([seq, words]) => sql`(${chatId}, ${seq}, array_to_tsvector(string_to_array(${words}, ' ')))`,
+    );
+    await sql`insert into "searchEntries" ("chatId", seq, words) values ${sql.join(rows)}`.execute(tx.sql);
+    return;
+  }
+
+  // In one statement, since FTS5 starts a new segment with each.
+  const given = sql`json_each(${JSON.stringify(entries)})`;
+  await sql`insert into "searchEntries" ("chatId", seq) select ${chatId}, value ->> 0 from ${given}`.execute(
+    tx.sql,
+  );
+  await sql`insert into "searchWords" (rowid, words)
+    select entry.id, value ->> 1 from ${given} cross join "searchEntries" as entry
+    where "chatId" = ${chatId} and seq = value ->> 0`.execute(tx.sql);
+}

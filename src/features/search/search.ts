@@ -1,0 +1,85 @@
+import { sql } from 'kysely';
+import { clip } from '../../base/text.ts';
+import type { Chat } from '../../core/chats/chats.ts';
+import type { Reader } from '../../db/tables.ts';
+import { wordsOf } from '../../base/terms.ts';
+import { INDEXED_CHARS } from './indexer.ts';
+
+const MAX_WORDS = 16;
+const CHARS_BEFORE = 40;
+const CHARS_AFTER = 160;
+
+interface Search {
+  text: string;
+  /** Only this user's chats. */
+  ownerId: string | undefined;
+  /** The entry at which the page before ended. */
+  before: number | undefined;
+  limit: number;
+}
+
+interface Excerpt {
+  before: string;
+  match: string;
+  after: string;
+}
+
+interface Hit {
+  entryId: number;
+  chat: Chat;
+  seq: number;
+  /** `null` if it is the title that matches. */
+  messageId: string | null;
+  excerpt: Excerpt;
+}
+
+/** Finds what holds every word, the last of which may be unfinished. The most recently indexed come first. */
+export async function search(db: Reader, { text, ownerId, before, limit }: Search): Promise<Hit[]> {
+  const words = wordsOf(text).slice(0, MAX_WORDS);
+  if (words.length === 0) return [];
+
+  // A word is letters and digits alone, so it means nothing in either query language.
+  const matching =
+    db.dialect === 'sqlite'
+      ? sql`(select rowid as "entryId" from "searchWords" where "searchWords" match ${`"${words.join('" "')}"*`})`
+      : sql`(select id as "entryId" from "searchEntries" where words @@ ${`'${words.join("' & '")}':*`}::tsquery)`;
+
+  const rows = await db.sql
+    .selectFrom(matching.$castTo<{ entryId: number }>().as('matching'))
+    .innerJoin('searchEntries as entry', 'entry.id', 'entryId')
+    .innerJoin('chats', 'chats.id', 'entry.chatId')
+    .leftJoin('messages', (on) =>
+      on.onRef('messages.chatId', '=', 'chats.id').onRef('messages.seq', '=', 'entry.seq'),
+    )
+    .selectAll('chats')
+    .select(['entryId', 'entry.seq', 'messages.id as messageId'])
+    .select(sql<string>`substr(coalesce(text, title), 1, ${sql.lit(INDEXED_CHARS)})`.as('found'))
+    .where((eb) => eb.and({ ownerId }))
+    .where('entryId', '<', before ?? Number.MAX_SAFE_INTEGER)
+    .orderBy('entryId', 'desc')
+    .limit(limit)
+    .execute();
+
+  return rows.map(({ entryId, seq, messageId, found, ...chat }) => ({
+    entryId,
+    chat,
+    seq,
+    messageId,
+    excerpt: excerptOf(found, words),
+  }));
+}
+
+/** Around the first place where the longest word occurs. */
+function excerptOf(text: string, words: string[]): Excerpt {
+  const [sought = ''] = words.toSorted((a, b) => b.length - a.length);
+  const flat = text.replace(/\s+/g, ' ').trim();
+
+  for (const { 0: match, index } of flat.matchAll(/[\p{L}\p{N}\p{M}]{1,40}/gu)) {
+    if (!wordsOf(match).some((word) => word.startsWith(sought))) continue;
+
+    const lead = flat.slice(Math.max(0, index - CHARS_BEFORE), index);
+    const before = index > CHARS_BEFORE ? `…${lead.replace(/^\S* |^\p{Surrogate}/u, '')}` : lead;
+    return { before, match, after: clip(flat.slice(index + match.length), CHARS_AFTER) };
+  }
+  return { before: '', match: '', after: clip(flat, CHARS_AFTER) };
+}

@@ -1,0 +1,26 @@
+import { OutageView, outagesOf, postponedTurns, tryNow } from '../../core/accounts/outages.ts';
+import type { HttpDeps } from '../../core/core.ts';
+import { PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+
+export function outageRoutes({ db }: Pick<HttpDeps, 'db'>): Route[] {
+  return [
+    route({
+      method: 'GET',
+      path: '/api/v1/outages',
+      summary: 'List the models that unattended turns are waiting for',
+      access: 'admin',
+      query: Paging,
+      answer: PageOf(OutageView),
+      handle: async ({ query }) => pageOfAll(await outagesOf(db), query),
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/outages/retry',
+      summary: 'Try every turn that waits for its model now',
+      access: 'admin',
+      handle: async () => tryNow(db, await postponedTurns(db)),
+    }),
+  ];
+}

@@ -1,0 +1,39 @@
+import type { Agents } from '../../core/agents/agents.ts';
+import type { Database } from '../../db/database.ts';
+import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
+import type { Gate } from '../../core/accounts/gate.ts';
+import type { Holds } from '../../core/accounts/holds.ts';
+
+export interface AvailabilityDeps {
+  db: Database;
+  agents: Agents;
+  gate: Gate;
+  holds: Holds;
+  harnesses: Harnesses;
+}
+
+interface Obstacle {
+  reason: string;
+  /** It stops this node alone, and there may be others. */
+  isLocal: boolean;
+}
+
+/** Why a teammate cannot answer now. A caller holds a slot, so it never waits for such a thing to pass. */
+export function obstacleOf(deps: AvailabilityDeps, agentId: string): Obstacle | undefined {
+  const blocker = deps.gate.blockerOf(agentId);
+
+  // The search for a harness ends soon, with one or with a hold.
+  if (!blocker || blocker.kind === 'slot') return undefined;
+  if (blocker.kind === 'archived') return { reason: 'Its book was removed.', isLocal: false };
+
+  const isLocal =
+    blocker.kind === 'hold' && deps.db.dialect === 'postgres' && !isHeldEverywhere(deps, agentId);
+  return { reason: blocker.message, isLocal };
+}
+
+function isHeldEverywhere({ agents, holds, harnesses }: AvailabilityDeps, agentId: string): boolean {
+  const accounts = harnesses.lineupOf(agents.require(agentId).definition).map(accountOf);
+  const shared = holds.active().filter(({ node }) => node === '');
+
+  return accounts.length > 0 && accounts.every((account) => shared.some((hold) => hold.account === account));
+}

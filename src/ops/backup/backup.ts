@@ -1,0 +1,101 @@
+import { constants, existsSync, realpathSync, rmSync } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, readdir, readlink, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { create } from 'tar';
+import { isInside } from '../../base/confined-path.ts';
+import { codeOf, Fault, messageOf } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
+import { packageVersion } from '../../base/package.ts';
+import type { Config } from '../../server/config.ts';
+import { checkDatabaseChoice } from '../../server/shared-folder.ts';
+import { BACKUP_FORMAT, foldersOf, MANIFEST, type Manifest, SNAPSHOT } from './layout.ts';
+import { takeSnapshot } from './snapshot.ts';
+
+/** It is not UTF-8, or has a `..` between backslashes, which tar takes for a way out of the folder. */
+const UNRESTORABLE_NAME = /\uFFFD|(^|\\)\.\.(\\|$)/;
+
+/** Writes the database, the books and the workspaces into one file, which appears only once it is whole. */
+export async function backUp(config: Config, file: string, log: Logger): Promise<void> {
+  checkDatabaseChoice(config);
+  if (existsSync(file)) {
+    throw new Fault('conflict', 'file_exists', `${file} exists already. Name a new file.`);
+  }
+  if (foldersOf(config).some(([, folder]) => isInside(folder, file))) {
+    throw new Fault(
+      'invalid',
+      'invalid_option',
+      `${file} is inside a folder that is backed up. Name a file elsewhere.`,
+    );
+  }
+
+  // Agents go on writing, and tar fails on a file that changes under it, so it is given copies.
+  const staging = await mkdtemp(join(dirname(file), '.retinue-backup-')).catch((error) => {
+    throw new Fault(
+      'unavailable',
+      'unwritable_folder',
+      `${file} cannot be written (${messageOf(error)}). Name a file elsewhere.`,
+    );
+  });
+
+  // It holds every chat, and must not outlast a Ctrl+C.
+  const removeStaging = (): void => rmSync(staging, { recursive: true, force: true, maxRetries: 3 });
+  process.once('exit', removeStaging);
+
+  try {
+    await takeSnapshot(config.database, join(staging, SNAPSHOT), log);
+
+    const folders = foldersOf(config).filter(([, folder]) => existsSync(folder));
+    const copy = { staging, links: {}, log };
+    for (const [name, folder] of folders) await copyTree(realpathSync(folder), name, copy);
+
+    const manifest: Manifest = {
+      format: BACKUP_FORMAT,
+      retinue: packageVersion(),
+      createdAt: new Date().toISOString(),
+      links: copy.links,
+    };
+    await writeFile(join(staging, MANIFEST), JSON.stringify(manifest));
+
+    const archive = join(staging, 'archive');
+    await writeFile(archive, '', { mode: 0o600 });
+    await create({ file: archive, cwd: staging, gzip: true, strict: true }, [
+      MANIFEST,
+      SNAPSHOT,
+      ...folders.map(([name]) => name),
+    ]);
+    await writeFile(archive, '', { flag: 'a', flush: true });
+    await rename(archive, file);
+  } finally {
+    process.off('exit', removeStaging);
+    removeStaging();
+  }
+}
+
+interface Copy {
+  staging: string;
+  links: Manifest['links'];
+  log: Logger;
+}
+
+/** Notes links without following them, and leaves out sockets, pipes and whatever is deleted meanwhile. */
+async function copyTree(from: string, to: string, copy: Copy): Promise<void> {
+  const { staging, links, log } = copy;
+  await mkdir(join(staging, to));
+
+  for (const entry of await readdir(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), `${to}/${entry.name}`];
+    if (UNRESTORABLE_NAME.test(entry.name)) {
+      log.warn(`${source} has a name that a backup cannot hold, and was left out. Rename it`);
+      continue;
+    }
+
+    try {
+      if (entry.isDirectory()) await copyTree(source, target, copy);
+      else if (entry.isSymbolicLink()) links[target] = await readlink(source);
+      else if (entry.isFile()) await copyFile(source, join(staging, target), constants.COPYFILE_FICLONE);
+    } catch (error) {
+      if (codeOf(error) === 'EACCES') log.warn(`${source} cannot be read, and was left out`);
+      else if (codeOf(error) !== 'ENOENT') throw error;
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import fc from 'fast-check';
+import { afterAll, expect, test } from 'vitest';
+import { Extractor } from '../../../src/features/knowledge/extractor.ts';
+import { passagesOf } from '../../../src/features/knowledge/passages.ts';
+import { docxOf, pdfOf } from './documents.ts';
+
+const extractor = new Extractor();
+afterAll(() => extractor.close());
+
+const TEXT = 'Žluťoučký kůň\n\nběží';
+
+test.each<[string, Uint8Array, string?]>([
+  ['a.md', Buffer.from(TEXT)],
+  ['windows.txt', Buffer.from(`\uFEFF${TEXT.replaceAll('\n', '\r\n')}`, 'utf16le')],
+  ['mac.txt', Buffer.from(TEXT.normalize('NFD').replace(' ', '\u00A0'))],
+  ['a.HTML', Buffer.from('<style>p{}</style><script>x()</script><h1>Žluťoučký kůň</h1><p>b&#283;ží</p>')],
+  ['/page', Buffer.from('<p>Žluťoučký kůň</p><p>běží</p>'), 'text/html'],
+  [
+    'old.htm',
+    Buffer.from('<meta charset="windows-1250"><p>\x8Elu\x9Dou\xE8k\xFD k\xF9\xF2<p>b\xEC\x9E\xED', 'latin1'),
+  ],
+  ['a.docx', docxOf('Žluťoučký kůň', 'běží')],
+])('%s gives its text', async (name, bytes, contentType) => {
+  expect((await extractor.extract(bytes, name, contentType)).pages).toEqual([TEXT]);
+});
+
+test('a PDF gives its pages, whatever it is called', async () => {
+  expect(await extractor.extract(await pdfOf('One', 'Two'), '/download', 'application/octet-stream')).toEqual(
+    {
+      format: 'pdf',
+      pages: ['One', 'Two'],
+    },
+  );
+});
+
+test.each<[string, () => Promise<Uint8Array> | Uint8Array, string]>([
+  ['cut.pdf', async () => (await pdfOf('x')).slice(0, 100), 'no readable PDF'],
+  ['scan.pdf', () => pdfOf(''), 'holds no text'],
+  ['plain.docx', () => Buffer.from('x'), 'no readable DOCX'],
+  ['old.doc', () => Buffer.from('x'), 'Save it as DOCX or PDF'],
+  ['legacy.txt', () => Buffer.from('café', 'latin1'), 'Windows-1252'],
+  ['program', () => Uint8Array.from([127, 69, 76, 70, 2, 1, 1, 0]), 'binary'],
+])('%s is refused with its cause', async (name, bytes, cause) => {
+  await expect(extractor.extract(await bytes(), name)).rejects.toThrow(cause);
+});
+
+test('passages are short, split no character, and add up to the text', () => {
+  const piece = fc.tuple(fc.constantFrom('a', ' ', '\n', '\n# ', '. ', '😀'), fc.nat(900));
+
+  fc.assert(
+    fc.property(fc.array(piece), (pieces) => {
+      const text = pieces.map(([unit, times]) => unit.repeat(times)).join('');
+      const texts = [...passagesOf([text])].map((passage) => passage.text);
+
+      expect(texts.join('')).toBe(text);
+      expect(texts.filter((part) => part.length > 1500 || /\p{Surrogate}/u.test(part))).toEqual([]);
+    }),
+    { seed: 4, numRuns: 200 },
+  );
+});

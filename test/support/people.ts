@@ -1,0 +1,23 @@
+import { Api } from './api.ts';
+
+export const PASSWORD = 'correct horse';
+
+/** Adds a user, and returns the API as they call it with a key of their own. */
+export async function addPerson(admin: Api, name: string, role = 'member') {
+  await admin.post('users', { name, role });
+  return new Api(admin.url, (await admin.post('keys', { label: 'tests', user: name })).key);
+}
+
+/** Signs in as a browser does. `call` sends the cookie, and no key. */
+export async function signIn(url: string, name: string, password = PASSWORD, headers = {}) {
+  const response = await fetch(`${url}/api/v1/session`, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify({ name, password }),
+  });
+  const setCookie = response.headers.get('set-cookie') ?? '';
+  const cookie = setCookie.split(';')[0] ?? '';
+  const call = (method: string, path: string, body?: unknown) =>
+    new Api(url, '').call(method, path, body, { cookie });
+  return { status: response.status, body: JSON.parse(await response.text()), setCookie, cookie, call };
+}
