@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { loadLibrary } from '../src/core/agents/library.ts';
 import { systemClock } from '../src/base/clock.ts';
 import { compileBook } from '../src/book/index.ts';
 import { MAX_BOOK_BYTES } from '../src/book/parse.ts';
+import { loadLibrary } from '../src/core/agents/library.ts';
 import { openDatabase } from '../src/db/open.ts';
 import { refresh } from '../src/features/knowledge/refresh.ts';
 import { search } from '../src/features/knowledge/search.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { isoTime, SECOND_MS } from '../src/base/clock.ts';
-import type { Page } from '../src/http/paging.ts';
-import type { PlanView, SlotView } from '../src/features/plans/view.ts';
 import type { TurnView } from '../src/core/turns/turn.ts';
+import type { Page } from '../src/db/paging.ts';
+import type { PlanView, SlotView } from '../src/features/plans/view.ts';
 import type { Bench } from './support/bench.ts';
 import { type Client, readEvents } from './support/client.ts';
 import { elapsedMs, idleCpu, median, percentile, repeat } from './support/measure.ts';

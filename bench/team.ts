@@ -9,7 +9,7 @@ const BOOKS = {
 
 /** With a model that takes no time, so that all that is measured is the server's own. */
 export default async function (bench: Bench): Promise<void> {
-  const model = await bench.launch([packagePath('bench/programs/tool-model.mjs')]);
+  const model = await bench.launch([packagePath('bench/programs/model.mjs'), '0', 'tools']);
   const { client } = await bench.retinue(bench.folder(BOOKS), `${model.url}/v1`);
 
   // In a new chat, as a teammate's turn is.

@@ -29,6 +29,10 @@ export class Loop {
     this.#running ??= this.#run();
   };
 
+  start(): void {
+    this.wake();
+  }
+
   /** Resolves when no round is under way or owed. */
   async settled(): Promise<void> {
     await this.#running;

@@ -57,7 +57,7 @@ export function readClauses(volume: Volume, shelf: Shelf, links: Links): Reading
     } else if (keyword === 'FROM' && block !== parent && !isSentence(block)) {
       findings.add('warning', line, `This FROM has no effect: the one on line ${parent?.line} counts.`);
     } else {
-      const place = { block, previous: blocks[at - 1], next: blocks[at + 1], volume, dir, shelf, findings };
+      const place = { block, at, volume, dir, shelf, findings };
       readInto(reading, place, links);
     }
   }

@@ -14,6 +14,8 @@ export interface Definition {
   isOpen: boolean;
   profile: Profile;
   messageSuffix: string | null;
+  /** `PEOPLE`: the members who may use it. With none, its visibility decides. */
+  people: string[] | null;
 
   knowledge: KnowledgeSource[];
   team: Teammate[];
@@ -122,7 +124,14 @@ export interface BookSchedule {
   message: string;
   /** `WHEN`: a program and its arguments, with the folder to run it in. */
   gate: { command: string[]; dir: string } | null;
+  /** From `USING`. */
+  model: string | null;
+  history: HistoryMode;
 }
+
+/** What a wake-up is given of its plan's earlier reports. */
+export const HISTORY_MODES = ['recent', 'none'] as const;
+export type HistoryMode = (typeof HISTORY_MODES)[number];
 
 export interface Budget {
   amount: number;

@@ -35,6 +35,8 @@ export class Draft {
   readonly definition: Definition;
   /** The book whose `HARNESS` lines count so far. */
   harnessesFrom: Volume | null = null;
+  /** The same for `PEOPLE`. */
+  peopleFrom: Volume | null = null;
   readonly #sections = new Map<Section, string[]>();
 
   constructor(name: string, slug: string) {
@@ -137,6 +139,7 @@ function blankDefinition(name: string, slug: string): Definition {
       buttons: [],
     },
     messageSuffix: null,
+    people: null,
     knowledge: [],
     team: [],
     mcpServers: [],

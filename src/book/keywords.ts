@@ -89,6 +89,8 @@ const TABLE = {
   TIMEOUT: { summary: 'How long one attempt may take', isOneLine: true, isOwn: true },
   SCHEDULE: { summary: 'When to wake up; the lines below are the message', isOwn: true },
   WHEN: { summary: 'After SCHEDULE: wake up only if this command prints something', isOwn: true },
+  USING: { summary: "After SCHEDULE: that plan's model= and history= (recent or none)", isOwn: true },
+  PEOPLE: { summary: 'The members who may use the agent; admins always may', isOneLine: true, isOwn: true },
   BUDGET: { summary: 'Turns, tokens or dollars per day, week or month', isOneLine: true, isOwn: true },
   PERMISSIONS: { summary: 'read-only, ask, workspace (the default) or full', isOneLine: true, isOwn: true },
   ALLOW: { summary: 'A command that needs no approval', isOneLine: true, isOwn: true },

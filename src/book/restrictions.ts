@@ -51,6 +51,7 @@ const RESTRICTIONS: Restriction[] = [
   { names: ['META VISIBILITY'], value: /^private$/i, opening: /^private\b/i },
   { names: ['META VISIBILITY', 'VISIBILITY'], value: /^private$/i, mayBeFact: true },
   { names: ['MODEL'], value: /\btools ?= ?off\b/i },
+  { names: ['USING'], value: /^(?:model|history) ?=/, onlyWithin: 'SCHEDULE' },
   { names: ['WHEN'], value: /^\.{0,2}\/\S+$/, opening: /^\.{0,2}\/\S/, onlyWithin: 'SCHEDULE' },
   { names: ['DELETE', 'CANCEL', 'DISCARD', 'REMOVE'], value: /^(?:@\S+|\{[^{}]+\})$/, mayBeFact: true },
   {
@@ -66,7 +67,7 @@ const RESTRICTIONS: Restriction[] = [
   {
     names: ['PEOPLE'],
     value: /^@?[\w.-]+(?:, ?@?[\w.-]+)*$/,
-    instead: 'To keep the agent to admins, write "META VISIBILITY PRIVATE".',
+    mayBeFact: true,
   },
   {
     names: ['READ ONLY', 'READONLY'],

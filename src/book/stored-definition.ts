@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Fault } from '../base/errors.ts';
-import { type Definition, HARNESS_NAMES, PERMISSIONS, THINKING_LEVELS } from './definition.ts';
+import { type Definition, HARNESS_NAMES, HISTORY_MODES, PERMISSIONS, THINKING_LEVELS } from './definition.ts';
 
 const text = z.string();
 const words = z.array(text);
@@ -31,6 +31,7 @@ const Stored: z.ZodType<Definition> = z.object({
     })
     .prefault({}),
   messageSuffix: orNull(text),
+  people: orNull(words),
 
   knowledge: listOf(
     z.discriminatedUnion('kind', [
@@ -68,6 +69,8 @@ const Stored: z.ZodType<Definition> = z.object({
       schedule: text,
       message: text,
       gate: orNull(z.object({ command: words, dir: text })),
+      model: orNull(text),
+      history: z.enum(HISTORY_MODES).default('recent'),
     }),
   ),
   budgets: listOf(

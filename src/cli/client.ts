@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import type { Page } from '../api.ts';
 import { sleep, systemClock } from '../base/clock.ts';
 import { codeOf, Fault, type FaultKind, messageOf } from '../base/errors.ts';
-import type { Page } from '../http/paging.ts';
 import { dataDirOf, demoDirOf } from '../server/paths.ts';
 import { readServerFile } from '../server/server-file.ts';
 import { complain } from './terminal.ts';

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
+import type { Finding, Page } from '../api.ts';
 import { Fault, messageOf } from '../base/errors.ts';
-import type { Page } from '../http/paging.ts';
-import type { Finding } from '../ops/doctor/finding.ts';
 import { findServer, withServer } from './client.ts';
 import { addCommand, addServerOptions, type ProjectOptions, typedOptions } from './command.ts';
 import { say } from './terminal.ts';

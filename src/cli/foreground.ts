@@ -1,6 +1,7 @@
+import type { Role } from '../api.ts';
 import { codeOf, messageOf } from '../base/errors.ts';
 import { STARTUP_ERROR_MARK } from '../process/server-process/output.ts';
-import { type Role, resolveConfig } from '../server/config.ts';
+import { resolveConfig } from '../server/config.ts';
 import { formatLine, type LogLine } from '../server/log.ts';
 import { type RunningServer, start } from '../server/start.ts';
 import type { Dashboard } from './dashboard/dashboard.ts';

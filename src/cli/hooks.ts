@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { NewWebhook } from '../features/webhooks/routes.ts';
-import type { WebhookView } from '../features/webhooks/webhook.ts';
+import type { NewWebhook, WebhookView } from '../api.ts';
 import { withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { dirOf } from './subcommand.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import type { AgentView } from '../api.ts';
 import { Fault } from '../base/errors.ts';
-import type { AgentView } from '../features/agents/routes.ts';
 import { type Client, withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { say } from './terminal.ts';

@@ -1,7 +1,6 @@
 import { Argument, type Command } from 'commander';
+import type { KeyView, NewKey, UserView } from '../api.ts';
 import { printable } from '../base/text.ts';
-import type { KeyView, NewKey } from '../features/people/key-routes.ts';
-import type { UserView } from '../features/people/routes.ts';
 import { withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { readPassword } from './password.ts';

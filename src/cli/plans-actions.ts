@@ -1,11 +1,7 @@
+import type { AgentView, BudgetView, ChangedPlan, Page, PlanView, SlotView } from '../api.ts';
 import { Fault } from '../base/errors.ts';
 import { clip, count } from '../base/text.ts';
 import { localTime } from '../base/time-zone.ts';
-import type { Page } from '../http/paging.ts';
-import type { AgentView } from '../features/agents/routes.ts';
-import type { ChangedPlan } from '../features/plans/routes.ts';
-import type { BudgetView } from '../features/plans/budget-routes.ts';
-import type { PlanView, SlotView } from '../features/plans/view.ts';
 import { findServer, withServer } from './client.ts';
 import type { ProjectOptions } from './command.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';

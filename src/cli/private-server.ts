@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { newSecret } from '../core/people/credentials.ts';
 import { Fault } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
+import { newSecret } from '../core/people/credentials.ts';
 import { ServerFault } from '../process/server-process/fault.ts';
 import { ServerProcess } from '../process/server-process/server-process.ts';
 import { resolveConfig } from '../server/config.ts';

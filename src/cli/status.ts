@@ -1,12 +1,7 @@
 import type { Command } from 'commander';
+import type { AgentView, ApprovalView, OutageView, Page, ServerView, TurnView } from '../api.ts';
 import { count } from '../base/text.ts';
 import { explain } from '../book/diagnostic.ts';
-import type { Page } from '../http/paging.ts';
-import type { AgentView } from '../features/agents/routes.ts';
-import type { ServerView } from '../features/status/routes.ts';
-import type { ApprovalView } from '../core/approvals/approval.ts';
-import type { OutageView } from '../core/accounts/outages.ts';
-import type { TurnView } from '../core/turns/turn.ts';
 import { type Client, withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { say, sayJson, sayTable } from './terminal.ts';

@@ -1,13 +1,15 @@
+import type { StoreDeps } from '../db/mirror.ts';
+import type { Harnesses } from '../harness/harnesses.ts';
+import type { Environment } from '../process/environment.ts';
+import type { Supervisor } from '../process/supervisor.ts';
+import type { Gate } from './accounts/gate.ts';
+import type { Holds } from './accounts/holds.ts';
 import type { Agents } from './agents/agents.ts';
 import type { Bookshelf } from './agents/bookshelf.ts';
 import type { Authenticator } from './people/credentials.ts';
-import type { StoreDeps } from '../db/mirror.ts';
-import type { Harnesses } from '../harness/harnesses.ts';
-import type { Gate } from './accounts/gate.ts';
-import type { Holds } from './accounts/holds.ts';
-import type { Settings } from './settings.ts';
 import type { Sessions } from './runner/sessions.ts';
 import type { Worker } from './runner/worker.ts';
+import type { Settings } from './settings.ts';
 
 /** Where the server can be reached, and whom it believes about that. */
 export interface Site {
@@ -20,7 +22,28 @@ export interface Site {
   ownsProcess: boolean;
 }
 
-export interface HttpDeps extends StoreDeps {
+/**
+ * `worker`: runs turns and serves only their tools. `private`: started for one command, and runs nothing but what
+ * that command sends.
+ */
+export type Role = 'server' | 'worker' | 'private';
+
+/** The part of the configuration that features may go by. */
+export interface NodeConfig {
+  role: Role;
+  /** Absolute. For the demo, a project of its own inside the user's data folder. */
+  projectDir: string;
+  dataDir: string;
+  host: string;
+  /** The flags and variables that gave an option its value. */
+  sources: string[];
+  environment(): Environment;
+}
+
+/** The kernel of one node, which every feature is built on. */
+export interface Core extends StoreDeps {
+  config: NodeConfig;
+  supervisor: Supervisor;
   agents: Agents;
   bookshelf: Bookshelf;
   harnesses: Harnesses;

@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import type { Tx } from '../db/database.ts';
 import { Mirror, type StoreDeps } from '../db/mirror.ts';
 import { topic } from '../db/signals.ts';
+import type { Reader } from '../db/tables.ts';
 
 declare module '../db/tables.ts' {
   interface Tables {
@@ -52,15 +54,24 @@ export class Settings {
   async change(values: Partial<Values>): Promise<void> {
     await this.deps.db.write(async (tx) => {
       for (const [name, given] of Object.entries(values)) {
-        const value = JSON.stringify(given);
-        await tx.sql
-          .insertInto('settings')
-          .values({ name, value })
-          .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
-          .execute();
+        await writeSetting(tx, name, given);
       }
       tx.publish(settingsChanged, undefined);
     });
     await this.mirror.fresh();
   }
+}
+
+export async function readSetting({ sql }: Reader, name: string): Promise<unknown> {
+  const row = await sql.selectFrom('settings').select('value').where('name', '=', name).executeTakeFirst();
+  return row && JSON.parse(row.value);
+}
+
+export async function writeSetting(tx: Tx, name: string, given: unknown): Promise<void> {
+  const value = JSON.stringify(given);
+  await tx.sql
+    .insertInto('settings')
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
+    .execute();
 }

@@ -24,6 +24,8 @@ export interface Backend extends Reader {
   /** Tells the other nodes, if there can be any. */
   tell(news: News): void;
   onNews(listener: (news: News) => void): void;
+  /** Copies a database that is a file to beside itself, and returns the copy's path. */
+  keepCopy?(ending: string): string;
   close(): Promise<void>;
 }
 

@@ -1,4 +1,5 @@
 import type { Tx } from './database.ts';
+import type { Owner } from './migrate.ts';
 import type { Tables } from './tables.ts';
 
 export type Row = Record<string, unknown>;
@@ -7,15 +8,14 @@ export type Row = Record<string, unknown>;
  * What moves between databases, each table after those that it refers to. The rest are rebuilt: the search
  * indexes differ by dialect, and a harness's conversation is made again from its chat.
  */
-export const DURABLE_TABLES = [
+const KERNEL_TABLES = [
   'users',
   'credentials',
   'settings',
   'agents',
   'bookVersions',
   'newcomers',
-  'memories',
-  'memoryNumbers',
+
   'chats',
   'messages',
   'events',
@@ -26,13 +26,18 @@ export const DURABLE_TABLES = [
   'holds',
   'approvals',
   'grants',
-  'plans',
-  'slots',
+
   'budgetNotices',
-  'webhooks',
+
   'deliveries',
-  'droppedFiles',
+  'spend',
+  'files',
+  'messageFiles',
 ] as const satisfies (keyof Tables)[];
+
+export function durableTables(owners: Owner[]): (keyof Tables)[] {
+  return [...KERNEL_TABLES, ...owners.flatMap(({ tables }) => tables?.durable ?? [])];
+}
 
 export const ROWS_AT_ONCE = 100;
 

@@ -8,14 +8,38 @@ import { channels } from './migrations/004-channels.ts';
 import { search } from './migrations/005-search.ts';
 import { identity } from './migrations/006-identity.ts';
 import { waits } from './migrations/007-waits.ts';
+import { audience } from './migrations/008-audience.ts';
+import type { Reader, Tables } from './tables.ts';
 
 /** A format's version is the number of these applied. Once released, one is never edited: add another. */
-const MIGRATIONS = [core, knowledge, plans, channels, search, identity, waits];
+const MIGRATIONS = [core, knowledge, plans, channels, search, identity, waits, audience];
 
 export const FORMAT_VERSION = MIGRATIONS.length;
 
-export function isOutdated(version: number): boolean {
-  return version > 0 && version < FORMAT_VERSION;
+export type Migration = (tx: Tx) => Promise<void>;
+
+/** The tables of a feature. */
+export interface OwnTables {
+  /** Those that a backup holds, each after those that it refers to. */
+  durable: (keyof Tables)[];
+  /** They run after the kernel's. Once released, one is never edited: add another. */
+  migrations?: Migration[];
+}
+
+export interface Owner {
+  name: string;
+  tables?: OwnTables;
+}
+
+/** The format of a database that `migrate` would change, or nothing if it is new or up to date. */
+export async function outdatedFormat(db: Reader, owners: Owner[]): Promise<number | undefined> {
+  const version = await versionOf(db, await tablesOf(db));
+  if (version !== FORMAT_VERSION) return version > 0 && version < FORMAT_VERSION ? version : undefined;
+
+  const applied = await appliedByFeature(db);
+  return owners.some(({ name, tables }) => (applied.get(name) ?? 0) < (tables?.migrations?.length ?? 0))
+    ? version
+    : undefined;
 }
 
 /** Refuses a database that this version must not touch. */
@@ -24,18 +48,15 @@ export function checkOwnership(label: string, tables: string[], version: number)
     const message = `${label} belongs to another program (it has the table "${tables[0]}"), and was left untouched. Name an empty or new database with --database.`;
     throw new Fault('conflict', 'foreign_database', message);
   }
-  if (version > FORMAT_VERSION) {
-    const message = `${label} was written by a newer Retinue (format ${version}; this one knows ${FORMAT_VERSION}), and was left untouched. Upgrade Retinue, or restore a backup.`;
-    throw new Fault('conflict', 'newer_database', message);
-  }
+  if (version > FORMAT_VERSION) throw newerDatabase(label, version, FORMAT_VERSION);
 }
 
 /** One transaction under one lock, so that nodes may start together and a failure leaves the old format. */
-export function migrate(db: Database): Promise<void> {
+export function migrate(db: Database, owners: Owner[]): Promise<void> {
   return db.write(async (tx) => {
     await tx.lock('migrate');
     const tables = await tablesOf(tx);
-    const version = tables.includes('retinueMigrations') ? await versionOf(tx) : 0;
+    const version = await versionOf(tx, tables);
     checkOwnership('The database', tables, version);
 
     if (tables.length === 0) {
@@ -51,10 +72,37 @@ export function migrate(db: Database): Promise<void> {
         .values({ version: index + 1, appliedAt: tx.now })
         .execute();
     }
+
+    const applied = await appliedByFeature(tx);
+    for (const owner of owners) await migrateFeature(tx, owner, applied.get(owner.name) ?? 0);
   });
 }
 
-async function tablesOf(tx: Tx): Promise<string[]> {
+async function migrateFeature(tx: Tx, { name: feature, tables }: Owner, applied: number): Promise<void> {
+  const migrations = tables?.migrations ?? [];
+  const version = migrations.length;
+  if (applied > version) throw newerDatabase('The database', `${feature} ${applied}`, version);
+  if (applied === version) return;
+
+  for (const migration of migrations.slice(applied)) await migration(tx);
+  await tx.sql
+    .insertInto('featureMigrations')
+    .values({ feature, version })
+    .onConflict((conflict) => conflict.column('feature').doUpdateSet({ version }))
+    .execute();
+}
+
+async function appliedByFeature({ sql }: Reader): Promise<Map<string, number>> {
+  const rows = await sql.selectFrom('featureMigrations').selectAll().execute();
+  return new Map(rows.map(({ feature, version }) => [feature, version]));
+}
+
+function newerDatabase(label: string, format: string | number, known: number): Fault {
+  const message = `${label} was written by a newer Retinue (format ${format}; this one knows ${known}), and was left untouched. Upgrade Retinue, or restore a backup.`;
+  return new Fault('conflict', 'newer_database', message);
+}
+
+async function tablesOf(tx: Reader): Promise<string[]> {
   const query =
     tx.dialect === 'sqlite'
       ? sql<{ name: string }>`select name from sqlite_schema where type = 'table'`
@@ -62,7 +110,9 @@ async function tablesOf(tx: Tx): Promise<string[]> {
   return (await query.execute(tx.sql)).rows.map(({ name }) => name);
 }
 
-async function versionOf(tx: Tx): Promise<number> {
+async function versionOf(tx: Reader, tables: string[]): Promise<number> {
+  if (!tables.includes('retinueMigrations')) return 0;
+
   const rows = await tx.sql.selectFrom('retinueMigrations').select('version').execute();
   return Math.max(0, ...rows.map(({ version }) => version));
 }

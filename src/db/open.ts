@@ -1,7 +1,8 @@
 import type { Clock } from '../base/clock.ts';
 import type { Logger } from '../base/logger.ts';
 import { Database } from './database.ts';
-import { migrate } from './migrate.ts';
+import type { Owner } from './migrate.ts';
+import { migrate, outdatedFormat } from './migrate.ts';
 import { openSqlite } from './sqlite.ts';
 
 export function isPostgresUrl(location: string): boolean {
@@ -11,7 +12,7 @@ export function isPostgresUrl(location: string): boolean {
 /** Opens a SQLite file or a `postgres://` URL, and brings it up to this version's format. */
 export async function openDatabase(
   location: string,
-  deps: { clock: Clock; log: Logger; dataDir?: string },
+  deps: { clock: Clock; log: Logger; dataDir?: string; owners?: Owner[] },
 ): Promise<Database> {
   const backend = isPostgresUrl(location)
     ? await (await import('./postgres.ts')).openPostgres(location, deps)
@@ -19,7 +20,14 @@ export async function openDatabase(
 
   const db = new Database(backend, deps.log);
   try {
-    await migrate(db);
+    const { owners = [], log, clock } = deps;
+    const format = await outdatedFormat(db, owners);
+    if (format !== undefined) {
+      const copy = backend.keepCopy?.(`format-${format}.${clock.now()}.bak`);
+      log.info(`Upgrading the database${copy ? `. A copy of it as it was is in ${copy}` : ''}`);
+    }
+
+    await migrate(db, owners);
     return db;
   } catch (error) {
     await db.close();

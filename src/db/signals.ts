@@ -31,3 +31,12 @@ export type HookHandler<Payload> = (tx: Tx, payload: Payload) => Promise<void> |
 export function hook<Payload>(name: string): Hook<Payload> {
   return { name };
 }
+
+export interface Handler {
+  hook: Hook<never>;
+  handle: HookHandler<never>;
+}
+
+export function on<Payload>(hook: Hook<Payload>, handle: HookHandler<Payload>): Handler {
+  return { hook: { name: hook.name }, handle };
+}

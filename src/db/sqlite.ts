@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync, rmSync } from 'node:fs';
 import {
   type LimitNode,
   type QueryResult,
@@ -10,7 +10,7 @@ import {
 import type { Clock } from '../base/clock.ts';
 import { Fault, messageOf } from '../base/errors.ts';
 import { type Backend, nestedWrite, queryBuilder } from './backend.ts';
-import { checkOwnership, isOutdated } from './migrate.ts';
+import { checkOwnership } from './migrate.ts';
 import { openSqliteFile, type SqliteFile, type SqliteStatement } from './sqlite-file.ts';
 import { SqlitePlace } from './sqlite-place.ts';
 import type { Sql } from './tables.ts';
@@ -27,16 +27,13 @@ interface Write {
 
 export function openSqlite(path: string, clock: Clock, dataDir?: string): Backend {
   try {
-    const version = existsSync(path) ? inspect(path) : 0;
+    if (existsSync(path)) inspect(path);
     const file = openSqliteFile(path);
     // The wait for a lock blocks the whole process, so it is short. Only an outside tool can cause one.
     file.exec('pragma busy_timeout = 250; pragma journal_mode = wal; pragma synchronous = full');
     file.exec('pragma foreign_keys = on; pragma temp_store = memory; pragma journal_size_limit = 16777216');
 
-    if (isOutdated(version)) {
-      file.prepare('vacuum into ?').run(`${path}.format-${version}.${clock.now()}.bak`);
-    }
-    return new SqliteBackend(file, new SqlitePlace(file, path, dataDir), clock);
+    return new SqliteBackend(path, file, new SqlitePlace(file, path, dataDir), clock);
   } catch (error) {
     if (error instanceof Fault) throw error;
     const message = `The database ${path} cannot be opened: ${messageOf(error)}. Check that it is a Retinue database in a folder you can write, or name another with --database.`;
@@ -44,8 +41,8 @@ export function openSqlite(path: string, clock: Clock, dataDir?: string): Backen
   }
 }
 
-/** Reads the format's version without changing a byte, since the file may not be ours. */
-function inspect(path: string): number {
+/** Checks the format without changing a byte, since the file may not be ours. */
+function inspect(path: string): void {
   const file = openSqliteFile(path, { readOnly: true });
   try {
     const tables = file.prepare("select name from sqlite_schema where type = 'table'").all();
@@ -54,9 +51,7 @@ function inspect(path: string): number {
       ? file.prepare('select max(version) as version from retinueMigrations').all()
       : [];
 
-    const version = Number(row?.version ?? 0);
-    checkOwnership(path, names, version);
-    return version;
+    checkOwnership(path, names, Number(row?.version ?? 0));
   } finally {
     file.close();
   }
@@ -86,6 +81,7 @@ class SqliteBackend implements Backend {
   #queuedBefore = 0;
 
   constructor(
+    private readonly path: string,
     private readonly file: SqliteFile,
     private readonly place: SqlitePlace,
     private readonly clock: Clock,
@@ -113,6 +109,21 @@ class SqliteBackend implements Backend {
 
   loss(): string | undefined {
     return this.place.loss();
+  }
+
+  keepCopy(ending: string): string {
+    // A copy that was cut short must not pass for a whole one.
+    const [draft, copy] = [`${this.path}.copying`, `${this.path}.${ending}`];
+    try {
+      rmSync(draft, { force: true });
+      this.file.prepare('vacuum into ?').run(draft);
+      renameSync(draft, copy);
+      return copy;
+    } catch (error) {
+      rmSync(draft, { force: true });
+      const message = `${this.path} was left as it was, since it could not be copied before its upgrade: ${messageOf(error)}. Make room for a copy beside it.`;
+      throw new Fault('unavailable', 'database_unusable', message, { cause: error });
+    }
   }
 
   tell(): void {}

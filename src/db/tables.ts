@@ -6,6 +6,7 @@ import type { Kysely } from 'kysely';
  */
 export interface Tables {
   retinueMigrations: { version: number; appliedAt: number };
+  featureMigrations: { feature: string; version: number };
 }
 
 export type Sql = Kysely<Tables>;

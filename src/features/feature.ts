@@ -1,24 +1,34 @@
-import type { HttpDeps } from '../core/core.ts';
-import type { Route } from '../http/route.ts';
-import type { Supervisor } from '../process/supervisor.ts';
+import type { Core } from '../core/core.ts';
+import type { Channel } from '../core/outbox/channel.ts';
 import type { Ability } from '../core/runner/ability.ts';
-import type { Config } from '../server/config.ts';
-
-/** What every feature is built from. */
-export interface Core extends HttpDeps {
-  config: Config;
-  supervisor: Supervisor;
+import type { OwnTables } from '../db/migrate.ts';
+import type { Handler } from '../db/signals.ts';
+import type { Route } from '../http/route.ts';
+/** A part of the product. Its `index.ts` exports one of these, and `server/features.ts` lists it. */
+export interface Feature<Offers = unknown> {
+  name: string;
+  tables?: OwnTables;
+  /** Builds its parts, and starts none of them. */
+  open(core: Core, use: Use): Parts<Offers>;
 }
 
-/**
- * A part of the product as the server sees it. Its factory registers any hooks, and runs before the books are
- * read. A feature whose loops are for some roles only looks at `config.role`.
- */
-export interface Feature {
+/** Gives what a feature that stands earlier in the list offers. */
+type Use = <Offers>(feature: Feature<Offers>) => Offers;
+
+export interface Parts<Offers = unknown> {
   ability?: Ability;
   routes?: Route[];
-  /** Routes for this node's own harnesses, which a worker serves too. */
+  /** Routes that a worker serves too. */
   nodeRoutes?: Route[];
+  /** A way for the outbox to reach people. */
+  channel?: Channel;
+  handlers?: Handler[];
+  loops?: Service[];
+  offers?: Offers;
+}
+
+/** Something that goes on in the background. */
+export interface Service {
   /** Called once the books are read and requests are served. */
   start?(): Promise<void> | void;
   /** Called after the last attempt has ended, and also if `start` never was. */

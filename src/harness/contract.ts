@@ -124,7 +124,9 @@ export type HarnessEvent =
   | { type: 'thinking'; text: string }
   | { type: 'tool-start'; id: string; name: string; input: unknown }
   | { type: 'tool-end'; id: string; result: unknown; isError: boolean }
-  /** Adds to the turn's total. */
+  /** The model that is answering, by its provider's own name for it. */
+  | { type: 'model'; name: string }
+  /** One call of a model where the driver can tell, and as soon as it can. */
   | ({ type: 'usage' } & Usage)
   | { type: 'conversation'; id: string }
   /** Something that the user should know, such as a setting that this harness ignores. */
@@ -132,6 +134,8 @@ export type HarnessEvent =
 
 export interface Usage {
   inputTokens: number;
+  /** The part of the input that was read from the provider's cache. */
+  cachedTokens?: number;
   outputTokens: number;
   /** `null` if the harness does not say. */
   costUsd: number | null;

@@ -66,8 +66,19 @@ export class Harnesses {
     return this.#default;
   }
 
-  /** The harness that answers the agent, and then its fallbacks. */
-  lineupOf({ harnesses, model }: Definition): Target[] {
+  /** The harness that answers the agent, with `name` for its model if that is given, and then its fallbacks. */
+  lineupOf(definition: Definition, name: string | null = null): Target[] {
+    const [first, ...fallbacks] = this.#asWritten(definition);
+    if (!first) return [];
+
+    const isChanged = name !== null && !this.defaults.isForced;
+    return [
+      isChanged ? { ...first, model: overlay(first.model, { ...DEFAULT_MODEL, name }) } : first,
+      ...fallbacks,
+    ];
+  }
+
+  #asWritten({ harnesses, model }: Definition): Target[] {
     const fallback = this.#default;
     if (this.defaults.isForced || harnesses.length === 0) {
       if (!fallback) return [];
@@ -170,3 +181,9 @@ function overlay(base: ModelChoice, over: ModelChoice): ModelChoice {
     hasTools: over.hasTools && base.hasTools,
   };
 }
+
+export const NO_HARNESS =
+  'No harness is usable yet, so messages wait. Run "retinue connect" to be guided, or do one of these: install Claude Code ' +
+  '("npm install -g @anthropic-ai/claude-code", then "claude auth login"); install Codex ("npm install -g @openai/codex", then ' +
+  '"codex login"); or put OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL in .env. No restart is needed. ' +
+  'To look around with no model, start with --demo.';

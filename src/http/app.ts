@@ -3,8 +3,8 @@ import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { Fault, type FaultKind } from '../base/errors.ts';
+import type { Core } from '../core/core.ts';
 import { readJson, validate } from './body.ts';
-import type { HttpDeps } from '../core/core.ts';
 import { originGuard, requireUser } from './guard.ts';
 import type { HttpContext, Route } from './route.ts';
 
@@ -28,7 +28,7 @@ const JSON_HEADERS = {
 /** Answers a request that no route does, or passes by returning nothing. */
 export type Fallback = (c: HttpContext) => Promise<Response | undefined>;
 
-export function createApp(deps: HttpDeps, routes: Route[], fallback?: Fallback): RequestListener {
+export function createApp(deps: Core, routes: Route[], fallback?: Fallback): RequestListener {
   const app = new Hono<{ Bindings: HttpBindings }>();
   const guard = originGuard(deps.site);
 
@@ -55,7 +55,7 @@ export function createApp(deps: HttpDeps, routes: Route[], fallback?: Fallback):
   return getRequestListener(app.fetch, { overrideGlobalObjects: deps.site.ownsProcess });
 }
 
-async function serve(deps: HttpDeps, c: HttpContext, route: Route): Promise<Response> {
+async function serve(deps: Core, c: HttpContext, route: Route): Promise<Response> {
   const admit = async () => (route.access === 'anyone' ? undefined : requireUser(deps, c, route.access));
   let user = await admit();
   const isStillSending = !c.env.incoming.complete;
@@ -71,7 +71,7 @@ async function serve(deps: HttpDeps, c: HttpContext, route: Route): Promise<Resp
     : c.body(JSON.stringify(answer), route.status ?? 200, JSON_HEADERS);
 }
 
-async function refuseUnknown(deps: HttpDeps, c: HttpContext): Promise<never> {
+async function refuseUnknown(deps: Core, c: HttpContext): Promise<never> {
   await requireUser(deps, c, 'member');
   throw new Fault(
     'not-found',
@@ -80,7 +80,7 @@ async function refuseUnknown(deps: HttpDeps, c: HttpContext): Promise<never> {
   );
 }
 
-async function answerError(deps: HttpDeps, c: HttpContext, error: unknown, route?: Route): Promise<Response> {
+async function answerError(deps: Core, c: HttpContext, error: unknown, route?: Route): Promise<Response> {
   const fault = error instanceof Fault ? error : await explain(deps, error, route);
   const body = route?.errorBody?.(fault) ?? { error: { code: fault.code, message: fault.message } };
   return c.body(
@@ -90,7 +90,7 @@ async function answerError(deps: HttpDeps, c: HttpContext, error: unknown, route
   );
 }
 
-async function explain({ db, log }: HttpDeps, error: unknown, route?: Route): Promise<Fault> {
+async function explain({ db, log }: Core, error: unknown, route?: Route): Promise<Fault> {
   // The route's pattern, since a real path may hold a secret.
   log.error(`${route ? `${route.method} ${route.path}` : 'A request'} failed`, error);
 

@@ -2,11 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import { Fault } from '../base/errors.ts';
+import type { Core, Site } from '../core/core.ts';
 import { accessRevoked, LIFETIME_MS, REVOKED } from '../core/people/credentials.ts';
 import type { User } from '../core/people/users.ts';
-import { Fault } from '../base/errors.ts';
 import { reconnected } from '../db/signals.ts';
-import type { HttpDeps, Site } from '../core/core.ts';
 import type { EventStream } from './event-stream.ts';
 import { Proxies } from './proxies.ts';
 import type { HttpContext } from './route.ts';
@@ -74,12 +74,12 @@ export function bearerOf(c: HttpContext): string | undefined {
   return c.env.incoming.headers.authorization?.match(/^Bearer\s+(.+)$/i)?.[1]?.trim();
 }
 
-export async function findUser({ authenticator }: HttpDeps, c: HttpContext): Promise<User | undefined> {
+export async function findUser({ authenticator }: Core, c: HttpContext): Promise<User | undefined> {
   const secret = secretOf(c);
   return secret ? authenticator.userOf(secret) : undefined;
 }
 
-export async function requireUser(deps: HttpDeps, c: HttpContext, role: User['role']): Promise<User> {
+export async function requireUser(deps: Core, c: HttpContext, role: User['role']): Promise<User> {
   const user = await findUser(deps, c);
   if (!user) {
     const cause = secretOf(c)
@@ -97,7 +97,7 @@ export async function requireUser(deps: HttpDeps, c: HttpContext, role: User['ro
 }
 
 /** A stream outlasts the check that opened it, so it is ended when its credential or its user's role is. */
-export function closeWhenRevoked(deps: HttpDeps, c: HttpContext, { role }: User, stream: EventStream): void {
+export function closeWhenRevoked(deps: Core, c: HttpContext, { role }: User, stream: EventStream): void {
   watchAccess(deps, c, async (asked) => {
     // A client can resume a stream, so one that cannot be checked is ended too.
     if ((await asked.catch(() => undefined))?.role !== role) stream.end();
@@ -105,7 +105,7 @@ export function closeWhenRevoked(deps: HttpDeps, c: HttpContext, { role }: User,
 }
 
 /** For a request that waits. Aborts when its credential ends, or its user is an admin no more. */
-export function revocationOf(deps: HttpDeps, c: HttpContext, { role }: User): AbortSignal {
+export function revocationOf(deps: Core, c: HttpContext, { role }: User): AbortSignal {
   const controller = new AbortController();
   watchAccess(deps, c, async (asked) => {
     const user = await asked;
@@ -116,7 +116,7 @@ export function revocationOf(deps: HttpDeps, c: HttpContext, { role }: User): Ab
 
 /** Asks who the caller is whenever that may have changed, until the response closes. */
 function watchAccess(
-  deps: HttpDeps,
+  deps: Core,
   c: HttpContext,
   judge: (asked: Promise<User | undefined>) => Promise<void>,
 ): void {

@@ -1,8 +1,8 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context } from 'hono';
 import type * as z from 'zod';
-import type { User } from '../core/people/users.ts';
 import type { Fault } from '../base/errors.ts';
+import type { User } from '../core/people/users.ts';
 
 export type HttpContext = Context<{ Bindings: HttpBindings }>;
 

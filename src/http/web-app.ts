@@ -3,8 +3,8 @@ import { readFile } from 'node:fs/promises';
 import { getMimeType } from 'hono/utils/mime';
 import { codeOf } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
+import type { Core } from '../core/core.ts';
 import type { Fallback } from './app.ts';
-import type { HttpDeps } from '../core/core.ts';
 import { findUser } from './guard.ts';
 import type { HttpContext } from './route.ts';
 
@@ -15,7 +15,7 @@ const ASSET_PATH = /^\/assets\/[\w-]+(\.[\w-]+)+$/;
 const API_PATH = /^\/(api|v1|mcp|hooks|internal|assets)(\/|$)/;
 
 /** The built app. Its scripts hold no data and make up the sign-in page, so they need no credential. */
-export function webApp(deps: HttpDeps): Fallback {
+export function webApp(deps: Core): Fallback {
   return async (c) => {
     const { method, path } = c.req;
     if (method !== 'GET' && method !== 'HEAD') return undefined;

@@ -1,15 +1,15 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { type LibraryEntry, type LibraryOptions, loadLibrary } from '../core/agents/library.ts';
 import { isInside } from '../base/confined-path.ts';
 import { Fault } from '../base/errors.ts';
 import type { Definition } from '../book/definition.ts';
 import type { Diagnostic } from '../book/diagnostic.ts';
 import { type ParsedBook, parseBook } from '../book/index.ts';
 import { withoutSecrets } from '../book/secrets.ts';
+import { type LibraryEntry, type LibraryOptions, loadLibrary } from '../core/agents/library.ts';
+import { instructionsOf } from '../core/runner/instructions.ts';
 import { knowledgeInstructions } from '../features/knowledge/instructions.ts';
 import { type Preview, previewSources } from '../features/knowledge/preview.ts';
-import { instructionsOf } from '../core/runner/instructions.ts';
 
 export interface CheckedBook extends ParsedBook {
   /** From the project folder, or absolute if it lies outside. */

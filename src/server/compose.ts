@@ -1,22 +1,25 @@
 import { hostname } from 'node:os';
-import { Agents } from '../core/agents/agents.ts';
-import { Bookshelf } from '../core/agents/bookshelf.ts';
-import { Authenticator } from '../core/people/credentials.ts';
-import { ensureAdmin } from '../core/people/users.ts';
-import { type Clock, SECOND_MS } from '../base/clock.ts';
+import { type Clock, HOUR_MS, SECOND_MS } from '../base/clock.ts';
 import { machineTimeZone } from '../base/time-zone.ts';
-import { openDatabase } from '../db/open.ts';
-import { bookFetcher } from '../features/knowledge/fetch-book.ts';
-import { Supervisor } from '../process/supervisor.ts';
-import type { Ability } from '../core/runner/ability.ts';
 import { Gate } from '../core/accounts/gate.ts';
 import { Holds } from '../core/accounts/holds.ts';
-import { newNodeId } from '../core/turns/node.ts';
-import { Settings } from '../core/settings.ts';
+import { OutageWatch } from '../core/accounts/outages.ts';
+import { Agents } from '../core/agents/agents.ts';
+import { Bookshelf } from '../core/agents/bookshelf.ts';
+import type { Core } from '../core/core.ts';
+import { Authenticator } from '../core/people/credentials.ts';
+import { ensureAdmin } from '../core/people/users.ts';
+import type { Ability } from '../core/runner/ability.ts';
 import { Sessions } from '../core/runner/sessions.ts';
 import { Worker } from '../core/runner/worker.ts';
+import { Settings } from '../core/settings.ts';
+import { newNodeId } from '../core/turns/node.ts';
+import { Lease } from '../db/lease.ts';
+import { openDatabase } from '../db/open.ts';
+import type { Feature } from '../features/feature.ts';
+import { bookFetcher } from '../features/knowledge/fetch-book.ts';
+import { Supervisor } from '../process/supervisor.ts';
 import type { Config } from './config.ts';
-import type { Core } from '../features/feature.ts';
 import { createHarnesses } from './harnesses.ts';
 import type { Logs } from './log.ts';
 import { readServerFile } from './server-file.ts';
@@ -30,6 +33,7 @@ interface Materials {
   teardown: Teardown;
   localKey: string;
   ownsProcess: boolean;
+  features: Feature[];
   /** Filled in later, by the features. */
   abilities: Ability[];
   /** Known once the server listens. */
@@ -44,15 +48,19 @@ export async function composeCore({
   teardown,
   localKey,
   ownsProcess,
+  features,
   abilities,
   localUrl,
-}: Materials): Promise<Core> {
+}: Materials): Promise<Core & { config: Config }> {
   const { projectDir, dataDir, maxParallel, maxAttempts, role } = config;
   const log = logs.logger('server');
   const runnerLog = logs.logger('runner');
   const stopMirror = (store: { mirror: { stop(): Promise<void> } }): Promise<void> => store.mirror.stop();
 
-  const db = teardown.adopt(await openDatabase(config.database, { clock, log, dataDir }), (it) => it.close());
+  const db = teardown.adopt(
+    await openDatabase(config.database, { clock, log, dataDir, owners: features }),
+    (it) => it.close(),
+  );
   const store = { db, clock, log };
   if (db.dialect === 'postgres') await checkSharedFolder(db, config);
   await ensureAdmin(db);
@@ -94,13 +102,18 @@ export async function composeCore({
     {
       ...shared,
       log: runnerLog,
+      outages: teardown.adopt(new OutageWatch(store), (it) => it.stop()),
       abilities,
       dataDir,
       secretPaths,
       localUrl,
       thinking: config.thinkingLevel ?? null,
     },
-    { node: supervisor.id, leaseMs: config.leaseSeconds * SECOND_MS, isPrivate: role === 'private' },
+    {
+      node: supervisor.id,
+      lease: new Lease(config.leaseSeconds * SECOND_MS, HOUR_MS),
+      isPrivate: role === 'private',
+    },
   );
 
   teardown.defer(() => worker.stop());

@@ -5,18 +5,13 @@ import { Redactor } from '../base/redactor.ts';
 import type { HarnessChoice, ModelChoice } from '../book/definition.ts';
 import { parseHarness } from '../book/harness-line.ts';
 import { parseModel } from '../book/model-line.ts';
+import type { NodeConfig, Role } from '../core/core.ts';
 import { isPostgresUrl } from '../db/open.ts';
+import { promptbookVariableOf } from '../features/promptbook/variables.ts';
 import type { Environment } from '../process/environment.ts';
 import { Variables } from './env-file.ts';
 import { OPTIONS, type Option, type ServerOptions, variableOf } from './options.ts';
 import { dataDirOf, demoDirOf } from './paths.ts';
-import { promptbookVariableOf } from '../features/promptbook/variables.ts';
-
-/**
- * `worker`: runs turns and serves only their tools. `private`: started for one command, and runs nothing but what
- * that command sends.
- */
-export type Role = 'server' | 'worker' | 'private';
 
 type Name = keyof ServerOptions;
 type Defaulted =
@@ -25,18 +20,13 @@ type Parsed = 'harness' | 'model' | 'trustProxy';
 
 export interface Config
   extends Omit<ServerOptions, Defaulted | Parsed>,
-    Required<Pick<ServerOptions, Defaulted>> {
-  role: Role;
-  /** Absolute. For the demo, a project of its own inside the user's data folder. */
-  projectDir: string;
-  dataDir: string;
+    Required<Pick<ServerOptions, Defaulted>>,
+    NodeConfig {
   harness: HarnessChoice | null;
   model: ModelChoice | null;
   trustProxy: string[];
   adminKey: string | undefined;
-  /** The flags and variables that gave an option its value. */
-  sources: string[];
-  environment(): Environment;
+
   /** Where the values of `environment` came from. */
   variables: Variables;
   /** Knows every secret that `environment` has given out. */

@@ -1,31 +1,39 @@
-import { memoryAbility } from '../features/memory/memory.ts';
-import type { Core, Feature } from '../features/feature.ts';
-import { connectionsFeature } from '../features/notify/index.ts';
-import { doctorFeature } from '../ops/doctor/route.ts';
-import { envFileFeature } from './features/env-file.ts';
-import { knowledgeFeature } from '../features/knowledge/index.ts';
-import { outagesFeature } from '../features/status/index.ts';
-import { peopleFeature } from '../features/people/index.ts';
-import { plansFeature } from '../features/plans/index.ts';
-import { projectsFeature } from '../features/projects/index.ts';
-import { promptbookFeature } from '../features/promptbook/routes.ts';
-import { teamFeature } from '../features/team/index.ts';
-import { upkeepFeature } from '../features/chats/index.ts';
-import { webFeature } from '../features/search/index.ts';
+import { agents } from '../features/agents/index.ts';
+import { approvals } from '../features/approvals/index.ts';
+import { chats } from '../features/chats/index.ts';
+import type { Feature } from '../features/feature.ts';
+import { folders } from '../features/folders/index.ts';
+import { knowledge } from '../features/knowledge/index.ts';
+import { mcp } from '../features/mcp/index.ts';
+import { memory } from '../features/memory/index.ts';
+import { notify } from '../features/notify/index.ts';
+import { openai } from '../features/openai/index.ts';
+import { people } from '../features/people/index.ts';
+import { plans } from '../features/plans/index.ts';
+import { projects } from '../features/projects/index.ts';
+import { promptbook } from '../features/promptbook/index.ts';
+import { search } from '../features/search/index.ts';
+import { status } from '../features/status/index.ts';
+import { team } from '../features/team/index.ts';
+import { webhooks } from '../features/webhooks/index.ts';
 
 /** Their abilities speak to the agent in this order. */
-export const FEATURES: ((core: Core) => Feature)[] = [
-  ({ db, log }) => ({ ability: memoryAbility(db, log) }),
-  plansFeature,
-  teamFeature,
-  projectsFeature,
-  knowledgeFeature,
-  connectionsFeature,
-  peopleFeature,
-  webFeature,
-  outagesFeature,
-  doctorFeature,
-  envFileFeature,
-  promptbookFeature,
-  upkeepFeature,
+export const FEATURES: Feature[] = [
+  chats,
+  agents,
+  people,
+  approvals,
+  memory,
+  plans,
+  team,
+  projects,
+  knowledge,
+  search,
+  status,
+  webhooks,
+  openai,
+  mcp,
+  notify,
+  folders,
+  promptbook,
 ];

@@ -1,32 +1,22 @@
-import type { HttpDeps } from '../core/core.ts';
-import { type Route, route } from '../http/route.ts';
-import { agentRoutes } from '../features/agents/routes.ts';
-import { approvalRoutes } from '../features/approvals/routes.ts';
-import { chatRoutes } from '../features/chats/routes.ts';
-import { eventRoutes } from '../features/chats/event-routes.ts';
-import { messageRoutes } from '../features/chats/message-routes.ts';
-import { nodeRoutes } from '../features/status/node-routes.ts';
-import { serverRoutes } from '../features/status/routes.ts';
-import { signInRoutes } from '../features/people/sign-in-routes.ts';
-import { turnRoutes } from '../features/chats/turn-routes.ts';
+import type { RequestListener } from 'node:http';
+import type { Core } from '../core/core.ts';
+import type { Parts } from '../features/feature.ts';
+import { createApp } from '../http/app.ts';
+import type { Route } from '../http/route.ts';
+import { route } from '../http/route.ts';
+import { webApp } from '../http/web-app.ts';
+import { doctorRoute } from '../ops/doctor/route.ts';
+import type { Config } from './config.ts';
 
-const CORE = [
-  messageRoutes,
-  eventRoutes,
-  chatRoutes,
-  turnRoutes,
-  agentRoutes,
-  approvalRoutes,
-  serverRoutes,
-  signInRoutes,
-  nodeRoutes,
-];
+/** What this node serves: the features' routes, the doctor's, and the document that describes them all. */
+export function appOf(core: Core, config: Config, features: Parts[]): RequestListener {
+  const ofNode = features.flatMap(({ nodeRoutes }) => nodeRoutes ?? []);
+  if (config.role === 'worker') return createApp(core, ofNode);
 
-/** The core's routes, the features', and the document that describes them all. */
-export function allRoutes(deps: HttpDeps, ofFeatures: Route[]): Route[] {
   const routes: Route[] = [
-    ...CORE.flatMap((routesOf) => routesOf(deps)),
-    ...ofFeatures,
+    ...features.flatMap((parts) => parts.routes ?? []),
+    ...ofNode,
+    doctorRoute(core, config),
     route({
       method: 'GET',
       path: '/openapi.json',
@@ -35,5 +25,5 @@ export function allRoutes(deps: HttpDeps, ofFeatures: Route[]): Route[] {
       handle: async ({ c }) => c.json((await import('../http/openapi.ts')).describeRoutes(routes)),
     }),
   ];
-  return routes;
+  return createApp(core, routes, webApp(core));
 }

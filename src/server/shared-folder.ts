@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Fault } from '../base/errors.ts';
 import { replaceFile } from '../base/replace-file.ts';
+import { readSetting, writeSetting } from '../core/settings.ts';
 import type { Database } from '../db/database.ts';
 import { isPostgresUrl } from '../db/open.ts';
 import type { Config } from './config.ts';
@@ -33,20 +34,13 @@ export async function checkSharedFolder(db: Database, { dataDir, projectDir, rol
 
   const expected = await db.write(async (tx) => {
     await tx.lock(FOLDER_SETTING);
-    const stored = await tx.sql
-      .selectFrom('settings')
-      .select('value')
-      .where('name', '=', FOLDER_SETTING)
-      .executeTakeFirst();
-    if (stored || role === 'worker') return stored && String(JSON.parse(stored.value));
+    const stored = await readSetting(tx, FOLDER_SETTING);
+    if (stored || role === 'worker') return stored ? String(stored) : undefined;
 
     // Written under the lock, so that a node starting beside this one finds the file as soon as the row.
     const id = readId() || randomUUID();
     replaceFile(path, `${id}\n`);
-    await tx.sql
-      .insertInto('settings')
-      .values({ name: FOLDER_SETTING, value: JSON.stringify(id) })
-      .execute();
+    await writeSetting(tx, FOLDER_SETTING, id);
     return id;
   });
 

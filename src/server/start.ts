@@ -1,22 +1,24 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { issueSignInLink, newSecret } from '../core/people/credentials.ts';
-import { ensureAdmin } from '../core/people/users.ts';
 import { type Clock, systemClock } from '../base/clock.ts';
-import { createApp } from '../http/app.ts';
-import { listen } from '../http/listen.ts';
-import { allRoutes } from './routes.ts';
-import { nodeRoutes } from '../features/status/node-routes.ts';
-import { webApp } from '../http/web-app.ts';
+import type { Core } from '../core/core.ts';
+import { Courier } from '../core/outbox/courier.ts';
+import { issueSignInLink, newSecret } from '../core/people/credentials.ts';
+import { moveMembersAttachments } from '../core/people/space.ts';
+import { ensureAdmin } from '../core/people/users.ts';
 import type { Ability } from '../core/runner/ability.ts';
+import type { Feature } from '../features/feature.ts';
+import { listen } from '../http/listen.ts';
+import { writeStarterBooks } from '../ops/scaffold.ts';
 import { composeCore } from './compose.ts';
 import type { Config } from './config.ts';
-import type { Core } from '../features/feature.ts';
 import { claimDataDir, prepareDataDir } from './data-dir.ts';
+import { envWatch } from './env-watch.ts';
 import { FEATURES } from './features.ts';
 import { type LogLine, Logs } from './log.ts';
+import { openFeatures } from './open-features.ts';
 import { mistypedVariables } from './options.ts';
-import { writeStarterBooks } from '../ops/scaffold.ts';
+import { appOf } from './routes.ts';
 import { writeServerFile } from './server-file.ts';
 import { checkDatabaseChoice } from './shared-folder.ts';
 import { Teardown } from './teardown.ts';
@@ -26,7 +28,7 @@ export interface RunningServer {
   url: string;
   /** An admin's key, good while this server runs. */
   key: string;
-  core: Core;
+  core: Core & { config: Config };
   signInLink(): Promise<string>;
   /** Running turns are queued again, unspent. Safe to call twice. */
   stop(): Promise<void>;
@@ -36,6 +38,7 @@ interface Surroundings {
   clock?: Clock;
   onLog?(line: LogLine): void;
   ownsProcess?: boolean;
+  features?: Feature[];
 }
 
 /** Resolves once the books are read and requests are served. A start that fails leaves nothing running. */
@@ -54,7 +57,7 @@ async function bringUp(
   surroundings: Surroundings,
   teardown: Teardown,
 ): Promise<RunningServer> {
-  const { clock = systemClock, onLog, ownsProcess = false } = surroundings;
+  const { clock = systemClock, onLog, ownsProcess = false, features = FEATURES } = surroundings;
   const { role, dataDir, projectDir } = given;
 
   checkDatabaseChoice(given);
@@ -80,29 +83,28 @@ async function bringUp(
     logs,
     teardown,
     ownsProcess,
+    features,
     abilities,
     localKey: key,
     localUrl: () => url,
   });
 
-  const features = FEATURES.map((create) => teardown.adopt(create(core), (feature) => feature.stop?.()));
-  abilities.push(...features.flatMap(({ ability }) => ability ?? []));
+  const parts = openFeatures(core, features, teardown);
+  abilities.push(...parts.flatMap(({ ability }) => ability ?? []));
+
+  const channels = parts.flatMap(({ channel }) => channel ?? []);
+  const courier = teardown.adopt(new Courier(core, channels), (it) => it.stop());
 
   if (role === 'server' && !existsSync(join(projectDir, 'agents'))) {
     writeStarterBooks(projectDir);
     core.log.info('Wrote starter books into agents/');
   }
-  if (role !== 'worker') await core.bookshelf.refresh();
+  if (role !== 'worker') {
+    await core.bookshelf.refresh();
+    await moveMembersAttachments(core);
+  }
 
-  const ofNode = features.flatMap((feature) => feature.nodeRoutes ?? []);
-  const app =
-    role === 'worker'
-      ? createApp(core, [...nodeRoutes(core), ...ofNode])
-      : createApp(
-          core,
-          allRoutes(core, [...features.flatMap(({ routes }) => routes ?? []), ...ofNode]),
-          webApp(core),
-        );
+  const app = appOf(core, config, parts);
   ({ url } = teardown.adopt(await listen(app, config.host, config.port), (it) => it.close()));
   // On PostgreSQL a private server may run beside a real one, which the commands must go on finding.
   if (role === 'server' || (role === 'private' && core.db.dialect === 'sqlite')) {
@@ -112,7 +114,9 @@ async function bringUp(
   // Once it runs, it must be the first to stop, while its harnesses can still reach their tools.
   teardown.defer(() => core.worker.stop());
   await core.worker.start();
-  for (const feature of features) await feature.start?.();
+  if (role === 'server') await courier.start();
+  const watch = teardown.adopt(envWatch(core, config), (it) => it.stop?.());
+  for (const service of [watch, ...parts.flatMap(({ loops }) => loops ?? [])]) await service.start?.();
 
   const signInLink = async (): Promise<string> =>
     issueSignInLink(core.db, core.url(), (await ensureAdmin(core.db)).id);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseHarness } from '../../src/book/harness-line.ts';
+import { compileBook } from '../../src/book/index.ts';
 import { parseModel } from '../../src/book/model-line.ts';
 import { define, findingsOf } from './project.ts';
 
@@ -185,3 +186,21 @@ test('the model "default" leaves the choice open', () => {
     hasTools: true,
   });
 });
+
+test.each([
+  'USING model=small history=none\nWHEN ./news\nLook.',
+  'WHEN ./news\nUSING history = none, model = small\nLook.',
+])('USING and WHEN follow a SCHEDULE in either order: %j', (lines) => {
+  expect(compileBook(`Helper\nSCHEDULE every hour\n${lines}`).definition?.schedules).toMatchObject([
+    { message: 'Look.', model: 'small', history: 'none', gate: { command: ['./news'] } },
+  ]);
+});
+
+test.each([
+  'USING history=all\nLook.',
+  'USING small\nLook.',
+  'Look.\nUSING model=small',
+  'USING colour=red\nLook.',
+])('%j after a SCHEDULE is an error', (lines) =>
+  expect(compileBook(`Helper\nSCHEDULE every hour\n${lines}`).definition).toBeNull(),
+);

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { type LibraryOptions, loadLibrary } from '../../src/core/agents/library.ts';
 import { explain } from '../../src/book/diagnostic.ts';
 import { compileBook } from '../../src/book/index.ts';
+import { type LibraryOptions, loadLibrary } from '../../src/core/agents/library.ts';
 import { scratch } from '../support/scratch.ts';
 
 /** The definition of a book that has no error. */

@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadLibrary } from '../../src/core/agents/library.ts';
 import { decodeText } from '../../src/base/decode.ts';
+import { loadLibrary } from '../../src/core/agents/library.ts';
 import { libraryOf } from './project.ts';
 
 const CLEAN = `AGENT Právník

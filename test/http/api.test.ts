@@ -104,7 +104,7 @@ test('the OpenAPI document describes bodies and answers, and each of its referen
   const document = await (await testServer()).api.get('/openapi.json');
   const send = document.paths['/api/v1/chats/{id}/messages'].post;
 
-  expect(send.requestBody.content['application/json'].schema.required).toEqual(['text']);
+  expect(send.requestBody.content['application/json'].schema.properties.text.type).toBe('string');
   expect(send.responses[202].content['application/json'].schema.required).toEqual(['messageId', 'turnId']);
   const names = [...JSON.stringify(document).matchAll(/"\$ref":"#\/components\/schemas\/([^"]+)"/g)].map(
     ([, name]) => name,

@@ -9,10 +9,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { packagePath } from '../../src/base/package.ts';
 import { findProgram } from '../../src/process/find-program.ts';
 import { describeWith } from '../support/needs.ts';
+import { PASSWORD } from '../support/people.ts';
 import { freePort } from '../support/port.ts';
 import { scratch } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
-import { PASSWORD } from '../support/people.ts';
 
 const HOST = 'agents.example.com';
 const nginx = findProgram('nginx', { PATH: `${process.env.PATH}:/usr/sbin` }) ?? '';

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
-import { DURABLE_TABLES } from '../../src/db/copy.ts';
+import { durableTables } from '../../src/db/copy.ts';
+import { FEATURES } from '../../src/server/features.ts';
 import { runCli, spawnCli } from '../support/cli.ts';
 import { ManualClock } from '../support/clock.ts';
 import { never, typed } from '../support/cue.ts';
@@ -161,8 +162,8 @@ describeOnPostgres('A backup', (postgres) => {
 
     const durable = rows
       .map(({ name }) => name)
-      .filter((name) => !/^(knowledge|search|conversations$|retinueMigrations$)/.test(name));
-    expect(durable.sort()).toEqual([...DURABLE_TABLES].sort());
+      .filter((name) => !/^(knowledge|search|conversations$|(retinue|feature)Migrations$)/.test(name));
+    expect(durable.sort()).toEqual(durableTables(FEATURES).sort());
   });
 });
 

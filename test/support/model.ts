@@ -1,15 +1,9 @@
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { text as readText } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
+import { type ChatRequest, type Performance, startScriptedModel } from '../../src/ops/scripted-model.ts';
 
 export interface ModelRequest {
-  body: {
-    model: string;
-    messages: { role: string; content: string | null }[];
-    tools?: { function: { name: string; description: string } }[];
-  };
+  body: ChatRequest;
   /** The system messages, joined. */
   system: string;
   /** The last user message. */
@@ -37,21 +31,19 @@ export const callTool = (name: string, input: unknown) => ({ tools: [{ name, inp
 export async function mockModel(script: Script = () => 'OK') {
   const requests: ModelRequest[] = [];
 
-  const server = createServer(async (incoming, response) => {
-    if (incoming.method === 'GET') return void response.end(JSON.stringify({ data: [{ id: 'mock' }] }));
-
-    const request = describeRequest(JSON.parse(await readText(incoming)), response);
+  const { url, close } = await startScriptedModel(async (body, performance) => {
+    const request = describeRequest(body, performance);
     requests.push(request);
-    answer(response, await model.script(request), requests.length);
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+    answer(performance, await model.script(request), model.usage);
+  });
+  onTestFinished(close);
 
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   const model = {
     url,
     script,
     requests,
+    /** What each call is said to have used. */
+    usage: { prompt_tokens: 10, completion_tokens: 5 } as object,
     env: { OPENAI_BASE_URL: url, OPENAI_API_KEY: 'dummy' },
     /** Waits for the request with that index. */
     async request(index: number) {
@@ -62,7 +54,7 @@ export async function mockModel(script: Script = () => 'OK') {
   return model;
 }
 
-function describeRequest(body: ModelRequest['body'], response: ServerResponse): ModelRequest {
+function describeRequest(body: ChatRequest, performance: Performance): ModelRequest {
   const textsOf = (role: string, messages = body.messages) =>
     messages.filter((message) => message.role === role).map(({ content }) => content ?? '');
   const sincePrompt = body.messages.slice(body.messages.findLastIndex(({ role }) => role === 'user'));
@@ -72,48 +64,23 @@ function describeRequest(body: ModelRequest['body'], response: ServerResponse): 
     system: textsOf('system').join('\n'),
     prompt: textsOf('user').at(-1) ?? '',
     toolResults: textsOf('tool', sincePrompt),
-    say: (content) => send(response, { choices: [{ index: 0, delta: { content } }] }),
-    closed: once(response, 'close'),
+    say: (content) => performance.say(content),
+    closed: once(performance.response, 'close'),
   };
 }
 
-function answer(response: ServerResponse, reply: ModelAnswer, serial: number) {
-  if (typeof reply !== 'string' && 'status' in reply) {
-    response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
-    return void response.end(JSON.stringify(reply.body));
+function answer(performance: Performance, reply: ModelAnswer, usage: object) {
+  if (typeof reply === 'string') {
+    for (const word of reply.split(/(?<= )/)) performance.say(word);
+    performance.end('stop', usage);
+  } else if ('tools' in reply) {
+    performance.call(reply.tools);
+    performance.end('tool_calls', usage);
+  } else if ('text' in reply) {
+    performance.say(reply.text);
+    performance.end(reply.finishReason);
+  } else {
+    performance.response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
+    performance.response.end(JSON.stringify(reply.body));
   }
-
-  if (typeof reply !== 'string' && 'text' in reply) {
-    send(response, {
-      choices: [{ index: 0, delta: { content: reply.text }, finish_reason: reply.finishReason }],
-    });
-    return void response.end('data: [DONE]\n\n');
-  }
-
-  const deltas =
-    typeof reply === 'string'
-      ? reply.split(/(?<= )/).map((content) => ({ content }))
-      : reply.tools.map(({ name, input }, index) => ({
-          tool_calls: [
-            {
-              index,
-              id: `call_${serial}_${index}`,
-              type: 'function',
-              function: { name, arguments: JSON.stringify(input) },
-            },
-          ],
-        }));
-  for (const delta of deltas) {
-    send(response, { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] });
-  }
-
-  const reason = typeof reply === 'string' ? 'stop' : 'tool_calls';
-  send(response, { choices: [{ index: 0, delta: {}, finish_reason: reason }] });
-  send(response, { choices: [], usage: { prompt_tokens: 10, completion_tokens: 5 } });
-  response.end('data: [DONE]\n\n');
-}
-
-function send(response: ServerResponse, chunk: unknown) {
-  if (!response.headersSent) response.writeHead(200, { 'content-type': 'text/event-stream' });
-  response.write(`data: ${JSON.stringify(chunk)}\n\n`);
 }

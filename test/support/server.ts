@@ -1,6 +1,8 @@
 import { onTestFinished } from 'vitest';
 import type { Clock } from '../../src/base/clock.ts';
-import { type Role, resolveConfig } from '../../src/server/config.ts';
+import type { Role } from '../../src/core/core.ts';
+import type { Feature } from '../../src/features/feature.ts';
+import { resolveConfig } from '../../src/server/config.ts';
 import type { LogLine } from '../../src/server/log.ts';
 import type { ServerOptions } from '../../src/server/options.ts';
 import { type RunningServer, start } from '../../src/server/start.ts';
@@ -20,6 +22,7 @@ export interface Setup extends ServerOptions {
   env?: Record<string, string>;
   clock?: Clock;
   role?: Role;
+  features?: Feature[];
 }
 
 /** A real server in this process, on the `api` harness with a mock model, stopped after the test. */
@@ -30,6 +33,7 @@ export async function testServer({
   env,
   clock,
   role,
+  features,
   ...options
 }: Setup = {}) {
   const model = await mockModel(script);
@@ -41,7 +45,7 @@ export async function testServer({
   const api = new Api('', '');
   const launch = async () => {
     const config = resolveConfig({ dir, options: { ...defaults, ...options }, env: environment, role });
-    running = await start(config, { clock, onLog: (line) => logs.push(line) });
+    running = await start(config, { clock, features, onLog: (line) => logs.push(line) });
     Object.assign(api, { url: running.url, key: running.key });
   };
   await launch();

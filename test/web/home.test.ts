@@ -4,12 +4,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { nudge } from '../support/unattended.ts';
-import { addPerson, PASSWORD } from '../support/people.ts';
 import { ManualClock } from '../support/clock.ts';
 import { cue, saying, typed } from '../support/cue.ts';
 import { callTool } from '../support/model.ts';
+import { addPerson, PASSWORD } from '../support/people.ts';
 import { testServer } from '../support/server.ts';
+import { nudge } from '../support/unattended.ts';
 import { describeInBrowser, expectAccessible } from './support.ts';
 import { say } from './user.ts';
 

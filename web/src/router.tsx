@@ -7,7 +7,7 @@ import {
 } from '@tanstack/react-router';
 import { SearchX } from 'lucide-react';
 import { type ComponentType, lazy, type ReactNode, Suspense } from 'react';
-import type { AgentView } from '../../src/features/agents/routes.ts';
+import type { AgentView } from '../../src/api.ts';
 import { useAgent } from './api/agents.ts';
 import { withQuery } from './api/client.ts';
 import { queryClient } from './api/queries.ts';

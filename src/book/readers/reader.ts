@@ -12,8 +12,8 @@ export type Effect = (draft: Draft) => void;
 
 export interface Place {
   block: Block;
-  previous: Block | undefined;
-  next: Block | undefined;
+  /** Its place among the blocks of its book. */
+  at: number;
   volume: Volume;
   /** The folder that paths resolve from. */
   dir: string;

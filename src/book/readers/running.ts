@@ -52,6 +52,26 @@ export const RUNNING_READERS = {
     warnOfIdleAllow(words, place);
     return ({ definition }) => definition.allowedCommands.push(words);
   },
+  PEOPLE: (content, { volume }) => {
+    const names = content
+      .split(/\s*[,;]\s*(?:and\s+)?|\s+and\s+/)
+      .map((name) => name.replace(/^@|\.$/g, ''))
+      .filter(Boolean);
+    if (names.length === 0) {
+      throw mistake(
+        'PEOPLE names nobody. Write it as in "PEOPLE dana, robin", or "META VISIBILITY PRIVATE" for admins alone.',
+      );
+    }
+    return (draft) => {
+      // A child that names its people means those, and not its parent's too.
+      draft.definition.people = [
+        ...((draft.peopleFrom === volume && draft.definition.people) || []),
+        ...names,
+      ];
+      draft.peopleFrom = volume;
+    };
+  },
+
   ENV: (content) => {
     const names = readVariables(content);
     return ({ definition }) => {

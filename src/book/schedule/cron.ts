@@ -1,6 +1,8 @@
 import { quote } from '../mistake.ts';
 import { badSchedule } from './refusal.ts';
 
+// Our own, since the libraries refuse `5/15`, take six fields, and have other rules for a change of the clocks.
+
 export interface Cron {
   /** Five fields, with no macro and with numbers for names. */
   plain: string;

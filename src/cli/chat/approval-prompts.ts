@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import type { ApprovalView } from '../../api.ts';
 import { messageOf } from '../../base/errors.ts';
-import type { ApprovalView } from '../../core/approvals/approval.ts';
 import { complain } from '../terminal.ts';
 import type { Connection } from './follow.ts';
 import type { ReplyPrinter } from './reply-printer.ts';

@@ -1,5 +1,5 @@
+import type { TurnView } from '../../api.ts';
 import { SECOND_MS } from '../../base/clock.ts';
-import type { TurnView } from '../../core/turns/turn.ts';
 import type { Client } from '../client.ts';
 import { complain } from '../terminal.ts';
 import { ApprovalPrompts } from './approval-prompts.ts';

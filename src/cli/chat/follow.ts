@@ -1,11 +1,7 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
+import type { ApprovalView, Delta, MessageView, ToolCall, TurnView } from '../../api.ts';
 import { SECOND_MS, sleep, systemClock } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
-import type { Delta } from '../../core/chats/events.ts';
-import type { MessageView } from '../../core/chats/messages.ts';
-import type { ToolCall } from '../../core/chats/tool-calls.ts';
-import type { ApprovalView } from '../../core/approvals/approval.ts';
-import type { TurnView } from '../../core/turns/turn.ts';
 import { type Client, findServer } from '../client.ts';
 import { complain } from '../terminal.ts';
 

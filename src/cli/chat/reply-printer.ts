@@ -1,5 +1,5 @@
+import type { WaitingFor } from '../../api.ts';
 import { clip, printable } from '../../base/text.ts';
-import type { WaitingFor } from '../../core/turns/turn.ts';
 import { complain } from '../terminal.ts';
 import type { ChatEvent } from './follow.ts';
 

@@ -1,9 +1,8 @@
 import { createInterface } from 'node:readline/promises';
+import type { AgentView, ServerView } from '../../api.ts';
 import { decodeText } from '../../base/decode.ts';
 import { Fault } from '../../base/errors.ts';
 import { checkMessageText, MAX_MESSAGE_BYTES } from '../../core/chats/messages.ts';
-import type { AgentView } from '../../features/agents/routes.ts';
-import type { ServerView } from '../../features/status/routes.ts';
 import { type Client, withServer } from '../client.ts';
 import { complain, say } from '../terminal.ts';
 import { Exchange } from './exchange.ts';

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { Fault } from '../../base/errors.ts';
+import { type Connectable, OFFERS, type Setting, type Way } from '../../harness/connect/offers.ts';
 import type { Probe } from '../../harness/contract.ts';
 import { accountOf, DETECTED_HARNESSES, type Harnesses } from '../../harness/harnesses.ts';
-import type { Environment } from '../../process/environment.ts';
-import type { Config } from '../../server/config.ts';
-import { prepareDataDir } from '../../server/data-dir.ts';
 import { withHarnesses } from '../../ops/doctor/alone.ts';
 import { describeUsable, plainTarget } from '../../ops/doctor/harnesses.ts';
 import { extendGitignore } from '../../ops/scaffold.ts';
+import type { Environment } from '../../process/environment.ts';
+import type { Config } from '../../server/config.ts';
+import { prepareDataDir } from '../../server/data-dir.ts';
 import { findServer } from '../client.ts';
 import type { Dialogue, Question } from './dialogue.ts';
 import { saveVariables } from './env-edit.ts';
-import { type Connectable, OFFERS, type Setting, type Way } from '../../harness/connect/offers.ts';
 
 interface Guide {
   config: Config;

@@ -1,9 +1,9 @@
 import type { Key } from 'node:readline';
 import { sleep } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
+import { turnChanged } from '../../core/turns/transition.ts';
 import { reconnected } from '../../db/signals.ts';
 import { plansChanged } from '../../features/plans/plan.ts';
-import { turnChanged } from '../../core/turns/transition.ts';
 import type { LogLine } from '../../server/log.ts';
 import type { RunningServer } from '../../server/start.ts';
 import { type Fact, factsOf } from '../foreground/facts.ts';

@@ -1,4 +1,6 @@
-import type { Core } from '../../features/feature.ts';
+import type { Core } from '../../core/core.ts';
+import { countOpenTurns } from '../../core/turns/counts.ts';
+import { soonestPlans } from '../../features/plans/timing.ts';
 
 export interface AgentRow {
   name: string;
@@ -31,13 +33,10 @@ export async function takeSnapshot(core: Core): Promise<Snapshot> {
 }
 
 async function readAgents({ db, agents, gate }: Core): Promise<AgentRow[]> {
-  const groups = await db.sql
-    .selectFrom('turns')
-    .select(({ fn }) => ['agentId', 'state', fn.countAll<number>().as('count')])
-    .where('endedAt', 'is', null)
-    .groupBy(['agentId', 'state'])
-    .execute();
-  const counts = new Map(groups.map(({ agentId, state, count }) => [`${state} ${agentId}`, Number(count)]));
+  const counts = new Map<string, number>();
+  for (const { agentId, state, count } of await countOpenTurns(db)) {
+    counts.set(`${state} ${agentId}`, (counts.get(`${state} ${agentId}`) ?? 0) + count);
+  }
 
   const rows = agents.list().map(({ id, name }) => {
     const [running = 0, queued = 0, parked = 0] = ['running', 'queued', 'waiting'].map((it) =>
@@ -65,15 +64,11 @@ function stateOf(
 }
 
 async function readWakeUps({ db, agents }: Core): Promise<WakeUp[]> {
-  const plans = await db.sql
-    .selectFrom('plans')
-    .innerJoin('agents', 'agents.id', 'agentId')
-    .select(['agentId', 'dueAt', 'message'])
-    .where('checkAt', 'is not', null)
-    .where('isArchived', '=', 0)
-    .orderBy('checkAt')
-    .limit(WAKE_UPS_SHOWN)
-    .execute();
+  const plans = await soonestPlans(
+    db,
+    WAKE_UPS_SHOWN,
+    agents.removed().map(({ id }) => id),
+  );
 
   return plans.flatMap(({ agentId, dueAt, message }) =>
     dueAt === null ? [] : { agent: agents.require(agentId).name, dueAt, message },

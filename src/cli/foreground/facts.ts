@@ -1,6 +1,6 @@
-import { describeDefault } from '../../harness/summary.ts';
 import { describeHold } from '../../core/accounts/holds.ts';
-import type { Core } from '../../features/feature.ts';
+import { describeDefault } from '../../harness/summary.ts';
+import type { RunningServer } from '../../server/start.ts';
 
 /** Something that whoever starts a server should know about it. */
 export interface Fact {
@@ -16,6 +16,8 @@ const BILLING: Record<string, string> = {
 
 const REACH =
   'Any command that an agent runs can read and change all that your user can: .env, the database, your keys and your files.';
+
+type Core = RunningServer['core'];
 
 export async function factsOf(core: Core): Promise<Fact[]> {
   await core.worker.harnessesChecked();

@@ -1,10 +1,10 @@
-import type { Agent, Agents } from '../agents/agents.ts';
 import { isoTime } from '../../base/clock.ts';
 import type { Target } from '../../harness/contract.ts';
 import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
-import { ANY_HARNESS, describeHold, type Hold, type Holds } from './holds.ts';
+import type { Agent, Agents } from '../agents/agents.ts';
 import type { Settings } from '../settings.ts';
 import type { TurnView, WaitingFor } from '../turns/turn.ts';
+import { ANY_HARNESS, describeHold, type Hold, type Holds } from './holds.ts';
 
 interface GateDeps {
   agents: Agents;
@@ -35,9 +35,11 @@ export class Gate {
     return hold ? wait('hold', describeHold(hold), hold.until) : wait('slot', 'Looking for a harness.');
   }
 
-  /** The first of the agent's harnesses that is not on hold. */
-  targetOf({ definition }: Agent): Target | undefined {
-    return this.deps.harnesses.lineupOf(definition).find((target) => !this.deps.holds.on(accountOf(target)));
+  /** The first of the agent's harnesses that is not on hold. `model` stands in for that of the very first. */
+  targetOf({ definition }: Agent, model: string | null = null): Target | undefined {
+    return this.deps.harnesses
+      .lineupOf(definition, model)
+      .find((target) => !this.deps.holds.on(accountOf(target)));
   }
 
   /** The view, with the present reason why a queued turn is not running. */

@@ -1,18 +1,12 @@
-import type { Agents } from '../agents/agents.ts';
 import { SECOND_MS } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import type { Target } from '../../harness/contract.ts';
-import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
+import { accountOf, type Harnesses, NO_HARNESS } from '../../harness/harnesses.ts';
+import type { Agents } from '../agents/agents.ts';
 import { ANY_HARNESS, type Hold, type Holds } from './holds.ts';
 
 const PROBE_INTERVAL_MS = 30 * SECOND_MS;
-
-const NO_HARNESS =
-  'No harness is usable yet, so messages wait. Run "retinue connect" to be guided, or do one of these: install Claude Code ' +
-  '("npm install -g @anthropic-ai/claude-code", then "claude auth login"); install Codex ("npm install -g @openai/codex", then ' +
-  '"codex login"); or put OPENAI_API_KEY, ANTHROPIC_API_KEY or OPENAI_BASE_URL in .env. No restart is needed. ' +
-  'To look around with no model, start with --demo.';
 
 interface KeeperDeps extends StoreDeps {
   agents: Agents;

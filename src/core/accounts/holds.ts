@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { backOffMs } from '../../base/back-off.ts';
 import { HOUR_MS, isoTime, latestPossible, MINUTE_MS } from '../../base/clock.ts';
-import { postNotice } from '../chats/messages.ts';
 import type { Tx } from '../../db/database.ts';
 import { Mirror, type StoreDeps } from '../../db/mirror.ts';
 import { hook, topic } from '../../db/signals.ts';
 import type { Failure } from '../../harness/contract.ts';
+import { postNotice } from '../chats/messages.ts';
 import type { Turn } from '../turns/turn.ts';
 
 /**

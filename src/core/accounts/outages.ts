@@ -1,11 +1,14 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
-import { postNotice } from '../chats/messages.ts';
+import { Loop } from '../../base/loop.ts';
 import type { Database, Tx } from '../../db/database.ts';
-import { hook } from '../../db/signals.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
+import { topic } from '../../db/signals.ts';
 import type { Reader } from '../../db/tables.ts';
-import { endRest } from '../turns/transition.ts';
-import type { Turn, WaitingFor } from '../turns/turn.ts';
+import { alert } from '../outbox/alert.ts';
+import { turnsWaitingFor } from '../turns/queries.ts';
+import { endRest, turnResting } from '../turns/transition.ts';
+import type { Turn } from '../turns/turn.ts';
 
 // An outage is stored nowhere but in the turns that wait for it to end.
 
@@ -21,48 +24,81 @@ export const OutageView = z
 export type OutageView = z.infer<typeof OutageView>;
 
 type Answerer = Pick<Turn, 'harness' | 'model'>;
-type Postponed = Answerer & { id: string; agentId: string; wait: string; resumeAt: number };
 
-export function modelOf({ harness, model }: Answerer): string {
+function modelOf({ harness, model }: Answerer): string {
   return JSON.stringify([harness, model]);
 }
 
-/** The next to be tried comes first. */
-export function postponedTurns({ sql }: Reader): Promise<Postponed[]> {
-  return sql
-    .selectFrom('turns')
-    .select(['id', 'agentId', 'harness', 'model', 'wait', 'resumeAt'])
-    .where('resumeAt', 'is not', null)
-    .where('wait', 'like', '{"kind":"outage"%')
-    .$narrowType<{ wait: string; resumeAt: number }>()
-    .orderBy('resumeAt')
-    .execute();
-}
+const modelAnswered = topic<string>('model-answered');
 
-/** Fired with the notice. */
-export const outageLasted = hook<{ agentId: string; chatId: string; text: string }>('outage-lasted');
+/** Once a model answers any turn, those that wait for it need not sit out their wait. */
+export class OutageWatch {
+  readonly #loop: Loop;
+  readonly #answering = new Set<string>();
+  /** Spares the usual answer a query. */
+  #mayAnyWait = true;
+
+  constructor(private readonly deps: StoreDeps) {
+    this.#loop = new Loop('Ending outages', deps, () => this.#round());
+    deps.db.subscribe(turnResting, () => {
+      this.#mayAnyWait = true;
+    });
+    deps.db.subscribe(modelAnswered, (model) => {
+      if (model) this.#answering.add(model);
+      this.#loop.wake();
+    });
+  }
+
+  answered(answerer: Answerer): void {
+    if (this.#mayAnyWait) this.deps.db.broadcast(modelAnswered, modelOf(answerer));
+  }
+
+  stop(): Promise<void> {
+    return this.#loop.stop();
+  }
+
+  async #round(): Promise<null> {
+    const models = [...this.#answering];
+    this.#answering.clear();
+
+    this.#mayAnyWait = false;
+    const waiting = await turnsWaitingFor(this.deps.db, 'outage');
+    this.#mayAnyWait ||= waiting.length > 0;
+
+    await tryNow(
+      this.deps.db,
+      waiting.filter((turn) => models.includes(modelOf(turn))),
+    );
+    return null;
+  }
+}
 
 /** Tells the agent's people, unless an older turn of the agent waits too and so has done it. */
 export async function announceOutage(tx: Tx, turn: Turn, cause: string): Promise<void> {
-  const waiting = await postponedTurns(tx);
+  const waiting = await turnsWaitingFor(tx, 'outage');
   if (waiting.some(({ id, agentId }) => agentId === turn.agentId && id < turn.id)) return;
 
   const text = `The model has been unavailable for a while. Unattended work waits, and goes on by itself when it is back. ${cause}`;
-  await postNotice(tx, turn, text);
-  await tx.fire(outageLasted, { agentId: turn.agentId, chatId: turn.chatId, text });
+  await alert(tx, {
+    agentId: turn.agentId,
+    chatId: turn.chatId,
+    type: 'hold',
+    what: 'is waiting for its model',
+    text,
+  });
 }
 
 /** Cuts their waits short. */
-export async function tryNow(db: Database, turns: Postponed[]): Promise<void> {
+export async function tryNow(db: Database, turns: { id: string; resumeAt: number }[]): Promise<void> {
   for (const turn of turns) await db.write((tx) => endRest(tx, turn));
 }
 
 export async function outagesOf(reader: Reader): Promise<OutageView[]> {
   const outages = new Map<string, OutageView>();
 
-  for (const turn of await postponedTurns(reader)) {
+  for (const turn of await turnsWaitingFor(reader, 'outage')) {
     const { harness, model, resumeAt } = turn;
-    const { message }: WaitingFor = JSON.parse(turn.wait);
+    const message = turn.waitMessage ?? '';
     const first = { harness: harness ?? '', model, turns: 0, message, until: isoTime(resumeAt) };
 
     const outage = outages.get(modelOf(turn)) ?? first;

@@ -39,7 +39,7 @@ export interface StoredAgent {
   name: string;
   /** The book's file, relative to the project folder. */
   path: string;
-  /** The last good version of the book, with its hash and meaning. */
+  /** The last good version of the book, with the hash of its text and its meaning. */
   version: number;
   hash: string;
   definition: Definition;
@@ -55,6 +55,8 @@ export interface StoredAgent {
 export interface Agent extends StoredAgent {
   /** Absolute. It exists from the agent's first turn. */
   workspace: string;
+  /** Set if the workspace is a member's own. */
+  memberId?: string;
 }
 
 export const agentsChanged = topic('agents');

@@ -49,10 +49,10 @@ function changeOf(
   previous: StoredAgent | null,
 ): (Change & { isBroken: boolean }) | undefined {
   const { path, source, definition } = entry;
-  const hash = definition && digest('sha256', JSON.stringify([source, definition]), 'base64url');
+  const hash = source !== null && digest('sha256', source, 'base64url');
   const seen = { path, isArchived: false, sightings: withSighting(previous?.sightings ?? [], entry) };
 
-  if (definition && hash && source !== null && hash !== previous?.hash) {
+  if (definition && hash && source !== null && !isUnchanged(previous, hash, definition)) {
     const agent = {
       id: previous?.id ?? definition.id ?? inventId(definition),
       isPaused: false,
@@ -122,4 +122,15 @@ function inventId({ slug }: Definition): string {
     .slice(0, 24)
     .replace(/-$/, '');
   return `${stem ?? 'agent'}-${randomBytes(4).toString('hex')}`;
+}
+
+/** By meaning, so that a release which adds a field to definitions makes no new versions. */
+function isUnchanged(
+  previous: StoredAgent | null | undefined,
+  hash: string,
+  definition: Definition,
+): boolean {
+  return (
+    hash === previous?.hash && isDeepStrictEqual(JSON.parse(JSON.stringify(definition)), previous.definition)
+  );
 }

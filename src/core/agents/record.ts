@@ -4,8 +4,13 @@ import { agentsChanged, readAgents, type StoredAgent } from './agents.ts';
 import { type Change, changesOf, type Reading } from './changes.ts';
 import { dropNewcomer, readNewcomers, saveNewcomer } from './newcomers.ts';
 
+export interface AgentChange {
+  agent: StoredAgent;
+  previous: StoredAgent | null;
+}
+
 /** An agent is new or has a new version, or its file was moved, broken, removed or restored. */
-export const agentChanged = hook<{ agent: StoredAgent; previous: StoredAgent | null }>('agent-changed');
+export const agentChanged = hook<AgentChange>('agent-changed');
 
 export async function recordBooks(tx: Tx, reading: Reading): Promise<Change[]> {
   await tx.lock('agents');

@@ -2,12 +2,15 @@ import { hash } from 'node:crypto';
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { clip } from '../../base/text.ts';
-import { appendEvent } from '../chats/events.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Page, Paging } from '../../db/paging.ts';
+import { readPage } from '../../db/paging.ts';
 import { prepared } from '../../db/prepared.ts';
 import { topic } from '../../db/signals.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
 import type { Action } from '../../harness/contract.ts';
+import { appendEvent } from '../chats/events.ts';
+import type { Turn } from '../turns/turn.ts';
 import { findTurn } from '../turns/turn.ts';
 
 export interface Approval {
@@ -95,10 +98,11 @@ export function fingerprintOf({ tool, input }: Action): string {
   return hash('sha256', JSON.stringify([tool, input]), 'base64url');
 }
 
-/** For a turn's `wait`. */
-export function approvalWait({ action }: Approval): string {
-  const message = `Waiting for an admin to allow or deny: ${viewOfAction(action).summary}`;
-  return JSON.stringify({ kind: 'approval', message, until: null });
+export function approvalWait({ action }: Approval): Pick<Turn, 'waitKind' | 'waitMessage'> {
+  return {
+    waitKind: 'approval',
+    waitMessage: `Waiting for an admin to allow or deny: ${viewOfAction(action).summary}`,
+  };
 }
 
 const selectOpen = prepared((sql, { rootId }: { rootId: string }) =>
@@ -135,4 +139,28 @@ export async function withdrawApprovals(
     await tx.sql.updateTable('approvals').set(changes).where('id', '=', approval.id).execute();
     await announceApproval(tx, { ...approval, ...changes });
   }
+}
+
+/** Oldest first. With `rootId`, only those of that chain. */
+export function listOpenApprovals(
+  { sql }: Reader,
+  rootId: string | undefined,
+  paging: Paging,
+): Promise<Page<Approval>> {
+  const open = sql
+    .selectFrom('approvals')
+    .selectAll()
+    .where((eb) => eb.and({ state: 'open', rootId }));
+  return readPage(open, ['approvals', 'createdAt', 'asc'], paging);
+}
+
+/** The answers that came while a chain was parked. */
+export function unusedAnswersOf({ sql }: Reader, rootId: string): Promise<Approval[]> {
+  return sql
+    .selectFrom('approvals')
+    .selectAll()
+    .where('rootId', '=', rootId)
+    .where('state', 'in', ['allowed', 'denied'])
+    .where('isUsed', '=', 0)
+    .execute();
 }

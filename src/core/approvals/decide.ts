@@ -3,9 +3,9 @@ import { newId } from '../../base/id.ts';
 import type { Tx } from '../../db/database.ts';
 import { hook } from '../../db/signals.ts';
 import type { Action, Decision } from '../../harness/contract.ts';
-import { type Approval, announceApproval, approvalWait, fingerprintOf, openApprovalsOf } from './approval.ts';
 import { changeTurn, requeue } from '../turns/transition.ts';
-import { lockTurn, type Turn } from '../turns/turn.ts';
+import { lockTurn, NO_WAIT, type Turn } from '../turns/turn.ts';
+import { type Approval, announceApproval, approvalWait, fingerprintOf, openApprovalsOf } from './approval.ts';
 
 export const approvalRequested = hook<{ approval: Approval; turn: Turn }>('approval-requested');
 
@@ -113,7 +113,7 @@ async function showWait(tx: Tx, { rootId, turnId }: Approval): Promise<void> {
 
     if (turn?.state === 'waiting' && !awaited) await requeue(tx, turn);
     else if (turn?.state === 'waiting' || turn?.state === 'running') {
-      await changeTurn(tx, turn, { wait: awaited ? approvalWait(awaited) : null });
+      await changeTurn(tx, turn, awaited ? approvalWait(awaited) : NO_WAIT);
     }
   }
 }

@@ -4,6 +4,7 @@ import { extname } from 'node:path';
 import { confinedPath, openConfined, writeConfined } from '../../base/confined-path.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
 
+export const ATTACHMENTS = 'attachments';
 export const MAX_ATTACHMENT_BYTES = 25 * 2 ** 20;
 
 /** In any script, this many fit the 255 bytes that a file system allows a name. */
@@ -39,7 +40,7 @@ export async function removeAttachments(workspace: string, chatId: string): Prom
 }
 
 function folderOf(chatId: string): string {
-  return `attachments/${chatId}`;
+  return `${ATTACHMENTS}/${chatId}`;
 }
 
 /** A name that an agent can pass to a shell unquoted, and that is neither hidden nor an option. */

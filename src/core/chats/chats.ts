@@ -2,8 +2,10 @@ import { type Expression, sql } from 'kysely';
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
+import { clip } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
+import { hook, topic } from '../../db/signals.ts';
 import type { Reader, Sql } from '../../db/tables.ts';
 
 export interface Chat {
@@ -31,6 +33,8 @@ declare module '../../db/tables.ts' {
     chats: Chat;
   }
 }
+
+const TITLE_CHARS = 80;
 
 export const ChatView = z
   .object({
@@ -88,6 +92,56 @@ const selectChat = prepared((builder, { id }: { id: string }) =>
 
 export async function findChat(reader: Reader, id: string): Promise<Chat | undefined> {
   return (await selectChat(reader, { id }))[0];
+}
+
+/** A chat was renamed, read or deleted, or was sent a report. */
+export const chatChanged = topic<Pick<Chat, 'agentId' | 'originAgentId' | 'ownerId'>>('chat');
+
+export const chatRenamed = hook<{ id: string; title: string }>('chat-renamed');
+
+export function announceChat(tx: Tx, { agentId, originAgentId, ownerId }: Chat): void {
+  tx.publish(chatChanged, { agentId, originAgentId, ownerId });
+}
+
+export async function updateChat(
+  tx: Tx,
+  id: string,
+  changes: Partial<Pick<Chat, 'title' | 'instructions'>>,
+): Promise<void> {
+  await tx.sql.updateTable('chats').set(changes).where('id', '=', id).execute();
+}
+
+/** Gives a chat its first title, and leaves alone one that it has. */
+export async function nameChat(tx: Tx, id: string, text: string): Promise<void> {
+  const title = clip(
+    text
+      .trim()
+      .slice(0, 10 * TITLE_CHARS)
+      .replace(/\s+/g, ' '),
+    TITLE_CHARS,
+  );
+  await tx.sql.updateTable('chats').set({ title }).where('id', '=', id).where('title', 'is', null).execute();
+}
+
+/** Says whether the mark moved. */
+export async function markRead(tx: Tx, id: string, readEventId: number): Promise<boolean> {
+  const { numUpdatedRows } = await tx.sql
+    .updateTable('chats')
+    .set({ readEventId })
+    .where('id', '=', id)
+    .where('readEventId', '<', readEventId)
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+/** Leaves a person's chats to the admins. */
+export async function disownChats(tx: Tx, ownerId: string): Promise<void> {
+  await tx.sql.updateTable('chats').set({ ownerId: null }).where('ownerId', '=', ownerId).execute();
+}
+
+/** With all that is stored of it. Its turns must have ended. */
+export async function dropChat(tx: Tx, id: string): Promise<void> {
+  await tx.sql.deleteFrom('chats').where('id', '=', id).execute();
 }
 
 /** The agent's one goal chat, made when it is first needed. */

@@ -46,3 +46,12 @@ export async function forgetConversation(tx: Tx, { chatId, account }: Key): Prom
     .where('account', '=', account)
     .execute();
 }
+
+/** For a turn that ends after a later one. Those who have seen the later one would never be given it. */
+export async function forgetConversationsPast(tx: Tx, chatId: string, position: number): Promise<void> {
+  await tx.sql
+    .deleteFrom('conversations')
+    .where('chatId', '=', chatId)
+    .where('seenPosition', '>', position)
+    .execute();
+}

@@ -19,8 +19,8 @@ export interface FeedSink {
 export class ChatFeed {
   readonly #catchUp: Loop;
   readonly #unsubscribers: (() => void)[];
-  /** How much of the current attempt's texts the sink has. */
-  #sent = { turnId: '', attempt: 0, delta: 0, thinking: 0 };
+  /** By turn, since a chat's threads run side by side: how much of its latest attempt's texts the sink has. */
+  readonly #sent = new Map<string, { attempt: number; delta: number; thinking: number }>();
   #isBehind = true;
   #isReplayAsked = false;
 
@@ -59,17 +59,19 @@ export class ChatFeed {
     if (this.#isBehind) return;
 
     const { type, turnId, attempt, offset, text } = delta;
-    if (turnId === this.#sent.turnId && attempt < this.#sent.attempt) return;
-    if (turnId !== this.#sent.turnId || attempt !== this.#sent.attempt) {
-      this.#sent = { turnId, attempt, delta: 0, thinking: 0 };
+    let known = this.#sent.get(turnId);
+    if (known && attempt < known.attempt) return;
+    if (known?.attempt !== attempt) {
+      known = { attempt, delta: 0, thinking: 0 };
+      this.#sent.set(turnId, known);
     }
 
-    const sent = this.#sent[type];
+    const sent = known[type];
     if (offset === 0) this.#isReplayAsked = false;
     if (offset > sent) {
       if (!this.#isReplayAsked) this.#askReplay();
     } else if (offset + text.length > sent) {
-      this.#sent[type] = offset + text.length;
+      known[type] = offset + text.length;
       this.sink.delta({ ...delta, offset: sent, text: text.slice(sent - offset) });
     }
   }
@@ -87,6 +89,9 @@ export class ChatFeed {
   #send(event: StoredEvent): void {
     this.lastEventId = event.id;
     this.sink.event(event);
+
+    const turn = event.type === 'turn' && this.#sent.size > 0 && JSON.parse(event.data);
+    if (turn?.endedAt) this.#sent.delete(turn.id);
   }
 
   async #newestId(): Promise<number> {

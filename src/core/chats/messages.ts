@@ -5,8 +5,11 @@ import { newId } from '../../base/id.ts';
 import { storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
+import type { Reader } from '../../db/tables.ts';
 import { appendEvent } from './events.ts';
-import { ToolCall } from './tool-calls.ts';
+import type { StoredFile } from './files.ts';
+import { attachFiles, FileView, filesOfMessages, viewOfFile } from './files.ts';
+import { ToolCall, toolCallsOf } from './tool-calls.ts';
 
 export interface Message {
   chatId: string;
@@ -18,6 +21,9 @@ export interface Message {
   role: 'user' | 'agent' | 'notice';
   text: string;
   turnId: string | null;
+  /** The person who wrote it. Their name is kept here, so that it outlasts them. */
+  authorId: string | null;
+  authorName: string | null;
   createdAt: number;
 }
 
@@ -32,23 +38,59 @@ export const MAX_MESSAGE_BYTES = 2 ** 20;
 export const MessageView = z.object({
   id: z.string(),
   role: z.string().describe('user, agent or notice'),
+  author: z
+    .object({ id: z.string(), name: z.string() })
+    .nullable()
+    .describe('The person who wrote it, if one did'),
   text: z.string(),
+  files: z.array(FileView),
   turnId: z.string().nullable(),
   toolCalls: z.array(ToolCall),
   createdAt: z.iso.datetime(),
 });
 export type MessageView = z.infer<typeof MessageView>;
 
-export function viewOfMessage(
+function viewOfMessage(
   message: Omit<Message, 'seq' | 'position'>,
   toolCalls: ToolCall[],
+  files: StoredFile[],
 ): MessageView {
-  const { id, role, text, turnId } = message;
-  return { id, role, text, turnId, toolCalls, createdAt: isoTime(message.createdAt) };
+  const { id, role, text, turnId, authorId, authorName } = message;
+  const author = authorId === null ? null : { id: authorId, name: authorName ?? '' };
+  return {
+    id,
+    role,
+    author,
+    text,
+    files: files.map(viewOfFile),
+    turnId,
+    toolCalls,
+    createdAt: isoTime(message.createdAt),
+  };
 }
 
-export function checkMessageText(text: string): void {
-  if (text.trim() === '') {
+/** Each with its files and, if it is a reply, its turn's tool calls. */
+export async function viewsOfMessages(reader: Reader, messages: Message[]): Promise<MessageView[]> {
+  const calls = await toolCallsOf(
+    reader,
+    messages.flatMap(({ role, turnId }) => (role === 'agent' && turnId) || []),
+  );
+  const files = await filesOfMessages(
+    reader,
+    messages.map(({ id }) => id),
+  );
+
+  return messages.map((message) =>
+    viewOfMessage(
+      message,
+      (message.role === 'agent' && calls.get(message.turnId ?? '')) || [],
+      files.filter(({ messageId }) => messageId === message.id),
+    ),
+  );
+}
+
+export function checkMessageText(text: string, hasFiles = false): void {
+  if (text.trim() === '' && !hasFiles) {
     throw new Fault('invalid', 'empty_message', 'The message is empty. Write something to send.');
   }
 
@@ -59,20 +101,33 @@ export function checkMessageText(text: string): void {
 }
 
 type NewMessage = Pick<Message, 'chatId' | 'role' | 'text'> &
-  Partial<Pick<Message, 'turnId' | 'position'>> & { toolCalls?: ToolCall[] };
+  Partial<Pick<Message, 'turnId' | 'position'>> & {
+    toolCalls?: ToolCall[];
+    files?: StoredFile[];
+    author?: { id: string; name: string };
+  };
 
 const insertMessage = prepared((sql, message: Message) => sql.insertInto('messages').values(message));
 
 /** Adds a message and its event. One that needs an answer goes through `enqueue` instead. */
 export async function addMessage(
   tx: Tx,
-  { toolCalls = [], position, ...fields }: NewMessage,
+  { toolCalls = [], files = [], author, position, ...fields }: NewMessage,
 ): Promise<Message> {
-  const draft = { id: newId(), turnId: null, createdAt: tx.now, ...fields, text: storable(fields.text) };
-  const seq = await appendEvent(tx, draft.chatId, 'message', viewOfMessage(draft, toolCalls));
+  const draft = {
+    id: newId(),
+    turnId: null,
+    authorId: author?.id ?? null,
+    authorName: author?.name ?? null,
+    createdAt: tx.now,
+    ...fields,
+    text: storable(fields.text),
+  };
+  const seq = await appendEvent(tx, draft.chatId, 'message', viewOfMessage(draft, toolCalls, files));
 
   const message = { ...draft, seq, position: position ?? seq };
   await insertMessage(tx, message);
+  await attachFiles(tx, message.id, files);
   return message;
 }
 
@@ -95,4 +150,42 @@ export async function postNoticeOnce(
     .where((eb) => eb.and({ chatId: turn.chatId, role: 'notice', text: storable(text) }))
     .executeTakeFirst();
   if (!posted) await postNotice(tx, turn, text);
+}
+
+/** Moves a turn's message and reply to its new place in the chat. */
+export async function moveMessages(tx: Tx, chatId: string, from: number, position: number): Promise<void> {
+  await tx.sql
+    .updateTable('messages')
+    .set({ position })
+    .where('chatId', '=', chatId)
+    .where('position', '=', from)
+    .execute();
+}
+
+/** The text of an answered turn's reply. */
+export async function replyTo(
+  { sql }: Reader,
+  { chatId, position }: { chatId: string; position: number },
+): Promise<string> {
+  const reply = await sql
+    .selectFrom('messages')
+    .select('text')
+    .where((eb) => eb.and({ chatId, position, role: 'agent' as const }))
+    .executeTakeFirst();
+  if (reply) return reply.text;
+
+  throw new Fault('not-found', 'unknown_chat', 'The chat was deleted before its reply could be read.');
+}
+
+/** The text of a turn's message. */
+export async function questionOf(
+  { sql }: Reader,
+  { chatId, messageSeq: seq }: { chatId: string; messageSeq: number },
+): Promise<string> {
+  const question = await sql
+    .selectFrom('messages')
+    .select('text')
+    .where((eb) => eb.and({ chatId, seq }))
+    .executeTakeFirst();
+  return question?.text ?? '';
 }

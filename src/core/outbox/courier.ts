@@ -1,10 +1,11 @@
 import { backOffMs } from '../../base/back-off.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
 import { reconnected } from '../../db/signals.ts';
-import { describeAddress } from '../../features/notify/address.ts';
+import type { Agents } from '../agents/agents.ts';
+import type { Channel, Refusal } from './channel.ts';
 import { claim, type Delivery, deliveriesChanged, type Head, headsOf, release, remove } from './outbox.ts';
-import { type Refusal, type SendDeps, send } from '../../features/notify/send.ts';
 
 const MAX_AT_ONCE = 16;
 const BACK_OFF = { firstMs: 2 * SECOND_MS, longestMs: HOUR_MS };
@@ -16,7 +17,10 @@ export class Courier {
   readonly #loop: Loop;
   readonly #underWay = new Map<string, Promise<void>>();
 
-  constructor(private readonly deps: SendDeps) {
+  constructor(
+    private readonly deps: StoreDeps & { agents: Agents },
+    private readonly channels: Channel[],
+  ) {
     this.#loop = new Loop('Sending notifications', deps, (signal) => this.#round(signal));
   }
 
@@ -71,9 +75,10 @@ export class Courier {
     const { db, agents, log } = this.deps;
     const agent = agents.require(delivery.agentId);
 
-    const refusal = agent.definition.notify.some(({ address }) => address === delivery.address)
-      ? await send(this.deps, { ...delivery, notification: JSON.parse(delivery.notification) }, signal)
-      : { error: 'The book no longer names this address.', isFinal: true };
+    const channel = this.channels.find((it) => it.serves(delivery.address));
+    const refusal = channel
+      ? await channel.send({ ...delivery, notification: JSON.parse(delivery.notification) }, signal)
+      : { error: 'Nothing can reach this address.', isFinal: true };
 
     if (!refusal) return void (await db.write((tx) => remove(tx, delivery.id)));
     if (signal.aborted) return db.write((tx) => release(tx, delivery, {}));
@@ -82,7 +87,7 @@ export class Courier {
     await db.write((tx) => release(tx, delivery, { error: refusal.error, nextAt }));
     const fate = nextAt === null ? 'was given up' : 'will be tried again';
     log.warn(
-      `A notification from ${agent.name} to ${describeAddress(delivery.address)} ${fate}. ${refusal.error}`,
+      `A notification from ${agent.name} to ${channel?.describe(delivery.address)} ${fate}. ${refusal.error}`,
     );
   }
 }

@@ -3,7 +3,11 @@ import { DAY_MS, latestPossible, SECOND_MS } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
 import { clip } from '../../base/text.ts';
 import type { Database, Tx } from '../../db/database.ts';
+import { Lease } from '../../db/lease.ts';
+import type { Page, Paging } from '../../db/paging.ts';
+import { readPage } from '../../db/paging.ts';
 import { topic } from '../../db/signals.ts';
+import type { Reader } from '../../db/tables.ts';
 
 export interface Notification {
   type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'trial';
@@ -49,7 +53,7 @@ const LIFETIME_MS = 3 * DAY_MS;
 /** How long one that was given up is still shown. */
 const KEPT_MS = 30 * DAY_MS;
 /** Twice the longest that a try may take. */
-const LEASE_MS = 30 * SECOND_MS;
+const LEASE = new Lease(30 * SECOND_MS);
 const MAX_TEXT_CHARS = 16_000;
 
 export async function post(tx: Tx, recipients: Recipient[], given: Notification): Promise<void> {
@@ -90,7 +94,7 @@ function dueAtOf(now: number): RawBuilder<number> {
 export function claim(tx: Tx, { id, attempts }: Head): Promise<Delivery | undefined> {
   return tx.sql
     .updateTable('deliveries')
-    .set({ attempts: attempts + 1, triedAt: tx.now, leaseUntil: tx.now + LEASE_MS })
+    .set({ attempts: attempts + 1, triedAt: tx.now, leaseUntil: LEASE.from(tx.now) })
     .where((eb) => eb.and({ id, attempts }))
     .where(dueAtOf(tx.now), '<=', tx.now)
     .returningAll()
@@ -138,4 +142,18 @@ export async function revive(tx: Tx, id: string): Promise<boolean> {
     .executeTakeFirstOrThrow();
   tx.publish(deliveriesChanged, undefined);
   return numUpdatedRows > 0;
+}
+
+/** Those whose last try failed, newest first. */
+export function listFailing({ sql }: Reader, paging: Paging): Promise<Page<Delivery>> {
+  const failing = sql.selectFrom('deliveries').selectAll().where('error', 'is not', null);
+  return readPage(failing, ['deliveries', 'createdAt', 'desc'], paging);
+}
+
+export async function countFailing({ sql }: Reader): Promise<number> {
+  const { failing } = await sql
+    .selectFrom('deliveries')
+    .select(({ fn }) => fn.count<number>('error').as('failing'))
+    .executeTakeFirstOrThrow();
+  return failing;
 }

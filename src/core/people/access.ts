@@ -1,9 +1,10 @@
-import type { Agent, Agents } from '../agents/agents.ts';
-import type { User } from './users.ts';
 import { Fault } from '../../base/errors.ts';
-import { type Chat, findChat } from '../chats/chats.ts';
 import type { Database } from '../../db/database.ts';
+import type { Agent, Agents } from '../agents/agents.ts';
+import { type Chat, findChat } from '../chats/chats.ts';
 import { findTurn, type Turn } from '../turns/turn.ts';
+import { plainName } from './roster.ts';
+import type { User } from './users.ts';
 
 // Who may see what. Whatever a user may not see is answered as if it did not exist.
 
@@ -13,7 +14,11 @@ interface Stores {
 }
 
 export function maySeeAgent(user: User, agent: Agent | undefined): boolean {
-  return user.role === 'admin' || (agent !== undefined && agent.definition.profile.visibility !== 'private');
+  if (user.role === 'admin') return true;
+  if (!agent) return false;
+
+  const { people, profile } = agent.definition;
+  return people ? people.map(plainName).includes(user.name) : profile.visibility !== 'private';
 }
 
 /** A consultation goes with the chat that it came from, whoever the teammate is. */
@@ -42,7 +47,7 @@ export async function chatFor(stores: Stores, user: User, id: string): Promise<C
 
 export async function turnFor(stores: Stores, user: User, id: string): Promise<Turn> {
   const turn = await findTurn(stores.db, id);
-  const chat = turn && (await findChat(stores.db, turn.chatId));
+  const chat = turn && (await findChat(stores.db, user.role === 'admin' ? turn.chatId : turn.replyChatId));
   if (turn && chat && maySeeChat(stores, user, chat)) return turn;
   throw new Fault(
     'not-found',

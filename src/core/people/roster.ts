@@ -2,8 +2,11 @@ import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import { clip, storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
+import { hook } from '../../db/signals.ts';
 import type { Reader, Tables } from '../../db/tables.ts';
+import { disownChats } from '../chats/chats.ts';
 import { accessRevoked } from './credentials.ts';
+import { lockAccess } from './keys.ts';
 import type { User } from './users.ts';
 
 export type UserRow = Tables['users'];
@@ -17,6 +20,14 @@ export function plainName(typed: string): string {
 
 export function userNamed({ sql }: Reader, name: string): Promise<UserRow | undefined> {
   return sql.selectFrom('users').selectAll().where('name', '=', plainName(name)).executeTakeFirst();
+}
+
+export function allUsers({ sql }: Reader): Promise<UserRow[]> {
+  return sql.selectFrom('users').selectAll().orderBy('createdAt').orderBy('id').execute();
+}
+
+export async function setTimeZone(tx: Tx, id: string, timeZone: string | null): Promise<void> {
+  await tx.sql.updateTable('users').set({ timeZone }).where('id', '=', id).execute();
 }
 
 export async function knownUser(reader: Reader, idOrName: string): Promise<UserRow> {
@@ -56,15 +67,17 @@ export async function changeRole(tx: Tx, user: User, role: User['role']): Promis
   tx.publish(accessRevoked, undefined);
 }
 
+/** Fired while their row is still there. */
+export const userRemoved = hook<User>('user-removed');
+
 /** Their keys and sessions end. Their chats stay, for admins. */
 export async function removeUser(tx: Tx, user: User): Promise<void> {
   await requireAnotherAdmin(tx, user);
 
-  // The lock keeps them from starting a chat between the next two statements.
-  if (tx.dialect === 'postgres') {
-    await tx.sql.selectFrom('users').select('id').where('id', '=', user.id).forUpdate().execute();
-  }
-  await tx.sql.updateTable('chats').set({ ownerId: null }).where('ownerId', '=', user.id).execute();
+  // The lock keeps them from starting a chat in between.
+  await lockAccess(tx, [], user.id);
+  await tx.fire(userRemoved, user);
+  await disownChats(tx, user.id);
   await tx.sql.deleteFrom('users').where('id', '=', user.id).execute();
   tx.publish(accessRevoked, undefined);
 }

@@ -29,6 +29,14 @@ export async function firstAdmin(reader: Reader): Promise<User | undefined> {
   return (await selectFirstAdmin(reader, {}))[0];
 }
 
+const selectUser = prepared((sql, { id }: { id: string }) =>
+  sql.selectFrom('users').select(USER_COLUMNS).where('id', '=', id),
+);
+
+export async function userById(reader: Reader, id: string | null): Promise<User | undefined> {
+  return id === null ? undefined : (await selectUser(reader, { id }))[0];
+}
+
 /** A new database gets the user `admin`, who has no password and signs in by a link. */
 export async function ensureAdmin(db: Database): Promise<User> {
   return (

@@ -1,11 +1,13 @@
 import type * as z from 'zod';
-import type { Agent } from '../agents/agents.ts';
 import type { Redactor } from '../../base/redactor.ts';
-import type { Chat } from '../chats/chats.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Capabilities } from '../../harness/capabilities.ts';
 import type { Action, Decision, Target } from '../../harness/contract.ts';
 import type { Environment } from '../../process/environment.ts';
 import type { Confinement } from '../../process/sandbox.ts';
+import type { Agent } from '../agents/agents.ts';
+import type { Chat } from '../chats/chats.ts';
+import type { User } from '../people/users.ts';
 import type { Turn } from '../turns/turn.ts';
 
 /** Something that agents can do. The runner knows memory, plans, teams and the rest only in this shape. */
@@ -13,7 +15,7 @@ export interface Ability {
   /** Joins the instructions. It must not vary between turns, since a change restarts a warm harness. */
   instructions?(agent: Agent): Promise<string>;
   /** Called before every attempt, so it should cost next to nothing for an agent that has no use for it. */
-  prepare(attempt: Attempt): Promise<Preparation>;
+  prepare(attempt: Attempt): Promise<Preparation | Preparation[]>;
 }
 
 export interface Preparation {
@@ -38,15 +40,17 @@ export interface Attempt {
   readonly turn: Turn;
   /** Unique, and safe as a file name. */
   readonly id: string;
+  /** With the workspace that this turn works in. */
   readonly agent: Agent;
+  /** The person whose chat or plan it is. */
+  readonly owner: User | undefined;
   readonly chat: Chat;
   /** The message to answer. */
   readonly text: string;
   /** That of whoever the turn is for, or else the server's. */
   readonly timeZone: string;
   readonly target: Target;
-  /** Whether the harness is known to be given our tools. If not, tell it of the files that stand in for them. */
-  readonly hasTools: boolean;
+  readonly capabilities: Capabilities;
   /** For any program started on the agent's behalf. `null` outside the sandbox. */
   readonly confinement: Confinement | null;
   readonly signal: AbortSignal;

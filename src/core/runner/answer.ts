@@ -1,3 +1,4 @@
+import { isReport } from '../turns/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 import { isQuietReply, QUIET_REPLY } from './quiet.ts';
 /** What a turn's harness answered, as it is stored, shown and sent. */
@@ -30,8 +31,11 @@ export function answerOf({ turn, agent, progress }: LiveAttempt, given?: string)
   const suffix = agent.definition.messageSuffix ?? '';
   // A model that sees the suffix in its history may write it itself.
   const hasSuffix = said.endsWith(suffix);
-  const isReport = turn.lane === 'unattended';
-  if (isReport && !given && isQuietReply(hasSuffix ? said.slice(0, said.length - suffix.length) : said)) {
+  if (
+    isReport(turn) &&
+    !given &&
+    isQuietReply(hasSuffix ? said.slice(0, said.length - suffix.length) : said)
+  ) {
     return { text: QUIET_REPLY, isQuiet: true, caveat: null };
   }
 
@@ -39,7 +43,7 @@ export function answerOf({ turn, agent, progress }: LiveAttempt, given?: string)
   const ending = hasSuffix ? '' : `\n\n${suffix}`;
   reply.append(ending);
   reply.endMessage();
-  return { text: isReport ? said + ending : reply.text, isQuiet: false, caveat };
+  return { text: isReport(turn) ? said + ending : reply.text, isQuiet: false, caveat };
 }
 
 function withoutThoughts(text: string): string {

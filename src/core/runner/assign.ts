@@ -1,12 +1,16 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { findChat } from '../chats/chats.ts';
-import { prepared } from '../../db/prepared.ts';
+import { basename, join } from 'node:path';
+import { MINUTE_MS } from '../../base/clock.ts';
 import { accountOf } from '../../harness/harnesses.ts';
+import { findChat } from '../chats/chats.ts';
+import { withPerson } from '../people/space.ts';
+import { userById } from '../people/users.ts';
+import { textToAnswer } from '../turns/fence.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { Assignment } from './live-attempt.ts';
 import type { Verdict } from './verdict.ts';
+import { errorOf } from './verdict.ts';
 
 /** Settles what will answer a claimed turn and under what protection, or says why nothing can. */
 export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment | Verdict> {
@@ -14,12 +18,21 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
 
   // The claim may have gone by a copy that had not yet heard of a hold or a pause.
   await gate.fresh();
-  const agent = deps.agents.require(turn.agentId);
-  const target = gate.targetOf(agent);
-  if (!target || gate.blockerOf(agent.id)) return { type: 'release', outcome: 'held' };
+  const recorded = deps.agents.require(turn.agentId);
+  if (gate.blockerOf(recorded.id)) return { type: 'release', outcome: 'held' };
+
+  // The claim went by the agent's own model. A plan's may be of another account, which no hold keeper looks after.
+  const target = gate.targetOf(recorded, turn.askedModel);
+  if (!target) {
+    const error = { code: 'on_hold', message: `The account of ${turn.askedModel} is on hold.` };
+    return { type: 'postpone', error, waitMs: 5 * MINUTE_MS, isLasting: false };
+  }
 
   const probe = await harnesses.probe(target);
   if (!probe.usable) {
+    const isOwn = harnesses.lineupOf(recorded.definition).map(accountOf).includes(accountOf(target));
+    if (!isOwn) return { type: 'fail', error: errorOf(probe.failure) };
+
     return { type: 'hold', account: accountOf(target), failure: probe.failure, foundBy: 'probe' };
   }
 
@@ -35,10 +48,16 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
   }
 
   const chat = await findChat(db, turn.chatId);
-  const [message] = await selectMessage(db, { id: turn.id, fence: turn.fence, messageSeq: turn.messageSeq });
-  if (!chat || !message) return { type: 'stale' };
+  const text = await textToAnswer(db, turn);
+  if (!chat || text === undefined) return { type: 'stale' };
 
-  const stateDir = join(deps.dataDir, 'state', agent.id, target.name);
+  // A wake-up is recorded in the goal chat, which is nobody's.
+  const speaker = await userById(db, turn.userId);
+  const ownerId = chat.ownerId ?? (turn.source === 'wake-up' ? turn.userId : null);
+  const owner = ownerId === turn.userId ? speaker : await userById(db, ownerId);
+  const agent = withPerson(recorded, owner);
+
+  const stateDir = join(deps.dataDir, 'state', basename(agent.workspace), target.name);
   for (const folder of [agent.workspace, stateDir]) mkdirSync(folder, { recursive: true });
 
   const hidden = [harnesses.host.projectDir, ...deps.secretPaths];
@@ -47,7 +66,9 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
     turn,
     agent,
     chat,
-    text: message.text,
+    owner,
+    speaker,
+    text,
     timeZone,
     target,
     isSandboxed: !obstacle,
@@ -55,13 +76,3 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
     hidden,
   };
 }
-
-/** Finds none if the turn was cancelled right behind its claim, too soon for the news to reach its attempt. */
-const selectMessage = prepared((sql, { id, fence, messageSeq }: Pick<Turn, 'id' | 'fence' | 'messageSeq'>) =>
-  sql
-    .selectFrom('turns')
-    .innerJoin('messages', 'messages.chatId', 'turns.chatId')
-    .select('text')
-    .where((eb) => eb.and({ 'turns.id': id, fence, seq: messageSeq }))
-    .where('leaseUntil', 'is not', null),
-);

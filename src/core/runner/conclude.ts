@@ -1,19 +1,20 @@
 import { Fault, messageOf } from '../../base/errors.ts';
-import { forgetConversation, saveConversation } from '../chats/conversations.ts';
-import { addMessage, postNotice } from '../chats/messages.ts';
-import { interruptToolCalls, toolCallsOf } from '../chats/tool-calls.ts';
 import type { Tx } from '../../db/database.ts';
 import { isOutage } from '../../db/outage.ts';
 import { accountOf } from '../../harness/harnesses.ts';
-import { endTurn } from '../turns/end.ts';
-import { fence, StaleAttempt } from '../turns/fence.ts';
 import { announceOutage } from '../accounts/outages.ts';
+import { forgetConversation, forgetConversationsPast, saveConversation } from '../chats/conversations.ts';
+import { postNotice } from '../chats/messages.ts';
+import { interruptToolCalls, toolCallsOf } from '../chats/tool-calls.ts';
+import { endTurn } from '../turns/end.ts';
+import { isCurrent } from '../turns/fence.ts';
 import { failAttempt, postpone, release } from '../turns/release.ts';
 import { announceTurn } from '../turns/transition.ts';
 import { lockTurn, type Turn, updateTurn } from '../turns/turn.ts';
 import type { Exchange } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { LiveAttempt } from './live-attempt.ts';
+import { conversationKeyOf } from './resume.ts';
 import { errorOf, type Verdict } from './verdict.ts';
 
 export interface Conclusion {
@@ -36,24 +37,23 @@ export async function conclude(
 ): Promise<void> {
   const { claimed, verdict, attempt } = conclusion;
 
-  let turn: Turn;
-  try {
-    turn = await fence(tx, claimed);
-  } catch (error) {
-    if (error instanceof StaleAttempt) return settleStale(tx, conclusion);
-    throw error;
-  }
+  const locked = await lockTurn(tx, claimed.id);
+  const booked = attempt ? await attempt.progress.bookRest(tx, locked) : locked;
+  if (!isCurrent(booked, claimed)) return settleStale(tx, conclusion, booked);
 
-  if (attempt) turn = await attempt.progress.saveRest(tx, turn);
+  let turn: Turn = booked;
+
+  if (attempt) await attempt.progress.saveRest(tx, turn);
   const { maxAttempts } = deps.settings.current;
-  const conversation = attempt && { chatId: turn.chatId, account: accountOf(attempt.target) };
+  const conversation = attempt && conversationKeyOf(attempt);
   if (attempt) turn = await recordAnswerer(tx, turn, attempt, verdict.type === 'answer');
 
   switch (verdict.type) {
     case 'answer':
       if (!attempt) throw new Error('An answer needs an attempt.');
       await deps.holds.forgetExpired(tx, accountOf(attempt.target));
-      await rememberConversation(tx, conclusion, turn.position);
+      if (turn.thread) await forgetConversationsPast(tx, turn.chatId, turn.position);
+      else await rememberConversation(tx, conclusion, turn.position);
       return answer(tx, turn, attempt, verdict, isLenient);
 
     case 'retry':
@@ -94,7 +94,12 @@ function recordAnswerer(
   isAnswered: boolean,
 ): Promise<Turn> {
   const partialText = isAnswered ? null : progress.reply.text || null;
-  const changes = { harness: target.name, model: target.model.name, bookVersion: agent.version, partialText };
+  const changes = {
+    harness: target.name,
+    model: (isAnswered && progress.model) || target.model.name,
+    bookVersion: agent.version,
+    partialText,
+  };
   return updateTurn(tx, turn, changes);
 }
 
@@ -122,11 +127,8 @@ async function answer(
   if (mayHaveCalls) await interruptToolCalls(tx, turn);
   const toolCalls = mayHaveCalls ? (await toolCallsOf(tx, [turn.id])).get(turn.id) : [];
 
-  const { chatId, id: turnId, position } = turn;
-  await addMessage(tx, { chatId, turnId, position, role: 'agent', text, toolCalls });
-  for (const notice of caveat ? [caveat, ...refusals] : refusals) await postNotice(tx, turn, notice);
-
-  await endTurn(tx, turn, { state: 'answered', reply: text, isQuiet, caveat });
+  const notices = caveat ? [caveat, ...refusals] : refusals;
+  await endTurn(tx, turn, { state: 'answered', reply: text, toolCalls, notices, isQuiet, caveat });
 }
 
 /** Short of an answer, the harness may not have stored the message, and will be given it again. */
@@ -136,30 +138,26 @@ async function rememberConversation(
   seenPosition = resumed?.seenPosition ?? 0,
 ): Promise<void> {
   const id = attempt?.progress.conversationId ?? resumed?.id;
-  if (attempt && id) {
-    await saveConversation(tx, {
-      chatId: attempt.chat.id,
-      account: accountOf(attempt.target),
-      id,
-      seenPosition,
-    });
-  }
+  if (!attempt || !id) return;
+
+  const { thread, position } = attempt.turn;
+  await saveConversation(tx, {
+    ...conversationKeyOf(attempt),
+    id,
+    seenPosition: thread ? position : seenPosition,
+  });
 }
 
 /**
- * An attempt that was cancelled or parked, and has no successor, may still record what it had said and spent.
- * One that was taken over writes nothing.
+ * An attempt that was cancelled or parked, and has no successor, may still record what it had said.
+ * One that was taken over adds nothing but to the ledger.
  */
-async function settleStale(tx: Tx, conclusion: Conclusion): Promise<void> {
+async function settleStale(tx: Tx, conclusion: Conclusion, turn: Turn | undefined): Promise<void> {
   const { claimed, attempt } = conclusion;
-  const turn = await lockTurn(tx, claimed.id);
   if (!attempt || turn?.fence !== claimed.fence || (turn.state !== 'cancelled' && turn.state !== 'waiting')) {
     return;
   }
 
   await rememberConversation(tx, conclusion);
-  await announceTurn(
-    tx,
-    await recordAnswerer(tx, await attempt.progress.saveUsage(tx, turn), attempt, false),
-  );
+  await announceTurn(tx, await recordAnswerer(tx, turn, attempt, false));
 }

@@ -1,26 +1,42 @@
 import { isoTime } from '../../base/clock.ts';
 import { clip, paragraphs } from '../../base/text.ts';
 import { localTime } from '../../base/time-zone.ts';
-import { type ToolCall, toolCallsOf } from '../chats/tool-calls.ts';
 import type { Database } from '../../db/database.ts';
+import { unusedAnswersOf, viewOfAction } from '../approvals/approval.ts';
+import { type ToolCall, toolCallsOf } from '../chats/tool-calls.ts';
+import type { AttemptRow } from '../turns/attempts.ts';
+import { isReport } from '../turns/turn.ts';
 import type { Attempt } from './ability.ts';
-import { viewOfAction } from '../approvals/approval.ts';
-import type { AttemptRow } from '../turns/end.ts';
+import type { Assignment, LiveAttempt } from './live-attempt.ts';
 import { QUIET_REPLY } from './quiet.ts';
 
 const SHOWN_CALLS = 30;
 const SHOWN_RESULT_CHARS = 4000;
 
 /** What the runner itself has to tell an attempt: the time, and what became of the earlier ones. */
-export async function contextOf(db: Database, attempt: Attempt, earlier: AttemptRow[]): Promise<string> {
+export async function contextOf(db: Database, attempt: LiveAttempt, earlier: AttemptRow[]): Promise<string> {
   const now = db.now();
 
   return paragraphs(
     `It is now ${localTime(now, attempt.timeZone)}, which is ${isoTime(now)}.`,
-    attempt.turn.lane === 'unattended' &&
+    describeSpeaker(attempt.assignment),
+    isReport(attempt.turn) &&
       `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Otherwise your final message, after your last tool call, is sent to them, and must hold the whole report.`,
     earlier.length > 0 && (await describeEarlier(db, attempt, earlier)),
   );
+}
+
+function describeSpeaker({ turn, agent, speaker, owner }: Assignment): string {
+  if (!speaker) return '';
+
+  const person = `${JSON.stringify(speaker.name)}, ${speaker.role === 'admin' ? 'an admin' : 'a member'}`;
+  const privacy = agent.memberId
+    ? ` Your workspace, memory and plans here are for ${JSON.stringify(owner?.name)} alone.`
+    : '';
+  if (turn.source === 'person') return `This message is from ${person}.${privacy}`;
+
+  const isPosted = turn.replyChatId !== turn.chatId;
+  return `This work is for ${person}${isPosted ? ', who asked for it earlier and gets your final message in their chat' : ''}.${privacy}`;
 }
 
 async function describeEarlier(db: Database, { turn }: Attempt, earlier: AttemptRow[]): Promise<string> {
@@ -43,13 +59,7 @@ function describeCall({ name, state, arguments: input, result }: ToolCall): stri
 
 /** The answers that came while the turn was parked. */
 async function describeAnswers(db: Database, rootId: string): Promise<string> {
-  const approvals = await db.sql
-    .selectFrom('approvals')
-    .selectAll()
-    .where('rootId', '=', rootId)
-    .where('state', 'in', ['allowed', 'denied'])
-    .where('isUsed', '=', 0)
-    .execute();
+  const approvals = await unusedAnswersOf(db, rootId);
 
   const lines = approvals.map(({ turnId, action, state, reason }) => {
     const isOwn = turnId === rootId;

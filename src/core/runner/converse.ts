@@ -1,10 +1,10 @@
 import { paragraphs } from '../../base/text.ts';
-import type { Conversation } from '../chats/conversations.ts';
-import type { History } from '../chats/history.ts';
-import { readHistory } from '../chats/history.ts';
 import type { Outcome, TurnRequest } from '../../harness/contract.ts';
+import type { Conversation } from '../chats/conversations.ts';
+import type { AttemptRow } from '../turns/attempts.ts';
+import type { History } from '../turns/history.ts';
+import { readHistory } from '../turns/history.ts';
 import type { Preparation } from './ability.ts';
-import type { AttemptRow } from '../turns/end.ts';
 import { contextOf } from './context.ts';
 import type { RunnerDeps } from './deps.ts';
 import { instructionsOf } from './instructions.ts';
@@ -12,9 +12,10 @@ import type { LiveAttempt } from './live-attempt.ts';
 import { withoutQuietRepeats } from './quiet.ts';
 import { conversationToResume } from './resume.ts';
 import { specOf } from './session-spec.ts';
-import { Unanswered } from './unanswered.ts';
 
 const DEFAULT_CONTEXT_TOKENS = 128_000;
+/** For the earlier reports of a plan or a webhook, which each of its turns pays for. */
+const REPORTS_TOKENS = 8000;
 
 export interface Exchange {
   outcome: Outcome;
@@ -37,19 +38,18 @@ export async function converse(
   const instructions = instructionsOf(agent.definition, [...additions, chat.instructions]);
   const resumed = await conversationToResume(db, driver, attempt, earlier);
 
-  const range = { chatId: chat.id, after: resumed?.seenPosition ?? 0, before: turn.position };
-  const unanswered = new Unanswered(db);
-  const history = await readHistory(db, {
-    ...range,
-    maxTokens: historyTokens(attempt, earlier),
-    withhold: unanswered.withhold,
-  });
+  const after = resumed?.seenPosition ?? 0;
+  const range = { chatId: chat.id, thread: turn.thread, after, before: turn.position };
+  const history =
+    turn.history === 'none'
+      ? { messages: [] }
+      : await readHistory(db, { ...range, maxTokens: historyTokens(attempt, earlier) });
 
   const request: TurnRequest = {
     text: attempt.text,
     context: paragraphs(
       await contextOf(db, attempt, earlier),
-      unanswered.note,
+
       tellOfLosses(attempt, history),
       ...preparations.map(({ context }) => context),
     ),
@@ -81,7 +81,8 @@ export async function converse(
     if (!attempt.signal.aborted) outcome = await seat.session.run(request);
     return { outcome, resumed };
   } finally {
-    const isWorthKeeping = outcome.type === 'answered' && !attempt.signal.aborted && seat.session.isWarm;
+    const isWorthKeeping =
+      !turn.thread && outcome.type === 'answered' && !attempt.signal.aborted && seat.session.isWarm;
     if (isWorthKeeping) {
       sessions.keep(chat, seat, keyAt(progress.conversationId ?? request.conversationId, turn.position));
     } else await sessions.close(seat);
@@ -89,19 +90,24 @@ export async function converse(
 }
 
 /** Tells the chat, once, what no longer fits. Returns what to tell the agent. */
-function tellOfLosses({ turn, progress }: LiveAttempt, { shortenedAt, droppedAt }: History): string {
-  if (turn.lane === 'person' && shortenedAt !== undefined) {
+function tellOfLosses(
+  { turn, progress }: LiveAttempt,
+  { shortenedAt, droppedAt, hasStopped }: History,
+): string {
+  if (turn.source === 'person' && shortenedAt !== undefined) {
     const notice =
       "A long message in this chat does not fit the model's window, so the agent now sees only its beginning and end. Attach it as a file, and the agent can read all of it.";
     progress.warn(notice, shortenedAt);
   }
-  if (turn.lane === 'person' && droppedAt !== undefined) {
+  if (turn.source === 'person' && droppedAt !== undefined) {
     const notice =
       "This chat has outgrown the model's window, so the agent no longer sees its earliest messages. Repeat anything from there that still matters.";
     progress.warn(notice, droppedAt);
   }
 
   return paragraphs(
+    hasStopped &&
+      'An earlier message that has no reply was stopped part-way. Do not take it up again unless you are asked to.',
     shortenedAt !== undefined &&
       'The middle of a long earlier message is left out, where marked. Say so if you need it.',
     droppedAt !== undefined && 'The earliest messages of this chat are left out. Say so if you need them.',
@@ -109,9 +115,10 @@ function tellOfLosses({ turn, progress }: LiveAttempt, { shortenedAt, droppedAt 
 }
 
 /** Half the model's context, and half again for each attempt that it proved too much for. */
-function historyTokens({ target }: LiveAttempt, earlier: AttemptRow[]): number {
+function historyTokens({ target, turn }: LiveAttempt, earlier: AttemptRow[]): number {
   const overflows = earlier.filter(
     ({ errorCode }) => errorCode === 'context_overflow' || errorCode === 'empty_reply',
   );
-  return (target.model.contextTokens ?? DEFAULT_CONTEXT_TOKENS) / 2 ** (1 + overflows.length);
+  const half = (target.model.contextTokens ?? DEFAULT_CONTEXT_TOKENS) / 2;
+  return (turn.thread ? Math.min(half, REPORTS_TOKENS) : half) / 2 ** overflows.length;
 }

@@ -1,11 +1,12 @@
-import type { Agents } from '../agents/agents.ts';
 import type { ThinkingLevel } from '../../book/definition.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
-import type { Ability } from './ability.ts';
 import type { Gate } from '../accounts/gate.ts';
 import type { Holds } from '../accounts/holds.ts';
+import type { OutageWatch } from '../accounts/outages.ts';
+import type { Agents } from '../agents/agents.ts';
 import type { Settings } from '../settings.ts';
+import type { Ability } from './ability.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface RunnerDeps extends StoreDeps {
@@ -15,6 +16,7 @@ export interface RunnerDeps extends StoreDeps {
   settings: Settings;
   gate: Gate;
   sessions: Sessions;
+  outages: OutageWatch;
   abilities: Ability[];
   dataDir: string;
   /** Outside the project folder, and still to be kept from a sandboxed agent. */

@@ -1,12 +1,15 @@
-import type { Agent } from '../agents/agents.ts';
 import type { Redactor } from '../../base/redactor.ts';
-import type { Chat } from '../chats/chats.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Capabilities } from '../../harness/capabilities.ts';
+import { capabilitiesOf } from '../../harness/capabilities.ts';
 import type { Action, Decision, HarnessEvent, OfferedTool, Target } from '../../harness/contract.ts';
 import type { Confinement } from '../../process/sandbox.ts';
-import type { Attempt } from './ability.ts';
+import type { Agent } from '../agents/agents.ts';
+import type { Chat } from '../chats/chats.ts';
+import type { User } from '../people/users.ts';
 import { fence } from '../turns/fence.ts';
 import type { Turn } from '../turns/turn.ts';
+import type { Attempt } from './ability.ts';
 import { DEFAULT_TIMEOUT_MS, Deadlines } from './deadlines.ts';
 import type { RunnerDeps } from './deps.ts';
 import { permit } from './permit.ts';
@@ -19,6 +22,9 @@ export type Interruption = 'stale' | 'shutdown' | 'timeout' | 'silence' | 'too-l
 export interface Assignment {
   turn: Turn;
   agent: Agent;
+  owner: User | undefined;
+  /** Who wrote the message, or for whom the work is done. */
+  speaker: User | undefined;
   chat: Chat;
   text: string;
   timeZone: string;
@@ -34,6 +40,7 @@ export class LiveAttempt implements Attempt {
   readonly turn: Turn;
   readonly id: string;
   readonly agent: Agent;
+  readonly owner: User | undefined;
   readonly chat: Chat;
   readonly text: string;
   readonly timeZone: string;
@@ -53,14 +60,14 @@ export class LiveAttempt implements Attempt {
     private readonly controller: AbortController,
   ) {
     ({ turn: this.turn, agent: this.agent, chat: this.chat, text: this.text } = assignment);
-    ({ timeZone: this.timeZone, target: this.target } = assignment);
+    ({ timeZone: this.timeZone, target: this.target, owner: this.owner } = assignment);
     this.id = `${this.turn.id}-${this.turn.fence}`;
 
     const { host } = deps.harnesses;
     this.redactor = host.redactor;
     this.redactor.handOut(host.environment(), this.agent.definition.variables);
 
-    this.progress = new Progress({ ...deps, redactor: this.redactor }, this.turn, () =>
+    this.progress = new Progress({ ...deps, redactor: this.redactor }, assignment, () =>
       this.interrupt('stale'),
     );
     this.#deadlines = new Deadlines(
@@ -79,9 +86,8 @@ export class LiveAttempt implements Attempt {
     return this.agent.definition.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   }
 
-  get hasTools(): boolean {
-    const { name, model } = this.target;
-    return name !== 'command' && name !== 'langgraph' && model.hasTools;
+  get capabilities(): Capabilities {
+    return capabilitiesOf(this.target);
   }
 
   get confinement(): Confinement | null {

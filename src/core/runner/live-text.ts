@@ -1,6 +1,6 @@
 import type { RedactedStream } from '../../base/redactor.ts';
-import { type Delta, deltasOf } from '../chats/events.ts';
 import type { Database } from '../../db/database.ts';
+import { type Delta, deltasOf } from '../chats/events.ts';
 import type { Turn } from '../turns/turn.ts';
 
 /** Even with every character escaped, a piece fits in one notification between nodes. */

@@ -1,8 +1,8 @@
 import { backOffMs } from '../../base/back-off.ts';
 import { MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import type { Failure } from '../../harness/contract.ts';
-import type { AttemptRow } from '../turns/end.ts';
-import { isAskedFor } from '../turns/turn.ts';
+import type { AttemptRow } from '../turns/attempts.ts';
+import { isReport } from '../turns/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 const BACK_OFF = { firstMs: 15 * SECOND_MS, longestMs: 10 * MINUTE_MS };
@@ -28,7 +28,7 @@ export function patienceOf(
   earlier: AttemptRow[],
   now: number,
 ): Patience | undefined {
-  if (turn.lane !== 'unattended' || isAskedFor(turn) || progress.hasOutput) return undefined;
+  if (!isReport(turn) || turn.isAwaited || progress.hasOutput) return undefined;
 
   const waits =
     1 +

@@ -3,12 +3,12 @@ import { Loop } from '../../base/loop.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { reconnected } from '../../db/signals.ts';
 import type { Action, Decision } from '../../harness/contract.ts';
-import type { Attempt } from './ability.ts';
 import { approvalsChanged } from '../approvals/approval.ts';
 import { askApproval } from '../approvals/decide.ts';
-import { StaleAttempt } from '../turns/fence.ts';
 import { judge, type Policy } from '../approvals/policy.ts';
+import { StaleAttempt } from '../turns/fence.ts';
 import { park } from '../turns/release.ts';
+import type { Attempt } from './ability.ts';
 
 /** How long a harness and its slot are kept for a person who may be at the keyboard. */
 const PARK_AFTER_MS = 2 * MINUTE_MS;

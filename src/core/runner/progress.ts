@@ -1,15 +1,19 @@
 import { type CancelTimer, SECOND_MS } from '../../base/clock.ts';
 import type { Redactor } from '../../base/redactor.ts';
 import { RedactedStream } from '../../base/redactor.ts';
+import type { Tx } from '../../db/database.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
+import { capabilitiesOf } from '../../harness/capabilities.ts';
+import type { HarnessEvent, Usage } from '../../harness/contract.ts';
+import { accountOf } from '../../harness/harnesses.ts';
 import { replayOf } from '../chats/events.ts';
 import { postNotice, postNoticeOnce } from '../chats/messages.ts';
 import { saveToolCall, type ToolCall } from '../chats/tool-calls.ts';
-import type { Tx } from '../../db/database.ts';
-import type { StoreDeps } from '../../db/mirror.ts';
-import type { HarnessEvent, Usage } from '../../harness/contract.ts';
+import type { Call } from '../spend/ledger.ts';
+import { book } from '../spend/ledger.ts';
 import { fence, StaleAttempt } from '../turns/fence.ts';
 import { type Turn, updateTurn } from '../turns/turn.ts';
-import { addUsage, recordUsage } from '../spend/ledger.ts';
+import type { Assignment } from './live-attempt.ts';
 import { LiveText } from './live-text.ts';
 
 export const MAX_REPLY_BYTES = 4 * 2 ** 20;
@@ -22,6 +26,8 @@ export class Progress {
   readonly reply: LiveText;
   /** The harness's id for the conversation, once it has given one. */
   conversationId: string | null = null;
+  /** The model that is answering, once the harness has said. */
+  model: string | null = null;
   hasCalledTools = false;
   /** Where the final message begins in the reply, so far. */
   finalOffset = 0;
@@ -33,7 +39,9 @@ export class Progress {
   readonly #unsubscribe: () => void;
 
   readonly #unsaved: Entry[] = [];
-  #unsavedUsage: Usage | null = null;
+  readonly #unbooked: Call[] = [];
+  readonly #turn: Turn;
+  #calls = 0;
   #saving = Promise.resolve();
   #cancelCheckpoint: CancelTimer | undefined;
   #hasOutputTokens = false;
@@ -42,9 +50,11 @@ export class Progress {
 
   constructor(
     private readonly deps: StoreDeps & { redactor: Redactor },
-    private readonly turn: Turn,
+    private readonly assignment: Assignment,
     private readonly onStale: () => void,
   ) {
+    const { turn } = assignment;
+    this.#turn = turn;
     this.reply = new LiveText(deps.db, turn, 'delta', new RedactedStream(deps.redactor));
     this.#thinking = new LiveText(deps.db, turn, 'thinking', new RedactedStream(deps.redactor));
     this.#unsubscribe = deps.db.subscribe(replayOf(turn.chatId), () => {
@@ -85,7 +95,7 @@ export class Progress {
         this.isMidway = this.#hasMessages;
         // A harness may use the same ids again in the next attempt.
         this.#runningCalls.set(event.id, {
-          id: `${this.turn.fence}-${event.id}`,
+          id: `${this.#turn.fence}-${event.id}`,
           name: event.name,
           state: 'running',
           arguments: event.input,
@@ -99,8 +109,10 @@ export class Progress {
         break;
       case 'usage':
         this.#hasOutputTokens ||= event.outputTokens > 0;
-        this.#unsavedUsage = addUsage(this.#unsavedUsage, event);
-        this.#planCheckpoint();
+        this.#meter(event);
+        break;
+      case 'model':
+        this.model = event.name;
         break;
       case 'conversation':
         this.conversationId = event.id;
@@ -144,14 +156,28 @@ export class Progress {
     this.#unsubscribe();
   }
 
-  /** For the transaction that ends the attempt. Returns the turn as it then is. */
-  async saveRest(tx: Tx, turn: Turn): Promise<Turn> {
-    for (const entry of this.#unsaved) await entry(tx, turn);
-    return this.saveUsage(tx, turn);
+  /** This and `saveRest` are for the transaction that ends the attempt. */
+  bookRest(tx: Tx, turn: Turn | undefined): Promise<Turn | undefined> {
+    return book(tx, this.#turn, this.#unbooked, turn);
   }
 
-  saveUsage(tx: Tx, turn: Turn): Promise<Turn> {
-    return recordUsage(tx, turn, this.#unsavedUsage);
+  async saveRest(tx: Tx, turn: Turn): Promise<void> {
+    for (const entry of this.#unsaved) await entry(tx, turn);
+  }
+
+  #meter(usage: Usage): void {
+    const { chat, target } = this.assignment;
+    this.#unbooked.push({
+      usage,
+      number: ++this.#calls,
+      at: this.deps.db.now(),
+      agentId: chat.originAgentId ?? chat.agentId,
+      account: accountOf(target),
+      model: this.model ?? target.model.name,
+      basis: capabilitiesOf(target).isBareModel ? 'metered' : 'reported',
+    });
+    // By then a turn's last call has most often gone with its reply, and needs no write of its own.
+    setImmediate(() => this.#saveSoon());
   }
 
   #planCheckpoint(): void {
@@ -164,25 +190,27 @@ export class Progress {
   #record(entry: Entry): void {
     if (this.#isClosed) return;
     this.#unsaved.push(entry);
-    this.#saving = this.#saving.then(() => this.#save());
+    this.#saveSoon();
+  }
+
+  #saveSoon(): void {
+    if (!this.#isClosed) this.#saving = this.#saving.then(() => this.#save());
   }
 
   /** What cannot be written now stays in memory for the next write, so an outage does not fail the attempt. */
   async #save(): Promise<void> {
-    const entries = [...this.#unsaved];
-    if (entries.length === 0) return;
+    const [entries, calls] = [[...this.#unsaved], [...this.#unbooked]];
+    if (entries.length + calls.length === 0) return;
 
-    const usage = this.#unsavedUsage;
-    this.#unsavedUsage = null;
     try {
       await this.deps.db.write(async (tx) => {
-        const turn = await fence(tx, this.turn);
+        const turn = await fence(tx, this.#turn);
         for (const entry of entries) await entry(tx, turn);
-        await recordUsage(tx, turn, usage);
+        await book(tx, this.#turn, calls, turn);
       });
       this.#unsaved.splice(0, entries.length);
+      this.#unbooked.splice(0, calls.length);
     } catch (error) {
-      if (usage) this.#unsavedUsage = addUsage(this.#unsavedUsage, usage);
       if (error instanceof StaleAttempt) this.onStale();
       else this.deps.log.error("A turn's progress could not be saved yet", error);
     }

@@ -1,8 +1,8 @@
-import { type Conversation, findConversation } from '../chats/conversations.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { Driver } from '../../harness/contract.ts';
 import { accountOf } from '../../harness/harnesses.ts';
-import type { AttemptRow } from '../turns/end.ts';
+import { type Conversation, findConversation } from '../chats/conversations.ts';
+import type { AttemptRow } from '../turns/attempts.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 /** After as many, the conversation itself may be what the harness dies of. */
@@ -10,16 +10,30 @@ const MOST_CRASHES = 2;
 /** A harness stores the message even if its model is not to be had, and would pay for each copy from then on. */
 const MOST_COPIES = 5;
 
+/**
+ * A plan or a webhook begins a new conversation with each turn, or its cost would grow with its age. The one that is
+ * stored for its thread serves only further attempts at the same turn.
+ */
+export function conversationKeyOf({ turn, target }: LiveAttempt): Pick<Conversation, 'chatId' | 'account'> {
+  return {
+    chatId: turn.chatId,
+    account: turn.thread ? `${accountOf(target)} ${turn.thread}` : accountOf(target),
+  };
+}
+
 /** The harness's conversation to continue. One that is passed over stays stored until a new one has answered. */
 export async function conversationToResume(
   reader: Reader,
   driver: Driver,
-  { chat, target, progress }: LiveAttempt,
+  attempt: LiveAttempt,
   earlier: AttemptRow[],
 ): Promise<Conversation | undefined> {
   if (!driver.keepsHistory) return undefined;
 
-  const conversation = await findConversation(reader, { chatId: chat.id, account: accountOf(target) });
+  const { turn, target, progress } = attempt;
+  const conversation = await findConversation(reader, conversationKeyOf(attempt));
+  if (turn.thread && conversation?.seenPosition !== turn.position) return undefined;
+
   const failures = earlier.filter(({ harness, errorCode }) => harness === target.name && errorCode !== null);
   const crashes = failures.filter(({ errorCode }) => errorCode === 'crash' || errorCode === 'silence');
   const isWorn = crashes.length >= MOST_CRASHES || failures.length >= MOST_COPIES;

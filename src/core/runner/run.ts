@@ -2,9 +2,9 @@ import { backOffMs } from '../../base/back-off.ts';
 import { SECOND_MS, sleep } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { accountOf } from '../../harness/harnesses.ts';
-import type { Effect, Preparation } from './ability.ts';
-import type { AttemptRow } from '../turns/end.ts';
+import { attemptsOf } from '../turns/attempts.ts';
 import type { Turn } from '../turns/turn.ts';
+import type { Effect, Preparation } from './ability.ts';
 import { assign } from './assign.ts';
 import { type Conclusion, conclude } from './conclude.ts';
 import { converse } from './converse.ts';
@@ -43,6 +43,9 @@ export async function run(
   await attempt?.close();
   await persist(deps, conclusion, stopping);
   report(deps, conclusion);
+  if (attempt && conclusion.verdict.type === 'answer') {
+    deps.outages.answered({ harness: attempt.target.name, model: attempt.target.model.name });
+  }
 
   for (const preparation of preparations) {
     await preparation
@@ -59,16 +62,13 @@ async function launch(
 ): Promise<Conclusion> {
   const { turn: claimed, target } = attempt;
 
-  for (const ability of deps.abilities) preparations.push(await ability.prepare(attempt));
+  for (const ability of deps.abilities) preparations.push(...[await ability.prepare(attempt)].flat());
   attempt.readable = preparations.flatMap(({ readable }) => readable ?? []);
   attempt.tools = preparations
     .flatMap(({ tools }) => tools ?? [])
     .map((tool) => offer(tool, attempt, deps.log));
 
-  const earlier: AttemptRow[] =
-    claimed.fence > 1
-      ? await deps.db.sql.selectFrom('attempts').selectAll().where('turnId', '=', claimed.id).execute()
-      : [];
+  const earlier = claimed.fence > 1 ? await attemptsOf(deps.db, claimed.id) : [];
   const exchange = await converse(deps, attempt, preparations, earlier);
   const verdict = verdictOf(attempt, accountOf(target), exchange, earlier, deps.db.now());
 

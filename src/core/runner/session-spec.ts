@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
-import type { Agent } from '../agents/agents.ts';
 import type { SessionSpec } from '../../harness/contract.ts';
 import { allowedEnvironment, type Environment } from '../../process/environment.ts';
+import type { Agent } from '../agents/agents.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 

@@ -1,8 +1,8 @@
-import { hashOf, newSecret } from '../people/credentials.ts';
 import { type CancelTimer, type Clock, MINUTE_MS } from '../../base/clock.ts';
 import type { Logger } from '../../base/logger.ts';
-import type { Chat } from '../chats/chats.ts';
 import type { Session } from '../../harness/contract.ts';
+import type { Chat } from '../chats/chats.ts';
+import { hashOf, newSecret } from '../people/credentials.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 const WARM_SESSIONS = 8;
@@ -38,7 +38,8 @@ export class Sessions {
 
   /** The chat's warm session if its key still holds, and otherwise a new one. */
   async take(attempt: LiveAttempt, key: () => string, open: (token: string) => Session): Promise<Seat> {
-    const chatId = attempt.chat.id;
+    // Only the thread of people is kept warm, and the others must leave its session alone.
+    const chatId = attempt.turn.thread ? '' : attempt.chat.id;
     const warm = this.#warm.get(chatId);
     let seat = warm?.session.isWarm && warm.key === key() ? this.#remove(chatId) : undefined;
 

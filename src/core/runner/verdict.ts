@@ -1,8 +1,8 @@
 import { MINUTE_MS } from '../../base/clock.ts';
 import type { Failure } from '../../harness/contract.ts';
-import type { Effect } from './ability.ts';
-import type { AttemptRow } from '../turns/end.ts';
+import type { AttemptRow } from '../turns/attempts.ts';
 import type { TurnError } from '../turns/turn.ts';
+import type { Effect } from './ability.ts';
 import type { Answer } from './answer.ts';
 import { answerOf } from './answer.ts';
 import type { Exchange } from './converse.ts';

@@ -1,9 +1,10 @@
 import { systemClock } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
-import { admit } from '../spend/admission.ts';
+import type { Lease } from '../../db/lease.ts';
+import { holdKeeper } from '../accounts/hold-keeper.ts';
+import { admit, readmitter } from '../spend/admission.ts';
 import { Claimer } from '../turns/claim.ts';
 import { turnQueued } from '../turns/enqueue.ts';
-import { holdKeeper } from '../accounts/hold-keeper.ts';
 import { Sweeper } from '../turns/sweeper.ts';
 import { turnChanged, turnReady } from '../turns/transition.ts';
 import type { Turn } from '../turns/turn.ts';
@@ -16,7 +17,7 @@ const LOCKED_RETRY_MS = 25;
 interface WorkerOptions {
   /** New for each process, and the mark of its children. */
   node: string;
-  leaseMs: number;
+  lease: Lease;
   /** Runs only what was sent through this process, and leaves the rest of the queue for a real server. */
   isPrivate: boolean;
 }
@@ -35,6 +36,7 @@ export class Worker {
   readonly #loop: Loop;
   readonly #sweeper: Sweeper;
   readonly #holdKeeper: Loop;
+  readonly #readmitter: Loop | undefined;
   #isClaiming = false;
   #isDraining = false;
 
@@ -64,6 +66,8 @@ export class Worker {
       this.#loop.wake();
     });
 
+    this.#readmitter = options.isPrivate ? undefined : readmitter(deps);
+
     gate.onChange(this.#loop.wake);
     db.subscribe(turnReady, this.#loop.wake);
     db.subscribe(turnChanged, (news) => {
@@ -87,6 +91,7 @@ export class Worker {
   /** Takes back what an earlier server left, and begins claiming once the harnesses are known. */
   async start(): Promise<void> {
     await this.#sweeper.start();
+    this.#readmitter?.start();
     this.deps.gate.onChange(this.#holdKeeper.wake);
     this.#holdKeeper.wake();
   }
@@ -114,7 +119,12 @@ export class Worker {
     this.#interrupt('shutdown', () => true);
 
     await this.#allDone();
-    await Promise.all([this.#sweeper.stop(), this.#holdKeeper.stop(), this.deps.sessions.stop()]);
+    await Promise.all([
+      this.#sweeper.stop(),
+      this.#holdKeeper.stop(),
+      this.#readmitter?.stop(),
+      this.deps.sessions.stop(),
+    ]);
   }
 
   async #allDone(): Promise<void> {
@@ -146,9 +156,9 @@ export class Worker {
 
   #launch(turn: Turn): void {
     const controller = new AbortController();
-    // The chat's last harness may still be dying, after a cancel.
+    // The thread's last harness may still be dying, after a cancel.
     const earlier = [...this.#running]
-      .filter((other) => other.turn.chatId === turn.chatId)
+      .filter((other) => other.turn.chatId === turn.chatId && other.turn.thread === turn.thread)
       .map(({ done }) => done);
 
     const running: Running = {

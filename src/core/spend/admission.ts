@@ -1,15 +1,18 @@
+import { Loop } from '../../base/loop.ts';
+import type { Tx } from '../../db/database.ts';
+import type { StoreDeps } from '../../db/mirror.ts';
 import type { Agents } from '../agents/agents.ts';
-import type { Database, Tx } from '../../db/database.ts';
-import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from './budget.ts';
 import type { Deferral } from '../turns/claim.ts';
+import { turnsWaitingFor } from '../turns/queries.ts';
 import { requeue } from '../turns/transition.ts';
-import { isAskedFor, lockTurn, type Turn, waitOf } from '../turns/turn.ts';
+import { lockTurn, type Turn } from '../turns/turn.ts';
+import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from './budget.ts';
 
-type AdmissionDeps = BudgetDeps & { db: Database; agents: Agents };
+type AdmissionDeps = BudgetDeps & StoreDeps & { agents: Agents };
 
 /** Defers an unattended turn whose agent has spent a budget. The claim that follows is the reservation. */
 export async function admit(tx: Tx, deps: AdmissionDeps, turn: Turn): Promise<Deferral | undefined> {
-  if (isAskedFor(turn)) return undefined;
+  if (turn.isAwaited) return undefined;
 
   // Another node may be claiming a turn from another of the agent's chats.
   await tx.lock(`budget ${turn.agentId}`);
@@ -19,18 +22,19 @@ export async function admit(tx: Tx, deps: AdmissionDeps, turn: Turn): Promise<De
   if (!shortfall) return undefined;
 
   await announceShortfall(tx, agent.id, shortfall);
-  return { kind: 'budget', message: shortfall.reason, until: shortfall.until };
+  return { message: shortfall.reason, until: shortfall.until };
+}
+
+export function readmitter(deps: AdmissionDeps): Loop {
+  const loop = new Loop('Checking budgets', deps, () => readmit(deps).then(() => null));
+  for (const { mirror } of [deps.agents, deps.settings]) mirror.onChange(loop.wake);
+  return loop;
 }
 
 /** Queues the deferred turns again of each agent whose budget has been raised. */
-export async function readmit(deps: AdmissionDeps): Promise<void> {
+async function readmit(deps: AdmissionDeps): Promise<void> {
   const { db, agents } = deps;
-  const resting = await db.sql
-    .selectFrom('turns')
-    .select(['id', 'agentId', 'position', 'wait'])
-    .where('resumeAt', 'is not', null)
-    .execute();
-  const deferred = resting.filter(isDeferred).sort((a, b) => a.position - b.position);
+  const deferred = await turnsWaitingFor(db, 'budget');
 
   for (const agentId of new Set(deferred.map((turn) => turn.agentId))) {
     const agent = agents.find(agentId);
@@ -41,12 +45,8 @@ export async function readmit(deps: AdmissionDeps): Promise<void> {
     await db.write(async (tx) => {
       for (const { id } of deferred.filter((turn) => turn.agentId === agentId)) {
         const turn = await lockTurn(tx, id);
-        if (turn && isDeferred(turn)) await requeue(tx, turn);
+        if (turn?.waitKind === 'budget') await requeue(tx, turn);
       }
     });
   }
-}
-
-function isDeferred(turn: Pick<Turn, 'wait'>): boolean {
-  return waitOf(turn)?.kind === 'budget';
 }

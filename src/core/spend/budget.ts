@@ -1,15 +1,15 @@
-import { sql } from 'kysely';
-import type { StoredAgent } from '../agents/agents.ts';
 import { count } from '../../base/text.ts';
 import { localTime } from '../../base/time-zone.ts';
 import type { Budget } from '../../book/definition.ts';
-import { goalChatOf } from '../chats/chats.ts';
-import { addMessage } from '../chats/messages.ts';
 import type { Tx } from '../../db/database.ts';
-import { hook } from '../../db/signals.ts';
 import type { Reader } from '../../db/tables.ts';
-import { periodAround } from './period.ts';
+import type { StoredAgent } from '../agents/agents.ts';
+import { goalChatOf } from '../chats/chats.ts';
+import { alert } from '../outbox/alert.ts';
 import type { Settings } from '../settings.ts';
+import { runningAtCostOf } from '../turns/queries.ts';
+import { periodAround } from './period.ts';
+import { totalsBy } from './totals.ts';
 
 declare module '../../db/tables.ts' {
   interface Tables {
@@ -38,9 +38,6 @@ export interface Shortfall {
   until: number;
 }
 
-/** Fired with the notice, which is posted in the goal chat once for each period of a budget. */
-export const budgetSpent = hook<{ agentId: string; chatId: string; text: string }>('budget-spent');
-
 interface Reckoning {
   now: number;
   /** A turn that is being tried again has been counted already, and must not stand in its own way. */
@@ -66,7 +63,13 @@ export async function balancesOf(
   for (const budget of budgets) {
     const spending = await read(budget.period);
     const { turns, resetsAt } = spending;
-    balances.push({ ...budget, spent: turns && spending[budget.unit], turns, resetsAt, isDefault: false });
+    balances.push({
+      ...budget,
+      spent: spending[budget.unit] ?? (turns > 0 ? null : 0),
+      turns,
+      resetsAt,
+      isDefault: false,
+    });
   }
 
   const has = (unit: Budget['unit']): boolean => budgets.some((budget) => budget.unit === unit);
@@ -91,30 +94,31 @@ interface Spending {
   withoutCost: number;
 }
 
-function spendingIn(
+/** A turn that is running counts from its claim, before the ledger has anything of it. */
+async function spendingIn(
   reader: Reader,
   agentId: string,
   { start, end }: { start: number; end: number },
   exceptTurnId = '',
 ): Promise<Spending> {
-  return (
-    reader.sql
-      .selectFrom('turns')
-      .select([
-        sql<number>`count(*) filter (where id <> ${exceptTurnId})`.as('turns'),
-        sql<number | null>`cast(sum("inputTokens" + "outputTokens") as bigint)`.as('tokens'),
-        sql<number | null>`sum("costUsd")`.as('dollars'),
-        sql<number>`count("endedAt") filter (where "inputTokens" is null)`.as('withoutTokens'),
-        sql<number>`count("endedAt") filter (where "costUsd" is null)`.as('withoutCost'),
-      ])
-      .where('lane', '=', sql.lit('unattended'))
-      .where('agentId', '=', agentId)
-      .where('claimedAt', '>=', start)
-      .where('claimedAt', '<', end)
-      // A claim that ended in a hold spent nothing.
-      .where(sql<boolean>`(attempts > 0 or state = 'waiting' or "inputTokens" is not null)`)
-      .executeTakeFirstOrThrow()
-  );
+  const running = (await runningAtCostOf(reader, agentId)).filter((id) => id !== exceptTurnId);
+  const selection = {
+    from: start,
+    to: end,
+    agentId,
+    isOfBudgets: true,
+    uncounted: [exceptTurnId, ...running],
+  };
+  const [totals] = await totalsBy(reader, 'agent', selection);
+  const { turns = 0, inputTokens = null, outputTokens = null, costUsd = null } = totals ?? {};
+
+  return {
+    turns: turns + running.length,
+    tokens: inputTokens === null ? null : inputTokens + (outputTokens ?? 0),
+    dollars: costUsd,
+    withoutTokens: totals?.turnsWithoutTokens ?? 0,
+    withoutCost: totals?.turnsWithoutCost ?? 0,
+  };
 }
 
 /** Of the budgets that are spent, the one that lasts longest. `promised` turns are queued, and not yet counted. */
@@ -155,6 +159,5 @@ export async function announceShortfall(tx: Tx, agentId: string, { reason }: Sho
 
   const { id: chatId } = await goalChatOf(tx, agentId);
   const text = `${reason} Until then, repeating plans are skipped and other unattended work waits. People's messages are still answered. To allow more, set a higher BUDGET in the book.`;
-  await addMessage(tx, { chatId, role: 'notice', text });
-  await tx.fire(budgetSpent, { agentId, chatId, text });
+  await alert(tx, { agentId, chatId, type: 'budget', what: 'has spent its budget', text });
 }

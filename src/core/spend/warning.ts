@@ -1,5 +1,5 @@
-import type { StoredAgent } from '../agents/agents.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
+import type { StoredAgent } from '../agents/agents.ts';
 
 /** Says so if the agent has a budget in dollars that one of its harnesses would pass unseen. */
 export async function costWarning(harnesses: Harnesses, { definition }: StoredAgent): Promise<string | null> {

@@ -1,14 +1,14 @@
-import type { Agent } from '../agents/agents.ts';
-import type { User } from '../people/users.ts';
 import { Fault } from '../../base/errors.ts';
 import { storable } from '../../base/text.ts';
-import { type Chat, createChat } from '../chats/chats.ts';
-import { addMessage } from '../chats/messages.ts';
 import type { Tx } from '../../db/database.ts';
 import type { HistoryMessage } from '../../harness/contract.ts';
 import { accountOf } from '../../harness/harnesses.ts';
+import type { Agent } from '../agents/agents.ts';
+import { type Chat, createChat, updateChat } from '../chats/chats.ts';
+import { addMessage } from '../chats/messages.ts';
+import type { Core } from '../core.ts';
 import { chatFor } from '../people/access.ts';
-import type { HttpDeps } from '../core.ts';
+import type { User } from '../people/users.ts';
 import { enqueue } from './enqueue.ts';
 import { onBehalfOf } from './on-behalf.ts';
 import type { Turn } from './turn.ts';
@@ -38,10 +38,7 @@ export class Blocked extends Fault {
   }
 }
 
-export function blockOf(
-  { gate, agents, harnesses, holds, db }: HttpDeps,
-  agentId: string,
-): Blocked | undefined {
+export function blockOf({ gate, agents, harnesses, holds, db }: Core, agentId: string): Blocked | undefined {
   const blocker = gate.blockerOf(agentId);
   if (!blocker || blocker.kind === 'slot') return undefined;
 
@@ -56,7 +53,7 @@ export function blockOf(
 }
 
 /** Queues the question, or refuses before anything is stored. */
-export async function ask(deps: HttpDeps, question: Question): Promise<Turn> {
+export async function ask(deps: Core, question: Question): Promise<Turn> {
   const { user, agent, text, chatId, history = [] } = question;
   const instructions = question.instructions ? storable(question.instructions) : null;
   const continued = chatId === undefined ? undefined : await continuedChat(deps, question, chatId);
@@ -70,9 +67,9 @@ export async function ask(deps: HttpDeps, question: Question): Promise<Turn> {
     const chat =
       continued ?? (await seededChat(tx, { agentId: agent.id, ownerId: user.id, instructions }, history));
     if (instructions !== null && instructions !== chat.instructions) {
-      await tx.sql.updateTable('chats').set({ instructions }).where('id', '=', chat.id).execute();
+      await updateChat(tx, chat.id, { instructions });
     }
-    return enqueue(tx, { chat, text, source: 'person', userId: user.id, timeZone: user.timeZone });
+    return enqueue(tx, { chat, text, source: 'person', user });
   };
   return deps.db.write((tx) => onBehalfOf(tx, user, () => queue(tx)));
 }
@@ -88,7 +85,7 @@ export async function seededChat(
   return chat;
 }
 
-async function continuedChat(deps: HttpDeps, { user, agent }: Question, id: string): Promise<Chat> {
+async function continuedChat(deps: Core, { user, agent }: Question, id: string): Promise<Chat> {
   const chat = await chatFor(deps, user, id);
   if (chat.kind === 'user' && chat.agentId === agent.id) return chat;
 

@@ -1,14 +1,14 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
-import { isoTime, MINUTE_MS } from '../../base/clock.ts';
+import { MINUTE_MS } from '../../base/clock.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Lease } from '../../db/lease.ts';
 import { prepared } from '../../db/prepared.ts';
 import type { Sql, Tables } from '../../db/tables.ts';
 import { advance, changeTurn } from './transition.ts';
 import type { Lane, Turn } from './turn.ts';
 
-/** The turn steps aside until then. */
+/** A budget has the turn step aside until then. */
 export interface Deferral {
-  kind: string;
   message: string;
   until: number;
 }
@@ -20,7 +20,7 @@ const SKIPPED_AT_ONCE = 500;
 
 interface ClaimerOptions {
   node: string;
-  leaseMs: number;
+  lease: Lease;
   /** Whether this node can run the agent now. */
   canRun(agentId: string): boolean;
   /** Asked before an unattended turn launches. */
@@ -145,7 +145,7 @@ export class Claimer {
       attempts: turn.attempts + 1,
       fence: turn.fence + 1,
       node: this.options.node,
-      leaseUntil: tx.now + this.options.leaseMs,
+      leaseUntil: this.options.lease.from(tx.now),
       readyAt: null,
       partialText: null,
       startedAt: turn.startedAt ?? tx.now,
@@ -183,8 +183,14 @@ function readyTurns(builder: Sql, lane: Lane, { skipsSuspects, chatIds, parentId
   return query.orderBy('turns.agentId').orderBy('readyAt');
 }
 
-async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {
-  const wait = JSON.stringify({ kind, message, until: isoTime(until) });
-  await changeTurn(tx, turn, { wait, readyAt: null, resumeAt: until, restingSince: tx.now, isAside: 1 });
-  await advance(tx, turn.chatId);
+async function defer(tx: Tx, turn: Turn, { message, until }: Deferral): Promise<void> {
+  await changeTurn(tx, turn, {
+    waitKind: 'budget',
+    waitMessage: message,
+    readyAt: null,
+    resumeAt: until,
+    restingSince: tx.now,
+    isAside: 1,
+  });
+  await advance(tx, turn);
 }

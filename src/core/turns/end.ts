@@ -1,45 +1,22 @@
 import { Fault } from '../../base/errors.ts';
-import { postNotice } from '../chats/messages.ts';
-import { interruptToolCalls } from '../chats/tool-calls.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import { hook } from '../../db/signals.ts';
 import { withdrawApprovals } from '../approvals/approval.ts';
+import { interruptToolCalls } from '../chats/tool-calls.ts';
+import { bookUnreported } from '../spend/ledger.ts';
+import type { AttemptOutcome } from './attempts.ts';
+import { insertAttempt } from './attempts.ts';
+import type { Ending } from './outcome.ts';
+import { postOutcome } from './outcome.ts';
 import { advance, changeTurn, requeue } from './transition.ts';
-import { lockTurn, type Turn, type TurnError } from './turn.ts';
-
-export type AttemptOutcome =
-  | 'answered'
-  | 'failed'
-  | 'cancelled'
-  /** Its server died or lost the lease. */
-  | 'lost'
-  // The rest are not spent.
-  | 'stopped'
-  | 'held'
-  | 'parked'
-  /** The harness's conversation was unusable, and the next attempt starts a new one. */
-  | 'afresh';
-
-export interface AttemptRow {
-  turnId: string;
-  number: number;
-  outcome: AttemptOutcome;
-  harness: string | null;
-  errorCode: string | null;
-  errorMessage: string | null;
-  startedAt: number;
-  endedAt: number;
-}
-
-declare module '../../db/tables.ts' {
-  interface Tables {
-    attempts: AttemptRow;
-  }
-}
+import { lockTurn, NO_WAIT, type Turn, type TurnError } from './turn.ts';
 
 /** A turn was answered, failed or cancelled. `reply` is the answer's text. */
 export const turnEnded = hook<{ turn: Turn; reply: string | null }>('turn-ended');
+
+/** An attempt that ended so, and reported no usage, is taken to have called no model. */
+const UNBOOKED: AttemptOutcome[] = ['held', 'stopped', 'afresh'];
 
 const CANCELLED: TurnError = { code: 'cancelled', message: 'The turn was cancelled.' };
 /** Why consultations are cancelled when their caller's attempt is only set aside. They cost their chain nothing. */
@@ -49,24 +26,20 @@ const SET_ASIDE: Partial<Record<AttemptOutcome, TurnError>> = {
 };
 const CALLER_GONE: TurnError = { code: 'caller_gone', message: 'The turn that asked is no longer waiting.' };
 
-export type Ending =
-  | { state: 'answered'; reply: string; isQuiet: boolean; caveat: string | null }
-  | { state: 'failed' | 'cancelled'; error: TurnError };
-
-/** Ends a locked turn for good, and lets the next of its chat go. */
+/** Ends a locked turn for good, posts its outcome, and lets the next of its thread go. */
 export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn> {
   const error = ending.state === 'answered' ? null : ending.error;
   const outcome = error?.code === 'parked' || error?.code === 'stopped' ? error.code : ending.state;
   if (turn.state === 'running') await closeAttempt(tx, turn, outcome, error);
   if (turn.state === 'waiting') await withdrawApprovals(tx, { rootId: turn.id });
-  if (ending.state === 'failed') await postNotice(tx, turn, `This turn failed. ${ending.error.message}`);
 
   const ended = await changeTurn(tx, turn, {
+    ...(await postOutcome(tx, turn, ending)),
     state: ending.state,
     endedAt: tx.now,
     errorCode: error?.code ?? null,
     errorMessage: error?.message ?? null,
-    wait: null,
+    ...NO_WAIT,
     readyAt: null,
     resumeAt: null,
     leaseUntil: null,
@@ -76,12 +49,11 @@ export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn>
       caveat: ending.caveat,
     }),
   });
-  await advance(tx, turn.chatId);
+  await advance(tx, turn);
   await tx.fire(turnEnded, { turn: ended, reply: ending.state === 'answered' ? ending.reply : null });
   return ended;
 }
 
-const insertAttempt = prepared((sql, attempt: AttemptRow) => sql.insertInto('attempts').values(attempt));
 const selectAsked = prepared((sql, { rootId, parentId }: { rootId: string; parentId: string }) =>
   sql
     .selectFrom('turns')
@@ -109,6 +81,7 @@ export async function closeAttempt(
     endedAt: tx.now,
   });
 
+  if (!UNBOOKED.includes(outcome)) await bookUnreported(tx, turn);
   await interruptToolCalls(tx, turn);
   if (outcome !== 'parked') {
     await withdrawApprovals(tx, { rootId: turn.rootId ?? turn.id, turnId: turn.rootId && turn.id });
@@ -129,7 +102,7 @@ export async function retry(tx: Tx, id: string): Promise<Turn | undefined> {
   const turn = await lockTurn(tx, id);
   if (!turn) return undefined;
 
-  if (turn.lane === 'consultation') {
+  if (turn.parentId !== null) {
     throw new Fault(
       'conflict',
       'not_retryable',
@@ -143,6 +116,7 @@ export async function retry(tx: Tx, id: string): Promise<Turn | undefined> {
   return requeue(tx, turn, {
     attempts: 0,
     isSuspect: 0,
+    replyEventId: null,
     errorCode: null,
     errorMessage: null,
     partialText: null,

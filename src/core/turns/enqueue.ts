@@ -1,25 +1,36 @@
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
-import { clip, count, storable } from '../../base/text.ts';
-import { type Chat, lockChat } from '../chats/chats.ts';
-import { addMessage, checkMessageText } from '../chats/messages.ts';
+import { count, storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import { hook } from '../../db/signals.ts';
+import { type Chat, lockChat, nameChat } from '../chats/chats.ts';
+import type { StoredFile } from '../chats/files.ts';
+import { addMessage, checkMessageText, questionOf } from '../chats/messages.ts';
+import type { User } from '../people/users.ts';
+import { findByKey } from './queries.ts';
 import { announceTurn } from './transition.ts';
 import type { Lane, Source, Turn } from './turn.ts';
+import { NO_WAIT } from './turn.ts';
 
 const MAX_OPEN_TURNS = 1000;
-const TITLE_CHARS = 80;
 
 export const turnQueued = hook<Turn>('turn-queued');
 
-export interface Submission {
+type Terms = Pick<
+  Turn,
+  'thread' | 'planId' | 'causeId' | 'askedModel' | 'history' | 'replyChatId' | 'timeZone'
+>;
+
+export interface Submission extends Partial<Terms> {
   chat: Chat;
   text: string;
   source: Source;
+  /** The person who wrote it, or asked for it just now. */
+  user?: User;
+  /** Whom it is for, if not for them. */
   userId?: string | null;
-  timeZone?: string | null;
+  files?: StoredFile[];
   /** Sending the same key to the same chat again returns the first turn. */
   idempotencyKey?: string | null;
   /** For a consultation, the turn that asks. */
@@ -37,7 +48,8 @@ const LANES: Record<Source, Lane> = {
 
 const UNSTARTED = {
   state: 'queued',
-  wait: null,
+  ...NO_WAIT,
+  replyEventId: null,
   resumeAt: null,
   restingSince: null,
   caveat: null,
@@ -63,28 +75,38 @@ const UNSTARTED = {
 } as const;
 
 const insertTurn = prepared((sql, turn: Turn) => sql.insertInto('turns').values(turn));
-const countOpen = prepared((sql, { chatId }: { chatId: string }) =>
+const countOpen = prepared((sql, { chatId, thread }: { chatId: string; thread: string }) =>
   sql
     .selectFrom('turns')
-    .select(({ fn }) => [fn.countAll<number>().as('open'), fn.sum<number | null>('isAside').as('aside')])
+    .select(({ fn }) => [
+      fn.countAll<number>().as('open'),
+      fn.countAll<number>().filterWhere('thread', '=', thread).filterWhere('isAside', '=', 0).as('ahead'),
+    ])
     .where('chatId', '=', chatId)
     .where('endedAt', 'is', null),
 );
 
 /** The one way in for every message that needs an answer. */
 export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
-  const { chat, text, source, parent, userId = null, timeZone = null, idempotencyKey = null } = submission;
-  checkMessageText(text);
+  const { chat, text, source, user, files = [], thread = '', idempotencyKey = null } = submission;
+  checkMessageText(text, files.length > 0);
   await lockChat(tx, chat.id);
 
   const earlier = idempotencyKey !== null && (await findRepeated(tx, chat.id, idempotencyKey, text));
   if (earlier) return earlier;
 
-  const isHead = await checkRoom(tx, chat.id);
-  if (chat.title === null) await nameChat(tx, chat.id, text);
+  const isHead = await checkRoom(tx, chat.id, thread);
+  if (chat.title === null) await nameChat(tx, chat.id, text.trim() || (files[0]?.name ?? ''));
 
   const id = newId();
-  const message = await addMessage(tx, { chatId: chat.id, role: 'user', text, turnId: id });
+  const message = await addMessage(tx, {
+    chatId: chat.id,
+    role: 'user',
+    text,
+    turnId: id,
+    files,
+    author: source === 'person' ? user : undefined,
+  });
   const turn: Turn = {
     ...UNSTARTED,
     id,
@@ -95,11 +117,12 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
     position: message.position,
     source,
     lane: LANES[source],
-    userId: parent?.userId ?? userId,
-    timeZone: parent?.timeZone ?? timeZone,
+    thread,
     idempotencyKey,
-    parentId: parent?.id ?? null,
-    rootId: parent ? (parent.rootId ?? parent.id) : null,
+    askedModel: submission.askedModel ?? null,
+    history: submission.history ?? 'recent',
+    replyChatId: submission.replyChatId ?? chat.id,
+    ...chainOf(submission),
     readyAt: isHead ? tx.now : null,
     createdAt: tx.now,
   };
@@ -110,47 +133,48 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
   return turn;
 }
 
-async function findRepeated(tx: Tx, chatId: string, key: string, text: string): Promise<Turn | undefined> {
-  const found = await tx.sql
-    .selectFrom('turns')
-    .innerJoin('messages', (join) =>
-      join.onRef('messages.chatId', '=', 'turns.chatId').onRef('seq', '=', 'messageSeq'),
-    )
-    .selectAll('turns')
-    .select('text')
-    .where('turns.chatId', '=', chatId)
-    .where('idempotencyKey', '=', key)
-    .executeTakeFirst();
-  if (!found) return undefined;
+type Inherited = 'userId' | 'timeZone' | 'payer' | 'isAwaited' | 'planId' | 'causeId' | 'parentId' | 'rootId';
 
-  const { text: earlierText, ...turn } = found;
-  if (earlierText === storable(text)) return turn;
+/** Who a turn is for and who pays. A consultation has all of that from the turn that asks. */
+function chainOf({ parent, source, user, ...given }: Submission): Pick<Turn, Inherited> {
+  if (parent) {
+    const { id, userId, timeZone, payer, isAwaited, planId } = parent;
+    return {
+      userId,
+      timeZone,
+      payer,
+      isAwaited,
+      planId,
+      causeId: id,
+      parentId: id,
+      rootId: parent.rootId ?? id,
+    };
+  }
+  return {
+    userId: given.userId ?? user?.id ?? null,
+    timeZone: given.timeZone ?? user?.timeZone ?? null,
+    payer: source === 'person' ? 'person' : 'agent',
+    isAwaited: user ? 1 : 0,
+    planId: given.planId ?? null,
+    causeId: given.causeId ?? null,
+    parentId: null,
+    rootId: null,
+  };
+}
+
+async function findRepeated(tx: Tx, chatId: string, key: string, text: string): Promise<Turn | undefined> {
+  const turn = await findByKey(tx, chatId, key);
+  if (!turn || (await questionOf(tx, turn)) === storable(text)) return turn;
 
   const message = 'This idempotency key was already used for another message in this chat. Use a new key.';
   throw new Fault('conflict', 'idempotency_key_reused', message);
 }
 
-/** Refuses if the chat is full, and otherwise says whether a new turn would be its head. */
-async function checkRoom(tx: Tx, chatId: string): Promise<boolean> {
-  const [{ open = 0, aside = 0 } = {}] = await countOpen(tx, { chatId });
-  if (open < MAX_OPEN_TURNS) return open === (aside ?? 0);
+/** Refuses if the chat is full, and otherwise says whether a new turn would be the head of its thread. */
+async function checkRoom(tx: Tx, chatId: string, thread: string): Promise<boolean> {
+  const [{ open = 0, ahead = 0 } = {}] = await countOpen(tx, { chatId, thread });
+  if (open < MAX_OPEN_TURNS) return ahead === 0;
 
   const message = `This chat already has ${count(MAX_OPEN_TURNS, 'unanswered message')}, which is the limit. Wait for them, or cancel some.`;
   throw new Fault('too-many', 'chat_full', message);
-}
-
-async function nameChat(tx: Tx, chatId: string, text: string): Promise<void> {
-  const title = clip(
-    text
-      .trim()
-      .slice(0, 10 * TITLE_CHARS)
-      .replace(/\s+/g, ' '),
-    TITLE_CHARS,
-  );
-  await tx.sql
-    .updateTable('chats')
-    .set({ title })
-    .where('id', '=', chatId)
-    .where('title', 'is', null)
-    .execute();
 }

@@ -1,5 +1,8 @@
 import { Fault } from '../../base/errors.ts';
 import type { Tx } from '../../db/database.ts';
+import { prepared } from '../../db/prepared.ts';
+import type { Reader } from '../../db/tables.ts';
+import { ATTACHED_PATHS, withAttachments } from '../chats/files.ts';
 import { lockTurn, type Turn } from './turn.ts';
 
 /** The attempt is no longer its turn's: it was cancelled, parked or taken over. */
@@ -9,9 +12,34 @@ export class StaleAttempt extends Fault {
   }
 }
 
+export function isCurrent(
+  turn: Turn | undefined,
+  attempt: Pick<Turn, 'fence'>,
+): turn is Turn & { state: 'running' } {
+  return turn?.state === 'running' && turn.fence === attempt.fence;
+}
+
 /** Locks the turn for a write by one of its attempts. The attempt's number decides, not the lease's expiry. */
 export async function fence(tx: Tx, attempt: Pick<Turn, 'id' | 'fence'>): Promise<Turn> {
   const turn = await lockTurn(tx, attempt.id);
-  if (turn?.state !== 'running' || turn.fence !== attempt.fence) throw new StaleAttempt();
+  if (!isCurrent(turn, attempt)) throw new StaleAttempt();
   return turn;
 }
+
+/** Finds none if the turn was cancelled right behind its claim, too soon for the news to reach its attempt. */
+export async function textToAnswer(
+  reader: Reader,
+  { id, fence, messageSeq }: Turn,
+): Promise<string | undefined> {
+  const [message] = await selectMessage(reader, { id, fence, messageSeq });
+  return message && withAttachments(message.text, message.paths);
+}
+
+const selectMessage = prepared((sql, { id, fence, messageSeq }: Pick<Turn, 'id' | 'fence' | 'messageSeq'>) =>
+  sql
+    .selectFrom('turns')
+    .innerJoin('messages', 'messages.chatId', 'turns.chatId')
+    .select(['text', ATTACHED_PATHS.as('paths')])
+    .where((eb) => eb.and({ 'turns.id': id, fence, seq: messageSeq }))
+    .where('leaseUntil', 'is not', null),
+);

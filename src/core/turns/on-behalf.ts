@@ -1,8 +1,9 @@
-import { REVOKED } from '../people/credentials.ts';
-import type { User } from '../people/users.ts';
-import type { Chat } from '../chats/chats.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
+import type { Chat } from '../chats/chats.ts';
+import { REVOKED } from '../people/credentials.ts';
+import { holdAccess, keysOf, lockAccess } from '../people/keys.ts';
+import type { User } from '../people/users.ts';
 import { cancel } from './end.ts';
 
 // A turn lasts no longer than the access of whoever asked for it. Signing out is no loss of access.
@@ -28,13 +29,11 @@ const upsertKeyTurn = prepared((sql, row: { turnId: string; keyId: string }) =>
  */
 export async function onBehalfOf<Queued extends { id: string | null } | undefined>(
   tx: Tx,
-  { id, keyId }: User,
+  user: User,
   queue: () => Promise<Queued>,
 ): Promise<Queued> {
-  const holder = keyId
-    ? tx.sql.selectFrom('credentials').select('id').where('id', '=', keyId)
-    : tx.sql.selectFrom('users').select('id').where('id', '=', id);
-  if (!(await (tx.dialect === 'postgres' ? holder.forKeyShare() : holder).executeTakeFirst())) throw REVOKED;
+  const { keyId } = user;
+  if (!(await holdAccess(tx, user))) throw REVOKED;
 
   const turn = await queue();
   if (keyId && turn?.id) await upsertKeyTurn(tx, { turnId: turn.id, keyId });
@@ -43,9 +42,7 @@ export async function onBehalfOf<Queued extends { id: string | null } | undefine
 
 /** Comes before the key is deleted, which forgets what its turns were. */
 export async function cancelTurnsOfKey(tx: Tx, keyId: string): Promise<void> {
-  if (tx.dialect === 'postgres') {
-    await tx.sql.selectFrom('credentials').select('id').where('id', '=', keyId).forUpdate().execute();
-  }
+  await lockAccess(tx, [keyId]);
 
   const turns = await openTurns(tx)
     .where('turns.id', 'in', turnsOfKeys(tx).where('keyId', '=', keyId))
@@ -59,14 +56,13 @@ export async function cancelTurnsOfUser(
   userId: string,
   mayStay: (chat: Pick<Chat, 'ownerId' | 'agentId' | 'originAgentId'>) => boolean = () => false,
 ): Promise<void> {
-  const keys = tx.sql.selectFrom('credentials').select('id').where('userId', '=', userId);
-  if (tx.dialect === 'postgres') {
-    await keys.forUpdate().execute();
-    await tx.sql.selectFrom('users').select('id').where('id', '=', userId).forUpdate().execute();
-  }
+  const keys = (await keysOf(tx, userId)).map(({ id }) => id);
+  await lockAccess(tx, keys, userId);
 
   const turns = await openTurns(tx)
-    .where((eb) => eb('userId', '=', userId).or('turns.id', 'in', turnsOfKeys(tx).where('keyId', 'in', keys)))
+    .where((eb) =>
+      eb('userId', '=', userId).or('turns.id', 'in', turnsOfKeys(tx).where('keyId', 'in', ['', ...keys])),
+    )
     .execute();
   for (const { id, ...chat } of turns) if (!mayStay(chat)) await cancel(tx, id, REVOKED_TURN);
 }

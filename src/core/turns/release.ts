@@ -1,11 +1,11 @@
 import { backOffMs } from '../../base/back-off.ts';
-import { isoTime, SECOND_MS } from '../../base/clock.ts';
+import { SECOND_MS } from '../../base/clock.ts';
 import { count } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { approvalWait, openApprovalsOf } from '../approvals/approval.ts';
 import { closeAttempt, endTurn } from './end.ts';
 import { advance, changeTurn, requeue } from './transition.ts';
-import { lockTurn, type Turn, type TurnError } from './turn.ts';
+import { isReport, lockTurn, type Turn, type TurnError } from './turn.ts';
 
 // The ways that an attempt ends while its turn goes on. Each takes a locked, running turn.
 
@@ -48,9 +48,13 @@ export async function postpone(tx: Tx, turn: Turn, error: TurnError, waitMs: num
   await changeTurn(tx, turn, { ...resting, attempts: turn.attempts - 1 });
 }
 
-function restingUntil(tx: Tx, resumeAt: number, kind: 'back-off' | 'outage', message: string): Partial<Turn> {
-  const wait = JSON.stringify({ kind, message, until: isoTime(resumeAt) });
-  return { state: 'queued', wait, resumeAt, restingSince: tx.now, leaseUntil: null };
+function restingUntil(
+  tx: Tx,
+  resumeAt: number,
+  waitKind: Turn['waitKind'],
+  waitMessage: string,
+): Partial<Turn> {
+  return { state: 'queued', waitKind, waitMessage, resumeAt, restingSince: tx.now, leaseUntil: null };
 }
 
 /** Takes a turn back from a node that died or lost its lease. The attempt is spent. */
@@ -77,12 +81,12 @@ export async function park(tx: Tx, turn: Turn): Promise<boolean> {
   await closeAttempt(tx, root, 'parked', null);
   await changeTurn(tx, root, {
     state: 'waiting',
-    wait: approvalWait(approval),
+    ...approvalWait(approval),
     attempts: root.attempts - 1,
     leaseUntil: null,
-    // One open approval must not stop an agent's other plans.
-    isAside: root.lane === 'unattended' ? 1 : 0,
+    // One open approval must not stop a webhook's other deliveries.
+    isAside: isReport(root) ? 1 : 0,
   });
-  await advance(tx, root.chatId);
+  await advance(tx, root);
   return true;
 }

@@ -1,21 +1,22 @@
 import { sql } from 'kysely';
-import { HOUR_MS, latestPossible } from '../../base/clock.ts';
+import { latestPossible } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Lease } from '../../db/lease.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { reconnected, rejoined } from '../../db/signals.ts';
+import type { Settings } from '../settings.ts';
 import { endLeftovers } from './node.ts';
 import { reclaim } from './release.ts';
-import type { Settings } from '../settings.ts';
 import { endRest, turnResting } from './transition.ts';
 import { lockTurn, type Turn } from './turn.ts';
 
-type Lease = Pick<Turn, 'id' | 'fence' | 'node' | 'leaseUntil'>;
+type Holding = Pick<Turn, 'id' | 'fence' | 'node' | 'leaseUntil'>;
 
 interface SweeperDeps extends StoreDeps {
   settings: Settings;
   node: string;
-  leaseMs: number;
+  lease: Lease;
   /** This node's attempts. */
   live: {
     leases(): Pick<Turn, 'id' | 'fence'>[];
@@ -25,7 +26,6 @@ interface SweeperDeps extends StoreDeps {
 }
 
 const RESUMED_AT_ONCE = 100;
-const LONGEST_LEASE_MS = 2 * HOUR_MS;
 
 /** The queue's timekeeper: renews our leases, takes back expired ones, and ends back-offs and deferrals. */
 export class Sweeper {
@@ -70,11 +70,11 @@ export class Sweeper {
   }
 
   async #sweep(): Promise<number> {
-    const { db, leaseMs } = this.deps;
+    const { db, lease } = this.deps;
     try {
       await this.#keepLeases();
       const resumeAt = await this.#resumeDue();
-      return Math.min(leaseMs / 3, resumeAt - db.now());
+      return Math.min(lease.ms / 3, resumeAt - db.now());
     } catch (error) {
       this.#wasCutOff = true;
       throw error;
@@ -82,28 +82,28 @@ export class Sweeper {
   }
 
   async #keepLeases(): Promise<void> {
-    const { db, live, node, leaseMs } = this.deps;
+    const { db, live, node, lease } = this.deps;
     const ours = live.leases();
     const leases = await this.#readLeases();
 
-    if (this.#wasCutOff || this.#graceUntil > db.now() + leaseMs) this.#graceUntil = db.now() + leaseMs;
+    if (this.#wasCutOff) this.#graceUntil = lease.from(db.now());
     this.#wasCutOff = false;
 
     const isSame = (a: Pick<Turn, 'id' | 'fence'>) => (b: Pick<Turn, 'id' | 'fence'>) =>
       a.id === b.id && a.fence === b.fence;
     for (const attempt of ours) if (!leases.some(isSame(attempt))) live.lose(attempt);
 
-    if (ours.length > 0) await db.write((tx) => renew(tx, node, ours, leaseMs));
+    if (ours.length > 0) await db.write((tx) => renew(tx, node, ours, lease));
 
-    for (const lease of leases) {
-      // No node takes so long a lease, unless the clock has been set back since.
-      const until = (lease.leaseUntil ?? 0) > db.now() + LONGEST_LEASE_MS ? 0 : (lease.leaseUntil ?? 0);
-      const isExpired = Math.max(until, this.#graceUntil) <= db.now();
-      if (isExpired && !live.leases().some(isSame(lease))) await this.#reclaim(lease);
+    for (const held of leases) {
+      const isExpired = [held.leaseUntil, this.#graceUntil].every((until) =>
+        lease.hasLapsed(until, db.now()),
+      );
+      if (isExpired && !live.leases().some(isSame(held))) await this.#reclaim(held);
     }
   }
 
-  #readLeases(): Promise<Lease[]> {
+  #readLeases(): Promise<Holding[]> {
     return this.deps.db.sql
       .selectFrom('turns')
       .select(['id', 'fence', 'node', 'leaseUntil'])
@@ -111,7 +111,7 @@ export class Sweeper {
       .execute();
   }
 
-  #reclaim({ id, fence, leaseUntil }: Lease): Promise<void> {
+  #reclaim({ id, fence, leaseUntil }: Holding): Promise<void> {
     return this.deps.db.write(async (tx) => {
       const turn = await lockTurn(tx, id);
       const isUnchanged = turn?.state === 'running' && turn.fence === fence && turn.leaseUntil === leaseUntil;
@@ -142,7 +142,7 @@ export class Sweeper {
 }
 
 /** Skips a turn that is locked, rather than risk a deadlock. There are two more chances before it expires. */
-async function renew(tx: Tx, node: string, turns: Pick<Turn, 'id'>[], leaseMs: number): Promise<void> {
+async function renew(tx: Tx, node: string, turns: Pick<Turn, 'id'>[], lease: Lease): Promise<void> {
   const renewable = tx.sql
     .selectFrom('turns')
     .select('id')
@@ -156,7 +156,7 @@ async function renew(tx: Tx, node: string, turns: Pick<Turn, 'id'>[], leaseMs: n
 
   await tx.sql
     .updateTable('turns')
-    .set({ leaseUntil: tx.now + leaseMs })
+    .set({ leaseUntil: lease.from(tx.now) })
     .where('id', 'in', renewable)
     .execute();
 }

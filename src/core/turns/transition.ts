@@ -1,8 +1,10 @@
-import { appendEvent } from '../chats/events.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import { topic } from '../../db/signals.ts';
-import { lockTurn, type Turn, updateTurn, viewOfTurn } from './turn.ts';
+import { findChat } from '../chats/chats.ts';
+import { appendEvent } from '../chats/events.ts';
+import { moveMessages } from '../chats/messages.ts';
+import { lockTurn, NO_WAIT, type Turn, updateTurn, viewOfTurn } from './turn.ts';
 
 export type TurnNews = Pick<Turn, 'id' | 'chatId' | 'agentId' | 'state' | 'fence'>;
 
@@ -28,25 +30,28 @@ export async function announceTurn(tx: Tx, turn: Turn): Promise<Turn> {
   return turn;
 }
 
-const selectHead = prepared((sql, { chatId }: { chatId: string }) =>
+type Thread = Pick<Turn, 'chatId' | 'thread'>;
+
+const selectHead = prepared((sql, { chatId, thread }: Thread) =>
   sql
     .selectFrom('turns')
     .selectAll()
     .where('chatId', '=', chatId)
+    .where('thread', '=', thread)
     .where('isAside', '=', 0)
     .where('endedAt', 'is', null)
     .orderBy('position')
     .limit(1),
 );
 
-/** The first unfinished turn of a locked chat that has not stepped aside. No other may run. */
-export async function headOf(tx: Tx, chatId: string): Promise<Turn | undefined> {
-  return (await selectHead(tx, { chatId }))[0];
+/** In a locked chat, the thread's first unfinished turn that has not stepped aside. No other may run. */
+async function headOf(tx: Tx, { chatId, thread }: Thread): Promise<Turn | undefined> {
+  return (await selectHead(tx, { chatId, thread }))[0];
 }
 
-/** Makes the chat's head claimable, if nothing holds it back. */
-export async function advance(tx: Tx, chatId: string): Promise<void> {
-  const head = await headOf(tx, chatId);
+/** Makes the thread's head claimable, if nothing holds it back. */
+export async function advance(tx: Tx, thread: Thread): Promise<void> {
+  const head = await headOf(tx, thread);
   if (head?.state === 'queued' && head.readyAt === null && head.resumeAt === null) {
     await changeTurn(tx, head, { readyAt: tx.now });
   }
@@ -56,7 +61,7 @@ export async function advance(tx: Tx, chatId: string): Promise<void> {
 export async function requeue(tx: Tx, turn: Turn, changes: Partial<Turn> = {}): Promise<Turn> {
   const queued = {
     state: 'queued',
-    wait: null,
+    ...NO_WAIT,
     resumeAt: null,
     isAside: 0,
     endedAt: null,
@@ -64,7 +69,7 @@ export async function requeue(tx: Tx, turn: Turn, changes: Partial<Turn> = {}): 
   } as const;
   if (!turn.isAside && turn.endedAt === null) return changeTurn(tx, turn, { ...queued, readyAt: tx.now });
 
-  const readyAt = (await headOf(tx, turn.chatId)) ? null : tx.now;
+  const readyAt = (await headOf(tx, turn)) ? null : tx.now;
   return changeTurn(tx, turn, { ...queued, readyAt, position: await moveLast(tx, turn) });
 }
 
@@ -76,18 +81,7 @@ export async function endRest(tx: Tx, { id, resumeAt }: { id: string; resumeAt: 
 
 /** A position is the id of an event, so the one that the turn's next event will get is past all others. */
 async function moveLast(tx: Tx, { chatId, position: earlier }: Turn): Promise<number> {
-  const chat = await tx.sql
-    .selectFrom('chats')
-    .select('lastEventId')
-    .where('id', '=', chatId)
-    .executeTakeFirstOrThrow();
-  const position = chat.lastEventId + 1;
-
-  await tx.sql
-    .updateTable('messages')
-    .set({ position })
-    .where('chatId', '=', chatId)
-    .where('position', '=', earlier)
-    .execute();
+  const position = ((await findChat(tx, chatId))?.lastEventId ?? 0) + 1;
+  await moveMessages(tx, chatId, earlier, position);
   return position;
 }

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
-import { lockChat } from '../chats/chats.ts';
+import type { HistoryMode } from '../../book/definition.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
+import { lockChat } from '../chats/chats.ts';
 
 export type Source = 'person' | 'wake-up' | 'review' | 'webhook' | 'file' | 'teammate';
 
@@ -20,7 +21,25 @@ export interface Turn {
   position: number;
   source: Source;
   lane: Lane;
+  /** The turns of one thread of a chat run in order, and beside those of its others. People write in `''`. */
+  thread: string;
+  /** The person who wrote the message, or for whom the work is done. */
   userId: string | null;
+  /** `agent`: the work is unattended, and counts against the budgets of the agent that began the chain. */
+  payer: 'person' | 'agent';
+  /** A person asked for it just now. No budget stops it, and it does not sit out an outage. */
+  isAwaited: Flag;
+  /** The turn that led to this one: by asking, or by setting its plan. */
+  causeId: string | null;
+  /** The plan whose wake-up began the chain. */
+  planId: string | null;
+  /** In place of the book's. */
+  askedModel: string | null;
+  history: HistoryMode;
+  /** Where its outcome is posted. If that is another chat, its own keeps the record. */
+  replyChatId: string;
+  /** For a report or a failure, its event in the reply chat. It is unread until the chat is read up to there. */
+  replyEventId: number | null;
   /** The zone of whoever it is for, where that is not the server's. */
   timeZone: string | null;
   idempotencyKey: string | null;
@@ -29,9 +48,10 @@ export interface Turn {
   rootId: string | null;
 
   state: 'queued' | 'running' | 'waiting' | 'answered' | 'failed' | 'cancelled';
-  /** JSON of a `WaitingFor` that is particular to this turn. */
-  wait: string | null;
-  /** Set only on a chat's head, while it can be claimed. */
+  /** A wait that is particular to this turn. One for its chat, a slot or a hold is never stored. */
+  waitKind: 'back-off' | 'outage' | 'budget' | 'approval' | null;
+  waitMessage: string | null;
+  /** Set only on a thread's head, while it can be claimed. */
   readyAt: number | null;
   /** When a back-off or deferral ends. */
   resumeAt: number | null;
@@ -59,7 +79,7 @@ export interface Turn {
   model: string | null;
   bookVersion: number | null;
 
-  /** Over all its attempts. A chain's first turn also counts the usage of its consultations. */
+  /** The ledger's totals over all its attempts. A chain's first turn also counts the usage of its consultations. */
   inputTokens: number | null;
   outputTokens: number | null;
   costUsd: number | null;
@@ -90,6 +110,9 @@ export type TurnError = z.infer<typeof TurnError>;
 export const TurnView = z.object({
   id: z.string(),
   chatId: z.string(),
+  replyChatId: z
+    .string()
+    .describe('Where its outcome is posted. For a reminder, the chat in which it was asked for'),
   agentId: z.string(),
   messageId: z.string(),
   position: z.int().describe('Its place in the chat, which a retry moves last'),
@@ -101,7 +124,8 @@ export const TurnView = z.object({
   error: TurnError.nullable(),
   usage: z.object({ inputTokens: z.int(), outputTokens: z.int(), costUsd: z.number().nullable() }).nullable(),
   harness: z.string().nullable(),
-  model: z.string().nullable(),
+  model: z.string().nullable().describe('The one that answered, where the harness says'),
+  bookVersion: z.int().nullable(),
   isQuiet: z.boolean(),
   createdAt: z.iso.datetime(),
   startedAt: z.iso.datetime().nullable(),
@@ -112,12 +136,16 @@ export type TurnView = z.infer<typeof TurnView>;
 export const TURN_VIEW_COLUMNS = [
   'id',
   'chatId',
+  'replyChatId',
   'agentId',
   'messageId',
   'position',
   'source',
   'state',
-  'wait',
+  'waitKind',
+  'waitMessage',
+  'resumeAt',
+  'bookVersion',
   'readyAt',
   'isQuiet',
   'attempts',
@@ -133,7 +161,7 @@ export const TURN_VIEW_COLUMNS = [
   'startedAt',
   'endedAt',
 ] as const;
-type ViewedTurn = Pick<Turn, (typeof TURN_VIEW_COLUMNS)[number]>;
+export type ViewedTurn = Pick<Turn, (typeof TURN_VIEW_COLUMNS)[number]>;
 
 /** What the row alone says. `Gate.explain` adds the holds and pauses of the moment. */
 export function viewOfTurn(turn: ViewedTurn): TurnView {
@@ -143,6 +171,7 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
   return {
     id,
     chatId,
+    replyChatId: turn.replyChatId,
     agentId,
     messageId,
     position: turn.position,
@@ -155,6 +184,7 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
     usage: inputTokens === null ? null : { inputTokens, outputTokens: outputTokens ?? 0, costUsd },
     harness,
     model,
+    bookVersion: turn.bookVersion,
     isQuiet: !!turn.isQuiet,
     createdAt: isoTime(turn.createdAt),
     startedAt: isoTime(turn.startedAt),
@@ -162,13 +192,10 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
   };
 }
 
-/** The wait that was stored with the turn. One for its chat or for a slot never is. */
-export function waitOf({ wait }: Pick<Turn, 'wait'>): WaitingFor | null {
-  return JSON.parse(wait ?? 'null');
-}
+export const NO_WAIT = { waitKind: null, waitMessage: null } as const;
 
-function waitingForOf({ wait, state, readyAt }: ViewedTurn): WaitingFor | null {
-  if (wait) return waitOf({ wait });
+function waitingForOf({ waitKind, waitMessage, resumeAt, state, readyAt }: ViewedTurn): WaitingFor | null {
+  if (waitKind) return { kind: waitKind, message: waitMessage ?? '', until: isoTime(resumeAt) };
   if (state !== 'queued') return null;
 
   return readyAt === null
@@ -216,7 +243,7 @@ export async function lockTurn(tx: Tx, id: string): Promise<Turn | undefined> {
   return findTurn(tx, id);
 }
 
-/** Whether this is a wake-up or a review that a person set off by hand. */
-export function isAskedFor({ userId, source }: Turn): boolean {
-  return userId !== null && (source === 'review' || source === 'wake-up');
+/** Whether its reply is a report: the outcome of unattended work, which may be quiet. */
+export function isReport({ payer, parentId }: Pick<Turn, 'payer' | 'parentId'>): boolean {
+  return payer === 'agent' && parentId === null;
 }

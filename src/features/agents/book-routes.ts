@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { type BookFile, BookFiles } from './book-files.ts';
-import { loadLibrary } from '../../core/agents/library.ts';
-import { createFromTemplate, listTemplates } from './templates.ts';
 import { Fault } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
 import { parseBook } from '../../book/index.ts';
 import { nameKey } from '../../book/slug.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import { DiagnosticView } from '../../core/agents/diagnostic-view.ts';
+import { loadLibrary } from '../../core/agents/library.ts';
+import type { Core } from '../../core/core.ts';
+import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
-import { DiagnosticView } from './routes.ts';
+import { type BookFile, BookFiles } from './book-files.ts';
+import { createFromTemplate, listTemplates } from './templates.ts';
 
 const Path = z.string().max(1024).describe('From the project folder, such as agents/helper.book');
 
@@ -35,7 +35,7 @@ export type CheckView = z.infer<typeof CheckView>;
 const TemplateView = z.object({ id: z.string(), name: z.string(), summary: z.string() });
 export type TemplateView = z.infer<typeof TemplateView>;
 
-function listBooks({ agents, bookshelf }: HttpDeps): BookSummary[] {
+function listBooks({ agents, bookshelf }: Core): BookSummary[] {
   const books = new Map<string, BookSummary>();
   for (const [path, diagnostics] of bookshelf.diagnostics) {
     books.set(path, { path, agent: null, diagnostics });
@@ -53,7 +53,7 @@ function listBooks({ agents, bookshelf }: HttpDeps): BookSummary[] {
 }
 
 /** Two books with one name would both be in error, and the older one's agent would stop taking edits. */
-function newName({ agents }: HttpDeps, typed: string): { name: string; slug: string } {
+function newName({ agents }: Core, typed: string): { name: string; slug: string } {
   const { name, slug, diagnostics } = parseBook(typed);
   if (!name || !slug || diagnostics.length > 0 || /[\r\n]/.test(typed)) {
     const message =
@@ -70,7 +70,7 @@ function newName({ agents }: HttpDeps, typed: string): { name: string; slug: str
   );
 }
 
-export function bookRoutes(deps: HttpDeps): Route[] {
+export function bookRoutes(deps: Core): Route[] {
   const { bookshelf } = deps;
   const { projectDir } = bookshelf.options;
   const files = new BookFiles(projectDir);

@@ -1,20 +1,12 @@
 import * as z from 'zod';
 import type { Agent } from '../../core/agents/agents.ts';
+import { DiagnosticView } from '../../core/agents/diagnostic-view.ts';
+import type { Core } from '../../core/core.ts';
+import { agentFor, maySeeAgent } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
 import { WaitingFor } from '../../core/turns/turn.ts';
-import { agentFor, maySeeAgent } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
-
-export const DiagnosticView = z
-  .object({
-    severity: z.enum(['error', 'warning', 'info']),
-    line: z.int(),
-    message: z.string(),
-    suggestion: z.string().optional(),
-  })
-  .meta({ id: 'Diagnostic' });
 
 const Profile = z.object({
   fullName: z.string().nullable(),
@@ -51,7 +43,7 @@ export const AgentView = z
   .meta({ id: 'Agent' });
 export type AgentView = z.infer<typeof AgentView>;
 
-function viewOfAgent({ gate, harnesses, bookshelf }: HttpDeps, user: User, agent: Agent): AgentView {
+function viewOfAgent({ gate, harnesses, bookshelf }: Core, user: User, agent: Agent): AgentView {
   const { id, slug, name, path, version, definition, isPaused, isArchived } = agent;
   const [target] = harnesses.lineupOf(definition);
 
@@ -69,7 +61,7 @@ function viewOfAgent({ gate, harnesses, bookshelf }: HttpDeps, user: User, agent
   };
 }
 
-export function agentRoutes(deps: HttpDeps): Route[] {
+export function agentRoutes(deps: Core): Route[] {
   const pausing = (['pause', 'resume'] as const).map((verb) =>
     route({
       method: 'POST',

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
+import { findVersion, versionsBefore } from '../../core/agents/versions.ts';
+import type { Core } from '../../core/core.ts';
 import { agentFor } from '../../core/people/access.ts';
+import { mapPage, PageOf, Paging, pageOf, readCursor } from '../../db/paging.ts';
 import { validate } from '../../http/body.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOf, readCursor } from '../../http/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
 const VersionSummary = z.object({ version: z.int(), createdAt: z.iso.datetime() });
@@ -15,9 +16,7 @@ export type VersionView = z.infer<typeof VersionView>;
 
 const VersionNumber = z.coerce.number().pipe(z.int32());
 
-export function versionRoutes(deps: HttpDeps): Route[] {
-  const versions = deps.db.sql.selectFrom('bookVersions').select(['version', 'createdAt']);
-
+export function versionRoutes(deps: Core): Route[] {
   return [
     route({
       method: 'GET',
@@ -29,12 +28,12 @@ export function versionRoutes(deps: HttpDeps): Route[] {
       async handle({ user, params, query }) {
         const agent = agentFor(deps, user, params.agent);
         const [before = agent.version + 1] = readCursor(query) ?? [];
-        const rows = await versions
-          .where('agentId', '=', agent.id)
-          .where('version', '<', validate(VersionNumber, before, 'cursor'))
-          .orderBy('version', 'desc')
-          .limit(query.limit + 1)
-          .execute();
+        const rows = await versionsBefore(
+          deps.db,
+          agent.id,
+          validate(VersionNumber, before, 'cursor'),
+          query.limit + 1,
+        );
 
         const page = pageOf(rows, query.limit, ({ version }) => [version, '']);
         return mapPage(page, (row) => ({ ...row, createdAt: isoTime(row.createdAt) }));
@@ -49,11 +48,7 @@ export function versionRoutes(deps: HttpDeps): Route[] {
       answer: VersionView,
       async handle({ user, params }) {
         const agent = agentFor(deps, user, params.agent);
-        const row = await versions
-          .select('source')
-          .where('agentId', '=', agent.id)
-          .where('version', '=', validate(VersionNumber, params.version, 'version'))
-          .executeTakeFirst();
+        const row = await findVersion(deps.db, agent.id, validate(VersionNumber, params.version, 'version'));
 
         if (row) return { ...row, createdAt: isoTime(row.createdAt) };
         throw new Fault(

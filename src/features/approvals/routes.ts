@@ -1,16 +1,23 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
-import { ActionView, ApprovalView, viewOfAction, viewOfApproval } from '../../core/approvals/approval.ts';
+import {
+  ActionView,
+  ApprovalView,
+  listOpenApprovals,
+  viewOfAction,
+  viewOfApproval,
+} from '../../core/approvals/approval.ts';
 import { decide } from '../../core/approvals/decide.ts';
+import { grantsOf, takeGrantBack } from '../../core/approvals/grants.ts';
+import type { Core } from '../../core/core.ts';
 import { agentFor } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOfAll, readPage } from '../../http/paging.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
 const GrantView = z.object({ id: z.string(), action: ActionView, createdAt: z.iso.datetime() });
 export type GrantView = z.infer<typeof GrantView>;
 
-export function approvalRoutes(deps: HttpDeps): Route[] {
+export function approvalRoutes(deps: Core): Route[] {
   const { db } = deps;
 
   return [
@@ -23,13 +30,7 @@ export function approvalRoutes(deps: HttpDeps): Route[] {
         turn: z.string().optional().describe('Only those of the chain that this turn began'),
       }),
       answer: PageOf(ApprovalView),
-      async handle({ query }) {
-        const rows = db.sql
-          .selectFrom('approvals')
-          .selectAll()
-          .where((eb) => eb.and({ state: 'open', rootId: query.turn }));
-        return mapPage(await readPage(rows, ['approvals', 'createdAt', 'asc'], query), viewOfApproval);
-      },
+      handle: async ({ query }) => mapPage(await listOpenApprovals(db, query.turn, query), viewOfApproval),
     }),
 
     route({
@@ -55,12 +56,7 @@ export function approvalRoutes(deps: HttpDeps): Route[] {
       answer: PageOf(GrantView),
       async handle({ user, params, query }) {
         const { id } = agentFor(deps, user, params.agent);
-        const grants = await db.sql
-          .selectFrom('grants')
-          .selectAll()
-          .where('agentId', '=', id)
-          .orderBy('createdAt')
-          .execute();
+        const grants = await grantsOf(db, id);
 
         return mapPage(pageOfAll(grants, query), (grant) => ({
           id: grant.fingerprint,
@@ -77,13 +73,7 @@ export function approvalRoutes(deps: HttpDeps): Route[] {
       access: 'admin',
       async handle({ user, params }) {
         const { id } = agentFor(deps, user, params.agent);
-        await db.write((tx) =>
-          tx.sql
-            .deleteFrom('grants')
-            .where('agentId', '=', id)
-            .where('fingerprint', '=', params.id)
-            .execute(),
-        );
+        await db.write((tx) => takeGrantBack(tx, id, params.id));
       },
     }),
   ];

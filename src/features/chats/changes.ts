@@ -1,46 +1,42 @@
+import { Loop } from '../../base/loop.ts';
+import { holdsChanged } from '../../core/accounts/holds.ts';
 import { agentsChanged } from '../../core/agents/agents.ts';
 import { diagnosticsChanged } from '../../core/agents/bookshelf.ts';
-import type { User } from '../../core/people/users.ts';
-import { Loop } from '../../base/loop.ts';
-import { deliveriesChanged } from '../../core/outbox/outbox.ts';
-import { type Chat, findChat } from '../../core/chats/chats.ts';
-import { reconnected, type Topic, topic } from '../../db/signals.ts';
-import { plansChanged } from '../plans/plan.ts';
 import { approvalsChanged } from '../../core/approvals/approval.ts';
-import { holdsChanged } from '../../core/accounts/holds.ts';
-import { settingsChanged } from '../../core/settings.ts';
-import { turnChanged } from '../../core/turns/transition.ts';
+import { chatChanged, findChat } from '../../core/chats/chats.ts';
+import type { Core } from '../../core/core.ts';
+import { deliveriesChanged } from '../../core/outbox/outbox.ts';
 import { maySeeAgent, maySeeChat } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-
-/** What a client may want to read again. */
-export type Subject = 'agents' | 'turns' | 'chats' | 'approvals' | 'plans' | 'server';
-
-/** A chat was renamed, read or deleted. */
-export const chatChanged = topic<Pick<Chat, 'agentId' | 'originAgentId' | 'ownerId'>>('chat');
+import type { User } from '../../core/people/users.ts';
+import { settingsChanged } from '../../core/settings.ts';
+import type { Subject } from '../../core/subjects.ts';
+import { changed } from '../../core/subjects.ts';
+import { turnChanged } from '../../core/turns/transition.ts';
+import { reconnected, type Topic } from '../../db/signals.ts';
 
 const FOR_ANYONE: [Topic, Subject][] = [
   [holdsChanged, 'server'],
   [settingsChanged, 'server'],
+  [changed('plans'), 'plans'],
 ];
 const FOR_ADMINS: [Topic, Subject][] = [
   ...FOR_ANYONE,
   [agentsChanged, 'agents'],
   [diagnosticsChanged, 'agents'],
   [approvalsChanged, 'approvals'],
-  [plansChanged, 'plans'],
+
   [deliveriesChanged, 'server'],
 ];
 
 /** Says what has changed of the things that a user may see. Returns the function that stops it. */
 export function watchChanges(
-  deps: HttpDeps,
+  deps: Core,
   user: User,
   tell: (subjects: Subject[]) => void,
 ): () => Promise<void> {
   const { db } = deps;
   const isAdmin = user.role === 'admin';
-  const changed = new Set<Subject>();
+  const pending = new Set<Subject>();
 
   // A member's news must be looked into first.
   const chatIds = new Set<string>();
@@ -56,16 +52,16 @@ export function watchChanges(
     for (const id of chatIds) {
       chatIds.delete(id);
       const chat = await findChat(db, id);
-      if (chat && maySeeChat(deps, user, chat)) changed.add('turns').add('chats');
+      if (chat && maySeeChat(deps, user, chat)) pending.add('turns').add('chats');
     }
 
-    if (changed.size > 0) tell([...changed]);
-    changed.clear();
+    if (pending.size > 0) tell([...pending]);
+    pending.clear();
     return null;
   });
 
   const note = (...subjects: Subject[]): void => {
-    for (const subject of subjects) changed.add(subject);
+    for (const subject of subjects) pending.add(subject);
     loop.wake();
   };
 

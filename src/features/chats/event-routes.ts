@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { StoredEvent } from '../../core/chats/events.ts';
 import { ChatFeed } from '../../core/chats/feed.ts';
+import type { Core } from '../../core/core.ts';
 import { chatFor, maySeeChat } from '../../core/people/access.ts';
 import { validate } from '../../http/body.ts';
-import type { HttpDeps } from '../../core/core.ts';
 import { EventStream } from '../../http/event-stream.ts';
 import { closeWhenRevoked } from '../../http/guard.ts';
 import { type Route, route } from '../../http/route.ts';
@@ -11,12 +11,11 @@ import { type Route, route } from '../../http/route.ts';
 const EventId = z.coerce.number().int().min(0).optional();
 
 /** An event's JSON as clients get it: a queued turn also says what holds it back at this moment. */
-export function dataOf({ gate }: HttpDeps, { type, data }: StoredEvent): string {
-  const isQueued = type === 'turn' && data.includes('"state":"queued"');
-  return isQueued ? JSON.stringify(gate.explain(JSON.parse(data))) : data;
+export function dataOf({ gate }: Core, { type, data }: StoredEvent): string {
+  return type === 'turn' ? JSON.stringify(gate.explain(JSON.parse(data))) : data;
 }
 
-export function eventRoutes(deps: HttpDeps): Route[] {
+export function eventRoutes(deps: Core): Route[] {
   return [
     route({
       method: 'GET',

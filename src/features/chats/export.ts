@@ -1,8 +1,9 @@
-import { sql } from 'kysely';
-import type { Reader } from '../../db/tables.ts';
+import { paragraphs } from '../../base/text.ts';
 import { type Chat, viewOfChat } from '../../core/chats/chats.ts';
-import { type MessageView, viewOfMessage } from '../../core/chats/messages.ts';
-import { toolCallsOf } from '../../core/chats/tool-calls.ts';
+import { messagesAfter } from '../../core/chats/listing.ts';
+import type { Message, MessageView } from '../../core/chats/messages.ts';
+import { viewsOfMessages } from '../../core/chats/messages.ts';
+import type { Reader } from '../../db/tables.ts';
 
 /** Few, since each may hold megabytes. */
 const MESSAGES_PER_READ = 20;
@@ -22,9 +23,9 @@ export async function* chatAsMarkdown(db: Reader, chat: Chat, agentName: string)
   const speakers: Record<string, string> = { user: 'User', agent: agentName };
   yield `# ${chat.title ?? agentName}\n`;
 
-  for await (const { role, createdAt, toolCalls, text } of inTurnOrder(db, chat.id)) {
+  for await (const { role, author, createdAt, toolCalls, text, files } of inTurnOrder(db, chat.id)) {
     const calls = toolCalls.map(({ name, state }) => `- Tool \`${name}\`: ${state}\n`).join('');
-    yield `\n## ${speakers[role] ?? 'Notice'}, ${createdAt}\n\n${calls && `${calls}\n`}${text}\n`;
+    yield `\n## ${author?.name ?? speakers[role] ?? 'Notice'}, ${createdAt}\n\n${calls && `${calls}\n`}${paragraphs(text, ...files.map(({ name }) => `File: ${name}`))}\n`;
   }
 }
 
@@ -32,25 +33,8 @@ async function* inTurnOrder(db: Reader, chatId: string): AsyncGenerator<MessageV
   let last: { position: number; seq: number } | undefined = { position: 0, seq: 0 };
 
   while (last) {
-    const { position, seq }: { position: number; seq: number } = last;
-    const messages = await db.sql
-      .selectFrom('messages')
-      .selectAll()
-      .where('chatId', '=', chatId)
-      .where(sql<boolean>`(position, seq) > (${position}, ${seq})`)
-      .orderBy('position')
-      .orderBy('seq')
-      .limit(MESSAGES_PER_READ)
-      .execute();
-
-    const replies = messages.filter(({ role }) => role === 'agent');
-    const calls = await toolCallsOf(
-      db,
-      replies.flatMap(({ turnId }) => turnId ?? []),
-    );
-    for (const message of messages) {
-      yield viewOfMessage(message, message.role === 'agent' ? (calls.get(message.turnId ?? '') ?? []) : []);
-    }
+    const messages: Message[] = await messagesAfter(db, chatId, last, MESSAGES_PER_READ);
+    yield* await viewsOfMessages(db, messages);
     last = messages[MESSAGES_PER_READ - 1];
   }
 }

@@ -1,20 +1,25 @@
-import { HOUR_MS } from '../../base/clock.ts';
-import { Loop } from '../../base/loop.ts';
-import { pruneEvents } from '../../core/chats/prune.ts';
-import type { Core, Feature } from '../feature.ts';
-
-/** Between batches, so that a long backlog does not crowd out turns. */
-const PAUSE_MS = 50;
-
-export function upkeepFeature(core: Core): Feature {
-  const loop = new Loop('Pruning old events', core, async () =>
-    (await core.db.write(pruneEvents)) ? PAUSE_MS : HOUR_MS,
-  );
-
-  return {
-    start() {
-      if (core.config.role === 'server') loop.wake();
-    },
-    stop: () => loop.stop(),
-  };
-}
+import { eventPruner } from '../../core/chats/prune.ts';
+import type { Feature } from '../feature.ts';
+import { eventRoutes } from './event-routes.ts';
+import { fileRoutes } from './file-routes.ts';
+import { liveRoutes } from './live-routes.ts';
+import { messageRoutes } from './message-routes.ts';
+import { chatRoutes } from './routes.ts';
+import { turnRoutes } from './turn-routes.ts';
+import { chatUpkeepRoutes } from './upkeep-routes.ts';
+/** Chats, their messages, files and turns, and the streams that follow them. */
+export const chats: Feature = {
+  name: 'chats',
+  open: (core) => ({
+    routes: [
+      messageRoutes,
+      eventRoutes,
+      liveRoutes,
+      chatRoutes,
+      chatUpkeepRoutes,
+      fileRoutes,
+      turnRoutes,
+    ].flatMap((routesOf) => routesOf(core)),
+    loops: core.config.role === 'server' ? [eventPruner(core)] : [],
+  }),
+};

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { findChat } from '../../core/chats/chats.ts';
 import { ChatFeed } from '../../core/chats/feed.ts';
+import type { Core } from '../../core/core.ts';
 import { maySeeChat } from '../../core/people/access.ts';
-import { watchChanges } from './changes.ts';
-import type { HttpDeps } from '../../core/core.ts';
 import { EventStream } from '../../http/event-stream.ts';
 import { closeWhenRevoked } from '../../http/guard.ts';
 import { type Route, route } from '../../http/route.ts';
+import { watchChanges } from './changes.ts';
 import { dataOf } from './event-routes.ts';
 
 const Followed = z
@@ -15,7 +15,7 @@ const Followed = z
   .default('')
   .describe('The chats to follow, as ID:EVENT with commas between, each from after that event');
 
-export function liveRoutes(deps: HttpDeps): Route[] {
+export function liveRoutes(deps: Core): Route[] {
   return [
     route({
       method: 'GET',

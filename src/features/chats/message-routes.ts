@@ -1,24 +1,18 @@
-import { sql } from 'kysely';
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
-import { MessageView, viewOfMessage } from '../../core/chats/messages.ts';
+import { requireFiles } from '../../core/chats/files.ts';
+import { MessageView, viewsOfMessages } from '../../core/chats/messages.ts';
 import { toolCallsOf } from '../../core/chats/tool-calls.ts';
+import type { Core } from '../../core/core.ts';
+import { chatFor } from '../../core/people/access.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
 import { onBehalfOf } from '../../core/turns/on-behalf.ts';
-import { chatFor } from '../../core/people/access.ts';
+import { turnsById } from '../../core/turns/queries.ts';
+import { pageOfMessages } from '../../core/turns/transcript.ts';
+import { type Page, PageOf, Paging } from '../../db/paging.ts';
 import { validate } from '../../http/body.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { type Page, PageOf, Paging, pageOf, readCursor } from '../../http/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { detailOf, TurnDetail } from './turn-routes.ts';
-
-/** A page ends early rather than hold more text than this. */
-const PAGE_BYTES = 8 * 2 ** 20;
-
-/** A turn's tool calls and partial text are counted with each of its messages, which errs on the safe side. */
-const BYTES = sql<number>`octet_length(text)
-  + (select coalesce(sum(octet_length(arguments) + octet_length(result)), 0) from "toolCalls" where "turnId" = messages."turnId")
-  + coalesce((select octet_length("partialText") from turns where id = messages."turnId"), 0)`;
 
 const ListedMessage = MessageView.extend({
   position: z.int().describe('Sort by this for the order of turns'),
@@ -31,7 +25,7 @@ const MessageQuery = Paging.extend({
 });
 const IdempotencyKey = z.string().min(1).max(255).optional();
 
-export function messageRoutes(deps: HttpDeps): Route[] {
+export function messageRoutes(deps: Core): Route[] {
   return [
     route({
       method: 'POST',
@@ -39,10 +33,17 @@ export function messageRoutes(deps: HttpDeps): Route[] {
       summary: 'Send a message. Once this answers, the message is on disk',
       access: 'member',
       headers: { 'Idempotency-Key': 'Sending the same key to the same chat again returns the first answer' },
-      body: z.object({ text: z.string() }),
+      body: z.object({
+        text: z.string().default('').describe('It may be empty if there are files'),
+        files: z
+          .array(z.string())
+          .max(20)
+          .default([])
+          .describe('The ids of files that were attached to this chat'),
+      }),
       answer: z.object({ messageId: z.string(), turnId: z.string() }),
       status: 202,
-      async handle({ user, params, body: { text }, c }) {
+      async handle({ user, params, body: { text, files }, c }) {
         const idempotencyKey = validate(
           IdempotencyKey,
           c.env.incoming.headers['idempotency-key'],
@@ -61,8 +62,8 @@ export function messageRoutes(deps: HttpDeps): Route[] {
           chat,
           text,
           source: 'person',
-          userId: user.id,
-          timeZone: user.timeZone,
+          user,
+          files: await requireFiles(deps.db, chat.id, files),
           idempotencyKey,
         } as const;
         const turn = await deps.db.write((tx) => onBehalfOf(tx, user, () => enqueue(tx, submission)));
@@ -90,51 +91,26 @@ export function messageRoutes(deps: HttpDeps): Route[] {
 }
 
 async function listMessages(
-  deps: HttpDeps,
+  deps: Core,
   chatId: string,
   query: z.infer<typeof MessageQuery>,
 ): Promise<Page<ListedMessage>> {
   const { db } = deps;
-  const [from] = readCursor(query) ?? [];
-  const isNewestFirst = query.order === 'newest';
+  const { items, next } = await pageOfMessages(db, chatId, query, query.order === 'newest');
 
-  const inOrder = db.sql
-    .selectFrom('messages')
-    .where('chatId', '=', chatId)
-    .$if(from !== undefined, (rows) => rows.where('seq', isNewestFirst ? '<' : '>', from ?? 0))
-    .orderBy('seq', isNewestFirst ? 'desc' : 'asc');
-
-  const sizes = await inOrder.select(BYTES.as('bytes')).limit(query.limit).execute();
-  let bytes = 0;
-  const overflow = sizes.findIndex((size) => {
-    bytes += size.bytes;
-    return bytes > PAGE_BYTES;
-  });
-  const limit = overflow === -1 ? query.limit : Math.max(overflow, 1);
-  const { items, next } = pageOf(
-    await inOrder
-      .selectAll()
-      .limit(limit + 1)
-      .execute(),
-    limit,
-    ({ seq }) => [seq, ''],
+  const turnIds = items.flatMap(({ role, turnId }) => (role === 'user' && turnId) || []);
+  const turns = await turnsById(db, turnIds);
+  const calls = await toolCallsOf(
+    db,
+    turnIds.filter((id) => turns.get(id)?.state !== 'answered'),
   );
 
-  const turnIds = [...new Set(items.flatMap(({ turnId }) => turnId ?? []))];
-  const calls = await toolCallsOf(db, turnIds);
-  const rows =
-    turnIds.length > 0
-      ? await db.sql.selectFrom('turns').selectAll().where('id', 'in', turnIds).execute()
-      : [];
-  const turns = new Map(rows.map((turn) => [turn.messageId, turn]));
-
-  const views = items.map((message) => {
-    const turn = turns.get(message.id);
-    const toolCalls = calls.get(message.turnId ?? '') ?? [];
+  const views = (await viewsOfMessages(db, items)).map((view, at) => {
+    const turn = view.role === 'user' ? turns.get(view.turnId ?? '') : undefined;
     return {
-      ...viewOfMessage(message, message.role === 'agent' ? toolCalls : []),
-      position: message.position,
-      turn: turn ? detailOf(deps, turn, toolCalls) : null,
+      ...view,
+      position: items[at]?.position ?? 0,
+      turn: turn ? detailOf(deps, turn, calls.get(turn.id) ?? []) : null,
     };
   });
   return { items: views, next };

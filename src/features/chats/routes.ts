@@ -1,14 +1,15 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { ChatView, createChat, viewOfChat } from '../../core/chats/chats.ts';
+import { listChats } from '../../core/chats/listing.ts';
+import type { Core } from '../../core/core.ts';
 import { agentFor, chatFor, maySeeChat } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { PageOf, Paging, readPage } from '../../http/paging.ts';
+import { PageOf, Paging } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
 export const ChatTitle = z.string().trim().min(1).max(200);
 
-export function chatRoutes(deps: HttpDeps): Route[] {
+export function chatRoutes(deps: Core): Route[] {
   const { db } = deps;
 
   return [
@@ -50,17 +51,8 @@ export function chatRoutes(deps: HttpDeps): Route[] {
       async handle({ user, params, query }) {
         const agent = agentFor(deps, user, params.agent);
 
-        const chats = db.sql
-          .selectFrom('chats')
-          .selectAll()
-          .where((eb) =>
-            eb.and({
-              agentId: agent.id,
-              kind: query.kind,
-              ownerId: user.role === 'admin' ? undefined : user.id,
-            }),
-          );
-        const { items, next } = await readPage(chats, ['chats', 'updatedAt', 'desc'], query);
+        const ownerId = user.role === 'admin' ? undefined : user.id;
+        const { items, next } = await listChats(db, { agentId: agent.id, kind: query.kind, ownerId }, query);
         return { items: items.filter((chat) => maySeeChat(deps, user, chat)).map(viewOfChat), next };
       },
     }),

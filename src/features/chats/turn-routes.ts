@@ -2,12 +2,14 @@ import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { ToolCall, toolCallsOf } from '../../core/chats/tool-calls.ts';
+import type { Core } from '../../core/core.ts';
+import { agentFor, maySeeChat, turnFor } from '../../core/people/access.ts';
+import { attemptsOf } from '../../core/turns/attempts.ts';
 import { cancel, retry } from '../../core/turns/end.ts';
 import { onBehalfOf } from '../../core/turns/on-behalf.ts';
-import { TURN_VIEW_COLUMNS, type Turn, TurnError, TurnView, viewOfTurn } from '../../core/turns/turn.ts';
-import { agentFor, maySeeChat, turnFor } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { PageOf, Paging, pageOf, readCursor, readPage } from '../../http/paging.ts';
+import { listTurns } from '../../core/turns/queries.ts';
+import { type Turn, TurnError, TurnView, viewOfTurn } from '../../core/turns/turn.ts';
+import { PageOf, Paging, pageOf, readCursor } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
 export const TurnDetail = TurnView.extend({
@@ -28,7 +30,7 @@ const AttemptView = z.object({
 });
 export type AttemptView = z.infer<typeof AttemptView>;
 
-export function detailOf({ gate }: HttpDeps, turn: Turn, toolCalls: ToolCall[]): TurnDetail {
+export function detailOf({ gate }: Core, turn: Turn, toolCalls: ToolCall[]): TurnDetail {
   return {
     ...gate.explain(viewOfTurn(turn)),
     partialText: turn.partialText,
@@ -36,7 +38,7 @@ export function detailOf({ gate }: HttpDeps, turn: Turn, toolCalls: ToolCall[]):
   };
 }
 
-export function turnRoutes(deps: HttpDeps): Route[] {
+export function turnRoutes(deps: Core): Route[] {
   const { db } = deps;
 
   const describe = async (turn: Turn | undefined): Promise<TurnDetail> => {
@@ -59,28 +61,10 @@ export function turnRoutes(deps: HttpDeps): Route[] {
       }),
       answer: PageOf(TurnView),
       async handle({ user, query }) {
-        const { state } = query;
         const agentId = query.agent && agentFor(deps, user, query.agent).id;
 
-        // The few that are open, unanswered or a member's are found by their own indexes, not by a walk through all.
-        const open = db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
-        const owned = db.sql.selectFrom('chats').select('id').where('ownerId', '=', user.id);
-        const rows = db.sql
-          .selectFrom('turns')
-          .innerJoin('chats', 'chats.id', 'chatId')
-          .select([
-            ...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const),
-            'ownerId',
-            'originAgentId',
-          ])
-          .where((eb) => eb.and({ 'turns.agentId': agentId, state: state === 'open' ? undefined : state }))
-          .$if(state === 'open', (turns) => turns.where('turns.id', 'in', open))
-          .$if(state === 'failed' || state === 'cancelled', (turns) =>
-            turns.where('errorCode', 'is not', null),
-          )
-          .$if(user.role !== 'admin', (turns) => turns.where('chatId', 'in', owned));
-
-        const { items, next } = await readPage(rows, ['turns', 'createdAt', 'desc'], query);
+        const ownerId = user.role === 'admin' ? undefined : user.id;
+        const { items, next } = await listTurns(db, { agentId, state: query.state, ownerId }, query);
         return {
           items: items
             .filter((row) => maySeeChat(deps, user, row))
@@ -109,14 +93,7 @@ export function turnRoutes(deps: HttpDeps): Route[] {
       async handle({ user, params, query }) {
         const { id } = await turnFor(deps, user, params.id);
         const [after = 0] = readCursor(query) ?? [];
-        const rows = await db.sql
-          .selectFrom('attempts')
-          .selectAll()
-          .where('turnId', '=', id)
-          .where('number', '>', after)
-          .orderBy('number')
-          .limit(query.limit + 1)
-          .execute();
+        const rows = await attemptsOf(db, id, { after, limit: query.limit + 1 });
 
         const views = rows.map(
           ({ number, outcome, harness, errorCode, errorMessage, startedAt, endedAt }) => {

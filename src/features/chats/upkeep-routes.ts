@@ -1,17 +1,21 @@
 import { Readable } from 'node:stream';
 import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
-import { removeAttachments } from '../../core/chats/attachments.ts';
-import { type Chat, ChatView, viewOfChat } from '../../core/chats/chats.ts';
-import { chatAsJson, chatAsMarkdown } from './export.ts';
-import type { Tx } from '../../db/database.ts';
-import { deleteChat } from '../../core/turns/delete-chat.ts';
-import { isReaderOf, markRead } from '../../core/turns/inbox.ts';
-import { reindexTitle } from '../search/indexer.ts';
+import {
+  announceChat,
+  ChatView,
+  chatRenamed,
+  markRead,
+  updateChat,
+  viewOfChat,
+} from '../../core/chats/chats.ts';
+import type { Core } from '../../core/core.ts';
 import { chatFor } from '../../core/people/access.ts';
-import { chatChanged } from './changes.ts';
-import type { HttpDeps } from '../../core/core.ts';
+import { deleteChat } from '../../core/turns/delete-chat.ts';
+import { isReaderOf } from '../../core/turns/inbox.ts';
 import { type Route, route } from '../../http/route.ts';
+import { chatAsJson, chatAsMarkdown } from './export.ts';
+import { removeFiles } from './file-routes.ts';
 import { ChatTitle } from './routes.ts';
 
 const FORMATS = {
@@ -19,11 +23,7 @@ const FORMATS = {
   json: { write: chatAsJson, type: 'application/json', extension: 'json' },
 };
 
-function announce(tx: Tx, { agentId, originAgentId, ownerId }: Chat): void {
-  tx.publish(chatChanged, { agentId, originAgentId, ownerId });
-}
-
-export function chatUpkeepRoutes(deps: HttpDeps): Route[] {
+export function chatUpkeepRoutes(deps: Core): Route[] {
   const { db, agents } = deps;
 
   return [
@@ -39,9 +39,9 @@ export function chatUpkeepRoutes(deps: HttpDeps): Route[] {
         const title = body.title.replace(/\s+/g, ' ');
 
         await db.write(async (tx) => {
-          await reindexTitle(tx, chat.id, title);
-          await tx.sql.updateTable('chats').set({ title }).where('id', '=', chat.id).execute();
-          announce(tx, chat);
+          await tx.fire(chatRenamed, { id: chat.id, title });
+          await updateChat(tx, chat.id, { title });
+          announceChat(tx, chat);
         });
         return viewOfChat({ ...chat, title });
       },
@@ -56,10 +56,10 @@ export function chatUpkeepRoutes(deps: HttpDeps): Route[] {
         const chat = await chatFor(deps, user, params.id);
         await db.write(async (tx) => {
           await deleteChat(tx, chat);
-          announce(tx, chat);
+          announceChat(tx, chat);
         });
 
-        await removeAttachments(agents.require(chat.agentId).workspace, chat.id).catch((error) =>
+        await removeFiles(deps, chat).catch((error) =>
           deps.log.warn(`The attachments of the deleted chat ${chat.id} were left. ${messageOf(error)}`),
         );
       },
@@ -79,7 +79,7 @@ export function chatUpkeepRoutes(deps: HttpDeps): Route[] {
         if (!isReaderOf(user, chat) || eventId <= chat.readEventId) return;
 
         await db.write(async (tx) => {
-          if (await markRead(tx, chat.id, eventId)) announce(tx, chat);
+          if (await markRead(tx, chat.id, eventId)) announceChat(tx, chat);
         });
       },
     }),

@@ -1,8 +1,8 @@
 import { isoTime } from '../../base/clock.ts';
 import { type TranscriptMessage, writeTranscript } from '../../book/transcript.ts';
-import type { Database } from '../../db/database.ts';
+import { replyTo } from '../../core/chats/messages.ts';
 import { findTurn, type Turn, viewOfTurn } from '../../core/turns/turn.ts';
-import { replyTo } from '../../core/turns/reply.ts';
+import type { Database } from '../../db/database.ts';
 import { type DroppedFile, forget, MAX_NAME_BYTES, type Reading, readDropped } from './dropped.ts';
 import { removeQueued, setAside, shelve } from './files.ts';
 

@@ -1,15 +1,15 @@
 import { hash } from 'node:crypto';
-import type { Agent } from '../../core/agents/agents.ts';
 import { readConfined } from '../../base/confined-path.ts';
 import { decodeText } from '../../base/decode.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
 import { storable } from '../../base/text.ts';
 import { readTranscript, type TranscriptMessage } from '../../book/transcript.ts';
+import type { Agent } from '../../core/agents/agents.ts';
 import { findChat } from '../../core/chats/chats.ts';
 import { checkMessageText, MAX_MESSAGE_BYTES } from '../../core/chats/messages.ts';
-import type { Tx } from '../../db/database.ts';
-import { enqueue } from '../../core/turns/enqueue.ts';
 import { seededChat } from '../../core/turns/ask.ts';
+import { enqueue } from '../../core/turns/enqueue.ts';
+import type { Tx } from '../../db/database.ts';
 import { QUEUED } from './files.ts';
 
 /** A file that has a turn. It stays in `queued/`, and the row stays here, until its answer has been written. */

@@ -1,12 +1,15 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Agent, Agents } from '../../core/agents/agents.ts';
-import { FolderWatcher } from '../../core/agents/folder-watcher.ts';
 import { SECOND_MS } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
+import type { Agent, Agents } from '../../core/agents/agents.ts';
+import { FolderWatcher } from '../../core/agents/folder-watcher.ts';
+import { cancel } from '../../core/turns/end.ts';
+import { turnsById } from '../../core/turns/queries.ts';
+import type { Turn } from '../../core/turns/turn.ts';
+import type { Tx } from '../../db/database.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { topic } from '../../db/signals.ts';
-import { cancel, turnEnded } from '../../core/turns/end.ts';
 import { answer, refuse } from './answer.ts';
 import { forget, type Reading, readDropped, take } from './dropped.ts';
 import { QUEUED, queuedNames, stampOf, statQueued } from './files.ts';
@@ -24,6 +27,10 @@ const MAX_OPEN_FILES = 100;
 const REWRITTEN = { code: 'file_changed', message: 'Its file changed, and is answered anew.' };
 
 const fileTurnEnded = topic('file-turn-ended');
+
+export function announceFileTurn(tx: Tx, { turn }: { turn: Turn }): void {
+  if (turn.source === 'file') tx.publish(fileTurnEnded, undefined);
+}
 
 interface Taken {
   agentId: string;
@@ -51,9 +58,6 @@ export class MessageFolders {
   constructor(private readonly deps: StoreDeps & { agents: Agents }) {
     this.#loop = new Loop('Reading the message folders', deps, (signal) => this.#round(signal));
     this.#watcher = new FolderWatcher(deps.log, this.#loop.wake);
-    deps.db.on(turnEnded, (tx, { turn }) => {
-      if (turn.source === 'file') tx.publish(fileTurnEnded, undefined);
-    });
   }
 
   start(): void {
@@ -87,15 +91,16 @@ export class MessageFolders {
   }
 
   async #readTaken(): Promise<Taken[]> {
-    const rows = await this.deps.db.sql
+    const { db } = this.deps;
+    const files = await db.sql
       .selectFrom('droppedFiles')
-      .leftJoin('turns', 'turns.id', 'turnId')
-      .select(['droppedFiles.agentId', 'name', 'hash', 'turnId', 'state', 'endedAt'])
+      .select(['agentId', 'name', 'hash', 'turnId'])
       .execute();
-    return rows.map(({ state, endedAt, ...file }) => ({
-      ...file,
-      isOpen: state !== null && endedAt === null,
-    }));
+    const turns = await turnsById(
+      db,
+      files.map(({ turnId }) => turnId),
+    );
+    return files.map((file) => ({ ...file, isOpen: turns.get(file.turnId)?.endedAt === null }));
   }
 
   /** Watches the folders that exist, and returns the ids of their agents. */

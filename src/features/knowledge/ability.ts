@@ -1,9 +1,15 @@
 import * as z from 'zod';
-import type { Agent } from '../../core/agents/agents.ts';
 import { paragraphs } from '../../base/text.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
+import type { Agent } from '../../core/agents/agents.ts';
+import {
+  type Ability,
+  type Attempt,
+  defineTool,
+  type Preparation,
+  type Tool,
+} from '../../core/runner/ability.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
-import { type Ability, type Attempt, defineTool, type Preparation, type Tool } from '../../core/runner/ability.ts';
 import { copyKnowledge, hasCopies } from './copies.ts';
 import type { Indexers } from './indexers.ts';
 import { divide, knowledgeInstructions, roomIn } from './instructions.ts';
@@ -25,7 +31,7 @@ const searchInput = z.object({
 /** Gives an agent its sources: in the instructions, in its workspace, by a tool, and with the message. */
 export class Knowledge implements Ability {
   readonly #tool: Tool;
-  /** By agent: the revisions last copied into its workspace. */
+  /** By workspace: the revisions last copied into it. */
   readonly #copied = new Map<string, { revisions: string; done: Promise<void> }>();
 
   constructor(private readonly deps: StoreDeps & { projectDir: string; indexers: Indexers }) {
@@ -68,23 +74,26 @@ export class Knowledge implements Ability {
   /** One after another, since an agent's chats share its workspace. A failure costs only this turn's copies. */
   #copy(agent: Agent, sources: SourceStatus[]): Promise<void> {
     const revisions = sources.map(({ id, revision }) => `${id} ${revision}`).join();
-    const last = this.#copied.get(agent.id);
+    const last = this.#copied.get(agent.workspace);
     if (last?.revisions === revisions && hasCopies(agent.workspace)) return last.done;
 
     const done: Promise<void> = Promise.resolve(last?.done)
       .then(() => copyKnowledge(this.deps, agent.workspace, sources))
       .catch((error) => {
         this.deps.log.warn(`The knowledge of ${agent.name} could not be copied to its workspace`, error);
-        if (this.#copied.get(agent.id)?.done === done) this.#copied.delete(agent.id);
+        if (this.#copied.get(agent.workspace)?.done === done) this.#copied.delete(agent.workspace);
       });
 
-    this.#copied.set(agent.id, { revisions, done });
+    this.#copied.set(agent.workspace, { revisions, done });
     return done;
   }
 
   /** A bare model may be too small to use a tool well, or have none. */
-  async #passagesFor({ agent, target, text }: Attempt, sources: SourceStatus[]): Promise<string> {
-    if (target.name !== 'api') return '';
+  async #passagesFor(
+    { agent, target, text, capabilities }: Attempt,
+    sources: SourceStatus[],
+  ): Promise<string> {
+    if (!capabilities.isBareModel) return '';
 
     const { searched } = divide(agent.definition, sources);
     const hits = await search(

@@ -1,8 +1,8 @@
-import type { FetchBook } from '../../core/agents/library/fetched.ts';
 import { type Clock, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { decodeText } from '../../base/decode.ts';
 import { Fault } from '../../base/errors.ts';
 import { MAX_BOOK_BYTES } from '../../book/parse.ts';
+import type { FetchBook } from '../../core/agents/library/fetched.ts';
 import { charsetOf, formatOf } from './format.ts';
 
 /** Short, because the server's start waits for it. */

@@ -1,11 +1,11 @@
 import type { Stats } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, posix, resolve } from 'node:path';
-import { locate } from '../../core/agents/library/locate.ts';
 import { isInside } from '../../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
 import { tidy } from '../../book/tidy.ts';
+import { locate } from '../../core/agents/library/locate.ts';
 
 const MAX_FILES = 10_000;
 const MAX_FILE_MIB = 64;

@@ -1,10 +1,11 @@
-import { FolderWatcher } from '../../core/agents/folder-watcher.ts';
+import type { LimitFunction } from 'p-limit';
+import { backOffMs } from '../../base/back-off.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
+import { FolderWatcher } from '../../core/agents/folder-watcher.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { refresh } from './refresh.ts';
-import type { Slots } from './slots.ts';
 import { labelOf } from './source.ts';
 
 /** For changes that no watcher reports, as on a volume shared between machines. */
@@ -26,11 +27,9 @@ export class Indexer {
   constructor(
     private readonly deps: StoreDeps & { projectDir: string },
     private readonly source: KnowledgeSource,
-    slots: Slots,
+    limit: LimitFunction,
   ) {
-    this.#loop = new Loop(`Indexing ${labelOf(source)}`, deps, (signal) =>
-      slots.run(() => this.#round(signal)),
-    );
+    this.#loop = new Loop(`Indexing ${labelOf(source)}`, deps, (signal) => limit(() => this.#round(signal)));
     this.#watcher = new FolderWatcher(deps.log, this.#loop.wake);
     this.#loop.wake();
 
@@ -63,7 +62,9 @@ export class Indexer {
 
     if (result.type === 'busy-elsewhere') return BUSY_RETRY_MS;
     if (this.source.kind === 'path') return FILES_SWEEP_MS;
-    return result.isReachable ? DAY_MS : Math.min(MINUTE_MS * 2 ** (this.#failures - 1), HOUR_MS);
+    return result.isReachable
+      ? DAY_MS
+      : backOffMs({ firstMs: MINUTE_MS, longestMs: HOUR_MS }, this.#failures);
   }
 
   #watch(folders: Set<string>): void {

@@ -1,11 +1,11 @@
-import type { Agent, Agents } from '../../core/agents/agents.ts';
+import pLimit from 'p-limit';
 import { Loop } from '../../base/loop.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
+import type { Agent, Agents } from '../../core/agents/agents.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { documentsOf, removeDocuments } from './documents.ts';
+import { IndexWriter } from './index-writer.ts';
 import { Indexer } from './indexer.ts';
-import { Lease } from './lease.ts';
-import { Slots } from './slots.ts';
 import { idOf, NOT_YET_INDEXED } from './source.ts';
 
 /** One indexer for each source that some agent names. */
@@ -13,7 +13,7 @@ export class Indexers {
   readonly #running = new Map<string, Indexer>();
   #retired: Promise<unknown> = Promise.resolve();
   /** Apart, so that slow sites hold up no files. */
-  readonly #slots = { path: new Slots(3), url: new Slots(6) };
+  readonly #slots = { path: pLimit(3), url: pLimit(6) };
   readonly #cleaner: Loop;
   #isStopped = false;
 
@@ -72,7 +72,7 @@ export class Indexers {
     for (const { id } of stored) {
       if (used.has(id) || named().has(id)) continue;
 
-      const lease = await Lease.take(db, id, signal);
+      const lease = await IndexWriter.take(db, id, signal);
       if (!lease) continue;
 
       // Should the source be named again meanwhile, its indexer takes over and finds it unfinished.

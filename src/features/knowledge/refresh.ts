@@ -2,15 +2,15 @@ import { createHash, randomUUID } from 'node:crypto';
 import { Fault } from '../../base/errors.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import type { Database } from '../../db/database.ts';
+import { termsOf, wordsOf } from '../../db/terms.ts';
 import { type Document, documentsOf, removeDocuments, textOf } from './documents.ts';
 import { type Extracted, Extractor } from './extractor.ts';
 import { addPassages, type IndexedPassage } from './full-text.ts';
+import { IndexWriter } from './index-writer.ts';
 import { SMALL_SOURCE, smallTextOf } from './instructions.ts';
-import { Lease } from './lease.ts';
 import { type Original, originalsOf, type Reach } from './originals.ts';
 import { passagesOf } from './passages.ts';
 import { idOf, statusesOf } from './source.ts';
-import { termsOf, wordsOf } from '../../base/terms.ts';
 
 /** A few milliseconds of work, after which the server gets on with its chats. */
 const PASSAGES_PER_WRITE = 40;
@@ -32,7 +32,7 @@ export async function refresh(
   if (status?.revision === revision && status.state !== 'indexing') return { type: 'unchanged', isReachable };
 
   const id = idOf(source);
-  const lease = await Lease.take(db, id, reach.signal);
+  const lease = await IndexWriter.take(db, id, reach.signal);
   if (!lease) return { type: 'busy-elsewhere', isReachable };
 
   try {
@@ -51,7 +51,7 @@ export async function refresh(
 async function update(
   db: Database,
   sourceId: string,
-  lease: Lease,
+  lease: IndexWriter,
   originals: Original[],
   signal: AbortSignal,
 ): Promise<void> {
@@ -84,7 +84,7 @@ async function update(
 }
 
 async function store(
-  lease: Lease,
+  lease: IndexWriter,
   identity: Pick<Document, 'sourceId' | 'name' | 'stamp'>,
   extracted: Extracted | Fault,
   { replaces, indexedFiles }: { replaces: string | undefined; indexedFiles: number },

@@ -1,8 +1,8 @@
 import { tidy } from '../../book/tidy.ts';
 import type { Reader } from '../../db/tables.ts';
+import { stemOf, termsOf, wordsOf } from '../../db/terms.ts';
 import { passagesWith } from './full-text.ts';
 import type { Passage } from './passages.ts';
-import { stemOf, termsOf, wordsOf } from '../../base/terms.ts';
 
 const MOST_WORDS = 24;
 /** Of a long message, the question is at one end or the other. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { hashOf } from '../../core/people/credentials.ts';
 import { Fault } from '../../base/errors.ts';
+import { hashOf } from '../../core/people/credentials.ts';
 import type { Database } from '../../db/database.ts';
 import { type Topic, topic } from '../../db/signals.ts';
 

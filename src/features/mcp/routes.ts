@@ -1,7 +1,7 @@
-import type { HttpDeps } from '../../core/core.ts';
+import type { Core } from '../../core/core.ts';
 import { type Route, route } from '../../http/route.ts';
 
-export function mcpRoutes(deps: HttpDeps): Route[] {
+export function mcpRoutes(deps: Core): Route[] {
   // There is nothing to follow or end, and clients expect a 405 that says so.
   return (['POST', 'GET', 'DELETE'] as const).map((method) =>
     route({

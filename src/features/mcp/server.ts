@@ -6,20 +6,20 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import type { User } from '../../core/people/users.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import { packageVersion } from '../../base/package.ts';
 import { paragraphs } from '../../base/text.ts';
+import type { Core } from '../../core/core.ts';
 import { agentFor, maySeeAgent } from '../../core/people/access.ts';
-import { readJson } from '../../http/body.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { revocationOf } from '../../http/guard.ts';
-import type { HttpContext } from '../../http/route.ts';
-import { livePlans } from '../plans/plan.ts';
-import { viewOfPlan } from '../plans/view.ts';
+import type { User } from '../../core/people/users.ts';
 import { ask } from '../../core/turns/ask.ts';
-import { awaitReply, hangUpOf } from '../../core/turns/reply.ts';
+import { awaitReply } from '../../core/turns/reply.ts';
+import { readJson } from '../../http/body.ts';
+import { revocationOf } from '../../http/guard.ts';
+import { hangUpOf } from '../../http/hang-up.ts';
+import type { HttpContext } from '../../http/route.ts';
+import { livePlans, viewOfPlan } from '../plans/index.ts';
 import { followCancellation } from './cancellation.ts';
 import { reportProgress } from './progress.ts';
 
@@ -36,7 +36,7 @@ const AskInput = z.object({
 });
 
 /** Answers one MCP request, of any revision of the protocol. */
-export async function serveAgents(deps: HttpDeps, c: HttpContext, user: User): Promise<Response> {
+export async function serveAgents(deps: Core, c: HttpContext, user: User): Promise<Response> {
   const parsedBody = await readJson(c.env.incoming);
   const signal = hangUpOf(c);
   const request = new Request(c.req.url, { method: 'POST', headers: c.req.header(), signal });
@@ -50,7 +50,7 @@ export async function serveAgents(deps: HttpDeps, c: HttpContext, user: User): P
   return response;
 }
 
-function serverFor(deps: HttpDeps, user: User, unwanted: AbortSignal): McpServer {
+function serverFor(deps: Core, user: User, unwanted: AbortSignal): McpServer {
   const server = new McpServer({ name: 'retinue', version: packageVersion() });
 
   server.registerTool(
@@ -98,7 +98,7 @@ function serverFor(deps: HttpDeps, user: User, unwanted: AbortSignal): McpServer
 }
 
 async function askAgent(
-  deps: HttpDeps,
+  deps: Core,
   {
     user,
     unwanted,
@@ -128,7 +128,7 @@ function json(value: Record<string, unknown>): CallToolResult {
 }
 
 /** A refusal is the tool's result, so that the calling model can read it and act on it. */
-async function explained({ log }: HttpDeps, work: () => Promise<CallToolResult>): Promise<CallToolResult> {
+async function explained({ log }: Core, work: () => Promise<CallToolResult>): Promise<CallToolResult> {
   try {
     return await work();
   } catch (error) {

@@ -2,8 +2,8 @@ import { createHmac } from 'node:crypto';
 import { isoTime, SECOND_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { clip, printable } from '../../base/text.ts';
-import type { Format } from './address.ts';
 import type { Notification } from '../../core/outbox/outbox.ts';
+import type { Format } from './address.ts';
 
 export interface Letter extends Notification {
   /** The same at every try, so that a receiver can drop a repeat. */

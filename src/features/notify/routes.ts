@@ -2,11 +2,19 @@ import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
-import { mapPage, PageOf, Paging, readPage } from '../../http/paging.ts';
+import type { Core } from '../../core/core.ts';
+import {
+  type Delivery,
+  listFailing,
+  type Notification,
+  type Recipient,
+  remove,
+  revive,
+} from '../../core/outbox/outbox.ts';
+import { mapPage, PageOf, Paging } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { describeAddress } from './address.ts';
-import { type Delivery, type Notification, type Recipient, remove, revive } from '../../core/outbox/outbox.ts';
-import { type SendDeps, send } from './send.ts';
+import { send } from './send.ts';
 import { recipientsOf } from './triggers.ts';
 
 const DeliveryView = z
@@ -40,7 +48,7 @@ const TRIAL: Notification = {
   turnId: null,
 };
 
-export function notifyRoutes(deps: SendDeps): Route[] {
+export function notifyRoutes(deps: Core): Route[] {
   const { db, agents } = deps;
 
   return [
@@ -51,10 +59,7 @@ export function notifyRoutes(deps: SendDeps): Route[] {
       access: 'admin',
       query: Paging,
       answer: PageOf(DeliveryView),
-      async handle({ query }) {
-        const rows = db.sql.selectFrom('deliveries').selectAll().where('error', 'is not', null);
-        return mapPage(await readPage(rows, ['deliveries', 'createdAt', 'desc'], query), viewOfDelivery);
-      },
+      handle: async ({ query }) => mapPage(await listFailing(db, query), viewOfDelivery),
     }),
 
     route({
@@ -86,7 +91,7 @@ export function notifyRoutes(deps: SendDeps): Route[] {
   ];
 }
 
-async function sendTrial(deps: SendDeps, recipient: Recipient): Promise<z.infer<typeof Trial>> {
+async function sendTrial(deps: Core, recipient: Recipient): Promise<z.infer<typeof Trial>> {
   const refusal = await send(deps, {
     ...recipient,
     id: newId(),

@@ -1,39 +1,30 @@
 import { STATUS_CODES } from 'node:http';
-import type { Agents } from '../../core/agents/agents.ts';
 import { SECOND_MS } from '../../base/clock.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
-import type { StoreDeps } from '../../db/mirror.ts';
-import type { Environment } from '../../process/environment.ts';
-import { destinationOf } from './address.ts';
+import { isUrl } from '../../book/references.ts';
+import type { Core } from '../../core/core.ts';
+import type { Channel, Parcel, Refusal } from '../../core/outbox/channel.ts';
+import { describeAddress, destinationOf } from './address.ts';
 import { payloadOf, SECRET_VARIABLE } from './formats.ts';
-import type { Delivery, Notification } from '../../core/outbox/outbox.ts';
-
-export interface SendDeps extends StoreDeps {
-  agents: Agents;
-  environment(): Environment;
-  url(): string;
-}
-
-export interface Refusal {
-  /** In our own words: whatever the network or the receiver says may repeat the secret URL. */
-  error: string;
-  /** Sending the same again is pointless. */
-  isFinal?: boolean;
-  retryAt?: number;
-}
-
-type Parcel = Pick<Delivery, 'id' | 'agentId' | 'address' | 'createdAt'> & { notification: Notification };
 
 const TIMEOUT_MS = 15 * SECOND_MS;
 /** They refuse this one message, or any for good. Other statuses may pass, or be mended in `.env`. */
 const FINAL_STATUSES = [400, 410, 413, 422];
 
+export function notifyChannel(core: Core): Channel {
+  return {
+    serves: (address) => address.startsWith('$') || isUrl(address),
+    describe: describeAddress,
+    async send(parcel, signal) {
+      const { notify } = core.agents.require(parcel.agentId).definition;
+      if (notify.some(({ address }) => address === parcel.address)) return send(core, parcel, signal);
+      return { error: 'The book no longer names this address.', isFinal: true };
+    },
+  };
+}
+
 /** One try. Resolves to nothing if it arrived. */
-export async function send(
-  deps: SendDeps,
-  parcel: Parcel,
-  stopping?: AbortSignal,
-): Promise<Refusal | undefined> {
+export async function send(deps: Core, parcel: Parcel, stopping?: AbortSignal): Promise<Refusal | undefined> {
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const signal = stopping ? AbortSignal.any([stopping, timeout]) : timeout;
@@ -49,9 +40,9 @@ export async function send(
   }
 }
 
-function request(deps: SendDeps, parcel: Parcel, signal: AbortSignal): Promise<Response> {
+function request(deps: Core, parcel: Parcel, signal: AbortSignal): Promise<Response> {
   const { notification, createdAt } = parcel;
-  const env = deps.environment();
+  const env = deps.config.environment();
   const { url, format, authorization } = destinationOf(parcel.address, env);
 
   const { id, slug, name } = deps.agents.require(parcel.agentId);

@@ -2,10 +2,10 @@ import type { ServerResponse } from 'node:http';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { SECOND_MS, sleep } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import type { HttpContext } from '../../http/route.ts';
-import type { Turn } from '../../core/turns/turn.ts';
+import type { Core } from '../../core/core.ts';
 import { awaitReply, type Reply } from '../../core/turns/reply.ts';
+import type { Turn } from '../../core/turns/turn.ts';
+import type { HttpContext } from '../../http/route.ts';
 import { errorBody } from './errors.ts';
 
 export const CHAT_HEADER = 'X-Retinue-Chat';
@@ -23,7 +23,7 @@ export interface Completion {
 }
 
 /** The whole answer at once. Through a long wait it sends white space, which JSON allows before a value. */
-export async function complete(deps: HttpDeps, completion: Completion): Promise<Response> {
+export async function complete(deps: Core, completion: Completion): Promise<Response> {
   const { c, turn, unwanted: signal } = completion;
   const body = awaitReply(deps, turn, { signal }).then((reply) => bodyOf(completion, reply));
 
@@ -74,7 +74,7 @@ export function usageOf({ inputTokens, outputTokens }: Turn): object | undefined
 }
 
 /** For an error that comes after the status was sent. */
-export function lateErrorBody({ log }: HttpDeps, error: unknown): unknown {
+export function lateErrorBody({ log }: Core, error: unknown): unknown {
   if (error instanceof Fault) return errorBody(error);
 
   log.error('A completion failed', error);

@@ -1,13 +1,14 @@
 import * as z from 'zod';
-import type { Agent } from '../../core/agents/agents.ts';
-import type { User } from '../../core/people/users.ts';
 import { SECOND_MS } from '../../base/clock.ts';
+import type { Agent } from '../../core/agents/agents.ts';
+import { creationTimes } from '../../core/agents/versions.ts';
+import type { Core } from '../../core/core.ts';
 import { agentFor, maySeeAgent } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { revocationOf } from '../../http/guard.ts';
-import { type HttpContext, type Route, route } from '../../http/route.ts';
+import type { User } from '../../core/people/users.ts';
 import { ask, Blocked } from '../../core/turns/ask.ts';
-import { hangUpOf } from '../../core/turns/reply.ts';
+import { revocationOf } from '../../http/guard.ts';
+import { hangUpOf } from '../../http/hang-up.ts';
+import { type HttpContext, type Route, route } from '../../http/route.ts';
 import { CHAT_HEADER, complete } from './completion.ts';
 import { BadParameter, errorBody } from './errors.ts';
 import { CompletionRequest, readQuestion } from './request.ts';
@@ -24,7 +25,7 @@ const Model = z.object({
   name: z.string(),
 });
 
-export function openaiRoutes(deps: HttpDeps): Route[] {
+export function openaiRoutes(deps: Core): Route[] {
   return BASES.flatMap((base) => [
     route({
       method: 'POST',
@@ -72,12 +73,7 @@ export function openaiRoutes(deps: HttpDeps): Route[] {
   ]);
 }
 
-async function answer(
-  deps: HttpDeps,
-  c: HttpContext,
-  user: User,
-  request: CompletionRequest,
-): Promise<Response> {
+async function answer(deps: Core, c: HttpContext, user: User, request: CompletionRequest): Promise<Response> {
   const name = c.req.param('agent') ?? request.model;
   if (!name) {
     throw new BadParameter('model', 'invalid_value', "is missing. Give an agent's slug, from /v1/models.");
@@ -98,21 +94,20 @@ async function answer(
 }
 
 /** OpenAI's clients sleep through any `Retry-After` unless they are told not to retry, and a hold may last days. */
-function adviseOnRetry({ db }: HttpDeps, c: HttpContext, { until }: Blocked): void {
+function adviseOnRetry({ db }: Core, c: HttpContext, { until }: Blocked): void {
   c.header('x-should-retry', 'false');
   if (until) {
     c.header('retry-after', String(Math.max(1, Math.ceil((Date.parse(until) - db.now()) / SECOND_MS))));
   }
 }
 
-async function modelsOf({ db }: HttpDeps, agents: Agent[]): Promise<z.infer<typeof Model>[]> {
-  const rows = await db.sql.selectFrom('agents').select(['id', 'createdAt']).execute();
-  const created = new Map(rows.map(({ id, createdAt }) => [id, Math.floor(createdAt / SECOND_MS)]));
+async function modelsOf({ db }: Core, agents: Agent[]): Promise<z.infer<typeof Model>[]> {
+  const created = await creationTimes(db);
 
   return agents.map(({ id, slug, name }) => ({
     id: slug,
     object: 'model',
-    created: created.get(id) ?? 0,
+    created: Math.floor((created.get(id) ?? 0) / SECOND_MS),
     owned_by: 'retinue',
     name,
   }));

@@ -1,10 +1,10 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import type { Delta } from '../../core/chats/events.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { EventStream } from '../../http/event-stream.ts';
-import type { TurnView } from '../../core/turns/turn.ts';
+import type { Core } from '../../core/core.ts';
 import { awaitReply } from '../../core/turns/reply.ts';
+import type { TurnView } from '../../core/turns/turn.ts';
+import { EventStream } from '../../http/event-stream.ts';
 import {
   CHAT_HEADER,
   type Completion,
@@ -24,7 +24,7 @@ const CUT_OFF = new Fault(
 );
 
 export async function streamCompletion(
-  deps: HttpDeps,
+  deps: Core,
   completion: Completion,
   { includesUsage }: { includesUsage: boolean },
 ): Promise<Response> {
@@ -85,7 +85,7 @@ class StreamedText {
       this.#separator = '\n\n';
     }
     if (this.#sentChars > 0 && (state === 'queued' || attempt !== this.#attempt)) this.cutOff.abort(CUT_OFF);
-    this.#attempt = state === 'running' ? attempt : 0;
+    this.#attempt = state === 'queued' || state === 'waiting' ? 0 : attempt;
   };
 
   readonly onText = ({ attempt, offset, text }: Delta): void => {

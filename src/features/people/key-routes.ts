@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import { accessRevoked, issueCredential } from '../../core/people/credentials.ts';
-import { knownUser, plainName } from '../../core/people/roster.ts';
-import type { User } from '../../core/people/users.ts';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { storable } from '../../base/text.ts';
+import type { Core } from '../../core/core.ts';
+import type { Key } from '../../core/people/keys.ts';
+import { issueKey, keysOf, revoke } from '../../core/people/keys.ts';
+import { knownUser, plainName } from '../../core/people/roster.ts';
+import type { User } from '../../core/people/users.ts';
 import { cancelTurnsOfKey } from '../../core/turns/on-behalf.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
+import type { Reader } from '../../db/tables.ts';
 import { type Route, route } from '../../http/route.ts';
-
-const MAX_KEYS = 100;
 
 const KeyView = z
   .object({
@@ -26,11 +26,11 @@ const NewKey = KeyView.extend({ key: z.string().describe('Shown this once') });
 export type NewKey = z.infer<typeof NewKey>;
 
 /** An admin manages everyone's keys, and a member their own. */
-function keysOf({ id, role }: User): { kind: 'key'; userId: string | undefined } {
-  return { kind: 'key', userId: role === 'admin' ? undefined : id };
+function keysInSight(reader: Reader, { id, role }: User): Promise<Key[]> {
+  return keysOf(reader, role === 'admin' ? undefined : id);
 }
 
-export function keyRoutes({ db }: HttpDeps): Route[] {
+export function keyRoutes({ db }: Core): Route[] {
   return [
     route({
       method: 'GET',
@@ -40,14 +40,7 @@ export function keyRoutes({ db }: HttpDeps): Route[] {
       query: Paging,
       answer: PageOf(KeyView),
       async handle({ user, query }) {
-        const keys = await db.sql
-          .selectFrom('credentials')
-          .innerJoin('users', 'users.id', 'userId')
-          .select(['credentials.id', 'label', 'users.name', 'credentials.createdAt'])
-          .where((eb) => eb.and(keysOf(user)))
-          .orderBy('credentials.createdAt')
-          .orderBy('credentials.id')
-          .execute();
+        const keys = await keysInSight(db, user);
 
         return mapPage(pageOfAll(keys, query), ({ id, label, name, createdAt }) => ({
           id,
@@ -80,16 +73,11 @@ export function keyRoutes({ db }: HttpDeps): Route[] {
         }
 
         return db.write(async (tx) => {
-          const { id: userId, name } = await knownUser(tx, owner);
-          const held = tx.sql.selectFrom('credentials').select('id').where('kind', '=', 'key');
-          if ((await held.where('userId', '=', userId).execute()).length >= MAX_KEYS) {
-            const message = `"${name}" has reached the limit of ${MAX_KEYS} keys. Revoke one first.`;
-            throw new Fault('too-many', 'too_many_keys', message);
-          }
+          const holder = await knownUser(tx, owner);
 
           const label = storable(body.label);
-          const { id, secret } = await issueCredential(tx, { kind: 'key', userId, label });
-          return { id, label, user: name, createdAt: isoTime(tx.now), key: secret };
+          const { id, secret } = await issueKey(tx, holder, label);
+          return { id, label, user: holder.name, createdAt: isoTime(tx.now), key: secret };
         });
       },
     }),
@@ -101,11 +89,7 @@ export function keyRoutes({ db }: HttpDeps): Route[] {
       access: 'member',
       handle: ({ user, params }) =>
         db.write(async (tx) => {
-          const revoked = await tx.sql
-            .selectFrom('credentials')
-            .where((eb) => eb.and({ ...keysOf(user), id: storable(params.id) }))
-            .select('id')
-            .executeTakeFirst();
+          const revoked = (await keysInSight(tx, user)).find(({ id }) => id === params.id);
           if (!revoked) {
             throw new Fault(
               'not-found',
@@ -115,8 +99,7 @@ export function keyRoutes({ db }: HttpDeps): Route[] {
           }
 
           await cancelTurnsOfKey(tx, revoked.id);
-          await tx.sql.deleteFrom('credentials').where('id', '=', revoked.id).execute();
-          tx.publish(accessRevoked, undefined);
+          await revoke(tx, { id: revoked.id });
         }),
     }),
   ];

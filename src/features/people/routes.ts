@@ -1,13 +1,20 @@
 import * as z from 'zod';
-import { accessRevoked } from '../../core/people/credentials.ts';
-import { hashPassword, storePassword } from '../../core/people/passwords.ts';
-import { addUser, changeRole, knownUser, removeUser, type UserRow } from '../../core/people/roster.ts';
 import { isoTime } from '../../base/clock.ts';
-import { cancelTurnsOfUser } from '../../core/turns/on-behalf.ts';
+import type { Core } from '../../core/core.ts';
 import { maySeeChat } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
+import { revoke } from '../../core/people/keys.ts';
+import { hashPassword, storePassword } from '../../core/people/passwords.ts';
+import {
+  addUser,
+  allUsers,
+  changeRole,
+  knownUser,
+  removeUser,
+  type UserRow,
+} from '../../core/people/roster.ts';
+import { cancelTurnsOfUser } from '../../core/turns/on-behalf.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { secretOf } from '../../http/guard.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
 export const NewPassword = z
@@ -33,7 +40,7 @@ export function viewOfUser({ id, name, role, timeZone, passwordHash, createdAt }
   return { id, name, role, timeZone, hasPassword: passwordHash !== null, createdAt: isoTime(createdAt) };
 }
 
-export function userRoutes(deps: HttpDeps): Route[] {
+export function userRoutes(deps: Core): Route[] {
   const { db } = deps;
 
   return [
@@ -44,21 +51,13 @@ export function userRoutes(deps: HttpDeps): Route[] {
       access: 'admin',
       query: Paging,
       answer: PageOf(UserView),
-      async handle({ query }) {
-        const users = await db.sql
-          .selectFrom('users')
-          .selectAll()
-          .orderBy('createdAt')
-          .orderBy('id')
-          .execute();
-        return mapPage(pageOfAll(users, query), viewOfUser);
-      },
+      handle: async ({ query }) => mapPage(pageOfAll(await allUsers(db), query), viewOfUser),
     }),
 
     route({
       method: 'POST',
       path: '/api/v1/users',
-      summary: "Add a user. An agent's memory and workspace are shared by all who may chat with it",
+      summary: 'Add a user',
       access: 'admin',
       body: z.strictObject({
         name: z.string().max(1024),
@@ -118,12 +117,7 @@ export function userRoutes(deps: HttpDeps): Route[] {
       handle: ({ params }) =>
         db.write(async (tx) => {
           const { id } = await knownUser(tx, params.user);
-          await tx.sql
-            .deleteFrom('credentials')
-            .where('userId', '=', id)
-            .where('kind', '!=', 'key')
-            .execute();
-          tx.publish(accessRevoked, undefined);
+          for (const kind of ['session', 'link'] as const) await revoke(tx, { userId: id, kind });
         }),
     }),
   ];

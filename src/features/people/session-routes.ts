@@ -1,19 +1,20 @@
 import * as z from 'zod';
-import { accessRevoked, hashOf, issueCredential } from '../../core/people/credentials.ts';
-import { hashPassword, matchesPassword, passwordHashOf, storePassword } from '../../core/people/passwords.ts';
-import { knownUser, plainName, userNamed } from '../../core/people/roster.ts';
-import { Throttle } from './throttle.ts';
 import { Fault } from '../../base/errors.ts';
 import { checkTimeZone } from '../../base/time-zone.ts';
-import type { HttpDeps } from '../../core/core.ts';
+import type { Core } from '../../core/core.ts';
+import { hashOf, issueCredential } from '../../core/people/credentials.ts';
+import { revoke } from '../../core/people/keys.ts';
+import { hashPassword, matchesPassword, passwordHashOf, storePassword } from '../../core/people/passwords.ts';
+import { knownUser, plainName, setTimeZone, userNamed } from '../../core/people/roster.ts';
 import { clearSessionCookie, secretOf, setSessionCookie } from '../../http/guard.ts';
 import { Proxies } from '../../http/proxies.ts';
 import { type HttpContext, type Route, route } from '../../http/route.ts';
 import { NewPassword, UserView, viewOfUser } from './routes.ts';
+import { Throttle } from './throttle.ts';
 
 const Typed = z.string().max(1024);
 
-export function sessionRoutes(deps: HttpDeps): Route[] {
+export function sessionRoutes(deps: Core): Route[] {
   const { db, site, log } = deps;
   const throttle = new Throttle(deps.clock);
   const proxies = new Proxies(site.trustProxy);
@@ -65,14 +66,7 @@ export function sessionRoutes(deps: HttpDeps): Route[] {
       access: 'member',
       async handle({ c }) {
         const hash = hashOf(secretOf(c) ?? '');
-        await db.write(async (tx) => {
-          await tx.sql
-            .deleteFrom('credentials')
-            .where('hash', '=', hash)
-            .where('kind', '=', 'session')
-            .execute();
-          tx.publish(accessRevoked, undefined);
-        });
+        await db.write((tx) => revoke(tx, { hash, kind: 'session' }));
         clearSessionCookie(c);
       },
     }),
@@ -96,9 +90,7 @@ export function sessionRoutes(deps: HttpDeps): Route[] {
       async handle({ user, body }) {
         if (body.timeZone !== undefined) {
           const timeZone = body.timeZone === null ? null : checkTimeZone(body.timeZone);
-          await db.write((tx) =>
-            tx.sql.updateTable('users').set({ timeZone }).where('id', '=', user.id).execute(),
-          );
+          await db.write((tx) => setTimeZone(tx, user.id, timeZone));
         }
         return viewOfUser(await knownUser(db, user.id));
       },

@@ -1,12 +1,12 @@
 import * as z from 'zod';
+import type { Core } from '../../core/core.ts';
 import { issueSignInLink, redeemLink } from '../../core/people/credentials.ts';
 import { knownUser } from '../../core/people/roster.ts';
-import type { HttpDeps } from '../../core/core.ts';
 import { findUser, setSessionCookie } from '../../http/guard.ts';
 import { type Route, route } from '../../http/route.ts';
 import { servePage } from '../../http/web-app.ts';
 
-export function signInRoutes(deps: HttpDeps): Route[] {
+export function signInRoutes(deps: Core): Route[] {
   const { db } = deps;
 
   return [

@@ -1,14 +1,17 @@
 import * as z from 'zod';
+import type { Core } from '../../core/core.ts';
+import { onBehalfOf } from '../../core/turns/on-behalf.ts';
+import { turnsById } from '../../core/turns/queries.ts';
+import { mapPage, PageOf, Paging, pageOf, readCursor } from '../../db/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+import { planFor } from './owner.ts';
 import { lockPlans, requirePlan } from './plan.ts';
 import { queueReview } from './review.ts';
 import { planIsOver } from './rules.ts';
 import { runNow } from './run-now.ts';
+import { slotsBefore } from './slot.ts';
 import { pausePlan, resumePlan } from './stop.ts';
 import { PlanView, SlotView, viewOfPlan, viewOfSlot } from './view.ts';
-import { onBehalfOf } from '../../core/turns/on-behalf.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOf, readCursor } from '../../http/paging.ts';
-import { type Route, route } from '../../http/route.ts';
 
 const SWITCHES = [
   {
@@ -19,7 +22,7 @@ const SWITCHES = [
   { verb: 'resume', change: resumePlan, summary: 'Resume a paused plan' },
 ] as const;
 
-export function planActionRoutes(deps: HttpDeps): Route[] {
+export function planActionRoutes(deps: Core): Route[] {
   const { db, agents } = deps;
 
   return [
@@ -28,11 +31,11 @@ export function planActionRoutes(deps: HttpDeps): Route[] {
         method: 'POST',
         path: `/api/v1/plans/:id/${verb}`,
         summary,
-        access: 'admin',
+        access: 'member',
         answer: PlanView,
-        handle: ({ params: { id } }) =>
+        handle: ({ user, params: { id } }) =>
           db.write(async (tx) => {
-            await lockPlans(tx, (await requirePlan(tx, id)).agentId);
+            await lockPlans(tx, (await planFor(tx, user, id)).agentId);
             const before = await requirePlan(tx, id);
             const plan = await change(tx, before);
 
@@ -58,26 +61,21 @@ export function planActionRoutes(deps: HttpDeps): Route[] {
       method: 'GET',
       path: '/api/v1/plans/:id/slots',
       summary: "List what became of a plan's slots, newest first",
-      access: 'admin',
+      access: 'member',
       query: Paging,
       answer: PageOf(SlotView),
-      async handle({ params, query }) {
-        const plan = await requirePlan(db, params.id);
+      async handle({ user, params, query }) {
+        const plan = await planFor(db, user, params.id);
         const [before = plan.slotCount + 1] = readCursor(query) ?? [];
 
-        const slots = await db.sql
-          .selectFrom('slots')
-          .leftJoin('turns', 'turns.id', 'turnId')
-          .selectAll('slots')
-          .select('turns.state')
-          .where('planId', '=', plan.id)
-          .where('number', '<', before)
-          .orderBy('number', 'desc')
-          .limit(query.limit + 1)
-          .execute();
+        const slots = await slotsBefore(db, plan.id, before, query.limit + 1);
+        const turns = await turnsById(
+          db,
+          slots.flatMap(({ turnId }) => turnId ?? []),
+        );
         return mapPage(
           pageOf(slots, query.limit, ({ number }) => [number, '']),
-          (slot) => viewOfSlot(slot, slot.state),
+          (slot) => viewOfSlot(slot, turns.get(slot.turnId ?? '')?.state ?? null),
         );
       },
     }),

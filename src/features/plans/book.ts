@@ -1,6 +1,6 @@
-import type { StoredAgent } from '../../core/agents/agents.ts';
 import type { BookSchedule } from '../../book/definition.ts';
 import { elapsedSince, firstSlot } from '../../book/schedule/schedule.ts';
+import type { StoredAgent } from '../../core/agents/agents.ts';
 import type { Database, Tx } from '../../db/database.ts';
 import { applyFields, emptySchedule, isSameSchedule, withLine } from './fields.ts';
 import { changePlan, insertPlan, lockPlans, nextDue, type Plan } from './plan.ts';
@@ -18,8 +18,7 @@ export async function followBook(tx: Tx, agent: StoredAgent, timeZone: string): 
     .orderBy('createdAt')
     .execute();
 
-  const keyOf = ({ schedule, message, gate }: BookSchedule): string =>
-    JSON.stringify([schedule, message, gate]);
+  const keyOf = ({ line: _, ...entry }: BookSchedule): string => JSON.stringify(entry);
   const distinct = [...new Map(agent.definition.schedules.map((entry) => [keyOf(entry), entry])).values()];
   const matches = match(distinct, stored);
 
@@ -64,9 +63,9 @@ async function follow(
   earlier: Plan | undefined,
   timeZone: string,
 ): Promise<void> {
-  const { schedule: line, message, gate } = entry;
+  const { schedule: line, message, gate, model, history } = entry;
   const schedule = applyFields(emptySchedule(timeZone), withLine({}, line), timeZone);
-  const task = { message, gate: gate && JSON.stringify(gate) };
+  const task = { message, model, history, gate: gate && JSON.stringify(gate) };
   const written = { ...schedule, ...task, line };
 
   // Where the line is the same, only the server's zone can differ. That neither repeats a slot nor drops one.

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
-import { balancesWithWarnings } from './warnings.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import type { Core } from '../../core/core.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
+import { balancesWithWarnings } from './warnings.ts';
 
 const BudgetView = z
   .object({
@@ -18,7 +18,7 @@ const BudgetView = z
   .meta({ id: 'Budget' });
 export type BudgetView = z.infer<typeof BudgetView>;
 
-export function budgetRoutes(deps: HttpDeps): Route[] {
+export function budgetRoutes(deps: Core): Route[] {
   return [
     route({
       method: 'GET',

@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import { storable } from '../../base/text.ts';
 import { checkTimeZone } from '../../base/time-zone.ts';
+import { HISTORY_MODES } from '../../book/definition.ts';
 import { parseCron } from '../../book/schedule/cron.ts';
 import { parseScheduleLine } from '../../book/schedule/line.ts';
 import { badSchedule } from '../../book/schedule/refusal.ts';
 import { checkSchedule, type Schedule } from '../../book/schedule/schedule.ts';
 import { parseTime } from '../../book/schedule/time.ts';
+import type { Plan } from './plan.ts';
 
 const MAX_MESSAGE_CHARS = 20_000;
 
@@ -22,6 +24,25 @@ export const ScheduleFields = z.object({
   maxRunCount: z.int().positive().nullish().describe("The most wake-ups in the plan's life"),
 });
 export type ScheduleFields = z.infer<typeof ScheduleFields>;
+
+/** How a plan's wake-ups are answered. What is absent is kept, and `null` clears. */
+export const UsingFields = z.object({
+  model: z
+    .string()
+    .trim()
+    .regex(/^\S{0,200}$/, "A model's name is one word")
+    .nullish()
+    .describe('Only if another model was asked for'),
+  history: z.enum(HISTORY_MODES).nullish().describe("Whether a wake-up sees the plan's last reports"),
+});
+export type UsingFields = z.infer<typeof UsingFields>;
+
+export function applyUsing(
+  base: Pick<Plan, 'model' | 'history'>,
+  { model = base.model, history = base.history }: UsingFields,
+): Pick<Plan, 'model' | 'history'> {
+  return { model: model || null, history: history ?? 'recent' };
+}
 
 export const PlanMessage = z.string().trim().min(1).max(MAX_MESSAGE_CHARS).overwrite(storable);
 

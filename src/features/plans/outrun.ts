@@ -1,8 +1,7 @@
-import type { StoredAgent } from '../../core/agents/agents.ts';
 import { DAY_MS } from '../../base/clock.ts';
 import { count } from '../../base/text.ts';
 import { elapsedSince, firstSlot, isSingle } from '../../book/schedule/schedule.ts';
-import type { Reader } from '../../db/tables.ts';
+import type { StoredAgent } from '../../core/agents/agents.ts';
 import {
   type Balance,
   type BudgetDeps,
@@ -11,6 +10,7 @@ import {
   describeBudget,
   shortfallOf,
 } from '../../core/spend/budget.ts';
+import type { Reader } from '../../db/tables.ts';
 import { livePlans, type Plan } from './plan.ts';
 
 const PERIOD_MS = { day: DAY_MS, week: 7 * DAY_MS, month: 30 * DAY_MS };

@@ -1,15 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import type { StoredAgent } from '../../core/agents/agents.ts';
 import { Fault } from '../../base/errors.ts';
+import type { HistoryMode } from '../../book/definition.ts';
 import { quote } from '../../book/mistake.ts';
 import type { Schedule } from '../../book/schedule/schedule.ts';
 import { type Chat, goalChatOf, lockChat } from '../../core/chats/chats.ts';
-import type { Tx } from '../../db/database.ts';
-import { prepared } from '../../db/prepared.ts';
-import { topic } from '../../db/signals.ts';
-import type { Reader } from '../../db/tables.ts';
-import type { Attempt } from '../../core/runner/ability.ts';
+import { changed } from '../../core/subjects.ts';
 import { turnReady } from '../../core/turns/transition.ts';
+import type { Tx } from '../../db/database.ts';
+import type { Page, Paging } from '../../db/paging.ts';
+import { readPage } from '../../db/paging.ts';
+import { prepared } from '../../db/prepared.ts';
+import type { Reader } from '../../db/tables.ts';
 
 export interface Plan extends Schedule {
   id: string;
@@ -18,6 +19,12 @@ export interface Plan extends Schedule {
   origin: 'book' | 'agent' | 'person';
   /** The turn that set it. */
   originTurnId: string | null;
+  /** The person who asked for it, and the chat in which they did. With none, it is the agent's own. */
+  ownerId: string | null;
+  replyChatId: string | null;
+  /** In place of the book's. */
+  model: string | null;
+  history: HistoryMode;
   /** For a book's plan: its `SCHEDULE` line as written, and JSON of its `WHEN`. */
   line: string | null;
   gate: string | null;
@@ -46,19 +53,7 @@ declare module '../../db/tables.ts' {
   }
 }
 
-export const plansChanged = topic('plans');
-
-/** Who changes an agent's plans: a person, or with a `turnId`, the agent itself. */
-export interface Author {
-  agent: StoredAgent;
-  /** For a plan that names none. */
-  timeZone: string;
-  turnId: string | null;
-}
-
-export function authorOf({ agent, timeZone, turn }: Attempt): Author {
-  return { agent, timeZone, turnId: turn.id };
-}
+export const plansChanged = changed('plans');
 
 /** Whatever changes an agent's plans takes this first. It is the goal chat's lock, which a wake-up needs anyway. */
 export async function lockPlans(tx: Tx, agentId: string): Promise<Chat> {
@@ -78,7 +73,11 @@ export function findPlan({ sql }: Reader, id: string): Promise<Plan | undefined>
 export async function requirePlan(reader: Reader, id: string, agentId?: string): Promise<Plan> {
   const plan = await findPlan(reader, id);
   if (plan && plan.agentId === (agentId ?? plan.agentId)) return plan;
-  throw new Fault(
+  throw unknownPlan(id);
+}
+
+export function unknownPlan(id: string): Fault {
+  return new Fault(
     'not-found',
     'unknown_plan',
     `There is no plan ${quote(id)}. List the plans to see their ids.`,
@@ -111,13 +110,17 @@ export function nextDue(
 
 type NewPlan = Schedule &
   Pick<Plan, 'agentId' | 'message' | 'origin' | 'dueAt'> &
-  Partial<Pick<Plan, 'originTurnId' | 'line' | 'gate'>>;
+  Partial<Pick<Plan, 'originTurnId' | 'line' | 'gate' | 'ownerId' | 'replyChatId' | 'model' | 'history'>>;
 
 export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
   const plan: Plan = {
     // Short, since people type it and models copy it.
     id: randomBytes(6).toString('hex'),
     originTurnId: null,
+    ownerId: null,
+    replyChatId: null,
+    model: null,
+    history: 'recent',
     line: null,
     gate: null,
     shelvedState: null,
@@ -140,4 +143,18 @@ export async function changePlan(tx: Tx, plan: Plan, changes: Partial<Plan>): Pr
   await tx.sql.updateTable('plans').set(stamped).where('id', '=', plan.id).execute();
   tx.publish(plansChanged, undefined);
   return { ...plan, ...stamped };
+}
+
+/** Oldest first. */
+export function listPlans(
+  { sql }: Reader,
+  match: Partial<Pick<Plan, 'agentId' | 'ownerId'>>,
+  query: Paging & { all: boolean },
+): Promise<Page<Plan>> {
+  const plans = sql
+    .selectFrom('plans')
+    .selectAll()
+    .where((eb) => eb.and(match))
+    .$if(!query.all, (rows) => rows.where('dueAt', 'is not', null));
+  return readPage(plans, ['plans', 'createdAt', 'asc'], query);
 }

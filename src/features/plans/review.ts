@@ -1,9 +1,10 @@
 import type { StoredAgent } from '../../core/agents/agents.ts';
 import type { User } from '../../core/people/users.ts';
-import type { Tx } from '../../db/database.ts';
 import { cancel } from '../../core/turns/end.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
+import { openTurnsIn } from '../../core/turns/queries.ts';
 import type { Turn } from '../../core/turns/turn.ts';
+import type { Tx } from '../../db/database.ts';
 import { lockPlans } from './plan.ts';
 
 const REVIEW =
@@ -19,18 +20,15 @@ export function needsReview({ definition }: StoredAgent, previous: StoredAgent |
 /** A review that has not begun will see the latest goal, so one is enough. With no `user`, the book asked. */
 export async function queueReview(tx: Tx, agentId: string, user?: User): Promise<Turn> {
   const chat = await lockPlans(tx, agentId);
-  const queued = await tx.sql
-    .selectFrom('turns')
-    .selectAll()
-    .where((eb) => eb.and({ chatId: chat.id, source: 'review', state: 'queued' }))
-    .where('endedAt', 'is', null)
-    .executeTakeFirst();
+  const queued = (await openTurnsIn(tx, chat.id)).find(
+    ({ source, state }) => source === 'review' && state === 'queued',
+  );
 
   // The book's own may be waiting for the budget, which a person's does not.
-  if (queued && (queued.userId !== null || !user)) return queued;
+  if (queued && (queued.isAwaited || !user)) return queued;
   if (queued) {
     await cancel(tx, queued.id, { code: 'withdrawn', message: 'A person asked for a review instead.' });
   }
 
-  return enqueue(tx, { chat, text: REVIEW, source: 'review', userId: user?.id, timeZone: user?.timeZone });
+  return enqueue(tx, { chat, text: REVIEW, source: 'review', thread: 'review', user });
 }

@@ -1,16 +1,19 @@
 import * as z from 'zod';
-import type { User } from '../../core/people/users.ts';
 import { isoTime } from '../../base/clock.ts';
 import { describeSchedule } from '../../book/schedule/describe.ts';
 import { firstSlot, slotsFrom } from '../../book/schedule/schedule.ts';
 import { parseTime } from '../../book/schedule/time.ts';
-import { applyFields, emptySchedule, PlanMessage, ScheduleFields, withLine } from './fields.ts';
-import { type Author, requirePlan } from './plan.ts';
+import type { Core } from '../../core/core.ts';
+import { agentFor } from '../../core/people/access.ts';
+import type { User } from '../../core/people/users.ts';
+import { mapPage, type Page, PageOf, Paging } from '../../db/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+import { applyFields, emptySchedule, PlanMessage, ScheduleFields, UsingFields, withLine } from './fields.ts';
+import type { Author } from './owner.ts';
+import { planFor } from './owner.ts';
+import { listPlans, requirePlan } from './plan.ts';
 import { type Changed, cancelPlan, setPlan, updatePlan } from './rules.ts';
 import { PlanView, viewOfPlan } from './view.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, type Page, PageOf, Paging, readPage } from '../../http/paging.ts';
-import { type Route, route } from '../../http/route.ts';
 
 const Timing = ScheduleFields.extend({
   schedule: z.string().optional().describe('Or a line as in a book, such as "every weekday at 9:00"'),
@@ -21,36 +24,44 @@ const Listing = Paging.extend({ all: z.stringbool().default(false).describe('Als
 const ChangedPlan = PlanView.extend({ warning: z.string().nullable() });
 export type ChangedPlan = z.infer<typeof ChangedPlan>;
 
-export function planRoutes(deps: HttpDeps): Route[] {
+export function planRoutes(deps: Core): Route[] {
   const { db, agents } = deps;
 
   const zoneOf = (user: User): string => user.timeZone ?? deps.timeZone();
   const authorFor = (user: User, agent: string): Author => ({
     agent: agents.require(agent),
     timeZone: zoneOf(user),
-    turnId: null,
   });
+  const list = async (
+    user: User,
+    query: z.infer<typeof Listing>,
+    agentId?: string,
+  ): Promise<Page<PlanView>> =>
+    mapPage(
+      await listPlans(db, { agentId, ownerId: user.role === 'admin' ? undefined : user.id }, query),
+      viewOfPlan,
+    );
   const flatten = ({ plan, warning }: Changed): ChangedPlan => ({ ...plan, warning: warning ?? null });
 
   return [
     route({
       method: 'GET',
       path: '/api/v1/plans',
-      summary: "List every agent's plans that can still fire, oldest first",
-      access: 'admin',
+      summary: "List every agent's plans that can still fire, oldest first. For a member, their own",
+      access: 'member',
       query: Listing,
       answer: PageOf(PlanView),
-      handle: ({ query }) => listPlans(deps, query),
+      handle: ({ user, query }) => list(user, query),
     }),
 
     route({
       method: 'GET',
       path: '/api/v1/agents/:agent/plans',
-      summary: "List an agent's plans that can still fire, oldest first",
-      access: 'admin',
+      summary: "List an agent's plans that can still fire, oldest first. For a member, their own",
+      access: 'member',
       query: Listing,
       answer: PageOf(PlanView),
-      handle: ({ params, query }) => listPlans(deps, query, agents.require(params.agent).id),
+      handle: ({ user, params, query }) => list(user, query, agentFor(deps, user, params.agent).id),
     }),
 
     route({
@@ -58,7 +69,7 @@ export function planRoutes(deps: HttpDeps): Route[] {
       path: '/api/v1/agents/:agent/plans',
       summary: 'Set a plan. If the agent has an identical one, that is the answer',
       access: 'admin',
-      body: z.strictObject({ message: PlanMessage, ...Timing.shape }),
+      body: z.strictObject({ message: PlanMessage, ...Timing.shape, ...UsingFields.shape }),
       answer: ChangedPlan,
       status: 201,
       async handle({ user, params, body: { message, schedule, ...fields } }) {
@@ -72,7 +83,7 @@ export function planRoutes(deps: HttpDeps): Route[] {
       method: 'POST',
       path: '/api/v1/plans/preview',
       summary: 'Say when a schedule would be due',
-      access: 'admin',
+      access: 'member',
       body: Timing.extend({
         after: z.string().optional().describe('The time to take for now'),
         count: z.int().min(1).max(1000).default(5),
@@ -94,9 +105,9 @@ export function planRoutes(deps: HttpDeps): Route[] {
       method: 'GET',
       path: '/api/v1/plans/:id',
       summary: 'Read a plan',
-      access: 'admin',
+      access: 'member',
       answer: PlanView,
-      handle: async ({ params }) => viewOfPlan(await requirePlan(db, params.id)),
+      handle: async ({ user, params }) => viewOfPlan(await planFor(db, user, params.id)),
     }),
 
     route({
@@ -104,7 +115,7 @@ export function planRoutes(deps: HttpDeps): Route[] {
       path: '/api/v1/plans/:id',
       summary: 'Change a plan. What is absent is kept, and null clears',
       access: 'admin',
-      body: z.strictObject({ message: PlanMessage.optional(), ...Timing.shape }),
+      body: z.strictObject({ message: PlanMessage.optional(), ...Timing.shape, ...UsingFields.shape }),
       answer: ChangedPlan,
       async handle({ user, params: { id }, body: { message, schedule, ...fields } }) {
         const author = authorFor(user, (await requirePlan(db, id)).agentId);
@@ -117,26 +128,12 @@ export function planRoutes(deps: HttpDeps): Route[] {
       method: 'DELETE',
       path: '/api/v1/plans/:id',
       summary: 'Cancel a plan, and its wake-up if that is still queued',
-      access: 'admin',
+      access: 'member',
       answer: PlanView,
       async handle({ user, params: { id } }) {
-        const author = authorFor(user, (await requirePlan(db, id)).agentId);
+        const author = authorFor(user, (await planFor(db, user, id)).agentId);
         return (await db.write((tx) => cancelPlan(tx, author, id))).plan;
       },
     }),
   ];
-}
-
-async function listPlans(
-  { db }: HttpDeps,
-  query: z.infer<typeof Listing>,
-  agentId?: string,
-): Promise<Page<PlanView>> {
-  const plans = db.sql
-    .selectFrom('plans')
-    .selectAll()
-    .$if(agentId !== undefined, (rows) => rows.where('agentId', '=', agentId ?? ''))
-    .$if(!query.all, (rows) => rows.where('dueAt', 'is not', null));
-
-  return mapPage(await readPage(plans, ['plans', 'createdAt', 'asc'], query), viewOfPlan);
 }

@@ -3,20 +3,14 @@ import { count } from '../../base/text.ts';
 import { localTime } from '../../base/time-zone.ts';
 import { badSchedule } from '../../book/schedule/refusal.ts';
 import { firstSlot, type Schedule } from '../../book/schedule/schedule.ts';
-import type { Tx } from '../../db/database.ts';
 import type { BudgetDeps } from '../../core/spend/budget.ts';
-import { applyFields, emptySchedule, isSameSchedule, type ScheduleFields } from './fields.ts';
+import type { Tx } from '../../db/database.ts';
+import type { UsingFields } from './fields.ts';
+import { applyFields, applyUsing, emptySchedule, isSameSchedule, type ScheduleFields } from './fields.ts';
 import { outrunWarning } from './outrun.ts';
-import {
-  type Author,
-  changePlan,
-  insertPlan,
-  livePlans,
-  lockPlans,
-  nextDue,
-  type Plan,
-  requirePlan,
-} from './plan.ts';
+import type { Author } from './owner.ts';
+import { isInSight, ownershipOf, plansInSight } from './owner.ts';
+import { changePlan, insertPlan, lockPlans, nextDue, type Plan, requirePlan, unknownPlan } from './plan.ts';
 import { dropPlan } from './stop.ts';
 import { type PlanView, viewOfPlan } from './view.ts';
 
@@ -34,27 +28,36 @@ export async function setPlan(
   tx: Tx,
   deps: BudgetDeps,
   author: Author,
-  { message, ...fields }: ScheduleFields & { message: string },
+  { message, model, history, ...fields }: ScheduleFields & UsingFields & { message: string },
 ): Promise<Changed> {
-  const { agent, timeZone, turnId } = author;
+  const { agent, timeZone, turn } = author;
   const schedule = applyFields(emptySchedule(timeZone), fields, timeZone);
 
   await lockPlans(tx, agent.id);
-  const live = await livePlans(tx, agent.id);
+  const ownership = await ownershipOf(tx, author);
+  const using = applyUsing({ model: null, history: 'recent' }, { model, history });
+  const live = await plansInSight(tx, agent);
   const same = [...live, ...(await plansSetBy(tx, author))].find(
-    (plan) => plan.message === message && isSameSchedule(plan, schedule),
+    (plan) =>
+      plan.message === message &&
+      isSameSchedule(plan, schedule) &&
+      plan.ownerId === ownership.ownerId &&
+      plan.model === using.model &&
+      plan.history === using.history,
   );
   if (same) return changed(tx, deps, author, same);
 
   const dueAt = requireSlot(schedule, tx.now);
   checkRoom(live);
-  const origin = turnId === null ? 'person' : 'agent';
+  const origin = turn ? 'agent' : 'person';
   const plan = await insertPlan(tx, {
     ...schedule,
     agentId: agent.id,
     message,
     origin,
-    originTurnId: turnId,
+    ...ownership,
+    ...using,
+    originTurnId: turn?.id ?? null,
     dueAt,
   });
   return changed(tx, deps, author, plan);
@@ -65,10 +68,10 @@ export async function updatePlan(
   deps: BudgetDeps,
   author: Author,
   id: string,
-  { message, ...fields }: ScheduleFields & { message?: string },
+  { message, model, history, ...fields }: ScheduleFields & UsingFields & { message?: string },
 ): Promise<Changed> {
   const plan = await lockOwnPlan(tx, author, id);
-  if ([message, ...Object.values(fields)].every((value) => value === undefined)) {
+  if ([message, model, history, ...Object.values(fields)].every((value) => value === undefined)) {
     throw new Fault('invalid', 'no_change', 'The update changes nothing. Give a new message or schedule.');
   }
 
@@ -83,11 +86,16 @@ export async function updatePlan(
         `The plan has already run ${count(plan.runCount, 'time')}. Raise "maxRunCount", or clear it.`,
       );
     }
-    if (plan.state === 'ended') checkRoom(await livePlans(tx, plan.agentId));
+    if (plan.state === 'ended') checkRoom(await plansInSight(tx, author.agent));
     timing = nextDue(plan, keptSlot(plan, schedule) ?? requireSlot(schedule, tx.now));
   }
 
-  const updated = await changePlan(tx, plan, { ...schedule, ...timing, message: message ?? plan.message });
+  const updated = await changePlan(tx, plan, {
+    ...schedule,
+    ...timing,
+    ...applyUsing(plan, { model, history }),
+    message: message ?? plan.message,
+  });
   return changed(tx, deps, author, updated);
 }
 
@@ -95,7 +103,7 @@ export async function cancelPlan(tx: Tx, author: Author, id: string): Promise<Ch
   let plan = await lockOwnPlan(tx, author, id);
 
   // A turn that takes its own plan back may then set it anew.
-  if (plan.originTurnId === author.turnId) plan = await changePlan(tx, plan, { originTurnId: null });
+  if (plan.originTurnId === author.turn?.id) plan = await changePlan(tx, plan, { originTurnId: null });
   return { plan: viewOfPlan(await dropPlan(tx, plan)) };
 }
 
@@ -104,24 +112,24 @@ export function planIsOver({ state }: Plan): Fault {
   return new Fault('conflict', 'plan_over', message);
 }
 
-async function lockOwnPlan(tx: Tx, { agent, turnId }: Author, id: string): Promise<Plan> {
+async function lockOwnPlan(tx: Tx, { agent, turn }: Author, id: string): Promise<Plan> {
   await lockPlans(tx, agent.id);
   const plan = await requirePlan(tx, id, agent.id);
+  if (turn && !(await isInSight(tx, agent, plan))) throw unknownPlan(id);
   if (plan.origin !== 'book') return plan;
 
-  const remedy =
-    turnId === null ? `Edit ${agent.path}, or pause the plan.` : 'Only a person can change it, there.';
+  const remedy = !turn ? `Edit ${agent.path}, or pause the plan.` : 'Only a person can change it, there.';
   throw new Fault('conflict', 'book_plan', `This plan is a SCHEDULE in the agent's book. ${remedy}`);
 }
 
 /** An earlier attempt may have set a plan that has since ended, and must not set it again. */
-async function plansSetBy(tx: Tx, { agent, turnId }: Author): Promise<Plan[]> {
-  if (turnId === null) return [];
+async function plansSetBy(tx: Tx, { agent, turn }: Author): Promise<Plan[]> {
+  if (!turn) return [];
   return tx.sql
     .selectFrom('plans')
     .selectAll()
     .where('agentId', '=', agent.id)
-    .where('originTurnId', '=', turnId)
+    .where('originTurnId', '=', turn.id)
     .execute();
 }
 

@@ -1,10 +1,10 @@
-import type { User } from '../../core/people/users.ts';
 import { Fault } from '../../base/errors.ts';
+import type { User } from '../../core/people/users.ts';
+import { onBehalfOf } from '../../core/turns/on-behalf.ts';
+import { findTurn } from '../../core/turns/turn.ts';
 import type { Database, Tx } from '../../db/database.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
-import { onBehalfOf } from '../../core/turns/on-behalf.ts';
-import { findTurn } from '../../core/turns/turn.ts';
 import { lockPlans, type Plan, requirePlan } from './plan.ts';
 import { planIsOver } from './rules.ts';
 import { type NewSlot, recordSlots } from './slot.ts';
@@ -29,7 +29,7 @@ export async function runNow(
     const plan = await requireRunnable(tx, id);
 
     const slot: NewSlot = {
-      ...(await wakeUp(tx, chat, plan, { finding, userId: user.id })),
+      ...(await wakeUp(tx, chat, plan, { finding, user })),
       dueAt: tx.now,
       isManual: 1,
     };

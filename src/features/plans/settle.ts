@@ -1,13 +1,14 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import { elapsedSince, isSingle } from '../../book/schedule/schedule.ts';
 import type { Tx } from '../../db/database.ts';
+import { Lease } from '../../db/lease.ts';
 import { changePlan, findPlan, lockPlans, nextDue, type Plan } from './plan.ts';
 import { hasFired, type NewSlot, recordSlots } from './slot.ts';
 import { type Obstacle, obstacleOf, type WakeUpDeps, wakeUp } from './wake-up.ts';
 import { type Finding, GATE_TIMEOUT_MS } from './when.ts';
 
 /** After this, the node that ran the gate is taken for dead, and any may run it again. */
-const GATE_LEASE_MS = GATE_TIMEOUT_MS + 30 * SECOND_MS;
+const GATE_LEASE = new Lease(GATE_TIMEOUT_MS + 30 * SECOND_MS);
 
 /** A plan as the scheduler last saw it. If it has changed since, someone else has dealt with its slot. */
 export type Sighting = Pick<Plan, 'id' | 'agentId' | 'checkAt'>;
@@ -30,7 +31,7 @@ export async function settle(
   if (finding?.type === 'aborted') return void (await changePlan(tx, plan, { checkAt: plan.dueAt }));
 
   // Slots that fell due while the gate ran were not missed: their turn comes next.
-  const asOf = Math.max(plan.dueAt, finding ? plan.checkAt - GATE_LEASE_MS : tx.now);
+  const asOf = Math.max(plan.dueAt, finding ? plan.checkAt - GATE_LEASE.ms : tx.now);
   const { count, last, next } = elapsedSince(plan, plan.dueAt, asOf);
   const dueAt = isSingle(plan) ? plan.dueAt : last;
 
@@ -43,7 +44,7 @@ export async function settle(
   else if (await hasFired(tx, plan, dueAt)) {
     decision = { outcome: 'skipped', reason: 'It had already fired, before the clock was set back.' };
   } else if (plan.gate !== null && !finding) {
-    return changePlan(tx, plan, { checkAt: tx.now + GATE_LEASE_MS, deferral: null });
+    return changePlan(tx, plan, { checkAt: GATE_LEASE.from(tx.now), deferral: null });
   } else decision = await wakeUp(tx, chat, plan, { finding });
 
   const slots: NewSlot[] = [{ ...decision, dueAt }];

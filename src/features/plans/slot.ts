@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Tx } from '../../db/database.ts';
-import type { Flag } from '../../db/tables.ts';
+import type { Flag, Reader } from '../../db/tables.ts';
 import { changePlan, type Plan } from './plan.ts';
 
 export interface Slot {
@@ -79,4 +79,16 @@ export async function hasFired(tx: Tx, plan: Plan, dueAt: number): Promise<boole
     .where(sql<boolean>`outcome = 'fired' and "isManual" = 0`)
     .executeTakeFirst();
   return fired !== undefined;
+}
+
+/** Newest first. */
+export function slotsBefore({ sql }: Reader, planId: string, before: number, limit: number): Promise<Slot[]> {
+  return sql
+    .selectFrom('slots')
+    .selectAll()
+    .where('planId', '=', planId)
+    .where('number', '<', before)
+    .orderBy('number', 'desc')
+    .limit(limit)
+    .execute();
 }

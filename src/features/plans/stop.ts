@@ -1,7 +1,7 @@
 import { elapsedSince, isSingle } from '../../book/schedule/schedule.ts';
-import type { Tx } from '../../db/database.ts';
 import { cancel } from '../../core/turns/end.ts';
 import { findTurn } from '../../core/turns/turn.ts';
+import type { Tx } from '../../db/database.ts';
 import { changePlan, nextDue, type Plan } from './plan.ts';
 import { recordSlots } from './slot.ts';
 

@@ -23,6 +23,10 @@ export const PlanView = z
     runCount: z.int(),
     description: z.string().describe('The schedule in plain words'),
     origin: z.string().describe('book, agent or person'),
+    ownerId: z.string().nullable().describe("Who asked for it. None for the agent's own"),
+    replyChatId: z.string().nullable().describe('Where its reports go, besides the goal chat'),
+    model: z.string().nullable(),
+    history: z.string().describe('recent or none'),
     gate: z.array(z.string()).nullable().describe('The WHEN command'),
     createdAt: z.iso.datetime(),
   })
@@ -59,6 +63,10 @@ export function viewOfPlan(plan: Plan): PlanView {
     runCount: plan.runCount,
     description: describeSchedule(plan),
     origin: plan.origin,
+    ownerId: plan.ownerId,
+    replyChatId: plan.replyChatId,
+    model: plan.model,
+    history: plan.history,
     gate: gateOf(plan)?.command ?? null,
     createdAt: isoTime(plan.createdAt),
   };

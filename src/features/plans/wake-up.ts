@@ -1,16 +1,20 @@
-import type { Agents } from '../../core/agents/agents.ts';
 import { HOUR_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import { isSingle } from '../../book/schedule/schedule.ts';
+import type { Gate } from '../../core/accounts/gate.ts';
+import type { Agents } from '../../core/agents/agents.ts';
 import type { Chat } from '../../core/chats/chats.ts';
-import { addMessage } from '../../core/chats/messages.ts';
-import type { Tx } from '../../db/database.ts';
-import { hook } from '../../db/signals.ts';
+import { findChat } from '../../core/chats/chats.ts';
+import { alert } from '../../core/outbox/alert.ts';
+import { maySeeAgent } from '../../core/people/access.ts';
+import type { User } from '../../core/people/users.ts';
+import { userById } from '../../core/people/users.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from '../../core/spend/budget.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
-import type { Gate } from '../../core/accounts/gate.ts';
-import { findTurn, type Turn, waitOf } from '../../core/turns/turn.ts';
+import { openTurnsIn } from '../../core/turns/queries.ts';
+import { findTurn, isReport, type Turn } from '../../core/turns/turn.ts';
+import type { Tx } from '../../db/database.ts';
 import { livePlans, lockPlans, type Plan } from './plan.ts';
 import { lastSlotOf, type NewSlot } from './slot.ts';
 import { withdrawWakeUp } from './stop.ts';
@@ -38,23 +42,23 @@ export async function obstacleOf(
   const blocker = deps.gate.blockerOf(plan.agentId);
   if (blocker?.kind === 'paused' || blocker?.kind === 'archived') return { reason: blocker.message, until };
 
-  const open = await tx.sql
-    .selectFrom('turns')
-    .select(['id', 'lane', 'state', 'attempts', 'inputTokens', 'wait'])
-    .where('chatId', '=', chat.id)
-    .where('endedAt', 'is', null)
-    .execute();
+  const owner = await userById(tx, plan.ownerId);
+  const asked = owner && (await findChat(tx, plan.replyChatId ?? ''));
+  if (owner && !maySeeAgent(owner, deps.agents.find(asked?.agentId ?? plan.agentId))) {
+    return { reason: `${owner.name} may no longer use this agent.`, until };
+  }
+
+  const open = await openTurnsIn(tx, chat.id);
   // A single slot follows an unfinished turn only if that turn planned it, or a person ran it early.
   const last = open.find(({ id }) => id === plan.lastTurnId);
   if (!isSingle(plan) && last) {
-    const wait = blocker?.kind === 'hold' ? blocker : waitOf(last);
-    const cause = wait ? ` ${wait.message}` : '';
+    const wait = blocker?.kind === 'hold' ? blocker.message : last.waitMessage;
+    const cause = wait ? ` ${wait}` : '';
     return { reason: `It overlapped the plan's last wake-up, which had not finished.${cause}`, until };
   }
 
   const promised = open.filter(
-    (turn) =>
-      turn.lane === 'unattended' && turn.state === 'queued' && !turn.attempts && turn.inputTokens === null,
+    (turn) => isReport(turn) && turn.state === 'queued' && !turn.attempts && turn.inputTokens === null,
   );
   const balances = await balancesOf(tx, deps, deps.agents.require(plan.agentId), { now: tx.now });
   const shortfall = shortfallOf(balances, deps.timeZone(), promised.length);
@@ -69,7 +73,7 @@ export async function wakeUp(
   tx: Tx,
   chat: Chat,
   plan: Plan,
-  { finding, userId }: { finding?: Finding; userId?: string },
+  { finding, user }: { finding?: Finding; user?: User },
 ): Promise<Pick<NewSlot, 'outcome' | 'reason' | 'turnId'>> {
   if (finding?.type === 'nothing') return { outcome: 'skipped', reason: 'The WHEN command printed nothing.' };
   if (finding?.type === 'failure') return fail(tx, chat, plan, finding.reason);
@@ -79,7 +83,20 @@ export async function wakeUp(
     finding?.type === 'news' && `The WHEN command printed:\n\n${finding.text}`,
   );
   try {
-    const turn = await enqueue(tx, { chat, text, source: 'wake-up', timeZone: plan.timeZone, userId });
+    const turn = await enqueue(tx, {
+      chat,
+      text,
+      source: 'wake-up',
+      user,
+      userId: plan.ownerId,
+      timeZone: plan.timeZone,
+      thread: plan.id,
+      planId: plan.id,
+      causeId: plan.originTurnId,
+      replyChatId: plan.replyChatId ?? chat.id,
+      askedModel: plan.model,
+      history: plan.history,
+    });
     return { outcome: 'fired', turnId: turn.id };
   } catch (error) {
     // It refuses before it writes.
@@ -87,9 +104,6 @@ export async function wakeUp(
     throw error;
   }
 }
-
-/** Fired with the notice. */
-export const slotFailed = hook<{ agentId: string; chatId: string; text: string }>('slot-failed');
 
 /** A run of failures gets one notice. */
 async function fail(
@@ -100,15 +114,20 @@ async function fail(
 ): Promise<Pick<NewSlot, 'outcome' | 'reason'>> {
   if ((await lastSlotOf(tx, plan))?.outcome !== 'failed') {
     const text = `Plan ${plan.id} could not run. ${reason}`;
-    await addMessage(tx, { chatId: chat.id, role: 'notice', text });
-    await tx.fire(slotFailed, { agentId: plan.agentId, chatId: chat.id, text });
+    await alert(tx, {
+      agentId: plan.agentId,
+      chatId: chat.id,
+      type: 'failure',
+      what: 'could not run a plan',
+      text,
+    });
   }
   return { outcome: 'failed', reason };
 }
 
 /** Tokens and dollars are known only afterwards, so a turn may spend what queued wake-ups were counting on. */
 export async function skipUnaffordable(tx: Tx, deps: WakeUpDeps, ended: Turn): Promise<void> {
-  if (ended.lane !== 'unattended' || ended.state === 'cancelled') return;
+  if (!isReport(ended) || ended.state === 'cancelled') return;
 
   const agent = deps.agents.find(ended.agentId);
   if (!agent?.definition.budgets.some(({ unit }) => unit !== 'turns')) return;
@@ -120,7 +139,7 @@ export async function skipUnaffordable(tx: Tx, deps: WakeUpDeps, ended: Turn): P
   for (const plan of await livePlans(tx, agent.id)) {
     if (isSingle(plan) || plan.gate !== null || plan.lastTurnId === null) continue;
     // A run that a person asked for is never stopped.
-    if ((await findTurn(tx, plan.lastTurnId))?.userId) continue;
+    if ((await findTurn(tx, plan.lastTurnId))?.isAwaited) continue;
 
     const { runCount } = await withdrawWakeUp(tx, plan, shortfall.reason);
     if (runCount < plan.runCount) await announceShortfall(tx, agent.id, shortfall);

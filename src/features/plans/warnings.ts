@@ -1,8 +1,8 @@
 import type { StoredAgent } from '../../core/agents/agents.ts';
-import type { Database } from '../../db/database.ts';
-import type { Harnesses } from '../../harness/harnesses.ts';
 import { type Balance, type BudgetDeps, balancesOf } from '../../core/spend/budget.ts';
 import { costWarning } from '../../core/spend/warning.ts';
+import type { Database } from '../../db/database.ts';
+import type { Harnesses } from '../../harness/harnesses.ts';
 import { outrunOf } from './outrun.ts';
 import { livePlans } from './plan.ts';
 

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import type { StoredAgent } from '../../core/agents/agents.ts';
 import { SECOND_MS } from '../../base/clock.ts';
 import { clip, paragraphs, printable } from '../../base/text.ts';
 import type { BookSchedule } from '../../book/definition.ts';
+import type { StoredAgent } from '../../core/agents/agents.ts';
 import type { Host } from '../../harness/contract.ts';
 import { describeExit } from '../../process/child.ts';
 import { allowedEnvironment } from '../../process/environment.ts';

@@ -1,15 +1,16 @@
-import { join, resolve } from 'node:path';
-import type { Agent } from '../../core/agents/agents.ts';
+import { basename, join, resolve } from 'node:path';
 import { readConfined } from '../../base/confined-path.ts';
 import { decodeText } from '../../base/decode.ts';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { clip, paragraphs } from '../../base/text.ts';
 import type { ProjectSource } from '../../book/definition.ts';
+import type { Agent } from '../../core/agents/agents.ts';
+import type { Attempt } from '../../core/runner/ability.ts';
+import { isReport } from '../../core/turns/turn.ts';
 import { unlessAborted } from '../../process/abortable.ts';
 import type { Environment } from '../../process/environment.ts';
 import type { Supervisor } from '../../process/supervisor.ts';
-import type { Attempt } from '../../core/runner/ability.ts';
 import { Clone } from './clone.ts';
 import { hasFile, type Project, pathOf, REPOSITORIES } from './folder.ts';
 import { gitOf } from './git.ts';
@@ -41,7 +42,7 @@ export class Clones {
     const notes = agent.definition.projects.map(async (source) => {
       const { name } = source;
       try {
-        if (turn.lane !== 'unattended' && hasFile({ agent, name }, '.git')) return '';
+        if (!isReport(turn) && hasFile({ agent, name }, '.git')) return '';
 
         // Git has a time limit of its own, and its silence is not the harness's.
         await attempt.waitFor(unlessAborted(this.#update(agent, source), signal));
@@ -74,13 +75,13 @@ export class Clones {
 
   #update(agent: Agent, { name, repository }: ProjectSource): Promise<void> {
     const { supervisor, projectDir, dataDir, environment } = this.deps;
-    const key = `${agent.id}/${name}`;
+    const key = `${basename(agent.workspace)}/${name}`;
 
     const clone = new Clone(
       gitOf(supervisor, environment(), this.#stopping.signal),
       { agent, name },
       REMOTE.test(repository) ? repository : resolve(projectDir, repository),
-      join(dataDir, REPOSITORIES, agent.id),
+      join(dataDir, REPOSITORIES, basename(agent.workspace)),
     );
     const update = this.#updates.get(key) ?? clone.update().finally(() => this.#updates.delete(key));
     this.#updates.set(key, update);

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Agent } from '../../core/agents/agents.ts';
 import { confinedPath } from '../../base/confined-path.ts';
 import { Fault } from '../../base/errors.ts';
+import type { Agent } from '../../core/agents/agents.ts';
 
 /** In the data folder, the cache of what agents have cloned. */
 export const REPOSITORIES = 'repositories';

@@ -3,8 +3,8 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { parse } from 'hono/utils/cookie';
-import { newSecret } from '../../core/people/credentials.ts';
 import { messageOf } from '../../base/errors.ts';
+import { newSecret } from '../../core/people/credentials.ts';
 
 /** What is behind a gateway. It is given only the requests of visitors who were let in. */
 export interface Site {

@@ -1,24 +1,24 @@
-import { projectRoutes } from './routes.ts';
+import type { Feature } from '../feature.ts';
 import { Clones } from './clones.ts';
 import { Projects } from './projects.ts';
+import { projectRoutes } from './routes.ts';
 import { Runtimes } from './runtimes.ts';
-import type { Core, Feature } from '../feature.ts';
-import { projectRuntimesRoute } from '../promptbook/routes.ts';
+/** `USE PROJECT`, and the serving of what agents make. */
+export const projects: Feature<Projects> = {
+  name: 'projects',
+  open(core) {
+    const { projectDir, dataDir, host, environment, role } = core.config;
+    const clones = new Clones({ ...core, projectDir, dataDir, environment });
+    const runtimes = new Runtimes({ ...core, dataDir, host, environment });
+    const ability = new Projects({ clones, runtimes, url: core.url, isWorker: role === 'worker' });
 
-export function projectsFeature(core: Core): Feature {
-  const { db, clock, log, supervisor, url } = core;
-  const { projectDir, dataDir, host, environment, role } = core.config;
+    return {
+      ability,
+      routes: projectRoutes(core, runtimes),
+      loops: [clones, { stop: () => runtimes.close() }],
+      offers: ability,
+    };
+  },
+};
 
-  const clones = new Clones({ supervisor, log, projectDir, dataDir, environment });
-  const runtimes = new Runtimes({ db, clock, log, supervisor, dataDir, host, environment });
-  const projects = new Projects({ clones, runtimes, url, isWorker: role === 'worker' });
-
-  return {
-    ability: projects,
-    routes: projectRoutes(core, runtimes),
-    nodeRoutes: [projectRuntimesRoute(core, projects)],
-    async stop() {
-      await Promise.all([clones.stop(), runtimes.close()]);
-    },
-  };
-}
+export type { Projects };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
-import { unlessAborted } from '../../process/abortable.ts';
 import { type Ability, type Attempt, defineTool, type Tool } from '../../core/runner/ability.ts';
+import { unlessAborted } from '../../process/abortable.ts';
 import type { Clones } from './clones.ts';
 import { DEV_COMMAND, devScriptOf } from './dev-server.ts';
 import { type Project, pathOf, requireProject } from './folder.ts';
@@ -23,7 +23,7 @@ const ProjectStart = ProjectStop.extend({
 
 /** The link is the app's own, so it checks who follows it before sending them on to the project's origin. */
 export function linkOf(baseUrl: string, { agent, name }: Project): string {
-  return `${baseUrl}/api/v1/agents/${encodeURIComponent(agent.id)}/projects/${encodeURIComponent(name)}/open`;
+  return `${baseUrl}/api/v1/agents/${encodeURIComponent(agent.id)}/projects/${encodeURIComponent(name)}/open${agent.memberId ? `?member=${agent.memberId}` : ''}`;
 }
 
 /** An agent's lasting work: the clones that its book names, and the serving of what it has made. */

@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
+import type { Core } from '../../core/core.ts';
+import { maySeeAgent } from '../../core/people/access.ts';
+import { Member, spaceFor } from '../../core/people/space.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
+import { isLoopback, secretOf } from '../../http/guard.ts';
+import { type Route, route } from '../../http/route.ts';
 import { projectNames, requireProject } from './folder.ts';
 import { linkOf } from './projects.ts';
 import type { Runtimes } from './runtimes.ts';
-import { agentFor, maySeeAgent } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { isLoopback, secretOf } from '../../http/guard.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
-import { type Route, route } from '../../http/route.ts';
 
 const ProjectView = z
   .object({
@@ -17,17 +18,22 @@ const ProjectView = z
   .meta({ id: 'Project' });
 export type ProjectView = z.infer<typeof ProjectView>;
 
-export function projectRoutes(deps: HttpDeps, runtimes: Runtimes): Route[] {
+export function projectRoutes(deps: Core, runtimes: Runtimes): Route[] {
   return [
     route({
       method: 'GET',
       path: '/api/v1/agents/:agent/projects',
       summary: "List an agent's projects, with a link to each that is served",
       access: 'member',
-      query: Paging,
+      query: Paging.extend({ member: Member }),
       answer: PageOf(ProjectView),
-      handle({ params, query, user }) {
-        const agent = agentFor(deps, user, params.agent);
+      async handle({ params, query, user }) {
+        const agent = await spaceFor(
+          deps,
+          user,
+          params.agent,
+          user.role === 'member' ? user.id : query.member,
+        );
 
         return mapPage(pageOfAll(projectNames(agent), query), (name): ProjectView => {
           const kind = runtimes.kindOf({ agent, name });
@@ -41,8 +47,9 @@ export function projectRoutes(deps: HttpDeps, runtimes: Runtimes): Route[] {
       path: '/api/v1/agents/:agent/projects/:name/open',
       summary: "Redirect a browser to a served project's own origin, and let it in there",
       access: 'member',
-      async handle({ params, user, c }) {
-        const agent = agentFor(deps, user, params.agent);
+      query: z.object({ member: Member }),
+      async handle({ params, query, user, c }) {
+        const agent = await spaceFor(deps, user, params.agent, query.member);
         const { gateway } = await runtimes.visit(requireProject(agent, params.name));
 
         const secret = secretOf(c) ?? '';

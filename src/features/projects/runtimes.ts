@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { MINUTE_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { topic } from '../../db/signals.ts';
@@ -100,5 +100,5 @@ export class Runtimes {
 }
 
 function keyOf({ agent, name }: Project): string {
-  return `${agent.id}/${name}`;
+  return `${basename(agent.workspace)}/${name}`;
 }

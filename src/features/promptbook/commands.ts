@@ -3,13 +3,19 @@ import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import { saveToolCall } from '../../core/chats/tool-calls.ts';
-import type { Tx } from '../../db/database.ts';
 import type { Effect } from '../../core/runner/ability.ts';
 import type { BudgetDeps } from '../../core/spend/budget.ts';
-import { PlanMessage, ScheduleFields } from '../plans/fields.ts';
-import type { Author, Plan } from '../plans/plan.ts';
-import { type Changed, cancelPlan, setPlan, updatePlan } from '../plans/rules.ts';
-import { viewOfSchedule } from '../plans/view.ts';
+import type { Tx } from '../../db/database.ts';
+import type { Author, Plan } from '../plans/index.ts';
+import {
+  type Changed,
+  cancelPlan,
+  PlanMessage,
+  ScheduleFields,
+  setPlan,
+  updatePlan,
+  viewOfSchedule,
+} from '../plans/index.ts';
 
 // The sidecar's words for plans, which are Promptbook's.
 

@@ -1,16 +1,15 @@
 import * as z from 'zod';
-import { hashOf } from '../../core/people/credentials.ts';
-import { setPassword } from '../../core/people/passwords.ts';
-import { userNamed } from '../../core/people/roster.ts';
 import { Fault } from '../../base/errors.ts';
+import type { Core } from '../../core/core.ts';
+import { hashOf } from '../../core/people/credentials.ts';
+import type { Attempt } from '../../core/runner/ability.ts';
+import { hasTurnIn } from '../../core/turns/queries.ts';
 import { readJson, validate } from '../../http/body.ts';
 import { type HttpContext, type Route, route } from '../../http/route.ts';
+import { authorOf, plansInSight } from '../plans/index.ts';
+import type { Projects } from '../projects/index.ts';
 import { applyCommand, plannedMessagesOf } from './commands.ts';
-import { authorOf, livePlans } from '../plans/plan.ts';
-import type { Projects } from '../projects/projects.ts';
-import type { Attempt } from '../../core/runner/ability.ts';
-import type { Core, Feature } from '../feature.ts';
-import { describePromptbook, PASSWORD_VARIABLE, TOKEN_VARIABLE } from './variables.ts';
+import { TOKEN_VARIABLE } from './variables.ts';
 
 const TOKEN_HEADER = 'x-user-chat-worker-token';
 const FOR_LAUNCHER = {
@@ -32,29 +31,7 @@ const RUNTIME_KINDS = {
   assign_port: 'port',
 } as const;
 
-/** What scripts written for Promptbook's Agents Server expect of it. */
-export function promptbookFeature(core: Core): Feature {
-  const { config, log } = core;
-
-  return {
-    routes: launcherRoutes(core),
-    nodeRoutes: [plannedMessagesRoute(core)],
-
-    async start() {
-      if (config.role !== 'server') return;
-
-      for (const line of describePromptbook(config.environment(), config.sources)) log.info(line);
-      const password = config.environment()[PASSWORD_VARIABLE];
-      if (!password?.trim()) return;
-
-      const admin = await userNamed(core.db, 'admin');
-      if (admin) await setPassword(core.db, admin.id, password);
-      else log.warn(`${PASSWORD_VARIABLE} has no effect, since there is no user "admin". Remove it.`);
-    },
-  };
-}
-
-function launcherRoutes({ config, settings, db }: Core): Route[] {
+export function launcherRoutes({ config, settings, db }: Core): Route[] {
   const requireToken = (c: HttpContext): void => {
     const [given, configured] = [c.req.header(TOKEN_HEADER), config.environment()[TOKEN_VARIABLE]?.trim()];
     if (!given || !configured || hashOf(given) !== hashOf(configured)) {
@@ -87,18 +64,13 @@ function launcherRoutes({ config, settings, db }: Core): Route[] {
       answer: z.object({ ok: z.literal(true) }),
       async handle({ c }) {
         requireToken(c);
-        const open = db.sql
-          .selectFrom('turns')
-          .select('id')
-          .where('endedAt', 'is', null)
-          .where('state', '!=', 'waiting');
-        return (await open.limit(1).executeTakeFirst()) ? ({ ok: true } as const) : c.body(null, 204);
+        return (await hasTurnIn(db, ['queued', 'running'])) ? ({ ok: true } as const) : c.body(null, 204);
       },
     }),
   ];
 }
 
-function plannedMessagesRoute(core: Core): Route {
+export function plannedMessagesRoute(core: Core): Route {
   return route({
     ...FOR_HARNESS,
     method: 'POST',
@@ -111,7 +83,7 @@ function plannedMessagesRoute(core: Core): Route {
           ? undefined
           : await attempt.write((tx) => applyCommand(tx, core, authorOf(attempt), command));
 
-      const plannedMessages = plannedMessagesOf(await livePlans(core.db, attempt.agent.id));
+      const plannedMessages = plannedMessagesOf(await plansInSight(core.db, attempt.agent));
       return c.json({ timeoutId: done?.plan.id, warning: done?.warning, plannedMessages });
     },
   });

@@ -14,11 +14,11 @@ import * as z from 'zod';
 import { confinedPath, readConfined } from '../../base/confined-path.ts';
 import { decodeText } from '../../base/decode.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
-import type { Reader } from '../../db/tables.ts';
 import type { Attempt } from '../../core/runner/ability.ts';
 import { findTurn } from '../../core/turns/turn.ts';
+import type { Reader } from '../../db/tables.ts';
+import type { Plan } from '../plans/index.ts';
 import { plannedMessagesOf } from './commands.ts';
-import type { Plan } from '../plans/plan.ts';
 
 const FOLDER = 'messages/planned';
 const NAME = /^([0-9a-f-]{36})-(\d+)\.json$/;

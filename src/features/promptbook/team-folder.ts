@@ -5,7 +5,7 @@ import { messageOf } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import { postNotice } from '../../core/chats/messages.ts';
 import type { Attempt, Preparation } from '../../core/runner/ability.ts';
-import type { Teammate } from '../team/teammates.ts';
+import type { Teammate } from '../team/index.ts';
 import { collectTranscripts } from './transcripts.ts';
 
 const TEAM_FOLDERS = 'messages/team';
@@ -25,7 +25,7 @@ export async function prepareFolder(attempt: Attempt, teammates: Teammate[]): Pr
 
   return {
     env: { RETINUE_TEAM_DIR: join(workspace, folder) },
-    context: attempt.hasTools ? undefined : explain(folder),
+    context: explain(folder),
     collect: () => collectTranscripts(attempt, folder, teammates),
     dispose: () => remove(workspace, attempt.id),
   };

@@ -1,18 +1,18 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Agent } from '../../core/agents/agents.ts';
 import { confinedPath, readConfined } from '../../base/confined-path.ts';
 import { decodeText } from '../../base/decode.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import { clip, count, storable } from '../../base/text.ts';
 import { nameKey } from '../../book/slug.ts';
 import { readTranscript } from '../../book/transcript.ts';
+import type { Agent } from '../../core/agents/agents.ts';
 import { findChat } from '../../core/chats/chats.ts';
 import { addMessage, MAX_MESSAGE_BYTES, postNotice } from '../../core/chats/messages.ts';
 import { saveToolCall } from '../../core/chats/tool-calls.ts';
 import type { Attempt, Effect } from '../../core/runner/ability.ts';
-import { type Chip, chipOf, createTeamChat, teamChatId } from '../team/exchange.ts';
-import type { Teammate } from '../team/teammates.ts';
+import type { Teammate } from '../team/index.ts';
+import { type Chip, chipOf, createTeamChat, teamChatId } from '../team/index.ts';
 
 const MAX_FILES = 50;
 const MAX_MESSAGES = 200;

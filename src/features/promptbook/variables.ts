@@ -1,8 +1,8 @@
 import { isLoopback } from '../../http/guard.ts';
 import type { Environment } from '../../process/environment.ts';
-import type { ServerOptions } from '../../server/options.ts';
 
-const VARIABLES: Partial<Record<keyof ServerOptions, string>> = {
+/** By the name of the option that each stands for. */
+const VARIABLES: Partial<Record<string, string>> = {
   port: 'PORT',
   host: 'PTBK_HOSTNAME',
   publicUrl: 'NEXT_PUBLIC_SITE_URL',
@@ -18,7 +18,7 @@ const STORAGE_VARIABLES = ['DATABASE', 'SQLITE_PATH', 'AGENT_ROOT'].map(
 );
 
 /** The variable of Promptbook's launcher that stands for an option, if it is set. */
-export function promptbookVariableOf(option: keyof ServerOptions, env: Environment): string | undefined {
+export function promptbookVariableOf(option: string, env: Environment): string | undefined {
   const variable = VARIABLES[option];
   const value = variable && env[variable]?.trim();
   if (!value) return undefined;
@@ -31,7 +31,7 @@ export function promptbookVariableOf(option: keyof ServerOptions, env: Environme
 /** What to say of Promptbook's variables. `sources` are the flags and variables that the options came from. */
 export function describePromptbook(env: Environment, sources: string[]): string[] {
   const isSet = (name: string): boolean => !!env[name]?.trim();
-  const ofOptions = Object.values(VARIABLES).filter(isSet);
+  const ofOptions = Object.values(VARIABLES).filter((name): name is string => !!name && isSet(name));
   const ofStorage = STORAGE_VARIABLES.filter(isSet);
   if (ofStorage.length > 0 && isSet('POSTGRES_URL')) ofStorage.push('POSTGRES_URL');
 

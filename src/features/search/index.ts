@@ -1,22 +1,17 @@
-import { attachmentRoutes } from '../chats/file-routes.ts';
-import { chatUpkeepRoutes } from '../chats/upkeep-routes.ts';
-import { liveRoutes } from '../chats/live-routes.ts';
-import { overviewRoutes } from '../status/overview-routes.ts';
+import { chatRenamed } from '../../core/chats/chats.ts';
+import { on } from '../../db/signals.ts';
+import type { Feature } from '../feature.ts';
+import { reindexTitle, searchIndexer } from './indexer.ts';
 import { searchRoutes } from './routes.ts';
-import { searchIndexer } from './indexer.ts';
-import type { Core, Feature } from '../feature.ts';
-
-export function webFeature(core: Core): Feature {
-  const indexer = searchIndexer(core);
-
-  return {
-    routes: [
-      ...liveRoutes(core),
-      ...chatUpkeepRoutes(core),
-      ...attachmentRoutes(core),
-      ...overviewRoutes(core),
-      ...searchRoutes(core, indexer),
-    ],
-    stop: () => indexer.stop(),
-  };
-}
+/** The search of chats. Its index is rebuilt from them, so a backup leaves it out. */
+export const search: Feature = {
+  name: 'search',
+  open(core) {
+    const indexer = searchIndexer(core);
+    return {
+      routes: searchRoutes(core, indexer),
+      handlers: [on(chatRenamed, reindexTitle)],
+      loops: [{ stop: () => indexer.stop() }],
+    };
+  },
+};

@@ -3,7 +3,8 @@ import { Loop } from '../../base/loop.ts';
 import { type Chat, findChat } from '../../core/chats/chats.ts';
 import type { Tx } from '../../db/database.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
-import { wordsOf } from '../../base/terms.ts';
+import { wordsOf } from '../../db/terms.ts';
+import { TextIndex } from '../../db/text-index.ts';
 
 declare module '../../db/tables.ts' {
   interface Tables {
@@ -13,6 +14,12 @@ declare module '../../db/tables.ts' {
     searchProgress: { chatId: string; eventId: number };
   }
 }
+
+export const CHAT_INDEX = new TextIndex({
+  table: 'searchEntries',
+  virtualTable: 'searchWords',
+  column: 'words',
+});
 
 /** Messages count from 1. */
 const TITLE_SEQ = 0;
@@ -47,7 +54,10 @@ export function searchIndexer(deps: StoreDeps): Loop {
 }
 
 /** For a chat whose title has changed. */
-export async function reindexTitle(tx: Tx, chatId: string, title: string): Promise<void> {
+export async function reindexTitle(
+  tx: Tx,
+  { id: chatId, title }: { id: string; title: string },
+): Promise<void> {
   await tx.lock('search');
   await tx.sql
     .deleteFrom('searchEntries')
@@ -107,24 +117,9 @@ function messagesAfter(tx: Tx, chat: Chat, eventId: number): Promise<{ seq: numb
     .execute();
 }
 
-async function addEntries(tx: Tx, chatId: string, texts: { seq: number; text: string }[]): Promise<void> {
-  if (texts.length === 0) return;
-  const entries = texts.map(({ seq, text }) => [seq, [...new Set(wordsOf(text))].join(' ')] as const);
-
-  if (tx.dialect === 'postgres') {
-    const rows = entries.map(
-      ([seq, words]) => sql`(${chatId}, ${seq}, array_to_tsvector(string_to_array(${words}, ' ')))`,
-    );
-    await sql`insert into "searchEntries" ("chatId", seq, words) values ${sql.join(rows)}`.execute(tx.sql);
-    return;
-  }
-
-  // In one statement, since FTS5 starts a new segment with each.
-  const given = sql`json_each(${JSON.stringify(entries)})`;
-  await sql`insert into "searchEntries" ("chatId", seq) select ${chatId}, value ->> 0 from ${given}`.execute(
-    tx.sql,
+function addEntries(tx: Tx, chatId: string, texts: { seq: number; text: string }[]): Promise<void> {
+  return CHAT_INDEX.insert(
+    tx,
+    texts.map(({ seq, text }) => ({ row: { chatId, seq }, terms: [...new Set(wordsOf(text))] })),
   );
-  await sql`insert into "searchWords" (rowid, words)
-    select entry.id, value ->> 1 from ${given} cross join "searchEntries" as entry
-    where "chatId" = ${chatId} and seq = value ->> 0`.execute(tx.sql);
 }

@@ -2,11 +2,11 @@ import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import type { Loop } from '../../base/loop.ts';
 import { ChatView, viewOfChat } from '../../core/chats/chats.ts';
-import { search } from './search.ts';
+import type { Core } from '../../core/core.ts';
 import { maySeeChat } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { PageOf, Paging, pageOf, readCursor } from '../../http/paging.ts';
+import { PageOf, Paging, pageOf, readCursor } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
+import { search } from './search.ts';
 
 const INDEX_WAIT_MS = 2 * SECOND_MS;
 /** How many events past a hit its page of messages begins. */
@@ -27,7 +27,7 @@ const Hits = PageOf(HitView).extend({
 });
 export type Hits = z.infer<typeof Hits>;
 
-export function searchRoutes(deps: HttpDeps, indexer: Loop): Route[] {
+export function searchRoutes(deps: Core, indexer: Loop): Route[] {
   const catchUp = (): Promise<boolean> =>
     new Promise((resolve) => {
       const cancel = deps.clock.after(INDEX_WAIT_MS, () => resolve(false));

@@ -2,8 +2,9 @@ import { sql } from 'kysely';
 import { clip } from '../../base/text.ts';
 import type { Chat } from '../../core/chats/chats.ts';
 import type { Reader } from '../../db/tables.ts';
-import { wordsOf } from '../../base/terms.ts';
-import { INDEXED_CHARS } from './indexer.ts';
+import { wordsOf } from '../../db/terms.ts';
+import { allOf } from '../../db/text-index.ts';
+import { CHAT_INDEX, INDEXED_CHARS } from './indexer.ts';
 
 const MAX_WORDS = 16;
 const CHARS_BEFORE = 40;
@@ -38,11 +39,8 @@ export async function search(db: Reader, { text, ownerId, before, limit }: Searc
   const words = wordsOf(text).slice(0, MAX_WORDS);
   if (words.length === 0) return [];
 
-  // A word is letters and digits alone, so it means nothing in either query language.
-  const matching =
-    db.dialect === 'sqlite'
-      ? sql`(select rowid as "entryId" from "searchWords" where "searchWords" match ${`"${words.join('" "')}"*`})`
-      : sql`(select id as "entryId" from "searchEntries" where words @@ ${`'${words.join("' & '")}':*`}::tsquery)`;
+  const query = allOf(db.dialect, words, { isLastUnfinished: true });
+  const matching = sql`(select id as "entryId" from (${CHAT_INDEX.matching(db.dialect, query)}) as found)`;
 
   const rows = await db.sql
     .selectFrom(matching.$castTo<{ entryId: number }>().as('matching'))

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { ActivityDay, activityByDay } from './activity.ts';
+import type { Core } from '../../core/core.ts';
 import { agentFor } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
 import { type Route, route } from '../../http/route.ts';
+import { ActivityDay, activityByDay } from './activity.ts';
 
 const ActivityView = z.object({ timeZone: z.string(), days: z.array(ActivityDay) });
 export type ActivityView = z.infer<typeof ActivityView>;
 
-export function activityRoutes(deps: HttpDeps): Route[] {
+export function activityRoutes(deps: Core): Route[] {
   return [
     route({
       method: 'GET',

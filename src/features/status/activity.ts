@@ -1,6 +1,7 @@
-import { type RawBuilder, sql } from 'kysely';
 import * as z from 'zod';
 import { DAY_MS, MINUTE_MS } from '../../base/clock.ts';
+import { totalsBySpan } from '../../core/spend/totals.ts';
+import { countTurnsSince } from '../../core/turns/counts.ts';
 import type { Database } from '../../db/database.ts';
 
 export const ActivityDay = z.object({
@@ -17,15 +18,6 @@ export const ActivityDay = z.object({
   unpricedTurns: z.int().describe('Those that ran and gave no cost'),
 });
 export type ActivityDay = z.infer<typeof ActivityDay>;
-
-const TOTALS = [
-  'turns',
-  'unattendedTurns',
-  'failedTurns',
-  'inputTokens',
-  'outputTokens',
-  'unpricedTurns',
-] as const;
 
 /** Every zone's midnight falls on a quarter of an hour, so SQL can add those up with no knowledge of zones. */
 const QUARTER_MS = 15 * MINUTE_MS;
@@ -49,38 +41,23 @@ export async function activityByDay(db: Database, { days, timeZone, agentId }: S
   const calendar = Array.from({ length: days }, (_, at) => emptyDay(today - (days - 1 - at) * DAY_MS));
   const byDate = new Map(calendar.map((day) => [day.date, day]));
 
-  const quarters = await db.sql
-    .selectFrom('turns')
-    .select([
-      sql<number>`"createdAt" / ${sql.lit(QUARTER_MS)}`.as('quarter'),
-      sumOf(sql`1`, sql`true`).as('turns'),
-      sumOf(sql`1`, sql`lane = 'unattended'`).as('unattendedTurns'),
-      sumOf(sql`1`, sql`state = 'failed'`).as('failedTurns'),
-      sumOf(sql`"inputTokens"`, sql`"rootId" is null`).as('inputTokens'),
-      sumOf(sql`"outputTokens"`, sql`"rootId" is null`).as('outputTokens'),
-      sumOf(sql`"costUsd"`, sql`"rootId" is null`).as('costUsd'),
-      sumOf(sql`1`, sql`"costUsd" is null and ("inputTokens" is not null or state = 'answered')`).as(
-        'unpricedTurns',
-      ),
-    ])
-    .where('createdAt', '>=', now - (days + 1) * DAY_MS)
-    .where((eb) => eb.and({ agentId }))
-    .groupBy('quarter')
-    .execute();
+  const dayOf = (quarter: number): ActivityDay | undefined => byDate.get(format.format(quarter * QUARTER_MS));
+  const from = now - (days + 1) * DAY_MS;
 
-  for (const row of quarters) {
-    const day = byDate.get(format.format(row.quarter * QUARTER_MS));
+  for (const { span, ...counts } of await countTurnsSince(db, from, QUARTER_MS, agentId)) {
+    const day = dayOf(span);
     if (!day) continue;
-
-    for (const total of TOTALS) day[total] += row[total] ?? 0;
-    if (row.costUsd !== null) day.costUsd = (day.costUsd ?? 0) + row.costUsd;
+    for (const name of ['turns', 'unattendedTurns', 'failedTurns'] as const) day[name] += counts[name];
+  }
+  for (const spent of await totalsBySpan(db, QUARTER_MS, { from, to: now + DAY_MS, agentId })) {
+    const day = dayOf(spent.key);
+    if (!day) continue;
+    day.inputTokens += spent.inputTokens ?? 0;
+    day.outputTokens += spent.outputTokens ?? 0;
+    day.unpricedTurns += spent.turnsWithoutCost;
+    if (spent.costUsd !== null) day.costUsd = (day.costUsd ?? 0) + spent.costUsd;
   }
   return calendar.map((day) => (day.unpricedTurns === 0 ? { ...day, costUsd: day.costUsd ?? 0 } : day));
-}
-
-/** As a float, because PostgreSQL would send a sum of big integers as text. */
-function sumOf(value: RawBuilder<unknown>, condition: RawBuilder<unknown>): RawBuilder<number | null> {
-  return sql`cast(sum(${value}) filter (where ${condition}) as double precision)`;
 }
 
 function emptyDay(midnightUtc: number): ActivityDay {

@@ -1,3 +1,5 @@
+// Our own, since the tally counts from the start, and a client library would be loaded by every server.
+
 /** In seconds: from a claim in the same commit to a hold of a day. */
 const BOUNDS = [0.01, 0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600, 21_600, 86_400, Number.POSITIVE_INFINITY];
 

@@ -2,7 +2,7 @@ import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { codeOf } from '../../base/errors.ts';
-import { PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
 const TAIL_BYTES = 512 * 1024;

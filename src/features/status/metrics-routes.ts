@@ -1,12 +1,16 @@
 import { SECOND_MS } from '../../base/clock.ts';
-import type { HttpDeps } from '../../core/core.ts';
+import type { Core } from '../../core/core.ts';
+import { countFailing } from '../../core/outbox/outbox.ts';
+import type { OpenTurns } from '../../core/turns/counts.ts';
+import { countOpenTurns } from '../../core/turns/counts.ts';
 import { type Route, route } from '../../http/route.ts';
+import { nextCheckAt } from '../plans/index.ts';
 import type { Sample } from './histogram.ts';
 import type { Tally } from './tally.ts';
 
 const OPEN_STATES = ['queued', 'running', 'waiting'];
 
-export function metricsRoutes(deps: HttpDeps, tally: Tally): Route[] {
+export function metricsRoutes(deps: Core, tally: Tally): Route[] {
   return [
     route({
       method: 'GET',
@@ -23,36 +27,22 @@ export function metricsRoutes(deps: HttpDeps, tally: Tally): Route[] {
 }
 
 /** Each is read from rows that are few: open turns, the next slot and the outbox. */
-async function gauges({ db, holds }: HttpDeps, lanes: string[]): Promise<string[]> {
-  const open = await db.sql
-    .selectFrom('turns')
-    .select(({ fn }) => [
-      'lane',
-      'state',
-      fn.countAll<number>().as('count'),
-      fn.min<number>('createdAt').as('since'),
-    ])
-    .where('endedAt', 'is', null)
-    .groupBy(['lane', 'state'])
-    .execute();
-  const { checkAt } = await db.sql
-    .selectFrom('plans')
-    .select(({ fn }) => fn.min<number | null>('checkAt').as('checkAt'))
-    .where('checkAt', 'is not', null)
-    .executeTakeFirstOrThrow();
-  const { failing } = await db.sql
-    .selectFrom('deliveries')
-    .select(({ fn }) => fn.count<number>('error').as('failing'))
-    .executeTakeFirstOrThrow();
+async function gauges({ db, holds }: Core, lanes: string[]): Promise<string[]> {
+  const open = await countOpenTurns(db);
+  const [checkAt, failing] = [await nextCheckAt(db), await countFailing(db)];
 
-  const find = (lane: string, state: string): (typeof open)[number] | undefined =>
-    open.find((row) => row.lane === lane && row.state === state);
+  const among = (lane: string, state: string): OpenTurns[] =>
+    open.filter((row) => row.lane === lane && row.state === state);
   const age = (since?: number | null): number => Math.max(db.now() - (since ?? db.now()), 0) / SECOND_MS;
 
   const depths = lanes.flatMap((lane) =>
-    OPEN_STATES.map((state): Sample => [{ lane, state }, find(lane, state)?.count ?? 0]),
+    OPEN_STATES.map(
+      (state): Sample => [{ lane, state }, among(lane, state).reduce((sum, { count }) => sum + count, 0)],
+    ),
   );
-  const ages = lanes.map((lane): Sample => [{ lane }, age(find(lane, 'queued')?.since)]);
+  const ages = lanes.map(
+    (lane): Sample => [{ lane }, Math.max(0, ...among(lane, 'queued').map(({ since }) => age(since)))],
+  );
   return [
     family('open_turns', 'gauge', 'Turns that have not ended.', depths),
     family('oldest_queued_seconds', 'gauge', 'Age of the oldest queued turn.', ages),

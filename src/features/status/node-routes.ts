@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
+import type { Core } from '../../core/core.ts';
 import type { LiveAttempt } from '../../core/runner/live-attempt.ts';
 import { TOOLS_PATH } from '../../core/runner/session-spec.ts';
-import type { HttpDeps } from '../../core/core.ts';
 import { bearerOf } from '../../http/guard.ts';
 import { type Route, route } from '../../http/route.ts';
 
-function requireAttempt({ sessions }: HttpDeps, token: string | undefined): LiveAttempt {
+function requireAttempt({ sessions }: Core, token: string | undefined): LiveAttempt {
   const attempt = token && sessions.attemptOf(token);
   if (attempt) return attempt;
   throw new Fault(
@@ -17,7 +17,7 @@ function requireAttempt({ sessions }: HttpDeps, token: string | undefined): Live
 }
 
 /** What every node serves, a worker too: its health, and the tools of its own harnesses. */
-export function nodeRoutes(deps: HttpDeps): Route[] {
+export function nodeRoutes(deps: Core): Route[] {
   const health = ['/ok', '/api/health'].map((path) =>
     route({
       method: 'GET',

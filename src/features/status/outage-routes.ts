@@ -1,9 +1,10 @@
-import { OutageView, outagesOf, postponedTurns, tryNow } from '../../core/accounts/outages.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import { OutageView, outagesOf, tryNow } from '../../core/accounts/outages.ts';
+import type { Core } from '../../core/core.ts';
+import { turnsWaitingFor } from '../../core/turns/queries.ts';
+import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
-export function outageRoutes({ db }: Pick<HttpDeps, 'db'>): Route[] {
+export function outageRoutes({ db }: Pick<Core, 'db'>): Route[] {
   return [
     route({
       method: 'GET',
@@ -20,7 +21,7 @@ export function outageRoutes({ db }: Pick<HttpDeps, 'db'>): Route[] {
       path: '/api/v1/outages/retry',
       summary: 'Try every turn that waits for its model now',
       access: 'admin',
-      handle: async () => tryNow(db, await postponedTurns(db)),
+      handle: async () => tryNow(db, await turnsWaitingFor(db, 'outage')),
     }),
   ];
 }

@@ -1,13 +1,15 @@
 import * as z from 'zod';
-import type { User } from '../../core/people/users.ts';
 import { isoTime } from '../../base/clock.ts';
 import { ChatView, viewOfChat } from '../../core/chats/chats.ts';
-import type { Reader } from '../../db/tables.ts';
-import { unreadOf } from '../../core/turns/inbox.ts';
+import { lastActivity } from '../../core/chats/listing.ts';
+import type { Core } from '../../core/core.ts';
 import { maySeeAgent, maySeeChat } from '../../core/people/access.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
+import type { OpenTurns } from '../../core/turns/counts.ts';
+import { countOpenTurns } from '../../core/turns/counts.ts';
+import { unreadOf } from '../../core/turns/inbox.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
+import { nextWakeUps } from '../plans/index.ts';
 
 const AgentOverview = z.object({
   agentId: z.string(),
@@ -15,7 +17,7 @@ const AgentOverview = z.object({
   queued: z.int(),
   awaitingApproval: z.int(),
   lastActiveAt: z.iso.datetime().nullable(),
-  nextWakeUpAt: z.iso.datetime().nullable().describe('For admins'),
+  nextWakeUpAt: z.iso.datetime().nullable().describe('For a member, of their own plans'),
 });
 export type AgentOverview = z.infer<typeof AgentOverview>;
 
@@ -29,7 +31,7 @@ const InboxItem = z.object({
 });
 export type InboxItem = z.infer<typeof InboxItem>;
 
-export function overviewRoutes(deps: HttpDeps): Route[] {
+export function overviewRoutes(deps: Core): Route[] {
   const { db } = deps;
 
   return [
@@ -41,19 +43,35 @@ export function overviewRoutes(deps: HttpDeps): Route[] {
       query: Paging,
       answer: PageOf(AgentOverview),
       async handle({ user, query }) {
-        const [turns, activity, wakeUps] = await Promise.all([
-          openTurns(db, user),
-          lastActivity(db, user),
-          nextWakeUps(db, user),
+        const ownerId = user.role === 'admin' ? undefined : user.id;
+        const page = pageOfAll(
+          deps.agents.list().filter((agent) => maySeeAgent(user, agent)),
+          query,
+        );
+        const [open, activity, wakeUps] = await Promise.all([
+          countOpenTurns(db, ownerId),
+          lastActivity(
+            db,
+            page.items.map(({ id }) => id),
+            ownerId,
+          ),
+          nextWakeUps(db, ownerId),
         ]);
-        const visible = deps.agents.list().filter((agent) => maySeeAgent(user, agent));
 
-        return mapPage(pageOfAll(visible, query), ({ id }) => ({
-          agentId: id,
-          ...(turns.get(id) ?? { running: 0, queued: 0, awaitingApproval: 0 }),
-          lastActiveAt: isoTime(activity.get(id) ?? null),
-          nextWakeUpAt: isoTime(wakeUps.get(id) ?? null),
-        }));
+        return mapPage(page, ({ id }) => {
+          const own = open.filter(({ agentId }) => agentId === id);
+          const countOf = (matches: (turns: OpenTurns) => boolean): number =>
+            own.filter(matches).reduce((sum, { count }) => sum + count, 0);
+
+          return {
+            agentId: id,
+            running: countOf(({ state }) => state === 'running'),
+            queued: countOf(({ state }) => state === 'queued'),
+            awaitingApproval: countOf(({ waitKind }) => waitKind === 'approval'),
+            lastActiveAt: isoTime(activity.get(id) ?? null),
+            nextWakeUpAt: isoTime(wakeUps.get(id) ?? null),
+          };
+        });
       },
     }),
 
@@ -76,56 +94,4 @@ export function overviewRoutes(deps: HttpDeps): Route[] {
       },
     }),
   ];
-}
-
-type TurnCounts = Pick<AgentOverview, 'running' | 'queued' | 'awaitingApproval'>;
-
-async function openTurns({ sql }: Reader, user: User): Promise<Map<string, TurnCounts>> {
-  const rows = await sql
-    .selectFrom('turns')
-    .select(({ fn, eb }) => [
-      'agentId',
-      fn.countAll<number>().filterWhere('state', '=', 'running').as('running'),
-      fn.countAll<number>().filterWhere('state', '=', 'queued').as('queued'),
-      fn
-        .countAll<number>()
-        .filterWhere(eb('wait', 'like', '{"kind":"approval"%'))
-        .as('awaitingApproval'),
-    ])
-    // By their own index, rather than by that of the agents, which holds every turn there ever was.
-    .where('id', 'in', sql.selectFrom('turns').select('id').where('endedAt', 'is', null))
-    .$if(user.role !== 'admin', (turns) => turns.where('userId', '=', user.id))
-    .groupBy('agentId')
-    .execute();
-  return new Map(rows.map(({ agentId, ...counts }) => [agentId, counts]));
-}
-
-async function lastActivity({ sql }: Reader, user: User): Promise<Map<string, number | null>> {
-  const rows = await sql
-    .selectFrom('agents')
-    .select(({ selectFrom }) => [
-      'id',
-      selectFrom('chats')
-        .select('updatedAt')
-        .whereRef('agentId', '=', 'agents.id')
-        .where('lastEventId', '>', 0)
-        .$if(user.role !== 'admin', (chats) => chats.where('ownerId', '=', user.id))
-        .orderBy('updatedAt', 'desc')
-        .limit(1)
-        .as('at'),
-    ])
-    .execute();
-  return new Map(rows.map(({ id, at }) => [id, at]));
-}
-
-async function nextWakeUps({ sql }: Reader, user: User): Promise<Map<string, number | null>> {
-  if (user.role !== 'admin') return new Map();
-
-  const rows = await sql
-    .selectFrom('plans')
-    .select(({ fn }) => ['agentId', fn.min('dueAt').as('at')])
-    .where('dueAt', 'is not', null)
-    .groupBy('agentId')
-    .execute();
-  return new Map(rows.map(({ agentId, at }) => [agentId, at]));
 }

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import type { User } from '../../core/people/users.ts';
 import { Fault } from '../../base/errors.ts';
 import { packageVersion } from '../../base/package.ts';
-import { describeDefault, HarnessSummary } from '../../harness/summary.ts';
 import { HoldView, viewOfHold } from '../../core/accounts/holds.ts';
+import { DiagnosticView } from '../../core/agents/diagnostic-view.ts';
+import type { Core } from '../../core/core.ts';
+import type { User } from '../../core/people/users.ts';
 import { Limits } from '../../core/settings.ts';
-import type { HttpDeps } from '../../core/core.ts';
+import { describeDefault, HarnessSummary } from '../../harness/summary.ts';
 import { type Route, route } from '../../http/route.ts';
-import { DiagnosticView } from '../agents/routes.ts';
 
 const ServerView = z
   .object({
@@ -28,7 +28,7 @@ export type ServerView = z.infer<typeof ServerView>;
 const LimitsView = Limits.extend({ pinned: z.array(z.string()).describe('Those set by a flag or variable') });
 export type LimitsView = z.infer<typeof LimitsView>;
 
-async function viewOfServer(deps: HttpDeps, user: User): Promise<ServerView> {
+async function viewOfServer(deps: Core, user: User): Promise<ServerView> {
   const brokenBooks = [...(user.role === 'admin' ? deps.bookshelf.diagnostics : [])]
     .filter(([, diagnostics]) => diagnostics.some(({ severity }) => severity === 'error'))
     .map(([path, diagnostics]) => ({ path, diagnostics }));
@@ -46,7 +46,7 @@ async function viewOfServer(deps: HttpDeps, user: User): Promise<ServerView> {
   };
 }
 
-export function serverRoutes(deps: HttpDeps): Route[] {
+export function serverRoutes(deps: Core): Route[] {
   const { settings } = deps;
 
   const viewOfLimits = (): LimitsView => ({

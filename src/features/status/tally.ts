@@ -1,10 +1,11 @@
 import { SECOND_MS } from '../../base/clock.ts';
-import type { Database, Tx } from '../../db/database.ts';
-import { topic } from '../../db/signals.ts';
-import type { Usage } from '../../harness/contract.ts';
+import { usageBooked } from '../../core/spend/ledger.ts';
 import { turnEnded } from '../../core/turns/end.ts';
 import type { Lane, Turn } from '../../core/turns/turn.ts';
-import { usageRecorded } from '../../core/spend/ledger.ts';
+import type { Database, Tx } from '../../db/database.ts';
+import { on, topic } from '../../db/signals.ts';
+import type { Usage } from '../../harness/contract.ts';
+import { slotTimeOf } from '../plans/index.ts';
 import { Histogram } from './histogram.ts';
 
 interface Measure extends Pick<Turn, 'lane' | 'state'> {
@@ -13,7 +14,10 @@ interface Measure extends Pick<Turn, 'lane' | 'state'> {
 }
 
 const turnMeasured = topic<Measure>('turn-measured');
-const usageMeasured = topic<Usage>('usage-measured');
+
+export const TALLY_HANDLERS = [
+  on(turnEnded, async (tx, { turn }) => tx.publish(turnMeasured, await measure(tx, turn))),
+];
 
 /**
  * What all nodes have done since this one started. It is counted in memory from the news, so a scrape reads no
@@ -29,10 +33,8 @@ export class Tally {
   readonly usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
 
   constructor(db: Database) {
-    db.on(turnEnded, async (tx, { turn }) => tx.publish(turnMeasured, await measure(tx, turn)));
-    db.on(usageRecorded, (tx, usage) => tx.publish(usageMeasured, usage));
     db.subscribe(turnMeasured, (measured) => measured && this.#countTurn(measured));
-    db.subscribe(usageMeasured, (usage) => usage && this.#countUsage(usage));
+    db.subscribe(usageBooked, (usage) => usage && this.#countUsage(usage));
   }
 
   #countTurn({ lane, state, waitMs, latenessMs }: Measure): void {
@@ -58,20 +60,10 @@ function laneTally(): { outcomes: Map<string, number>; waits: Histogram } {
 }
 
 async function measure(tx: Tx, turn: Turn): Promise<Measure> {
-  const { lane, state, startedAt, createdAt, source } = turn;
+  const { lane, state, startedAt, createdAt } = turn;
   if (startedAt === null) return { lane, state, waitMs: null, latenessMs: null };
 
-  const dueAt = source === 'wake-up' ? await dueAtOf(tx, turn) : undefined;
+  const dueAt = await slotTimeOf(tx, turn);
   const latenessMs = dueAt === undefined ? null : Math.max(startedAt - dueAt, 0);
   return { lane, state, waitMs: Math.max(startedAt - createdAt, 0), latenessMs };
-}
-
-async function dueAtOf(tx: Tx, { id, agentId }: Turn): Promise<number | undefined> {
-  const slot = await tx.sql
-    .selectFrom('plans')
-    .innerJoin('slots', 'slots.planId', 'plans.id')
-    .select('slots.dueAt')
-    .where((eb) => eb.and({ agentId, lastTurnId: id, turnId: id, isManual: 0 as const }))
-    .executeTakeFirst();
-  return slot?.dueAt;
 }

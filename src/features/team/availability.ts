@@ -1,8 +1,10 @@
-import type { Agents } from '../../core/agents/agents.ts';
-import type { Database } from '../../db/database.ts';
-import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
+import { SECOND_MS } from '../../base/clock.ts';
 import type { Gate } from '../../core/accounts/gate.ts';
 import type { Holds } from '../../core/accounts/holds.ts';
+import type { Agents } from '../../core/agents/agents.ts';
+import type { Turn } from '../../core/turns/turn.ts';
+import type { Database } from '../../db/database.ts';
+import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
 
 export interface AvailabilityDeps {
   db: Database;
@@ -29,6 +31,16 @@ export function obstacleOf(deps: AvailabilityDeps, agentId: string): Obstacle | 
   const isLocal =
     blocker.kind === 'hold' && deps.db.dialect === 'postgres' && !isHeldEverywhere(deps, agentId);
   return { reason: blocker.message, isLocal };
+}
+
+/** How long other nodes get to claim what this one cannot run. */
+const OTHER_NODES_MS = 5 * SECOND_MS;
+
+/** Why a queued consultation is not worth waiting for, if it is not. */
+export function reasonToGiveUp(deps: AvailabilityDeps, { agentId, readyAt }: Turn): string | undefined {
+  const obstacle = obstacleOf(deps, agentId);
+  const wasPassedOver = readyAt !== null && deps.db.now() - readyAt >= OTHER_NODES_MS;
+  return obstacle?.isLocal && !wasPassedOver ? undefined : obstacle?.reason;
 }
 
 function isHeldEverywhere({ agents, holds, harnesses }: AvailabilityDeps, agentId: string): boolean {

@@ -1,7 +1,8 @@
-import type { Agent } from '../../core/agents/agents.ts';
 import { Fault } from '../../base/errors.ts';
-import type { Tx } from '../../db/database.ts';
+import type { Agent } from '../../core/agents/agents.ts';
+import { consultationsIn } from '../../core/turns/queries.ts';
 import { lockTurn, type Turn } from '../../core/turns/turn.ts';
+import type { Tx } from '../../db/database.ts';
 
 const MAX_DEPTH = 3;
 const ALLOWANCE = 10;
@@ -17,11 +18,7 @@ type Link = Pick<Turn, 'id' | 'agentId' | 'parentId'>;
 export async function checkChain(tx: Tx, caller: Turn, teammate: Agent): Promise<void> {
   // Its lock keeps two branches from both taking the last of the allowance.
   const root = (caller.rootId && (await lockTurn(tx, caller.rootId))) || caller;
-  const consultations = await tx.sql
-    .selectFrom('turns')
-    .select(['id', 'agentId', 'parentId', 'errorCode'])
-    .where('rootId', '=', root.id)
-    .execute();
+  const consultations = await consultationsIn(tx, root.id);
   const waiting = callersOf(caller, [root, ...consultations]);
 
   if ([caller, ...waiting].some(({ agentId }) => agentId === teammate.id)) {

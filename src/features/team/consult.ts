@@ -1,23 +1,25 @@
 import * as z from 'zod';
-import { Fault } from '../../base/errors.ts';
+import { Fault, messageOf } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import { findChat } from '../../core/chats/chats.ts';
-import type { Reader } from '../../db/tables.ts';
+import { replyTo } from '../../core/chats/messages.ts';
+import type { Core } from '../../core/core.ts';
 import { type Attempt, defineTool, type Tool } from '../../core/runner/ability.ts';
+import { awaitEnd } from '../../core/turns/await-end.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
+import { StaleAttempt } from '../../core/turns/fence.ts';
 import type { Turn } from '../../core/turns/turn.ts';
-import { type AvailabilityDeps, obstacleOf } from './availability.ts';
+import { obstacleOf, reasonToGiveUp } from './availability.ts';
 import { checkChain } from './chain.ts';
 import { type Chip, chipOf, createTeamChat, teamChatId } from './exchange.ts';
 import type { Teammate } from './teammates.ts';
-import type { Watcher } from './watcher.ts';
 
 const Question = z.object({
   message: z.string().describe('Your question, with all that it needs: the teammate cannot see your chat'),
 });
 
 /** The tool that puts a question to one teammate, and returns its answer. */
-export function consultTool(deps: AvailabilityDeps, watcher: Watcher, teammate: Teammate): Tool {
+export function consultTool(deps: Core, teammate: Teammate): Tool {
   const { agent, toolName, instructions } = teammate;
 
   return defineTool({
@@ -33,10 +35,19 @@ export function consultTool(deps: AvailabilityDeps, watcher: Watcher, teammate: 
       const obstacle = obstacleOf(deps, agent.id);
       if (obstacle && !obstacle.isLocal) throw noAnswer(teammate, obstacle.reason);
 
-      const { id, chatId } = await ask(attempt, teammate, message);
+      const asked = await ask(attempt, teammate, message);
+      const { chatId } = asked;
       report(chipOf(attempt.agent, teammate, chatId, [message]));
 
-      const ended = await attempt.waitFor(watcher.ended(id, attempt.signal));
+      const whyStuck = (turn: Turn): Fault | undefined => {
+        const reason = reasonToGiveUp(deps, turn);
+        return reason ? new Fault('unavailable', 'teammate_unavailable', reason) : undefined;
+      };
+      const ended = await attempt
+        .waitFor(awaitEnd(deps, asked, { signal: attempt.signal, whyStuck }))
+        .catch((error) => {
+          throw attempt.signal.aborted ? new StaleAttempt() : noAnswer(teammate, messageOf(error));
+        });
       if (ended?.state !== 'answered') {
         throw noAnswer(teammate, ended?.errorMessage ?? 'Its chat was deleted.');
       }
@@ -61,15 +72,6 @@ function ask(attempt: Attempt, { agent }: Teammate, text: string): Promise<Turn>
       (await findChat(tx, id)) ?? (await createTeamChat(tx, attempt, { id, agentId: agent.id, title: null }));
     return enqueue(tx, { chat, text, source: 'teammate', parent });
   });
-}
-
-async function replyTo({ sql }: Reader, { chatId, position }: Turn): Promise<string> {
-  const reply = await sql
-    .selectFrom('messages')
-    .select('text')
-    .where((eb) => eb.and({ chatId, position, role: 'agent' as const }))
-    .executeTakeFirst();
-  return reply?.text ?? '';
 }
 
 function noAnswer({ agent }: Teammate, reason: string): Fault {

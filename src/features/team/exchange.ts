@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { Agent } from '../../core/agents/agents.ts';
 import { clip } from '../../base/text.ts';
+import type { Agent } from '../../core/agents/agents.ts';
 import { type Chat, createChat } from '../../core/chats/chats.ts';
-import type { Tx } from '../../db/database.ts';
 import type { Attempt } from '../../core/runner/ability.ts';
+import type { Tx } from '../../db/database.ts';
 import type { Teammate } from './teammates.ts';
 
 // An exchange shows in two places: as a chip on the caller's reply, and as a chat under the teammate.
@@ -48,16 +48,16 @@ export function teamChatId({ turn }: Attempt, key: string): string {
   return `${turn.id.slice(0, 14)}8${hash.slice(0, 3)}-8${hash.slice(3, 6)}-${hash.slice(6, 18)}`;
 }
 
-/** It has the owner of the chat that it came from, and so the same audience. */
+/** It has the owner of the chat or plan that it came from, and so the same audience and the same space. */
 export function createTeamChat(
   tx: Tx,
-  { chat, turn }: Attempt,
+  { chat, turn, owner }: Attempt,
   fields: Pick<Chat, 'id' | 'agentId' | 'title'>,
 ): Promise<Chat> {
   return createChat(tx, {
     ...fields,
     kind: 'team',
-    ownerId: chat.ownerId,
+    ownerId: owner?.id ?? null,
     originAgentId: chat.originAgentId ?? chat.agentId,
     originChatId: chat.id,
     originTurnId: turn.id,

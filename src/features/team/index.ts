@@ -1,6 +1,10 @@
+import type { Feature } from '../feature.ts';
 import { teamAbility } from './team.ts';
-import type { Core, Feature } from '../feature.ts';
+/** Agents that consult each other. */
+export const team: Feature = {
+  name: 'team',
+  open: (core) => ({ ability: teamAbility(core) }),
+};
 
-export function teamFeature(core: Core): Feature {
-  return { ability: teamAbility(core) };
-}
+export { type Chip, chipOf, createTeamChat, teamChatId } from './exchange.ts';
+export { type Teammate, teammatesOf } from './teammates.ts';

@@ -1,12 +1,13 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { hashOf } from '../../core/people/credentials.ts';
 import { latestPossible, MINUTE_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
+import { fenced } from '../../base/fenced.ts';
 import { paragraphs } from '../../base/text.ts';
+import { hashOf } from '../../core/people/credentials.ts';
+import { enqueue } from '../../core/turns/enqueue.ts';
+import { findByKey } from '../../core/turns/queries.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Reader } from '../../db/tables.ts';
-import { enqueue } from '../../core/turns/enqueue.ts';
-import { fenced } from '../../base/fenced.ts';
 import { type Post, textOfPost } from './body.ts';
 import { chatOfWebhook, type Webhook } from './webhook.ts';
 
@@ -67,19 +68,18 @@ export async function accept(
   await tx.lock(`webhook ${hashOf(token)}`);
   const webhook = await webhookOf(tx, token);
 
-  const earlier =
-    deliveryId &&
-    (await tx.sql
-      .selectFrom('turns')
-      .select('id')
-      .where('chatId', '=', webhook.chatId)
-      .where('idempotencyKey', '=', deliveryId)
-      .executeTakeFirst());
+  const earlier = deliveryId && (await findByKey(tx, webhook.chatId, deliveryId));
   if (earlier) return { turnId: earlier.id, isDuplicate: true };
 
   await countDelivery(tx, webhook);
   const chat = await chatOfWebhook(tx, webhook);
-  const turn = await enqueue(tx, { chat, text, source: 'webhook', idempotencyKey: deliveryId });
+  const turn = await enqueue(tx, {
+    chat,
+    text,
+    source: 'webhook',
+    thread: 'webhook',
+    idempotencyKey: deliveryId,
+  });
   return { turnId: turn.id, isDuplicate: false };
 }
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { MAX_MESSAGE_BYTES } from '../../core/chats/messages.ts';
+import type { Core } from '../../core/core.ts';
+import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { readBody } from '../../http/body.ts';
-import type { HttpDeps } from '../../core/core.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../http/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { accept, checkSignature, deliveryIdOf, messageFor, webhookOf } from './receive.ts';
 import { createWebhook, viewOfWebhook, WebhookView } from './webhook.ts';
@@ -14,7 +14,7 @@ const NewWebhook = WebhookView.extend({
 });
 export type NewWebhook = z.infer<typeof NewWebhook>;
 
-export function webhookRoutes(deps: HttpDeps): Route[] {
+export function webhookRoutes(deps: Core): Route[] {
   const { db, agents } = deps;
 
   return [

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { hashOf, newSecret } from '../../core/people/credentials.ts';
 import { isoTime } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
 import { storable } from '../../base/text.ts';
 import { type Chat, createChat, findChat } from '../../core/chats/chats.ts';
+import { hashOf, newSecret } from '../../core/people/credentials.ts';
 import type { Tx } from '../../db/database.ts';
 
 export interface Webhook {

@@ -117,6 +117,7 @@ export class AcpConnection implements Connection {
     this.#counted = usage;
     return {
       inputTokens: Math.max(usage.inputTokens - before.inputTokens, 0),
+      cachedTokens: usage.cachedTokens && Math.max(usage.cachedTokens - (before.cachedTokens ?? 0), 0),
       outputTokens: Math.max(usage.outputTokens - before.outputTokens, 0),
       costUsd: null,
     };

@@ -39,6 +39,7 @@ export const WireUsage = z.object({
   inputTokens: amount,
   outputTokens: amount,
   thoughtTokens: amount,
+  cachedReadTokens: amount,
   totalTokens: amount,
   costUsd: amount,
 });

@@ -92,6 +92,7 @@ export function usageOf({
   outputTokens,
   thoughtTokens,
   totalTokens,
+  cachedReadTokens,
   costUsd,
 }: WireUsage): Usage {
   const [input, output] = [inputTokens ?? 0, outputTokens ?? 0];
@@ -100,6 +101,7 @@ export function usageOf({
 
   return {
     inputTokens: input + uncounted - thinking,
+    cachedTokens: cachedReadTokens ?? undefined,
     outputTokens: output + thinking,
     costUsd: costUsd ?? null,
   };

@@ -19,7 +19,8 @@ export const askAnthropic: AskModel = async (call, { emit, signal }) => {
 
   const stream = client.messages.stream(paramsOf(call), { signal });
   let usage: Anthropic.Usage | undefined;
-  stream.on('streamEvent', (_, message) => {
+  stream.on('streamEvent', ({ type }, message) => {
+    if (type === 'message_start' && message.model) emit({ type: 'model', name: message.model });
     usage = message.usage;
   });
   stream.on('text', (text) => emit({ type: 'text', text }));
@@ -35,6 +36,7 @@ export const askAnthropic: AskModel = async (call, { emit, signal }) => {
       emit({
         type: 'usage',
         inputTokens: usage.input_tokens + cached,
+        cachedTokens: usage.cache_read_input_tokens ?? undefined,
         outputTokens: usage.output_tokens,
         costUsd: null,
       });

@@ -8,7 +8,6 @@ import type { Tool } from './tool.ts';
 const MAX_LIST_CHARS = 2 ** 24;
 
 const modelList = z.object({ data: z.array(z.object({ id: z.string() })) });
-const schemaTexts = new WeakMap<object, string>();
 
 export const askChatCompletions: AskModel = async (call, { emit, signal }) => {
   const response = await send(call.endpoint, '/chat/completions', Buffer.from(bodyOf(call)), signal);
@@ -32,7 +31,7 @@ function bodyOf({
   steps,
   tools,
 }: ModelCall): string {
-  const body = JSON.stringify({
+  return JSON.stringify({
     model,
     stream: true,
     stream_options: { include_usage: true },
@@ -44,10 +43,8 @@ function bodyOf({
       { role: 'user', content: prompt },
       ...steps.flatMap(messagesOf),
     ],
+    tools: tools.length > 0 ? tools.map(functionOf) : undefined,
   });
-
-  // The schemas are most of a short request and never change, so they are spliced in as ready text.
-  return tools.length === 0 ? body : `${body.slice(0, -1)},"tools":[${tools.map(toolText).join(',')}]}`;
 }
 
 function messagesOf({ text, calls, verbatim }: Step): unknown[] {
@@ -67,13 +64,7 @@ function messagesOf({ text, calls, verbatim }: Step): unknown[] {
   ];
 }
 
-function toolText({ name, description, inputSchema }: Tool): string {
-  let parameters = schemaTexts.get(inputSchema);
-  if (parameters === undefined) {
-    parameters = JSON.stringify({ properties: {}, ...inputSchema, $schema: undefined });
-    schemaTexts.set(inputSchema, parameters);
-  }
-
-  const head = JSON.stringify({ name, description }).slice(0, -1);
-  return `{"type":"function","function":${head},"parameters":${parameters}}}`;
+function functionOf({ name, description, inputSchema }: Tool): object {
+  const parameters = { properties: {}, ...inputSchema, $schema: undefined };
+  return { type: 'function', function: { name, description, parameters } };
 }

@@ -33,7 +33,16 @@ const chunkSchema = z.object({
   choices: z
     .array(z.object({ delta: piece.nullish(), message: piece.nullish(), finish_reason: words }))
     .nullish(),
-  usage: z.object({ prompt_tokens: amount, completion_tokens: amount, cost: amount.catch(null) }).nullish(),
+  model: words,
+  usage: z
+    .object({
+      prompt_tokens: amount,
+      prompt_tokens_details: z.object({ cached_tokens: amount }).nullish().catch(null),
+      prompt_cache_hit_tokens: amount,
+      completion_tokens: amount,
+      cost: amount.catch(null),
+    })
+    .nullish(),
   error: z.unknown().optional(),
 });
 
@@ -91,6 +100,7 @@ class ReplyBuilder {
   readonly #callAt = new Map<number, ToolCall>();
   #text = '';
   #reasoning = '';
+  #model = '';
   #callChars = 0;
   #isRefused = false;
   #finishReason: string | null | undefined;
@@ -107,6 +117,9 @@ class ReplyBuilder {
     const { data: chunk } = chunkSchema.safeParse(body);
     if (!chunk) throw new ApiError(`sent something that is no chat completion: ${clip(data.trim(), 200)}`);
     if (chunk.error) throw new ApiError(data, { body });
+
+    if (chunk.model && chunk.model !== this.#model) this.emit({ type: 'model', name: chunk.model });
+    this.#model = chunk.model || this.#model;
 
     // Some servers repeat a running total in every chunk.
     this.#usage = chunk.usage ?? this.#usage;
@@ -134,10 +147,12 @@ class ReplyBuilder {
   reportUsage(): void {
     if (!this.#usage) return;
 
-    const { prompt_tokens, completion_tokens, cost } = this.#usage;
+    const { prompt_tokens, completion_tokens, cost, prompt_tokens_details, prompt_cache_hit_tokens } =
+      this.#usage;
     this.emit({
       type: 'usage',
       inputTokens: prompt_tokens ?? 0,
+      cachedTokens: prompt_tokens_details?.cached_tokens ?? prompt_cache_hit_tokens ?? undefined,
       outputTokens: completion_tokens ?? 0,
       costUsd: cost ?? null,
     });

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Launch } from '../../process/child.ts';
-import type { Decision, Host, Outcome, SessionSpec, TurnRequest, Usage } from '../contract.ts';
+import type { Decision, Host, Outcome, SessionSpec, TurnRequest } from '../contract.ts';
 import { HarnessProcess, type WireMessage } from '../harness-process.ts';
 import { OUR_SERVER } from '../native.ts';
 import { promptOf } from '../prompt.ts';
@@ -8,7 +8,8 @@ import { type Connection, HarnessError } from '../warm-session.ts';
 import { actionOf } from './action.ts';
 import { outcomeOf } from './failure.ts';
 import { mcpServersOf } from './launch.ts';
-import { type ByModel, ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar } from './protocol.ts';
+import { Meter } from './meter.ts';
+import { ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar } from './protocol.ts';
 import { TurnReader } from './turn.ts';
 
 export class ClaudeConnection implements Connection {
@@ -18,7 +19,7 @@ export class ClaudeConnection implements Connection {
   #controls = 0;
   #greeting: Promise<void> | undefined;
   #turn: { reader: TurnReader; end(outcome: Outcome): void } | undefined;
-  #spent = totalOf({}, 0);
+  readonly #meter = new Meter();
 
   constructor(
     host: Host,
@@ -31,7 +32,7 @@ export class ClaudeConnection implements Connection {
   turn(request: TurnRequest): Promise<Outcome> {
     // A result may come in place of the greeting's answer, as when the conversation is unknown.
     return new Promise((end, reject) => {
-      this.#turn = { reader: new TurnReader(request), end };
+      this.#turn = { reader: new TurnReader(request, this.#meter), end };
       this.#greeting ??= this.#greet(request);
       this.#greeting.then(() => this.#prompt(request), reject);
     });
@@ -59,10 +60,9 @@ export class ClaudeConnection implements Connection {
     }
   }
 
-  /** A resumed conversation's totals may include what earlier processes spent, which has been counted. */
   async #recallSpending(): Promise<void> {
     const { session } = UsageSoFar.parse(await this.#control({ subtype: 'get_usage', skip_behaviors: true }));
-    this.#spent = totalOf(session.model_usage, session.total_cost_usd);
+    this.#meter.startFrom(session.model_usage, session.total_cost_usd);
   }
 
   #prompt(request: TurnRequest): void {
@@ -121,27 +121,11 @@ export class ClaudeConnection implements Connection {
   }
 
   #finish(result: Result): void {
-    const before = this.#spent;
-    const now = totalOf(result.modelUsage, result.total_cost_usd);
-    this.#spent = now;
+    const rest = this.#meter.rest(result.modelUsage, result.total_cost_usd);
 
     const turn = this.#turn;
     this.#turn = undefined;
-    turn?.reader.request.emit({
-      type: 'usage',
-      inputTokens: Math.max(now.inputTokens - before.inputTokens, 0),
-      outputTokens: Math.max(now.outputTokens - before.outputTokens, 0),
-      costUsd: Math.max(now.costUsd - before.costUsd, 0),
-    });
+    turn?.reader.request.emit({ type: 'usage', ...rest });
     turn?.end(outcomeOf(result, turn.reader.omens));
   }
-}
-
-function totalOf(byModel: ByModel, costUsd: number): Usage & { costUsd: number } {
-  const total = { inputTokens: 0, outputTokens: 0, costUsd };
-  for (const model of Object.values(byModel)) {
-    total.inputTokens += model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens;
-    total.outputTokens += model.outputTokens;
-  }
-  return total;
 }

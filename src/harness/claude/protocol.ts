@@ -21,10 +21,22 @@ export type ControlRequest = z.infer<typeof ControlRequest>;
 
 export const ServersSet = z.object({ errors: z.record(z.string(), z.string()).default({}) });
 
+const CallUsage = z.object({
+  input_tokens: z.number().nullish(),
+  cache_read_input_tokens: z.number().nullish(),
+  cache_creation_input_tokens: z.number().nullish(),
+  output_tokens: z.number().nullish(),
+});
+export type CallUsage = z.infer<typeof CallUsage>;
+
 export const StreamEvent = z.object({
   event: z.object({
-    message: z.object({ id: z.string() }).optional(),
+    message: z
+      .object({ id: z.string(), model: z.string().optional(), usage: CallUsage.nullish() })
+      .optional(),
     delta: z.object({ text: z.string().optional(), thinking: z.string().optional() }).optional(),
+    /** It comes once, as a call ends. */
+    usage: CallUsage.nullish(),
   }),
 });
 

@@ -4,6 +4,8 @@ import type { WireMessage } from '../harness-process.ts';
 import { OUR_SERVER } from '../native.ts';
 import { Reply } from '../reply.ts';
 import type { Omens } from './failure.ts';
+import type { Meter } from './meter.ts';
+import type { CallUsage } from './protocol.ts';
 import { Assistant, RateLimitEvent, StreamEvent, User } from './protocol.ts';
 
 /** Turns the messages of one turn, up to its result, into events. */
@@ -13,8 +15,12 @@ export class TurnReader {
   readonly #reply: Reply;
   readonly #runningTools = new Set<string>();
   #messageId = '';
+  #openingUsage: CallUsage = {};
 
-  constructor(readonly request: TurnRequest) {
+  constructor(
+    readonly request: TurnRequest,
+    private readonly meter: Meter,
+  ) {
     this.#reply = new Reply(request.emit);
   }
 
@@ -31,7 +37,13 @@ export class TurnReader {
 
   #readDelta(message: WireMessage): void {
     const { event } = StreamEvent.parse(message);
-    if (event.message) this.#messageId = event.message.id;
+    if (event.message) {
+      this.#messageId = event.message.id;
+      this.#openingUsage = event.message.usage ?? {};
+    }
+    if (event.message?.model) this.request.emit({ type: 'model', name: event.message.model });
+    if (event.usage)
+      this.request.emit({ type: 'usage', ...this.meter.call(this.#openingUsage, event.usage) });
     if (event.delta?.text) this.#reply.add(this.#messageId, event.delta.text);
     if (event.delta?.thinking) this.request.emit({ type: 'thinking', text: event.delta.thinking });
   }

@@ -25,6 +25,7 @@ export class CodexConnection implements Connection {
   readonly #rpc: Rpc;
   readonly #mustSpareCredits: boolean;
   #threadId = '';
+  #model: string | null | undefined;
   #turn: Turn | undefined;
   #exhaustion: Exhaustion | undefined;
   /** The thread's running total, which Codex repeats whenever anything else about its context changes. */
@@ -71,7 +72,9 @@ export class CodexConnection implements Connection {
     if (this.#mustSpareCredits) await this.#readLimits();
     if (this.#mustSpareCredits && this.#exhaustion) return end(creditsRefused(this.#exhaustion));
 
-    if (isFirst) this.#threadId = await openThread(this.#rpc, this.start, request.emit);
+    if (isFirst)
+      ({ id: this.#threadId, model: this.#model } = await openThread(this.#rpc, this.start, request.emit));
+    if (this.#model) request.emit({ type: 'model', name: this.#model });
     if (request.signal.aborted) return;
 
     const input = [{ type: 'text', text: promptOf(request) }];
@@ -118,7 +121,8 @@ export class CodexConnection implements Connection {
     const isNew = total !== this.#countedTokens && turnId === this.#turn?.id;
 
     this.#countedTokens = total;
-    if (isNew) this.#turn?.reader.request.emit({ type: 'usage', ...tokenUsage.last, costUsd: null });
+    const { cachedInputTokens: cachedTokens, ...tokens } = tokenUsage.last;
+    if (isNew) this.#turn?.reader.request.emit({ type: 'usage', ...tokens, cachedTokens, costUsd: null });
   }
 
   /** Other allowances, such as that of one special model, do not decide whether credits are spent. */

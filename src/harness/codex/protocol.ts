@@ -29,7 +29,7 @@ export const ModelList = z.object({
   ),
 });
 
-export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) });
+export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }), model: z.string().nullish() });
 
 export const OfThread = z.object({ threadId: z.string().nullish() });
 
@@ -65,7 +65,11 @@ export type Item = z.infer<typeof Item>;
 
 export const ItemEvent = z.object({ item: Item });
 
-const Tokens = z.object({ inputTokens: z.number(), outputTokens: z.number() });
+const Tokens = z.object({
+  inputTokens: z.number(),
+  cachedInputTokens: z.number().optional(),
+  outputTokens: z.number(),
+});
 
 export const TokenUsage = z.object({
   turnId: z.string(),

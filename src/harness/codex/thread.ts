@@ -9,7 +9,7 @@ import { ModelList, ThreadOpened } from './protocol.ts';
 import type { CodexSignIn } from './sign-in.ts';
 
 /**
- * Starts or resumes the chat's thread, and returns its id.
+ * Starts or resumes the chat's thread, and returns its id and its model.
  *
  * A resumed one keeps the instructions that it began with. So the conversation's id ends in a digest of
  * those it has heard, and it is told when they have changed.
@@ -18,7 +18,7 @@ export async function openThread(
   rpc: Rpc,
   start: Start<CodexSignIn>,
   emit: TurnRequest['emit'],
-): Promise<string> {
+): Promise<{ id: string; model?: string | null }> {
   const { instructions } = start.spec;
   const digest = createHash('sha256').update(instructions).digest('hex').slice(0, 16);
   const [knownId, knownDigest] = start.conversationId?.split(':') ?? [];
@@ -33,7 +33,8 @@ export async function openThread(
 
   const settings = threadSettings(start, thinking);
   const opened = knownId ? await resume(rpc, knownId, settings) : await rpc.call('thread/start', settings);
-  const threadId = ThreadOpened.parse(opened).thread.id;
+  const { thread, model } = ThreadOpened.parse(opened);
+  const threadId = thread.id;
 
   if (knownId && knownDigest !== digest) {
     await tell(
@@ -43,7 +44,7 @@ export async function openThread(
     );
   }
   emit({ type: 'conversation', id: `${threadId}:${digest}` });
-  return threadId;
+  return { id: threadId, model };
 }
 
 /** Codex passes on a level that the model lacks, for the API to refuse. Only the top two are ever missing. */

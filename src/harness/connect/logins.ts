@@ -1,15 +1,18 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Launch } from '../../process/child.ts';
+import { allowedEnvironment, type Environment } from '../../process/environment.ts';
 import { CLAUDE, dedicatedLogin } from '../claude/sign-in.ts';
 import { LOGIN_FILE } from '../codex/app-server.ts';
 import { CODEX, dedicatedLoginDir } from '../codex/sign-in.ts';
 import type { Host } from '../contract.ts';
 import { locate } from '../native.ts';
-import { allowedEnvironment, type Environment } from '../../process/environment.ts';
-import type { Dialogue } from '../../cli/connect/dialogue.ts';
 
 /** Runs a vendor's own sign-in, so that it keeps the login in Retinue's folder and leaves the user's alone. */
-export type Login = (host: Host, dialogue: Dialogue) => Promise<boolean>;
+export type Login = (
+  host: Host,
+  dialogue: { handOver(launch: Launch): Promise<boolean> },
+) => Promise<boolean>;
 
 /** What it takes to draw on the terminal and to open a browser. */
 const DESKTOP = [

@@ -1,4 +1,6 @@
-import type { DETECTED_HARNESSES } from '../harnesses.ts';
+import { Fault } from '../../base/errors.ts';
+import { nearest } from '../../book/nearest.ts';
+import { DETECTED_HARNESSES } from '../harnesses.ts';
 import { claudeLogin, codexLogin, type Login } from './logins.ts';
 
 export type Connectable = (typeof DETECTED_HARNESSES)[number];
@@ -135,4 +137,18 @@ export function describeOffer(name: Connectable): string {
     npmPackage ? `  Install it with "npm install -g ${npmPackage}". Then use one of:` : '  Use one of:',
     ...ways.map((way) => `  - ${way.label}: ${stepOf(way)}`),
   ].join('\n');
+}
+
+export function harnessNamed(typed: string): Connectable {
+  // People type the program's name as often as the harness's.
+  const word = typed.trim().toLowerCase();
+  const found = DETECTED_HARNESSES.find((name) => name === word || name.split('-').includes(word));
+  if (found && word !== 'code' && word !== 'openai') return found;
+
+  const guess = nearest(word, DETECTED_HARNESSES);
+  const remedy = guess ? `Did you mean ${guess}?` : `Name one of ${DETECTED_HARNESSES.join(', ')}.`;
+  const cause = ['acp', 'command', 'langgraph'].includes(word)
+    ? `"${word}" needs no connecting: name it in a book's HARNESS line, as docs/harnesses.md shows.`
+    : `There is no harness "${typed}". ${remedy}`;
+  throw new Fault('invalid', 'unknown_harness', cause);
 }

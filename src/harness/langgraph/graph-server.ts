@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { backOffMs } from '../../base/back-off.ts';
 import { type CancelTimer, MINUTE_MS, SECOND_MS, sleep } from '../../base/clock.ts';
 import { writeConfined } from '../../base/confined-path.ts';
 import { clip } from '../../base/text.ts';
@@ -23,8 +24,7 @@ export interface ServerSpec {
 
 const IDLE_MS = 10 * MINUTE_MS;
 const HEALTH_MS = 10 * SECOND_MS;
-const FIRST_BACK_OFF_MS = 500;
-const LONGEST_BACK_OFF_MS = 30 * SECOND_MS;
+const BACK_OFF = { firstMs: 500, longestMs: 30 * SECOND_MS };
 
 /** One agent's `langgraph dev`: started on first use, again after an edit or a crash, and stopped when idle. */
 export class GraphServer {
@@ -109,8 +109,7 @@ export class GraphServer {
   }
 
   #backOff(): void {
-    this.#notBefore =
-      this.host.clock.now() + Math.min(FIRST_BACK_OFF_MS * 2 ** this.#failures++, LONGEST_BACK_OFF_MS);
+    this.#notBefore = this.host.clock.now() + backOffMs(BACK_OFF, ++this.#failures);
   }
 
   #create({ graph, dir, env, confinement }: ServerSpec): ServerProcess {

@@ -15,7 +15,13 @@ const Message = z.object({
     .object({ finish_reason: z.string().nullish(), stop_reason: z.string().nullish() })
     .nullish()
     .catch(null),
-  usage_metadata: z.object({ input_tokens: z.int(), output_tokens: z.int() }).nullish(),
+  usage_metadata: z
+    .object({
+      input_tokens: z.int(),
+      output_tokens: z.int(),
+      input_token_details: z.object({ cache_read: z.int().nullish() }).nullish(),
+    })
+    .nullish(),
 });
 type Message = z.infer<typeof Message>;
 
@@ -50,7 +56,13 @@ export class RunReader {
     this.#say(message.id ?? '', textOf(message));
     if (message.usage_metadata) {
       const { input_tokens: inputTokens, output_tokens: outputTokens } = message.usage_metadata;
-      this.request.emit({ type: 'usage', inputTokens, outputTokens, costUsd: null });
+      this.request.emit({
+        type: 'usage',
+        inputTokens,
+        cachedTokens: message.usage_metadata.input_token_details?.cache_read ?? undefined,
+        outputTokens,
+        costUsd: null,
+      });
     }
   }
 

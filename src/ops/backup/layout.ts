@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { filesDirOf } from '../../core/chats/files.ts';
 import type { Config } from '../../server/config.ts';
 
 // A backup is a gzipped tar of these.
@@ -22,5 +23,6 @@ export function foldersOf({ projectDir, dataDir }: Config): [name: string, path:
   return [
     ['agents', join(projectDir, 'agents')],
     ['workspaces', join(dataDir, 'agents')],
+    ['files', filesDirOf(dataDir)],
   ];
 }

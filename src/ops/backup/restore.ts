@@ -9,8 +9,8 @@ import { isPostgresUrl } from '../../db/open.ts';
 import { REPOSITORIES } from '../../features/projects/folder.ts';
 import type { Config } from '../../server/config.ts';
 import { claimDataDir, prepareDataDir } from '../../server/data-dir.ts';
-import { extendGitignore } from '../scaffold.ts';
 import { folderIdPath } from '../../server/shared-folder.ts';
+import { extendGitignore } from '../scaffold.ts';
 import { BACKUP_FORMAT, foldersOf, MANIFEST, Manifest, SNAPSHOT } from './layout.ts';
 import { loadIntoPostgres, readySnapshot } from './snapshot.ts';
 

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { systemClock } from '../../base/clock.ts';
 import { Fault, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
-import { DURABLE_TABLES, insertRows, ROWS_AT_ONCE, type Row } from '../../db/copy.ts';
+import { durableTables, insertRows, ROWS_AT_ONCE, type Row } from '../../db/copy.ts';
 import type { Database, Tx } from '../../db/database.ts';
 import { FORMAT_VERSION } from '../../db/migrate.ts';
 import { isPostgresUrl, openDatabase } from '../../db/open.ts';
 import { openSqliteFile } from '../../db/sqlite-file.ts';
+import { FEATURES } from '../../server/features.ts';
 import { FOLDER_SETTING } from '../../server/shared-folder.ts';
 
 // A snapshot is a SQLite file, whichever database it is of. So the ordinary migrations bring an old one up to date.
@@ -16,7 +17,7 @@ async function using<Result>(
   log: Logger,
   work: (db: Database) => Promise<Result>,
 ): Promise<Result> {
-  const db = await openDatabase(location, { clock: systemClock, log });
+  const db = await openDatabase(location, { clock: systemClock, log, owners: FEATURES });
   return work(db).finally(() => db.close());
 }
 
@@ -58,7 +59,7 @@ async function copyFromPostgres(url: string, snapshot: Database): Promise<void> 
       throw new Error('another version of Retinue wrote it, so back it up with that one');
     }
 
-    for (const table of DURABLE_TABLES) {
+    for (const table of durableTables(FEATURES)) {
       await client.query(`declare rest cursor for select * from "${table}"`);
       for (let isDone = false; !isDone; ) {
         const page = await client.query<Row>(`fetch ${10 * ROWS_AT_ONCE} from rest`);
@@ -104,7 +105,7 @@ export async function loadIntoPostgres(path: string, url: string, log: Logger): 
         'That PostgreSQL database already holds a project, and was left as it is. Restore into a new, empty one.',
       );
     }
-    for (const table of DURABLE_TABLES) {
+    for (const table of durableTables(FEATURES)) {
       await insertAll(tx, table, file.prepare(`select * from "${table}"`).iterate());
     }
   };

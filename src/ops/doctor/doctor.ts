@@ -1,21 +1,21 @@
 import { statfsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadLibrary } from '../../core/agents/library.ts';
 import { messageOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
 import type { Definition } from '../../book/definition.ts';
-import { destinationOf } from '../../features/notify/address.ts';
-import type { Reader } from '../../db/tables.ts';
-import type { Harnesses } from '../../harness/harnesses.ts';
-import type { Environment } from '../../process/environment.ts';
 import { describeHold, type Hold } from '../../core/accounts/holds.ts';
 import { outagesOf } from '../../core/accounts/outages.ts';
+import { loadLibrary } from '../../core/agents/library.ts';
+import type { Core } from '../../core/core.ts';
+import type { Reader } from '../../db/tables.ts';
+import { destinationOf } from '../../features/notify/address.ts';
+import type { Harnesses } from '../../harness/harnesses.ts';
+import type { Environment } from '../../process/environment.ts';
 import type { Config } from '../../server/config.ts';
-import type { Core } from '../../features/feature.ts';
+import { envWarnings } from '../../server/env-advice.ts';
 import { examineDatabase } from './database.ts';
 import { type Finding, finding } from './finding.ts';
 import { examineHarnesses } from './harnesses.ts';
-import { envWarnings } from '../../server/env-advice.ts';
 
 const LOW_DISK_MIB = 500;
 

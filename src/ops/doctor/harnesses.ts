@@ -1,5 +1,6 @@
 import type { Definition } from '../../book/definition.ts';
 import { DEFAULT_MODEL } from '../../book/model-line.ts';
+import { capabilitiesOf } from '../../harness/capabilities.ts';
 import type { Probe, Target } from '../../harness/contract.ts';
 import { accountOf, DETECTED_HARNESSES, type Harnesses } from '../../harness/harnesses.ts';
 import { type Finding, finding } from './finding.ts';
@@ -25,7 +26,7 @@ export async function examineHarnesses(harnesses: Harnesses, definitions: Defini
     !isMissingDefault &&
     use === 'none' &&
     !probe.usable &&
-    (probe.failure.kind === 'not-installed' || target.name === 'api');
+    (probe.failure.kind === 'not-installed' || capabilitiesOf(target).isBareModel);
   const absent = all.filter(isAbsent).map(({ target }) => target.name);
 
   const findings = all.filter((one) => !isAbsent(one)).map((one) => describe(one, harnesses.default));

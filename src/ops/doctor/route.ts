@@ -1,10 +1,12 @@
-import { PageOf } from '../../http/paging.ts';
+import type { Core } from '../../core/core.ts';
+import { PageOf } from '../../db/paging.ts';
+import type { Route } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
-import type { Core, Feature } from '../../features/feature.ts';
+import type { Config } from '../../server/config.ts';
 import { Finding } from './finding.ts';
 
-export function doctorFeature(core: Core): Feature {
-  const findings = route({
+export function doctorRoute(core: Core, config: Config): Route {
+  return route({
     method: 'GET',
     path: '/api/v1/doctor',
     summary: 'Check the harnesses, logins, sandbox, database and books afresh; calls no model',
@@ -12,8 +14,7 @@ export function doctorFeature(core: Core): Feature {
     answer: PageOf(Finding),
     async handle() {
       const { diagnose } = await import('./doctor.ts');
-      return { items: await diagnose(core.config, core.harnesses, core), next: null };
+      return { items: await diagnose(config, core.harnesses, core), next: null };
     },
   });
-  return { routes: [findings] };
 }

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { mockServices } from '../../support/services.ts';
-import { nudge } from '../../support/unattended.ts';
 import { saying } from '../../support/cue.ts';
 import { callTool, type Script } from '../../support/model.ts';
 import { testServer } from '../../support/server.ts';
+import { mockServices } from '../../support/services.ts';
+import { nudge } from '../../support/unattended.ts';
 
 const HALF = 'Delete every file except';
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { mockServices } from '../../support/services.ts';
-import { nudge } from '../../support/unattended.ts';
 import { callTool } from '../../support/model.ts';
 import { testServer } from '../../support/server.ts';
+import { mockServices } from '../../support/services.ts';
+import { nudge } from '../../support/unattended.ts';
 
 const SECRET = 'q7Zp/4+kW9xT2mLs';
 const env = { DEPLOY: SECRET, APP_REGION: 'eu-central-1' };

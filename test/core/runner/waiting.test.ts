@@ -1,8 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { DAY_MS, MINUTE_MS } from '../../../src/base/clock.ts';
-import { mockServices } from '../../support/services.ts';
-import { nudge, OUTAGE, usageLimit } from '../../support/unattended.ts';
 import { spawnServer } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { cue, never, typed } from '../../support/cue.ts';
@@ -10,6 +8,8 @@ import { describeOnBoth } from '../../support/databases.ts';
 import { mockModel } from '../../support/model.ts';
 import { scratch } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
+import { mockServices } from '../../support/services.ts';
+import { nudge, OUTAGE, usageLimit } from '../../support/unattended.ts';
 
 describeOnBoth('With every slot taken by unattended work', (newDatabase) => {
   test('people start at once, up to their own limit, and further unattended work waits', async () => {

@@ -1,14 +1,13 @@
 import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from '../../../src/base/clock.ts';
 import { createChat } from '../../../src/core/chats/chats.ts';
-import { budgetSpent } from '../../../src/core/spend/budget.ts';
+import type { Core } from '../../../src/core/core.ts';
+import { alerted } from '../../../src/core/outbox/alert.ts';
 import { periodAround } from '../../../src/core/spend/period.ts';
-import { turnEnded } from '../../../src/core/turns/end.ts';
 import { enqueue } from '../../../src/core/turns/enqueue.ts';
-import type { Core } from '../../../src/features/feature.ts';
+import { helperWith, planRig } from '../../features/plans/rig.ts';
 import { cue } from '../../support/cue.ts';
 import { describeOnBoth } from '../../support/databases.ts';
-import { helperWith, planRig } from '../../features/plans/rig.ts';
 
 /** A webhook's message, in a chat of its own. */
 function deliver({ db, agents }: Core) {
@@ -23,7 +22,7 @@ describeOnBoth('A spent budget', (newDatabase) => {
     const rig = await planRig({ files: helperWith('BUDGET 1 turn per day'), database: await newDatabase() });
     const { server, api, clock, set, plan, recorded, notices } = rig;
     const told: string[] = [];
-    server.core.db.on(budgetSpent, (_, { text }) => void told.push(text));
+    server.core.db.on(alerted, (_, { text }) => void told.push(text));
 
     const hourly = await set({ intervalMs: HOUR_MS, endsAt: '2027-01-04T11:00Z' });
     const single = await set({ startsAt: '2027-01-04T10:30Z' });
@@ -75,6 +74,7 @@ describeOnBoth('A spent budget', (newDatabase) => {
     const files = helperWith('BUDGET 20 tokens per day');
     const { api, clock, model, set, slots, notices } = await planRig({
       files,
+      maxParallel: 1,
       database: await newDatabase(),
     });
     const plans = await Promise.all(['A', 'B', 'C'].map((message) => set({ message, intervalMs: HOUR_MS })));
@@ -99,7 +99,7 @@ describeOnBoth('A spent budget', (newDatabase) => {
 test('a run that a person asked for is kept when the turn before it spends the budget', async () => {
   const { promise: reply, give: finish } = cue();
   const files = helperWith('BUDGET 1 token per day');
-  const { api, clock, model, set, recorded } = await planRig({ files, script: () => reply });
+  const { api, clock, model, set, recorded } = await planRig({ files, maxParallel: 1, script: () => reply });
   await set({ message: 'Slow', intervalMs: MINUTE_MS });
   const { id } = await set({ message: 'Asked for', intervalMs: 2 * MINUTE_MS });
 
@@ -115,13 +115,10 @@ test('a run that a person asked for is kept when the turn before it spends the b
 
 test('a budget in dollars counts reported cost to the cent', async () => {
   const { server, api } = await planRig({ files: helperWith('BUDGET $0.80 per month') });
-  const costs = [0.1, 0.7];
-  server.core.db.on(turnEnded, async (tx, { turn }) => {
-    await tx.sql.updateTable('turns').set({ costUsd: costs.shift() }).where('id', '=', turn.id).execute();
-  });
-
-  await api.ended(await deliver(server.core));
-  await api.ended(await deliver(server.core));
+  for (const cost of [0.1, 0.7]) {
+    server.model.usage = { prompt_tokens: 10, completion_tokens: 5, cost };
+    await api.ended(await deliver(server.core));
+  }
   await api.until(await deliver(server.core), {
     waitingFor: {
       kind: 'budget',

@@ -1,14 +1,15 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { MINUTE_MS } from '../../../src/base/clock.ts';
 import { createChat } from '../../../src/core/chats/chats.ts';
-import type { Tx } from '../../../src/db/database.ts';
-import { openDatabase } from '../../../src/db/open.ts';
 import { Claimer, type Deferral } from '../../../src/core/turns/claim.ts';
 import { endTurn } from '../../../src/core/turns/end.ts';
 import { enqueue } from '../../../src/core/turns/enqueue.ts';
 import { fence, StaleAttempt } from '../../../src/core/turns/fence.ts';
 import { reclaim } from '../../../src/core/turns/release.ts';
 import type { Source, Turn } from '../../../src/core/turns/turn.ts';
+import type { Tx } from '../../../src/db/database.ts';
+import { Lease } from '../../../src/db/lease.ts';
+import { openDatabase } from '../../../src/db/open.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { silentLogger } from '../../support/log.ts';
@@ -27,13 +28,19 @@ describeOnBoth('Claiming', (newDatabase) => {
     );
     await db.write((tx) => tx.sql.insertInto('agents').values(agents).execute());
 
-    const newClaimer = (node: string) => new Claimer({ node, leaseMs: 30_000, canRun, admit });
+    const newClaimer = (node: string) => new Claimer({ node, lease: new Lease(30_000), canRun, admit });
     const claimer = newClaimer('one');
     const newChat = (agentId: string) =>
       db.write((tx) => createChat(tx, { agentId, kind: 'user', ownerId: null }));
     const finish = (turn: Turn) =>
       db.write(async (tx) =>
-        endTurn(tx, await fence(tx, turn), { state: 'answered', reply: '', isQuiet: false, caveat: null }),
+        endTurn(tx, await fence(tx, turn), {
+          state: 'answered',
+          reply: '',
+          notices: [],
+          isQuiet: false,
+          caveat: null,
+        }),
       );
 
     return {

@@ -49,7 +49,7 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
     expect(model.requests).toHaveLength(2);
   });
 
-  test('what counts against a budget cannot be deleted', async () => {
+  test('the goal chat cannot be deleted, and deleting another gives no budget back', async () => {
     const { api, core } = await testServer({ database: await newDatabase() });
     const goal = await api.post('agents/helper/review');
     const hooked = await core.db.write(async (tx) => {
@@ -62,12 +62,11 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
     });
     await api.ended(hooked.id);
 
-    for (const { chatId } of [goal, hooked]) {
-      expect(await api.call('DELETE', `chats/${chatId}`)).toMatchObject({
-        status: 409,
-        body: { error: { message: expect.stringContaining('budget') } },
-      });
-    }
+    await api.ended(goal.turnId);
+
+    expect(await api.call('DELETE', `chats/${goal.chatId}`)).toMatchObject({ status: 409 });
+    await api.ok('DELETE', `chats/${hooked.chatId}`);
+    expect((await api.get('agents/helper/budgets')).items).toMatchObject([{ spent: 2 }]);
   });
 
   test('an export holds the whole chat in turn order', async () => {
@@ -91,7 +90,7 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
 
     const response = await api.fetch(`/api/v1/chats/${chatId}/export`);
     expect(response.headers.get('content-disposition')).toMatch(/^attachment; .*helper-[\d-]+\.md$/);
-    expect(await response.text()).toMatch(/^# č0\n\n## User, \S+\n\nč0\n\n## Helper, \S+\n\nRe: č0\n/);
+    expect(await response.text()).toMatch(/^# č0\n\n## admin, \S+\n\nč0\n\n## Helper, \S+\n\nRe: č0\n/);
   });
 });
 
@@ -110,7 +109,7 @@ test('an attachment gets a harmless name in its chat’s folder, and replaces no
   ] as const;
 
   for (const [given, saved] of names) {
-    expect(await attach(api, chatId, given, given)).toEqual({
+    expect(await attach(api, chatId, given, given)).toMatchObject({
       status: 201,
       path: `attachments/${chatId}/${saved}`,
     });

@@ -21,6 +21,8 @@ describeOnBoth('memory', (newDatabase) => {
 
     await change({ forget: [1] });
     const { db, agents } = server.core;
-    expect(await readMemory(db, agents.require('helper').id)).toEqual([{ number: 2, text: 'Likes coffee' }]);
+    expect(await readMemory(db, agents.require('helper'))).toMatchObject([
+      { number: 2, text: 'Likes coffee' },
+    ]);
   });
 });

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { expect, test } from 'vitest';
-import { turnsOf } from '../../support/unattended.ts';
 import { Api } from '../../support/api.ts';
 import { never, saying } from '../../support/cue.ts';
 import { describeOnBoth } from '../../support/databases.ts';
-import { testServer } from '../../support/server.ts';
 import { addPerson, PASSWORD, signIn } from '../../support/people.ts';
+import { testServer } from '../../support/server.ts';
+import { turnsOf } from '../../support/unattended.ts';
 
 const CANCELLED = { state: 'cancelled', error: { code: 'access_revoked' } };
 const QUESTION = { model: 'helper', messages: [{ role: 'user', content: 'Hello' }] };

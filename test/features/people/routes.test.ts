@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { Api } from '../../support/api.ts';
-import { HELPER, testServer } from '../../support/server.ts';
+import { callTool } from '../../support/model.ts';
 import { addPerson } from '../../support/people.ts';
+import { HELPER, testServer } from '../../support/server.ts';
 
 // These walk /openapi.json, so a new route is covered from the day that it is added.
 
@@ -13,7 +14,10 @@ const WEBHOOK = 'POST /hooks/{token}';
 
 /** Whatever these say of themselves, they are for admins. */
 const FOR_ADMINS =
-  /\/(books|versions|workspace|memory|logs|limits|users|sign-in-links|plans|grants|holds|doctor|activity|pause|resume|hooks|notifications)(\/|$)/;
+  /\/(books|versions|workspace|memory|logs|limits|users|sign-in-links|spend|grants|holds|doctor|activity|pause|resume|hooks|notifications)(\/|$)/;
+
+/** A member may do these to a plan of their own. */
+const OF_OWN_PLAN = /\/plans\/\{id\}\/(pause|resume)$/;
 
 interface Schema {
   type?: string;
@@ -83,16 +87,25 @@ const all = (routes: Described[], status: unknown) =>
 async function twoMembers() {
   const server = await testServer({
     files: { ...HELPER, 'agents/vault.book': 'Strongroom\n\nGOAL Keep.\nMETA VISIBILITY PRIVATE\n' },
-    script: () => 'confidential answer',
+    script: ({ toolResults }) =>
+      toolResults[0]
+        ? 'confidential answer'
+        : callTool('plan_set', { message: 'confidential plan', cronExpression: '0 9 1 1 *' }),
   });
   const [dana, eli] = [await addPerson(server.api, 'dana'), await addPerson(server.api, 'eli')];
   const chatId = (await dana.post('agents/helper/chats', { title: 'confidential title' })).id;
   const { turnId } = await dana.ask(chatId, 'confidential question');
   const keyId = (await dana.get('keys')).items[0].id;
+  const planId = (await dana.get('plans')).items[0].id;
+  const upload = await dana.fetch(`/api/v1/chats/${chatId}/attachments?name=a.txt`, {
+    method: 'POST',
+    body: 'confidential file',
+  });
+  const fileId = JSON.parse(await upload.text()).id;
   const vaultId = (await server.api.get('agents/strongroom')).id;
 
   const routes = (await routesOf(server.api)).filter(({ isForAdmins }) => !isForAdmins);
-  return { server, dana, eli, chatId, turnId, keyId, vaultId, routes };
+  return { server, dana, eli, planId, fileId, chatId, turnId, keyId, vaultId, routes };
 }
 
 test('every route but health and the sign-in page refuses a request with no credential or a wrong one', async () => {
@@ -107,7 +120,8 @@ test('every route but health and the sign-in page refuses a request with no cred
 test('a member is refused every route that is for admins', async () => {
   const { api } = await testServer();
   const routes = (await routesOf(api)).filter(
-    ({ isForAdmins, path }) => isForAdmins || (path.startsWith('/api/v1/') && FOR_ADMINS.test(path)),
+    ({ isForAdmins, path }) =>
+      isForAdmins || (path.startsWith('/api/v1/') && FOR_ADMINS.test(path) && !OF_OWN_PLAN.test(path)),
   );
 
   expect(await statusesOf(await addPerson(api, 'dana'), routes, { agents: 'helper' })).toEqual(
@@ -116,11 +130,19 @@ test('a member is refused every route that is for admins', async () => {
 });
 
 test("to a member, another's chats, turns and keys and a private agent do not exist", async () => {
-  const { dana, eli, chatId, turnId, keyId, vaultId, routes } = await twoMembers();
+  const { dana, eli, planId, fileId, chatId, turnId, keyId, vaultId, routes } = await twoMembers();
   const named = routes.filter(({ name }) => name.includes('{') && name !== WEBHOOK);
 
   for (const agents of ['strongroom', vaultId]) {
-    const values = { agents, models: agents, chats: chatId, turns: turnId, keys: keyId };
+    const values = {
+      agents,
+      models: agents,
+      chats: chatId,
+      turns: turnId,
+      keys: keyId,
+      plans: planId,
+      files: fileId,
+    };
     // A route for some other kind of thing needs a real one above, or its 404 would prove nothing.
     expect(named.filter(({ path }) => !((path.match(/(\w+)\/\{/)?.[1] ?? '') in values))).toEqual([]);
     expect(await statusesOf(eli, named, values)).toEqual(all(named, 404));

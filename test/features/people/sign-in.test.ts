@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { setPassword } from '../../../src/core/people/passwords.ts';
 import { Api } from '../../support/api.ts';
 import { describeOnBoth } from '../../support/databases.ts';
-import { testServer } from '../../support/server.ts';
 import { PASSWORD, signIn } from '../../support/people.ts';
+import { testServer } from '../../support/server.ts';
 
 describeOnBoth('signing in', (newDatabase) => {
   test('a password gives an HttpOnly cookie, which signing out revokes with its streams', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Throttle } from '../../../src/features/people/throttle.ts';
 import { MINUTE_MS } from '../../../src/base/clock.ts';
+import { Throttle } from '../../../src/features/people/throttle.ts';
 import { Proxies } from '../../../src/http/proxies.ts';
 import { ManualClock } from '../../support/clock.ts';
 

@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import { Api } from '../../support/api.ts';
 import { runCli } from '../../support/cli.ts';
 import { describeOnBoth } from '../../support/databases.ts';
+import { addPerson, PASSWORD, signIn } from '../../support/people.ts';
 import { scratch } from '../../support/scratch.ts';
 import { HELPER, testServer } from '../../support/server.ts';
-import { addPerson, PASSWORD, signIn } from '../../support/people.ts';
 
 describeOnBoth('users', (newDatabase) => {
   test('removing a user ends their keys and streams, and leaves their chats to admins alone', async () => {

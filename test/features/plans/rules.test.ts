@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../../src/base/clock.ts';
-import { addPerson } from '../../support/people.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { callTool, type Script } from '../../support/model.ts';
+import { addPerson } from '../../support/people.ts';
 import { planRig, stall } from './rig.ts';
 
 const calling =
@@ -112,7 +112,7 @@ test('a preview gives the times, within the count and the bounds', async () => {
   expect(await preview({ startsAt: '2020-01-01' })).toEqual([]);
 });
 
-test("an agent's plan is stored in its user's zone, shows as a chip, and is for admins to see", async () => {
+test("an agent's plan is stored in its user's zone, shows as a chip, and is theirs to see", async () => {
   const script = calling('plan_set', { message: 'Lunch.', cronExpression: '0 13 * * *' });
   const { server, api, plans } = await planRig({ script });
   const member = await addPerson(api, 'member');
@@ -126,7 +126,7 @@ test("an agent's plan is stored in its user's zone, shows as a chip, and is for 
   expect(await plans()).toMatchObject([
     { ...plan, description: expect.stringContaining('Pacific/Auckland') },
   ]);
-  expect(await member.call('GET', 'agents/helper/plans')).toMatchObject({ status: 403 });
+  expect((await member.get('agents/helper/plans')).items).toMatchObject([plan]);
 });
 
 test("an agent lists, updates and cancels its own plans, and is refused another's", async () => {

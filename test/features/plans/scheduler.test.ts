@@ -129,7 +129,7 @@ test("Monday's failure is shown, and Tuesday's wake-up runs", async () => {
   await recorded(id, 'failed', 'answered');
 });
 
-test('a wake-up is shown the reports before it, and of the quiet ones only the last', async () => {
+test('a wake-up is shown the reports before it, and none of the quiet ones', async () => {
   const replies = [
     'NOTHING_TO_REPORT',
     'The disk is full.',
@@ -146,9 +146,7 @@ test('a wake-up is shown the reports before it, and of the quiet ones only the l
     await recorded(id, ...Array(index + 1).fill('answered'));
   }
   const history = model.requests.at(-1)?.body.messages.slice(1, -1);
-  expect(history).toMatchObject(
-    ['Check.', 'The disk is full.', 'Check.', 'NOTHING_TO_REPORT'].map((content) => ({ content })),
-  );
+  expect(history).toMatchObject(['Check.', 'The disk is full.'].map((content) => ({ content })));
 });
 
 test('a plan that is only made longer keeps its next slot', async () => {

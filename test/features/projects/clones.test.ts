@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE_MS } from '../../../src/base/clock.ts';
 import { findProgram } from '../../../src/process/find-program.ts';
-import { site } from '../knowledge/documents.ts';
 import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { describeWith } from '../../support/needs.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
+import { site } from '../knowledge/documents.ts';
 
 const GIT = { isMet: !!findProgram('git', process.env), remedy: 'git is missing; install it.' };
 

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Attempt } from '../../../src/core/runner/ability.ts';
 import { findTurn } from '../../../src/core/turns/turn.ts';
-import { teammatesOf } from '../../../src/features/team/teammates.ts';
 import { collectTranscripts } from '../../../src/features/promptbook/transcripts.ts';
+import { teammatesOf } from '../../../src/features/team/teammates.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
@@ -159,7 +159,9 @@ test('past fifty transcripts, the rest get one notice', async () => {
 });
 
 test('nothing is written or removed through a linked team folder, and the turn is still answered', async () => {
-  const { api, workspace } = await testServer({ files: books({ Boss: 'TEAM {Lawyer}', Lawyer: '' }) });
+  const { api, workspace } = await testServer({
+    files: books({ Boss: 'TEAM {Lawyer}\nRULE Read team.json.', Lawyer: '' }),
+  });
   const elsewhere = scratch();
   writeFiles(elsewhere, { 'mine.txt': 'Keep' });
   mkdirSync(join(workspace('boss'), 'messages'), { recursive: true });
@@ -170,4 +172,11 @@ test('nothing is written or removed through a linked team folder, and the turn i
     expect.stringContaining('symbolic link'),
   ]);
   expect(readdirSync(elsewhere)).toEqual(['mine.txt']);
+});
+
+test('an agent that has our tools, and whose book names no such file, is given none', async () => {
+  const { api, workspace } = await testServer({ files: books({ Boss: 'TEAM {Lawyer}', Lawyer: '' }) });
+
+  await ask(api);
+  expect(readdirSync(workspace('boss'))).toEqual([]);
 });

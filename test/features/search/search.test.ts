@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { addMessage } from '../../../src/core/chats/messages.ts';
-import { addPerson } from '../../support/people.ts';
 import type { Api } from '../../support/api.ts';
 import { describeOnBoth } from '../../support/databases.ts';
+import { addPerson } from '../../support/people.ts';
 import { testServer } from '../../support/server.ts';
 
 interface Hit {

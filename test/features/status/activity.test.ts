@@ -1,43 +1,33 @@
 import { expect, test } from 'vitest';
+
 import { activityByDay } from '../../../src/features/status/activity.ts';
-import type { Turn } from '../../../src/core/turns/turn.ts';
+import { ManualClock } from '../../support/clock.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { testServer } from '../../support/server.ts';
+import { nudge, OUTAGE } from '../../support/unattended.ts';
 
 describeOnBoth('activity', (newDatabase) => {
-  test("days are the zone's, a chain counts once, and an unknown cost is not zero", async () => {
-    const { api, core } = await testServer({ database: await newDatabase() });
-    const chatId = await api.newChat();
-    const turnWith = async (fields: Partial<Turn>): Promise<string> => {
-      const { turnId } = await api.ask(chatId, 'Hi');
-      await core.db.write((tx) => tx.sql.updateTable('turns').set(fields).where('id', '=', turnId).execute());
-      return turnId;
-    };
+  test("days are the zone's, and an unknown cost is not zero", async () => {
+    const clock = new ManualClock('2027-01-03T23:59:59.999+05:45');
+    const { api, core, model } = await testServer({ database: await newDatabase(), clock, maxAttempts: 1 });
+    await api.ask(await api.newChat(), 'Hi');
 
-    const lastDays = async () =>
-      (await activityByDay(core.db, { days: 5, timeZone: 'Asia/Kathmandu' })).filter(({ turns }) => turns);
-    const yesterday = (await activityByDay(core.db, { days: 2, timeZone: 'Asia/Kathmandu' }))[0]?.date;
-    const midnight = Date.parse(`${yesterday}T00:00+05:45`);
+    clock.advance(1);
+    model.usage = { prompt_tokens: 3e9, completion_tokens: 5, cost: 0.75 };
+    await api.ended(await nudge(api));
+    model.script = () => OUTAGE;
+    await api.ended(await api.send(await api.newChat(), 'Hi'));
 
-    await turnWith({ createdAt: midnight - 1 });
-    const rootId = await turnWith({
-      createdAt: midnight,
-      inputTokens: 3e9,
-      costUsd: 0.75,
-      lane: 'unattended',
-    });
-    await turnWith({ createdAt: midnight + 1, rootId, costUsd: 0.25, state: 'failed' });
-
-    expect(await lastDays()).toMatchObject([
-      { turns: 1, inputTokens: 10, outputTokens: 5, costUsd: null, unpricedTurns: 1 },
+    expect(await activityByDay(core.db, { days: 2, timeZone: 'Asia/Kathmandu' })).toMatchObject([
+      { date: '2027-01-03', turns: 1, inputTokens: 10, outputTokens: 5, costUsd: null, unpricedTurns: 1 },
       {
-        date: yesterday,
+        date: '2027-01-04',
         turns: 2,
         unattendedTurns: 1,
         failedTurns: 1,
         inputTokens: 3e9,
         costUsd: 0.75,
-        unpricedTurns: 0,
+        unpricedTurns: 1,
       },
     ]);
 

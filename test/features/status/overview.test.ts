@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { addPerson } from '../../support/people.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { callTool } from '../../support/model.ts';
+import { addPerson } from '../../support/people.ts';
 import { HELPER, testServer } from '../../support/server.ts';
 
 const REFUSED = { status: 400, body: { error: { message: 'No such thing' } } };

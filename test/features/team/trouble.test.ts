@@ -125,7 +125,9 @@ test('after kill -9 in mid-consultation there is one reply, and the retry knows 
       Lawyer: lawyer.part,
     }),
   );
-  const dir = scratch(books({ Boss: 'META ID boss\nTEAM {Clerk} {Lawyer}', Clerk: '', Lawyer: '' }));
+  const dir = scratch(
+    books({ Boss: 'META ID boss\nRULE Read team.json.\nTEAM {Clerk} {Lawyer}', Clerk: '', Lawyer: '' }),
+  );
   const launch = () => spawnServer({ dir, env: model.env }, ['--harness', 'api', '--max-parallel', '1']);
 
   const doomed = await launch();

@@ -190,7 +190,9 @@ describe('a failed start', () => {
   });
 
   test('names the last status or error when time runs out', async () => {
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    vi.useFakeTimers({
+      toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'performance'],
+    });
     onTestFinished(() => void vi.useRealTimers());
     let answers = 0;
     const isHealthy = () => {

@@ -1,5 +1,5 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import type { AgentView } from '../../../src/features/agents/routes.ts';
+import type { AgentView } from '../../../src/api.ts';
 import { readAll, useApi } from './queries.ts';
 
 async function readAgents(): Promise<AgentView[]> {

@@ -1,5 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { ChatView } from '../../../src/core/chats/chats.ts';
+import type { ChatView } from '../../../src/api.ts';
 import { api } from './client.ts';
 import { queryClient, useApi } from './queries.ts';
 

@@ -1,10 +1,13 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import type { DeliveryView } from '../../../src/features/notify/routes.ts';
-import type { Page } from '../../../src/http/paging.ts';
-import type { AgentView } from '../../../src/features/agents/routes.ts';
-import type { AgentOverview, InboxItem } from '../../../src/features/status/overview-routes.ts';
-import type { ApprovalView } from '../../../src/core/approvals/approval.ts';
-import type { OutageView } from '../../../src/core/accounts/outages.ts';
+import type {
+  AgentOverview,
+  AgentView,
+  ApprovalView,
+  DeliveryView,
+  InboxItem,
+  OutageView,
+  Page,
+} from '../../../src/api.ts';
 import type { Tone } from '../ui/badge.tsx';
 import { readAll, useApi } from './queries.ts';
 import { useMe } from './session.ts';

@@ -9,8 +9,7 @@ import {
   useQuery,
 } from '@tanstack/react-query';
 import { useRef } from 'react';
-import type { Subject } from '../../../src/features/chats/changes.ts';
-import type { Page } from '../../../src/http/paging.ts';
+import type { Page, Subject } from '../../../src/api.ts';
 import { toast } from '../ui/toast.tsx';
 import { ApiError, api, withQuery } from './client.ts';
 

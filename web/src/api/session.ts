@@ -1,6 +1,5 @@
 import { type UseQueryResult, useSuspenseQuery } from '@tanstack/react-query';
-import type { User } from '../../../src/core/people/users.ts';
-import type { ServerView } from '../../../src/features/status/routes.ts';
+import type { ServerView, User } from '../../../src/api.ts';
 import { api } from './client.ts';
 import { useApi } from './queries.ts';
 

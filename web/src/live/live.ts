@@ -1,6 +1,6 @@
 import type { Query } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
-import type { Subject } from '../../../src/features/chats/changes.ts';
+import type { Subject } from '../../../src/api.ts';
 import { queryClient } from '../api/queries.ts';
 import { Store } from '../ui/store.ts';
 import { Hub } from './hub.ts';

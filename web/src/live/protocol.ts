@@ -1,9 +1,4 @@
-import type { Delta } from '../../../src/core/chats/events.ts';
-import type { MessageView } from '../../../src/core/chats/messages.ts';
-import type { ToolCall } from '../../../src/core/chats/tool-calls.ts';
-import type { Subject } from '../../../src/features/chats/changes.ts';
-import type { ApprovalView } from '../../../src/core/approvals/approval.ts';
-import type { TurnView } from '../../../src/core/turns/turn.ts';
+import type { ApprovalView, Delta, MessageView, Subject, ToolCall, TurnView } from '../../../src/api.ts';
 
 export type ChatEvent = { chatId: string } & (
   | { type: 'message'; id: number; data: MessageView }

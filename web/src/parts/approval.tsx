@@ -1,6 +1,6 @@
 import { ShieldQuestionMark } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { ActionView, ApprovalView } from '../../../src/core/approvals/approval.ts';
+import type { ActionView, ApprovalView } from '../../../src/api.ts';
 import { useAgents } from '../api/agents.ts';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';

@@ -1,7 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { FileX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ServerView } from '../../../src/features/status/routes.ts';
+import type { ServerView } from '../../../src/api.ts';
 import { useAgents } from '../api/agents.ts';
 import { buttonClass } from '../ui/button.tsx';
 import { Notice } from '../ui/notice.tsx';

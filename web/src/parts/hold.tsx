@@ -1,7 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { CirclePause, PlugZap } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
-import type { HoldView } from '../../../src/core/accounts/holds.ts';
+import type { HoldView } from '../../../src/api.ts';
 import { api, withQuery } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';

@@ -1,6 +1,6 @@
 import { CloudOff } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { OutageView } from '../../../src/core/accounts/outages.ts';
+import type { OutageView } from '../../../src/api.ts';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { Button } from '../ui/button.tsx';

@@ -1,7 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { Ellipsis, Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../src/features/agents/routes.ts';
+import type { AgentView } from '../../../src/api.ts';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';

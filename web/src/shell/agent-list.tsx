@@ -9,8 +9,7 @@ import {
   UserRound,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ChatView } from '../../../src/core/chats/chats.ts';
-import type { AgentView } from '../../../src/features/agents/routes.ts';
+import type { AgentView, ChatView } from '../../../src/api.ts';
 import { useAgents } from '../api/agents.ts';
 import { rememberChat, useChat } from '../api/chats.ts';
 import { stateOf, useOverview, useUnread } from '../api/overview.ts';

@@ -2,7 +2,7 @@ import { keepPreviousData } from '@tanstack/react-query';
 import { useNavigate } from '@tanstack/react-router';
 import { Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useState } from 'react';
-import type { Hits } from '../../../src/features/search/routes.ts';
+import type { Hits } from '../../../src/api.ts';
 import { useAgents } from '../api/agents.ts';
 import { withQuery } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';

@@ -51,11 +51,9 @@ export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
           <House className="mx-0.5" /> <span className="mr-auto">Home</span>
           {waiting > 0 && <Badge tone="accent">{waiting}</Badge>}
         </Link>
-        {isAdmin && (
-          <Link to="/plans" className={ROW}>
-            <CalendarClock className="mx-0.5" /> Plans
-          </Link>
-        )}
+        <Link to="/plans" className={ROW}>
+          <CalendarClock className="mx-0.5" /> Plans
+        </Link>
         <Link to="/activity" className={ROW}>
           <Activity className="mx-0.5" /> Activity
         </Link>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { BudgetView } from '../../../../src/features/plans/budget-routes.ts';
+import type { BudgetView } from '../../../../src/api.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { compact, dollars } from '../../ui/figures.ts';
 import { Card } from '../../ui/page.tsx';

@@ -1,6 +1,5 @@
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { GrantView } from '../../../../src/features/approvals/routes.ts';
+import type { AgentView, GrantView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { AgentView } from '../../../../src/api.ts';
 import { useMe } from '../../api/session.ts';
 import { Page } from '../../ui/page.tsx';
 import { Grants } from './grants.tsx';

@@ -1,8 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { RotateCcw, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AttemptView } from '../../../../src/features/chats/turn-routes.ts';
-import type { TurnView } from '../../../../src/core/turns/turn.ts';
+import type { AttemptView, TurnView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';

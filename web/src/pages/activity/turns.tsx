@@ -1,7 +1,6 @@
 import { Activity, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { TurnView } from '../../../../src/core/turns/turn.ts';
+import type { AgentView, TurnView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';

@@ -1,10 +1,6 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import type { Page } from '../../../../src/http/paging.ts';
-import type { ActivityView } from '../../../../src/features/status/activity-routes.ts';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { BudgetView } from '../../../../src/features/plans/budget-routes.ts';
-import type { ActivityDay } from '../../../../src/features/status/activity.ts';
+import type { ActivityDay, ActivityView, AgentView, BudgetView, Page } from '../../../../src/api.ts';
 import { withQuery } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { Select } from '../../ui/field.tsx';

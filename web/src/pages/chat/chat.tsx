@@ -1,6 +1,6 @@
 import { Link } from '@tanstack/react-router';
 import { lazy, type ReactNode, Suspense, useMemo, useRef, useState } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { AgentView } from '../../../../src/api.ts';
 import { useChat } from '../../api/chats.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';

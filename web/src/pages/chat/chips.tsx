@@ -10,7 +10,7 @@ import {
   Wrench,
 } from 'lucide-react';
 import { type ReactNode, use } from 'react';
-import type { ToolCall } from '../../../../src/core/chats/tool-calls.ts';
+import type { ToolCall } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { useMe } from '../../api/session.ts';
 import { Avatar } from '../../ui/avatar.tsx';

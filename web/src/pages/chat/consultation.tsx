@@ -1,7 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { CornerUpLeft, Lock } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import type { ChatView } from '../../../../src/core/chats/chats.ts';
+import type { ChatView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { useChat } from '../../api/chats.ts';
 import { Loaded } from '../../ui/states.tsx';

@@ -1,5 +1,5 @@
 import { createContext } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { AgentView } from '../../../../src/api.ts';
 
 export interface Setting {
   /** A member may read a consultation with an agent that is otherwise hidden from them. */

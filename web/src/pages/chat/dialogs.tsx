@@ -1,6 +1,6 @@
 import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
-import type { ChatView } from '../../../../src/core/chats/chats.ts';
+import type { ChatView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { queryClient, useAction } from '../../api/queries.ts';
 import { Button } from '../../ui/button.tsx';

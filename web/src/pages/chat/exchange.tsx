@@ -1,7 +1,6 @@
 import { Brain, Info } from 'lucide-react';
 import { memo, type ReactNode, use } from 'react';
-import type { MessageView } from '../../../../src/core/chats/messages.ts';
-import type { TurnView } from '../../../../src/core/turns/turn.ts';
+import type { MessageView, TurnView } from '../../../../src/api.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { classes } from '../../ui/classes.ts';

@@ -1,8 +1,4 @@
-import type { Delta } from '../../../../src/core/chats/events.ts';
-import type { MessageView } from '../../../../src/core/chats/messages.ts';
-import type { ToolCall } from '../../../../src/core/chats/tool-calls.ts';
-import type { ListedMessage } from '../../../../src/features/chats/message-routes.ts';
-import type { TurnView } from '../../../../src/core/turns/turn.ts';
+import type { Delta, ListedMessage, MessageView, ToolCall, TurnView } from '../../../../src/api.ts';
 import type { ChatEvent } from '../../live/protocol.ts';
 
 /** A turn with all that belongs to it, or a message that has no turn. Applying anything twice changes nothing. */

@@ -1,8 +1,7 @@
 import { useNavigate, useParams, useSearch } from '@tanstack/react-router';
 import { Braces, Download, Pencil, Trash2 } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useCallback, useState } from 'react';
-import type { ChatView } from '../../../../src/core/chats/chats.ts';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { AgentView, ChatView } from '../../../../src/api.ts';
 import { useAgent } from '../../api/agents.ts';
 import { useChat } from '../../api/chats.ts';
 import { ApiError, apiUrl } from '../../api/client.ts';

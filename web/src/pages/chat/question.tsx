@@ -9,7 +9,8 @@ import {
   Webhook,
 } from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
-import type { MessageView } from '../../../../src/core/chats/messages.ts';
+import type { MessageView } from '../../../../src/api.ts';
+import { apiUrl } from '../../api/client.ts';
 import { useMe } from '../../api/session.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { fullTime } from '../../ui/time.tsx';
@@ -37,13 +38,22 @@ export function Question({
   source?: string;
 }): ReactNode {
   const time = fullTime(message.createdAt);
+  const me = useMe();
+  const other = message.author?.id === me.id ? undefined : message.author;
 
   if (source === 'person') {
     const { text, paths } = splitAttachments(message.text);
     return (
       <div className="ml-auto flex max-w-[85%] flex-col items-end gap-1.5">
+        {other && <p className="px-1 text-muted text-xs">{other.name}</p>}
+        {message.files?.map(({ id, name }) => (
+          <a key={id} href={apiUrl(`files/${id}`)} className={FILE_CHIP}>
+            <Paperclip className="size-3.5 text-muted" />
+            <span className="truncate">{name}</span>
+          </a>
+        ))}
         {paths.map((path) => (
-          <Attachment key={path} path={path} />
+          <Attachment key={path} path={path} member={other?.id} />
         ))}
         {text && (
           <div title={time} className="max-w-full rounded-2xl rounded-br-md bg-hover px-4 py-2 text-read">
@@ -83,7 +93,7 @@ function Folded({ text }: { text: string }): ReactNode {
   );
 }
 
-function Attachment({ path }: { path: string }): ReactNode {
+function Attachment({ path, member }: { path: string; member: string | undefined }): ReactNode {
   const { agent } = use(SettingContext);
   const { isAdmin } = useMe();
   const content = (
@@ -104,7 +114,7 @@ function Attachment({ path }: { path: string }): ReactNode {
     <Link
       to="/agents/$agent/workspace"
       params={{ agent: agent.slug }}
-      search={{ path }}
+      search={{ path, member }}
       title={path}
       className={FILE_CHIP}
     >

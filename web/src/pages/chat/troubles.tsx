@@ -1,7 +1,6 @@
 import { Archive, BookX, Pause } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Page } from '../../../../src/http/paging.ts';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { AgentView, Page } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { useMe, useServer } from '../../api/session.ts';

@@ -1,8 +1,6 @@
 import { CircleSlash, Hourglass, RotateCw } from 'lucide-react';
 import { type ReactNode, use, useEffect, useState } from 'react';
-import type { Page } from '../../../../src/http/paging.ts';
-import type { ApprovalView } from '../../../../src/core/approvals/approval.ts';
-import type { TurnView, WaitingFor } from '../../../../src/core/turns/turn.ts';
+import type { ApprovalView, Page, TurnView, WaitingFor } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useApprovals } from '../../api/overview.ts';
 import { useAction, useApi } from '../../api/queries.ts';

@@ -1,6 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { Page } from '../../../../src/http/paging.ts';
-import type { ListedMessage } from '../../../../src/features/chats/message-routes.ts';
+import type { ListedMessage, Page } from '../../../../src/api.ts';
 import { ApiError, api, withQuery } from '../../api/client.ts';
 import { followChat, useIsConnected } from '../../live/live.ts';
 import { type Exchange, withEvent, withPage } from './exchanges.ts';
@@ -13,7 +12,7 @@ export interface Transcript {
   exchanges: Exchange[];
   /** The cursor of the messages before these. */
   older: string | null;
-  /** The event with which a turn last ended, or at which the chat was opened. */
+  /** The event with which an outcome last came, or at which the chat was opened. */
   settledAt: number;
 }
 
@@ -57,7 +56,12 @@ export function useTranscript(chatId: string | undefined, cursor?: string): Read
 
       unfollow = followChat(chatId, lastEventId, (event) => {
         if (event.type === 'reset') return refetch();
-        const settled = event.type === 'turn' && event.data.endedAt !== null && { settledAt: event.id };
+        // A reminder comes as a message alone, since its turn is in the goal chat.
+        const isOutcome =
+          event.type === 'turn'
+            ? event.data.endedAt !== null
+            : event.type === 'message' && event.data.role !== 'user';
+        const settled = isOutcome && !!event.id && { settledAt: event.id };
         setData((known) => known && { ...known, ...settled, exchanges: withEvent(known.exchanges, event) });
       });
     }

@@ -11,7 +11,7 @@ import {
   useLayoutEffect,
   useRef,
 } from 'react';
-import type { CheckView } from '../../../../src/features/agents/book-routes.ts';
+import type { CheckView } from '../../../../src/api.ts';
 import { styleNonce } from '../../ui/nonce.ts';
 import { bookLanguage, complete } from './language.ts';
 import { look } from './look.ts';

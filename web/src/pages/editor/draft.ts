@@ -1,6 +1,6 @@
 import { keepPreviousData, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
-import type { BookView, CheckView } from '../../../../src/features/agents/book-routes.ts';
+import type { BookView, CheckView } from '../../../../src/api.ts';
 import { api, withQuery } from '../../api/client.ts';
 import { useSettled } from '../../ui/settled.ts';
 import { readStored, writeStored } from '../../ui/stored.ts';

@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { BookOpen, PanelRight } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
-import type { BookView } from '../../../../src/features/agents/book-routes.ts';
+import type { BookView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { ApiError, api } from '../../api/client.ts';
 import { queryClient } from '../../api/queries.ts';

@@ -1,6 +1,6 @@
 import { ChevronRight, History as HistoryIcon, RotateCcw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { VersionSummary, VersionView } from '../../../../src/features/agents/version-routes.ts';
+import type { VersionSummary, VersionView } from '../../../../src/api.ts';
 import { useApi, usePages } from '../../api/queries.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';

@@ -1,9 +1,15 @@
 import type { Completion, CompletionContext, CompletionResult } from '@codemirror/autocomplete';
 import { HighlightStyle, StreamLanguage, type StringStream, syntaxHighlighting } from '@codemirror/language';
 import { tags } from '@lezer/highlight';
-import { HARNESS_NAMES, PERMISSIONS, THINKING_LEVELS } from '../../../../src/book/definition.ts';
-import { fenceOpenedBy } from '../../../../src/book/fence.ts';
-import { KEYWORDS, type Keyword, keywordAt } from '../../../../src/book/keywords.ts';
+import {
+  fenceOpenedBy,
+  HARNESS_NAMES,
+  KEYWORDS,
+  type Keyword,
+  keywordAt,
+  PERMISSIONS,
+  THINKING_LEVELS,
+} from '../../../../src/api.ts';
 
 interface State {
   hasName: boolean;

@@ -1,7 +1,7 @@
 import { useNavigate } from '@tanstack/react-router';
 import { BookOpen, Bot, type LucideIcon, ScanSearch, Sunrise } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { BookView, TemplateView } from '../../../../src/features/agents/book-routes.ts';
+import type { BookView, TemplateView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Field, Input } from '../../ui/field.tsx';

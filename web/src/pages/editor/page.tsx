@@ -1,9 +1,7 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import { Archive, Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { BookView } from '../../../../src/features/agents/book-routes.ts';
-import type { VersionView } from '../../../../src/features/agents/version-routes.ts';
+import type { AgentView, BookView, VersionView } from '../../../../src/api.ts';
 import { ApiError, api } from '../../api/client.ts';
 import { queryClient, useAction, useApi } from '../../api/queries.ts';
 import { Button } from '../../ui/button.tsx';

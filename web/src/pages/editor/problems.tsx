@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { CheckView } from '../../../../src/features/agents/book-routes.ts';
+import type { CheckView } from '../../../../src/api.ts';
 
 const MARKS: Record<string, ReactNode> = {
   error: <CircleAlert role="img" aria-label="Error" className="mt-0.5 text-bad" />,

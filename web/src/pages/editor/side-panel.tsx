@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, SquarePen } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { BookView, CheckView } from '../../../../src/features/agents/book-routes.ts';
+import type { BookView, CheckView } from '../../../../src/api.ts';
 import { useAgent } from '../../api/agents.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { CopyButton } from '../../ui/copy-button.tsx';

@@ -1,8 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { AlarmClock, BookOpen, History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { AgentOverview } from '../../../../src/features/status/overview-routes.ts';
+import type { AgentOverview, AgentView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { stateOf, useOverview } from '../../api/overview.ts';
 import { useMe } from '../../api/session.ts';

@@ -1,7 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { BellOff, Check, CheckCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { InboxItem } from '../../../../src/features/status/overview-routes.ts';
+import type { InboxItem } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { api } from '../../api/client.ts';
 import { useApprovals, useFailingNotification, useOutages, useUnread } from '../../api/overview.ts';

@@ -1,7 +1,6 @@
-import { CalendarClock, Lock, Plus } from 'lucide-react';
+import { CalendarClock, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { PlanView } from '../../../../src/features/plans/view.ts';
+import type { AgentView, PlanView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
@@ -16,10 +15,7 @@ import { PlanRow } from './plan-row.tsx';
 import { Timeline } from './timeline.tsx';
 
 export function PlansPage({ agent }: { agent?: AgentView }): ReactNode {
-  return useMe().isAdmin ? <Plans agent={agent} /> : <Empty icon={Lock} title="Only admins can see plans" />;
-}
-
-function Plans({ agent }: { agent?: AgentView }): ReactNode {
+  const { isAdmin } = useMe();
   const [all, setAll] = useState('');
   const [isAdding, setAdding] = useState(false);
   const query = usePages<PlanView>(withQuery(agent ? `agents/${agent.id}/plans` : 'plans', { all }), {
@@ -32,16 +28,22 @@ function Plans({ agent }: { agent?: AgentView }): ReactNode {
   return (
     <Page
       title="Plans"
-      description={`When ${agent ? `${agent.name} wakes up by itself` : 'your agents wake up by themselves'}, and what came of it.`}
+      description={
+        isAdmin
+          ? `When ${agent ? `${agent.name} wakes up by itself` : 'your agents wake up by themselves'}, and what came of it.`
+          : 'The reminders and other work that you have asked for.'
+      }
       actions={
-        <Button
-          variant="primary"
-          icon={Plus}
-          disabled={agent ? agent.isArchived : agents.size === 0}
-          onClick={() => setAdding(true)}
-        >
-          New plan
-        </Button>
+        isAdmin && (
+          <Button
+            variant="primary"
+            icon={Plus}
+            disabled={agent ? agent.isArchived : agents.size === 0}
+            onClick={() => setAdding(true)}
+          >
+            New plan
+          </Button>
+        )
       }
     >
       {query.data && <Timeline plans={query.data} agentOf={agentOf} />}
@@ -59,7 +61,8 @@ function Plans({ agent }: { agent?: AgentView }): ReactNode {
           query={query}
           empty={
             <Empty icon={CalendarClock} title="No plans">
-              Add one here, write SCHEDULE in a book, or say “remind me on Friday at nine” in a chat.
+              {isAdmin ? 'Add one here, write SCHEDULE in a book, or say' : 'Say'} “remind me on Friday at
+              nine” in a chat.
             </Empty>
           }
         >

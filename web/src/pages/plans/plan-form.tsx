@@ -1,7 +1,5 @@
 import { type ChangeEvent, type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { ChangedPlan } from '../../../../src/features/plans/routes.ts';
-import type { PlanView } from '../../../../src/features/plans/view.ts';
+import type { AgentView, ChangedPlan, PlanView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';

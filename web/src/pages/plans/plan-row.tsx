@@ -1,10 +1,10 @@
 import { useNavigate } from '@tanstack/react-router';
 import { BookOpen, ChevronRight, Ellipsis, Pause, Pencil, Play, Trash2, Zap } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { PlanView, SlotView } from '../../../../src/features/plans/view.ts';
+import type { AgentView, PlanView, SlotView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
+import { useMe } from '../../api/session.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { Confirm } from '../../ui/dialog.tsx';
 import { plural } from '../../ui/figures.ts';
@@ -32,7 +32,8 @@ export function PlanRow({ plan, agent, isAgentShown }: PlanRowProps): ReactNode 
   const { description, timeZone, message, state, dueAt, runCount, origin, deferral } = plan;
   const facts = [
     isAgentShown && agent?.name,
-    ORIGINS[origin],
+    plan.ownerId ? 'Asked for in a chat' : ORIGINS[origin],
+    plan.model,
     !description.includes(timeZone) && timeZone,
     plural(runCount, 'run'),
   ];
@@ -85,6 +86,7 @@ function Actions({
   onRun(): void;
 }): ReactNode {
   const navigate = useNavigate();
+  const { isAdmin } = useMe();
   const [asking, setAsking] = useState<'edit' | 'cancel'>();
   const close = (): void => setAsking(undefined);
   const isPaused = plan.state === 'paused';
@@ -101,9 +103,11 @@ function Actions({
   return (
     <>
       <Menu trigger={<IconButton icon={Ellipsis} label="Manage this plan" className="mt-1.5" />}>
-        <MenuItem icon={Zap} onSelect={() => run.mutate()}>
-          Run now
-        </MenuItem>
+        {isAdmin && (
+          <MenuItem icon={Zap} onSelect={() => run.mutate()}>
+            Run now
+          </MenuItem>
+        )}
         <MenuItem icon={isPaused ? Play : Pause} onSelect={() => toggle.mutate()}>
           {isPaused ? 'Resume' : 'Pause'}
         </MenuItem>
@@ -118,9 +122,11 @@ function Actions({
           </MenuItem>
         ) : (
           <>
-            <MenuItem icon={Pencil} onSelect={() => setAsking('edit')}>
-              Edit
-            </MenuItem>
+            {isAdmin && (
+              <MenuItem icon={Pencil} onSelect={() => setAsking('edit')}>
+                Edit
+              </MenuItem>
+            )}
             <MenuSeparator />
             <MenuItem icon={Trash2} isDanger onSelect={() => setAsking('cancel')}>
               End the plan

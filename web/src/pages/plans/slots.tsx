@@ -1,7 +1,6 @@
 import { useNavigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { PlanView, SlotView } from '../../../../src/features/plans/view.ts';
-import type { TurnView } from '../../../../src/core/turns/turn.ts';
+import type { PlanView, SlotView, TurnView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { plural } from '../../ui/figures.ts';
@@ -43,7 +42,7 @@ function Slot({ slot, timeZone }: { slot: SlotView; timeZone: string }): ReactNo
   const { dueAt, outcome, reason, count, isManual, turnId, turnState } = slot;
   const navigate = useNavigate();
   const openChat = useAction(() => api.get<TurnView>(`turns/${turnId}`), {
-    onSuccess: ({ chatId }) => void navigate({ to: '/chats/$chat', params: { chat: chatId } }),
+    onSuccess: ({ replyChatId: chatId }) => void navigate({ to: '/chats/$chat', params: { chat: chatId } }),
   });
 
   return (

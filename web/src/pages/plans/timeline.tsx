@@ -1,7 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { PlanView } from '../../../../src/features/plans/view.ts';
+import type { AgentView, PlanView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { plural } from '../../ui/figures.ts';

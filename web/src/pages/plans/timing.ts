@@ -1,4 +1,4 @@
-import type { PlanView } from '../../../../src/features/plans/view.ts';
+import type { PlanView } from '../../../../src/api.ts';
 import { everyOf, wallTimeIn } from './times.ts';
 
 /** What the form holds. With no `schedule`, the plan is the single time `startsAt`. */

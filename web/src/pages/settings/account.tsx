@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { UserView } from '../../../../src/features/people/routes.ts';
+import type { UserView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { Field, Input } from '../../ui/field.tsx';

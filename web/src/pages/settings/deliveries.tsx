@@ -1,6 +1,6 @@
 import { BellRing } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { DeliveryView } from '../../../../src/features/notify/routes.ts';
+import type { DeliveryView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Button } from '../../ui/button.tsx';

@@ -1,7 +1,6 @@
 import { CircleAlert, CircleCheck, RefreshCw, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Page } from '../../../../src/http/paging.ts';
-import type { Finding } from '../../../../src/ops/doctor/finding.ts';
+import type { Finding, Page } from '../../../../src/api.ts';
 import { useApi } from '../../api/queries.ts';
 import { useServer } from '../../api/session.ts';
 import { Button } from '../../ui/button.tsx';

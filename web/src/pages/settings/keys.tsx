@@ -1,7 +1,6 @@
 import { KeyRound, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { KeyView, NewKey } from '../../../../src/features/people/key-routes.ts';
-import type { UserView } from '../../../../src/features/people/routes.ts';
+import type { KeyView, NewKey, UserView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { LimitsView, ServerView } from '../../../../src/features/status/routes.ts';
+import type { LimitsView, ServerView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { useServer } from '../../api/session.ts';

@@ -1,6 +1,6 @@
 import { RefreshCw, ScrollText } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { LogEntry } from '../../../../src/features/status/log-routes.ts';
+import type { LogEntry } from '../../../../src/api.ts';
 import { usePages } from '../../api/queries.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';

@@ -1,6 +1,6 @@
 import { Ellipsis, KeyRound, Link2, LogOut, Shield, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { UserView } from '../../../../src/features/people/routes.ts';
+import type { UserView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';

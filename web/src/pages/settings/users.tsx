@@ -1,6 +1,6 @@
 import { UserPlus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { UserView } from '../../../../src/features/people/routes.ts';
+import type { UserView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Button } from '../../ui/button.tsx';

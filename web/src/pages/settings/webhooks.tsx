@@ -1,8 +1,6 @@
 import { Plus, Webhook } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { NewWebhook } from '../../../../src/features/webhooks/routes.ts';
-import type { WebhookView } from '../../../../src/features/webhooks/webhook.ts';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { AgentView, NewWebhook, WebhookView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';

@@ -1,8 +1,7 @@
 import { Link } from '@tanstack/react-router';
 import { ChevronRight, File, FileQuestion, Folder, FolderOpen, Link2, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { EntryView } from '../../../../src/features/agents/workspace-routes.ts';
+import type { AgentView, EntryView } from '../../../../src/api.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
 import { classes } from '../../ui/classes.ts';
@@ -11,6 +10,7 @@ import { More } from '../../ui/more.tsx';
 import { Card } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { useMember } from './member.ts';
 import { Preview } from './preview.tsx';
 
 const ICONS: Record<string, LucideIcon> = { folder: Folder, file: File, link: Link2 };
@@ -33,6 +33,7 @@ export function Files({ agent, path }: { agent: AgentView; path: string }): Reac
 }
 
 function Trail({ path }: { path: string }): ReactNode {
+  const member = useMember();
   const names = path.split('/').filter(Boolean);
   const steps = ['All files', ...names].map((name, depth) => ({
     name,
@@ -48,7 +49,7 @@ function Trail({ path }: { path: string }): ReactNode {
         <span key={step.path} className="flex items-center gap-1 text-muted">
           <Link
             to="."
-            search={{ path: step.path }}
+            search={{ path: step.path, member }}
             activeOptions={{ exact: true }}
             className="rounded py-0.5 hover:text-ink"
           >
@@ -70,9 +71,12 @@ function takeLostFocus(heading: HTMLElement | null): void {
 }
 
 function Listing({ agent, path }: { agent: AgentView; path: string }): ReactNode {
-  const query = usePages<EntryView>(withQuery(`agents/${agent.id}/workspace`, { path }), {
-    refreshOn: ['turns'],
-  });
+  const query = usePages<EntryView>(
+    withQuery(`agents/${agent.id}/workspace`, { path, member: useMember() }),
+    {
+      refreshOn: ['turns'],
+    },
+  );
 
   return (
     <Loaded query={query}>
@@ -122,9 +126,10 @@ function Row({
     );
   }
 
+  const member = useMember();
   const path = folder + name + (kind === 'folder' ? '/' : '');
   return (
-    <Link to="." search={{ path }} className={classes(ROW, '-outline-offset-2 hover:bg-hover')}>
+    <Link to="." search={{ path, member }} className={classes(ROW, '-outline-offset-2 hover:bg-hover')}>
       {label}
       {size !== null && <span className="text-muted tabular-nums">{fileSize(size)}</span>}
       {modifiedAt && <RelativeTime time={modifiedAt} className="w-28 text-right text-muted max-sm:hidden" />}

@@ -1,19 +1,24 @@
 import { Brain } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { MemoryView } from '../../../../src/features/agents/workspace-routes.ts';
+import type { AgentView, MemoryView } from '../../../../src/api.ts';
+import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
+import { Badge } from '../../ui/badge.tsx';
 import { Rows } from '../../ui/rows.tsx';
 import { Empty } from '../../ui/states.tsx';
+import { useMember } from './member.ts';
 
 export function Memory({ agent }: { agent: AgentView }): ReactNode {
-  const query = usePages<MemoryView>(`agents/${agent.id}/memory`, { refreshOn: ['turns'] });
+  const query = usePages<MemoryView>(withQuery(`agents/${agent.id}/memory`, { member: useMember() }), {
+    refreshOn: ['turns'],
+  });
 
   return (
     <>
       {!!query.data?.length && (
         <p className="px-1 text-muted text-sm">
-          Shared by everyone who chats with {agent.name}. To drop an entry, ask it to forget that.
+          Each member has a memory of their own, and sees only the shared entries of any other. To drop an
+          entry, ask {agent.name} to forget it.
         </p>
       )}
       <Rows
@@ -24,10 +29,11 @@ export function Memory({ agent }: { agent: AgentView }): ReactNode {
           </Empty>
         }
       >
-        {({ number, text }) => (
+        {({ number, text, isShared }) => (
           <li key={number} className="flex items-baseline gap-3 px-4 py-3">
             <span className="min-w-4 text-muted text-xs tabular-nums">{number}</span>
             <p className="wrap-anywhere flex-1 whitespace-pre-wrap">{text}</p>
+            {isShared && <Badge>Shared</Badge>}
           </li>
         )}
       </Rows>

@@ -1,6 +1,8 @@
 import { useNavigate, useSearch } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
+import type { AgentView, UserView } from '../../../../src/api.ts';
+import { usePages } from '../../api/queries.ts';
+import { Select } from '../../ui/field.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { Files } from './files.tsx';
@@ -12,18 +14,38 @@ const TABS = { files: 'Files', projects: 'Projects', memory: 'Memory' };
 export function WorkspacePage({ agent }: { agent: AgentView }): ReactNode {
   const navigate = useNavigate();
   const search = useSearch({ strict: false });
+  const { member } = search;
+  const members = usePages<UserView>('users?limit=1000').data?.filter(({ role }) => role === 'member') ?? [];
   const tab = search.tab === 'projects' || search.tab === 'memory' ? search.tab : 'files';
 
   return (
     <Page
       title="Workspace"
-      description={`What ${agent.name} works on and remembers, across all of its chats.`}
+      description={`What ${agent.name} works on and remembers, ${member ? "in this member's chats and plans" : "in admins' chats and unattended work"}.`}
+      actions={
+        members.length > 0 && (
+          <Select
+            aria-label="Whose workspace"
+            value={member ?? ''}
+            onChange={({ target }) =>
+              navigate({ to: '.', search: { tab, member: target.value || undefined } })
+            }
+          >
+            <option value="">The agent's own</option>
+            {members.map(({ id, name }) => (
+              <option key={id} value={id}>
+                {name}
+              </option>
+            ))}
+          </Select>
+        )
+      }
     >
       <Tabs
         label="Workspace"
         tabs={TABS}
         value={tab}
-        onChange={(next) => navigate({ to: '.', search: { tab: next } })}
+        onChange={(next) => navigate({ to: '.', search: { tab: next, member } })}
       >
         <div className="flex flex-col gap-3 pt-5">
           {tab === 'files' && <Files agent={agent} path={search.path ?? ''} />}

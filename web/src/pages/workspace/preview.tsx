@@ -1,6 +1,6 @@
 import { Download, File, FileQuestion } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { PreviewView } from '../../../../src/features/agents/workspace-routes.ts';
+import type { PreviewView } from '../../../../src/api.ts';
 import { apiUrl, withQuery } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';
@@ -8,11 +8,15 @@ import { Code } from '../../ui/code.tsx';
 import { fileSize } from '../../ui/figures.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { useMember } from './member.ts';
 
 export function Preview({ agentId, path }: { agentId: string; path: string }): ReactNode {
+  const member = useMember();
   const workspace = `agents/${agentId}/workspace`;
-  const query = useApi<PreviewView>(withQuery(`${workspace}/preview`, { path }), { refreshOn: ['turns'] });
-  const download = apiUrl(withQuery(`${workspace}/download`, { path }));
+  const query = useApi<PreviewView>(withQuery(`${workspace}/preview`, { path, member }), {
+    refreshOn: ['turns'],
+  });
+  const download = apiUrl(withQuery(`${workspace}/download`, { path, member }));
   const [isSourceShown, setSourceShown] = useState(false);
 
   const language = path.match(/\.(\w+)$/)?.[1]?.toLowerCase();

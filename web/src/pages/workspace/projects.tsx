@@ -1,16 +1,19 @@
 import { Link } from '@tanstack/react-router';
 import { ExternalLink, FolderGit2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../../src/features/agents/routes.ts';
-import type { ProjectView } from '../../../../src/features/projects/routes.ts';
+import type { AgentView, ProjectView } from '../../../../src/api.ts';
+import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { buttonClass } from '../../ui/button.tsx';
 import { Rows } from '../../ui/rows.tsx';
 import { Empty } from '../../ui/states.tsx';
+import { useMember } from './member.ts';
 
 export function Projects({ agent }: { agent: AgentView }): ReactNode {
-  const query = usePages<ProjectView>(`agents/${agent.id}/projects`, { refreshOn: ['turns'] });
+  const query = usePages<ProjectView>(withQuery(`agents/${agent.id}/projects`, { member: useMember() }), {
+    refreshOn: ['turns'],
+  });
 
   return (
     <Rows

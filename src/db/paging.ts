@@ -1,7 +1,7 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import * as z from 'zod';
 import { Fault } from '../base/errors.ts';
-import type { Tables } from '../db/tables.ts';
+import type { Tables } from './tables.ts';
 
 export const Paging = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(100),

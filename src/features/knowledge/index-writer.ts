@@ -2,14 +2,15 @@ import { randomUUID } from 'node:crypto';
 import type { Updateable } from 'kysely';
 import { MINUTE_MS } from '../../base/clock.ts';
 import type { Database, Tx } from '../../db/database.ts';
+import { Lease } from '../../db/lease.ts';
 import type { Tables } from '../../db/tables.ts';
 import { NOT_YET_INDEXED } from './source.ts';
 
 /** Each write renews it. A node that stays silent for longer is overtaken, and its next write refused. */
-const LEASE_MS = MINUTE_MS;
+const LEASE = new Lease(MINUTE_MS);
 
 /** The right to write one source's index, which one node has at a time. */
-export class Lease {
+export class IndexWriter {
   readonly #holder = randomUUID();
 
   private constructor(
@@ -19,25 +20,27 @@ export class Lease {
   ) {}
 
   /** `null` while another node is at work on the source. */
-  static take(db: Database, id: string, signal: AbortSignal): Promise<Lease | null> {
-    const lease = new Lease(db, id, signal);
+  static take(db: Database, id: string, signal: AbortSignal): Promise<IndexWriter | null> {
+    const lease = new IndexWriter(db, id, signal);
 
     return db.write(async (tx) => {
       const fresh = { ...NOT_YET_INDEXED, id, leasedBy: null, leasedUntil: 0 };
-      await tx.sql
+      const { leasedUntil } = await tx.sql
         .insertInto('knowledgeSources')
         .values(fresh)
-        .onConflict((on) => on.doNothing())
-        .execute();
-
-      const taken = await tx.sql
-        .updateTable('knowledgeSources')
-        .set({ leasedBy: lease.#holder, leasedUntil: tx.now + LEASE_MS })
-        .where('id', '=', id)
-        // SQLite has one node, so any lease found there is left from a crash.
-        .$if(tx.dialect === 'postgres', (query) => query.where('leasedUntil', '<=', tx.now))
+        // Changes nothing, and locks the row.
+        .onConflict((conflict) => conflict.column('id').doUpdateSet({ id }))
+        .returning('leasedUntil')
         .executeTakeFirstOrThrow();
-      return taken.numUpdatedRows > 0 ? lease : null;
+      // SQLite has one node, so any lease found there is left from a crash.
+      if (tx.dialect === 'postgres' && !LEASE.hasLapsed(leasedUntil, tx.now)) return null;
+
+      await tx.sql
+        .updateTable('knowledgeSources')
+        .set({ leasedBy: lease.#holder, leasedUntil: LEASE.from(tx.now) })
+        .where('id', '=', id)
+        .execute();
+      return lease;
     });
   }
 
@@ -45,7 +48,7 @@ export class Lease {
     this.signal.throwIfAborted();
 
     return this.db.write(async (tx) => {
-      if (!(await this.update(tx, { leasedUntil: tx.now + LEASE_MS }))) {
+      if (!(await this.update(tx, { leasedUntil: LEASE.from(tx.now) }))) {
         throw new Error('Another node took over.');
       }
       return work(tx);

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { SECOND_MS, systemClock } from '../../base/clock.ts';
-import { Loop } from '../../base/loop.ts';
-import type { Environment } from '../../process/environment.ts';
-import type { Core, Feature } from '../../features/feature.ts';
-import { envWarnings } from '../env-advice.ts';
+import { SECOND_MS, systemClock } from '../base/clock.ts';
+import { Loop } from '../base/loop.ts';
+import type { Core } from '../core/core.ts';
+import type { Service } from '../features/feature.ts';
+import type { Environment } from '../process/environment.ts';
+import type { Config } from './config.ts';
+import { envWarnings } from './env-advice.ts';
 
 /** Tries refused sign-ins again as soon as the variables may be different: at a start, and when `.env` changes. */
-export function envFileFeature({ config, holds, harnesses, worker, log }: Core): Feature {
+export function envWatch({ holds, harnesses, worker, log }: Core, config: Config): Service {
   let seen: Environment | undefined;
   let warned: string[] = [];
 

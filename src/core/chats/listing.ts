@@ -1,0 +1,60 @@
+import { sql } from 'kysely';
+import type { Page, Paging } from '../../db/paging.ts';
+import { readPage } from '../../db/paging.ts';
+import type { Reader } from '../../db/tables.ts';
+import type { Chat } from './chats.ts';
+import type { Message } from './messages.ts';
+/** The most recently active first. */
+export function listChats(
+  { sql }: Reader,
+  match: Partial<Pick<Chat, 'agentId' | 'kind' | 'ownerId'>>,
+  paging: Paging,
+): Promise<Page<Chat>> {
+  const chats = sql
+    .selectFrom('chats')
+    .selectAll()
+    .where((eb) => eb.and(match));
+  return readPage(chats, ['chats', 'updatedAt', 'desc'], paging);
+}
+
+/** When each of these agents last had a message. With `ownerId`, in that person's chats. */
+export async function lastActivity(
+  reader: Reader,
+  agentIds: string[],
+  ownerId?: string,
+): Promise<Map<string, number | null>> {
+  if (agentIds.length === 0) return new Map();
+
+  const { rows } = await sql<{ id: string; at: number | null }>`
+    with wanted (id) as (values ${sql.join(agentIds.map((id) => sql`(${id})`))})
+    select id, (
+      select "updatedAt" from chats
+      where "agentId" = wanted.id and "lastEventId" > 0 ${ownerId ? sql`and "ownerId" = ${ownerId}` : sql``}
+      order by "updatedAt" desc limit 1
+    ) as at from wanted`.execute(reader.sql);
+  return new Map(rows.map(({ id, at }) => [id, at]));
+}
+
+/** The ids of the consultations that were asked in a chat. */
+export async function consultationsOf({ sql }: Reader, chatId: string): Promise<string[]> {
+  const chats = await sql.selectFrom('chats').select('id').where('originChatId', '=', chatId).execute();
+  return chats.map(({ id }) => id);
+}
+
+/** The messages after that one, in the order of their turns. */
+export function messagesAfter(
+  reader: Reader,
+  chatId: string,
+  { position, seq }: Pick<Message, 'position' | 'seq'>,
+  limit: number,
+): Promise<Message[]> {
+  return reader.sql
+    .selectFrom('messages')
+    .selectAll()
+    .where('chatId', '=', chatId)
+    .where(sql<boolean>`(position, seq) > (${position}, ${seq})`)
+    .orderBy('position')
+    .orderBy('seq')
+    .limit(limit)
+    .execute();
+}

@@ -1,0 +1,70 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { Reader } from '../../db/tables.ts';
+
+export interface Totals {
+  /** A turn counts once, with all its attempts and consultations. */
+  turns: number;
+  /** Cached ones included. `null` if none of the turns reported any. */
+  inputTokens: number | null;
+  cachedTokens: number | null;
+  outputTokens: number | null;
+  costUsd: number | null;
+  turnsWithoutTokens: number;
+  turnsWithoutCost: number;
+}
+
+interface Selection {
+  from: number;
+  /** Left out. */
+  to: number;
+  agentId?: string;
+  /** Only unattended work. */
+  isOfBudgets?: boolean;
+  /** The turns whose spending counts, but that are not counted themselves. */
+  uncounted?: string[];
+}
+
+const KEYS = { agent: 'agentId', person: 'userId', model: 'model', plan: 'planId' } as const;
+
+export function totalsBy(
+  reader: Reader,
+  by: keyof typeof KEYS,
+  selection: Selection,
+): Promise<(Totals & { key: string | null })[]> {
+  return totals(reader, sql.ref(KEYS[by]), selection);
+}
+
+/** By spans of time that are numbered from the epoch. */
+export function totalsBySpan(
+  reader: Reader,
+  spanMs: number,
+  selection: Selection,
+): Promise<(Totals & { key: number })[]> {
+  return totals(reader, sql`at / ${sql.lit(spanMs)}`, selection);
+}
+
+async function totals<Key>(
+  reader: Reader,
+  key: RawBuilder<Key>,
+  selection: Selection,
+): Promise<(Totals & { key: Key })[]> {
+  const { from, to, agentId, isOfBudgets = false, uncounted = [] } = selection;
+  const isCounted = sql`"rootId" not in (${sql.join(['', ...uncounted])})`;
+
+  const { rows } = await sql<Totals & { key: Key }>`
+    select key, count(*) filter (where ${isCounted}) as turns,
+      sum(fresh + cached) as "inputTokens", sum(cached) as "cachedTokens", sum(output) as "outputTokens",
+      sum(cost) as "costUsd",
+      count(*) filter (where ${isCounted} and coalesce(fresh + cached + output, 0) = 0) as "turnsWithoutTokens",
+      count(*) filter (where ${isCounted} and cost is null) as "turnsWithoutCost"
+    from (
+      select ${key} as key, "rootId", sum("freshTokens") as fresh, sum("cachedTokens") as cached,
+        sum("outputTokens") as output, sum("costUsd") as cost
+      from spend
+      where at >= ${from} and at < ${to}
+        ${agentId ? sql`and "agentId" = ${agentId}` : sql``} ${isOfBudgets ? sql`and payer = 'agent'` : sql``}
+      group by 1, 2
+    ) as chains
+    group by key`.execute(reader.sql);
+  return rows;
+}

@@ -1,0 +1,50 @@
+import { sql } from 'kysely';
+import type { Reader } from '../../db/tables.ts';
+import type { Turn } from './turn.ts';
+export type OpenTurns = Pick<Turn, 'agentId' | 'lane' | 'state' | 'waitKind'> & {
+  count: number;
+  since: number;
+};
+
+/** The turns that have not ended, in groups. With `userId`, that person's alone. */
+export function countOpenTurns({ sql }: Reader, userId?: string): Promise<OpenTurns[]> {
+  return (
+    sql
+      .selectFrom('turns')
+      .select(['agentId', 'lane', 'state', 'waitKind'])
+      .select(({ fn }) => [fn.countAll<number>().as('count'), fn.min<number>('createdAt').as('since')])
+      // By their own index, rather than by that of the agents, which holds every turn there ever was.
+      .where('id', 'in', sql.selectFrom('turns').select('id').where('endedAt', 'is', null))
+      .where((eb) => eb.and({ userId }))
+      .groupBy(['agentId', 'lane', 'state', 'waitKind'])
+      .execute()
+  );
+}
+
+interface TurnsOfSpan {
+  span: number;
+  turns: number;
+  unattendedTurns: number;
+  failedTurns: number;
+}
+
+/** The turns that were queued since then, by spans of time that are numbered from the epoch. */
+export function countTurnsSince(
+  reader: Reader,
+  since: number,
+  spanMs: number,
+  agentId?: string,
+): Promise<TurnsOfSpan[]> {
+  return reader.sql
+    .selectFrom('turns')
+    .select([
+      sql<number>`"createdAt" / ${sql.lit(spanMs)}`.as('span'),
+      sql<number>`count(*)`.as('turns'),
+      sql<number>`count(*) filter (where payer = 'agent' and "parentId" is null)`.as('unattendedTurns'),
+      sql<number>`count(*) filter (where state = 'failed')`.as('failedTurns'),
+    ])
+    .where('createdAt', '>=', since)
+    .where((eb) => eb.and({ agentId }))
+    .groupBy('span')
+    .execute();
+}

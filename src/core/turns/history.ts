@@ -1,0 +1,149 @@
+import { sql } from 'kysely';
+import { count, paragraphs, storable } from '../../base/text.ts';
+import { prepared } from '../../db/prepared.ts';
+import type { Reader } from '../../db/tables.ts';
+import type { HistoryMessage } from '../../harness/contract.ts';
+import { ATTACHED_PATHS, withAttachments } from '../chats/files.ts';
+import { questionOf } from '../chats/messages.ts';
+
+const PAGE = 64;
+const RECENT_REPORTS = 5;
+/** What a model spends on the framing of each message. */
+const MESSAGE_TOKENS = 4;
+
+/** By bytes, so that it holds for scripts that take a token a character too. */
+function estimateTokens(text: string): number {
+  return MESSAGE_TOKENS + Math.ceil(Buffer.byteLength(text) / 3.5);
+}
+
+interface Range {
+  chatId: string;
+  /** Turn positions, both left out. */
+  after: number;
+  before: number;
+  maxTokens: number;
+  /** Of a thread, only its last few reports are read. The thread of people reads the whole chat. */
+  thread: string;
+}
+
+interface Cursor {
+  position: number;
+  seq: number;
+}
+
+const selectOlder = prepared(
+  (
+    builder,
+    { chatId, thread, after, position, seq }: Cursor & { chatId: string; thread?: string; after: number },
+  ) => {
+    const reports = builder
+      .selectFrom('turns')
+      .select('position')
+      .where('chatId', '=', chatId)
+      .where('thread', '=', thread ?? '')
+      // The condition of their index, word for word.
+      .where(sql<boolean>`thread <> '' and state = 'answered' and "isQuiet" = 0`)
+      .orderBy('position', 'desc')
+      .limit(sql.lit(RECENT_REPORTS));
+
+    return builder
+      .selectFrom('messages')
+      .leftJoin('turns', 'turns.id', 'turnId')
+      .select(['role', 'text', 'messages.position', 'seq', 'state', 'startedAt', 'endedAt'])
+      .select(['turns.chatId as turnChatId', 'messageSeq', ATTACHED_PATHS.as('paths')])
+      .where('messages.chatId', '=', chatId)
+      .where('messages.position', '>', after)
+      .where(sql<boolean>`(messages.position, seq) < (${position}, ${seq})`)
+      .$if(thread !== undefined, (messages) => messages.where('messages.position', 'in', reports))
+      .orderBy('messages.position', 'desc')
+      .orderBy('seq', 'desc')
+      .limit(sql.lit(PAGE));
+  },
+);
+
+export interface History {
+  messages: HistoryMessage[];
+  /** The position of the newest message that lost its middle, if any did. */
+  shortenedAt?: number;
+  /** The position of the newest message that was left out, with all before it, if any was. */
+  droppedAt?: number;
+  /** Whether it holds a message whose turn was stopped part-way. */
+  hasStopped?: boolean;
+}
+
+type Entry = HistoryMessage & { position: number; tokens: number; isStopped?: boolean };
+
+/**
+ * The newest messages and replies in the range that fit, oldest first, in the order of their turns. A long message
+ * loses its middle before it pushes out all that came before it.
+ */
+export async function readHistory(reader: Reader, range: Range): Promise<History> {
+  const longTokens = range.maxTokens / 16;
+  const entries: Entry[] = [];
+
+  let leastTokens = 0;
+  for await (const entry of newestFirst(reader, range)) {
+    entries.push(entry);
+    leastTokens += Math.min(entry.tokens, longTokens);
+    if (leastTokens > range.maxTokens) break;
+  }
+
+  const history: History = { messages: [] };
+  let room = range.maxTokens;
+  let olderTokens = entries.reduce((sum, { tokens }) => sum + tokens, 0);
+
+  for (const { role, text, position, tokens, isStopped } of entries) {
+    olderTokens -= tokens;
+    const kept = Math.min(tokens, Math.max(room - Math.min(olderTokens, room / 4), longTokens));
+    if (kept > room) {
+      history.droppedAt = position;
+      // A cut must not leave a reply without its question.
+      if (history.messages.at(-1)?.role === 'agent') history.messages.pop();
+      break;
+    }
+
+    if (kept < tokens) history.shortenedAt ??= position;
+    history.messages.push({ role, text: kept < tokens ? shortened(text, kept / tokens) : text });
+    history.hasStopped ||= isStopped;
+    room -= kept;
+  }
+
+  history.messages.reverse();
+  return history;
+}
+
+async function* newestFirst(reader: Reader, { chatId, thread, after, before }: Range): AsyncGenerator<Entry> {
+  let cursor: Cursor | undefined = { position: before, seq: 0 };
+
+  while (cursor) {
+    const { position, seq }: Cursor = cursor;
+    const rows = await selectOlder(reader, { chatId, thread: thread || undefined, after, position, seq });
+
+    for (const { role, text, paths, position, state, turnChatId, messageSeq, ...times } of rows) {
+      const entry = (role: Entry['role'], text: string): Entry => ({
+        role,
+        text,
+        position,
+        tokens: estimateTokens(text),
+      });
+      const whole = withAttachments(text, paths);
+      // One that never began, or that will have a turn of its own, must not be taken for part of this one.
+      const isWithheld =
+        role === 'user' && state !== null && (times.startedAt === null || times.endedAt === null);
+      if (role === 'notice' || whole === '' || isWithheld) continue;
+
+      yield { ...entry(role, whole), isStopped: state === 'cancelled' };
+      if (turnChatId && messageSeq && turnChatId !== chatId) {
+        const question = await questionOf(reader, { chatId: turnChatId, messageSeq });
+        yield entry('user', `[No person wrote this. A plan of yours woke you with it.]\n${question}`);
+      }
+    }
+    cursor = rows[PAGE - 1];
+  }
+}
+
+function shortened(text: string, share: number): string {
+  const endChars = Math.floor((text.length * share) / 2);
+  const gap = `[${count(text.length - 2 * endChars, 'character')} are left out here, to fit the model's window.]`;
+  return storable(paragraphs(text.slice(0, endChars), gap, text.slice(text.length - endChars)));
+}

@@ -1,0 +1,60 @@
+import type { Tx } from '../../db/database.ts';
+import type { Chat } from '../chats/chats.ts';
+import { announceChat, createChat, findChat, lockChat, nameChat } from '../chats/chats.ts';
+import { addMessage, postNotice, questionOf } from '../chats/messages.ts';
+import type { ToolCall } from '../chats/tool-calls.ts';
+import type { Turn, TurnError } from './turn.ts';
+import { isReport } from './turn.ts';
+export type Ending =
+  | {
+      state: 'answered';
+      reply: string;
+      toolCalls?: ToolCall[];
+      notices: string[];
+      isQuiet: boolean;
+      caveat: string | null;
+    }
+  | { state: 'failed' | 'cancelled'; error: TurnError };
+
+type Posted = Pick<Turn, 'replyChatId' | 'replyEventId'>;
+
+/** Records a turn's outcome in its chat, and posts it to its reply chat if that is another. */
+export async function postOutcome(tx: Tx, turn: Turn, ending: Ending): Promise<Posted> {
+  const unposted = { replyChatId: turn.replyChatId, replyEventId: null };
+  if (ending.state === 'cancelled') return unposted;
+
+  const eventId = await post(tx, turn, ending, turn);
+  const isNews = ending.state === 'answered' ? isReport(turn) && !ending.isQuiet : turn.parentId === null;
+  if (!isNews) return unposted;
+  if (turn.replyChatId === turn.chatId) return { replyChatId: turn.chatId, replyEventId: eventId };
+
+  await lockChat(tx, turn.replyChatId);
+  const chat = (await findChat(tx, turn.replyChatId)) ?? (await newReplyChat(tx, turn));
+  announceChat(tx, chat);
+  return { replyChatId: chat.id, replyEventId: await post(tx, turn, ending, { chatId: chat.id }) };
+}
+
+/** Returns the event of the reply, or of the notice that stands for it. */
+async function post(
+  tx: Tx,
+  { id: turnId }: Turn,
+  ending: Ending,
+  { chatId, position }: { chatId: string; position?: number },
+): Promise<number> {
+  if (ending.state !== 'answered') {
+    const text = `This turn failed. ${ending.error.message}`;
+    return (await addMessage(tx, { chatId, turnId, role: 'notice', text })).seq;
+  }
+
+  const { reply: text, toolCalls, notices } = ending;
+  const { seq } = await addMessage(tx, { chatId, turnId, position, role: 'agent', text, toolCalls });
+  for (const notice of notices) await postNotice(tx, { id: turnId, chatId }, notice);
+  return seq;
+}
+
+/** For a person who has deleted the chat in which they asked. */
+async function newReplyChat(tx: Tx, turn: Turn): Promise<Chat> {
+  const chat = await createChat(tx, { agentId: turn.agentId, kind: 'user', ownerId: turn.userId });
+  await nameChat(tx, chat.id, await questionOf(tx, turn));
+  return chat;
+}

@@ -1,0 +1,7 @@
+import type { Feature } from '../feature.ts';
+import { approvalRoutes } from './routes.ts';
+/** Answering what agents ask permission for. */
+export const approvals: Feature = {
+  name: 'approvals',
+  open: (core) => ({ routes: approvalRoutes(core) }),
+};

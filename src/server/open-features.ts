@@ -1,0 +1,22 @@
+import type { Core } from '../core/core.ts';
+import type { Feature, Parts } from '../features/feature.ts';
+import type { Teardown } from './teardown.ts';
+/** Builds each feature's parts, and has the kernel call its handlers. */
+export function openFeatures(core: Core, features: Feature[], teardown: Teardown): Parts[] {
+  const opened = new Map<Feature, Parts>();
+
+  const use = <Offers>(feature: Feature<Offers>): Offers => {
+    const offers = opened.get(feature)?.offers;
+    if (!offers) throw new Error(`The feature "${feature.name}" must be listed before those that use it.`);
+    return offers as Offers;
+  };
+
+  for (const feature of features) {
+    const parts = feature.open(core, use);
+    opened.set(feature, parts);
+
+    for (const { hook, handle } of parts.handlers ?? []) core.db.on(hook, handle);
+    for (const service of parts.loops ?? []) teardown.defer(() => service.stop?.());
+  }
+  return [...opened.values()];
+}
