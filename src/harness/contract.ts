@@ -113,7 +113,13 @@ export interface OfferedTool {
   description: string;
   inputSchema: Record<string, unknown>;
   /** Never rejects: a refusal is a result. */
-  call(input: unknown): Promise<{ text: string; isError: boolean }>;
+  call(input: unknown): Promise<{ text: string; isError: boolean; images?: ToolImage[] }>;
+}
+
+export interface ToolImage {
+  mediaType: string;
+  /** In base64. */
+  data: string;
 }
 
 export type HarnessEvent =
