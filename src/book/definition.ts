@@ -22,6 +22,8 @@ export interface Definition {
   mcpServers: McpServer[];
   projects: ProjectSource[];
   usesWeb: boolean;
+  /** `NETWORK`: each is `host`, `*.domain`, either with `:port`, `packages` or `any`. */
+  network: string[];
 
   /** The first answers, and the rest are its fallbacks. Empty leaves the choice to the server. */
   harnesses: HarnessChoice[];

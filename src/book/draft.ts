@@ -77,6 +77,7 @@ export class Draft {
       budgets: lastOfEach(definition.budgets, ({ unit, period }) => `${unit} ${period}`),
       allowedCommands: lastOfEach(definition.allowedCommands, JSON.stringify),
       variables: [...new Set(definition.variables)],
+      network: [...new Set(definition.network)],
       notify: lastOfEach(definition.notify, ({ address }) => address),
     };
   }
@@ -145,6 +146,7 @@ function blankDefinition(name: string, slug: string): Definition {
     mcpServers: [],
     projects: [],
     usesWeb: false,
+    network: [],
     harnesses: [],
     model: { ...DEFAULT_MODEL },
     thinking: null,

@@ -11,7 +11,7 @@ export interface KeywordSpec {
 
 const NO_EFFECT = 'Kept for Promptbook; has no effect';
 const NO_TOOL = 'Has no built-in tool; connect one with USE MCP';
-const WEB = "Allows the harness's own web tools";
+const WEB = "Allows the harness's own web tools, and any public host";
 
 const TABLE = {
   GOAL: { summary: 'What the agent is for; the last counts', aliases: ['GOALS'] },
@@ -94,6 +94,7 @@ const TABLE = {
   BUDGET: { summary: 'Turns, tokens or dollars per day, week or month', isOneLine: true, isOwn: true },
   PERMISSIONS: { summary: 'read-only, ask, workspace (the default) or full', isOneLine: true, isOwn: true },
   ALLOW: { summary: 'A command that needs no approval', isOneLine: true, isOwn: true },
+  NETWORK: { summary: 'The hosts that its programs may reach', isOneLine: true, isOwn: true },
   ENV: { summary: "The server's variables that the harness may see", isOneLine: true, isOwn: true },
   NOTIFY: { summary: 'A URL, or a $VARIABLE holding one, to report to', isOneLine: true, isOwn: true },
 } satisfies Record<string, KeywordSpec>;

@@ -61,8 +61,8 @@ const RESTRICTIONS: Restriction[] = [
   },
   {
     names: ['NETWORK'],
-    value: /^(?:none|off|packages|[\w.-]*\.[a-z]+(?::\d+)?)(?:[, ]|$)/i,
-    instead: 'A book cannot limit the network. Remove the line, and use a firewall.',
+    value: /^(?:(?:none|off|packages|[\w.*-]*\.[a-z]+(?::\d+)?)(?:,? |$))+$/i,
+    mayBeFact: true,
   },
   {
     names: ['PEOPLE'],

@@ -48,6 +48,7 @@ const Stored: z.ZodType<Definition> = z.object({
   ),
   projects: listOf(z.object({ name: text, repository: text })),
   usesWeb: z.boolean().default(false),
+  network: listOf(text),
 
   harnesses: listOf(
     z.object({ name: z.enum(HARNESS_NAMES), args: listOf(text), model: orNull(text), dir: text }),

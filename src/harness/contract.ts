@@ -61,6 +61,9 @@ export interface SessionSpec extends Target {
   thinking: ThinkingLevel | null;
   permissions: Permissions;
   usesWeb: boolean;
+  /** The hosts that its commands may reach unasked, as after `NETWORK`. */
+  hosts: string[];
+
   workspace: string;
   /** Absolute folders outside the workspace that the agent may read, such as those a consultation lends it. */
   readable: string[];

@@ -30,7 +30,7 @@ export async function probeSandbox(supervisor: Supervisor, env: Environment): Pr
   if (finished.code === 0) return { works: true };
 
   const cause = finished.stderr || `it ${describeExit(finished)}`;
-  const remedy = 'Allow it to make user namespaces: see "The sandbox" in docs/harnesses.md.';
+  const remedy = 'Allow it to make user namespaces: see docs/sandbox.md.';
   return { works: false, reason: `bubblewrap cannot run here (${cause}). ${remedy}` };
 }
 

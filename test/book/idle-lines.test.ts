@@ -68,7 +68,7 @@ test.each([
   '- DELETE @shell',
   'DENY TOOL calendar_delete_*',
   'DENY git push',
-  'NETWORK api.example.com',
+  'Network: api.example.com',
   '**PEOPLE** dana, robin',
   'READ-ONLY',
   'OPEN false',

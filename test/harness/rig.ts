@@ -104,6 +104,7 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
       thinking: null,
       permissions: 'ask',
       usesWeb: false,
+      hosts: [],
       workspace,
       readable: [],
       stateDir,

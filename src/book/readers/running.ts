@@ -3,6 +3,7 @@ import { type Budget, type NotifyTarget, PERMISSIONS, THINKING_LEVELS } from '..
 import { parseHarness } from '../harness-line.ts';
 import { mistake, oneOf, quote } from '../mistake.ts';
 import { readModelLine } from '../model-line.ts';
+import { readHosts } from '../network-line.ts';
 import { warnOfIdleAllow } from '../options.ts';
 import { isUrl } from '../references.ts';
 import { splitWords } from '../words.ts';
@@ -70,6 +71,11 @@ export const RUNNING_READERS = {
       ];
       draft.peopleFrom = volume;
     };
+  },
+
+  NETWORK: (content) => {
+    const hosts = readHosts(content);
+    return ({ definition }) => definition.network.push(...hosts);
   },
 
   ENV: (content) => {

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { hostsOf } from '../../book/network-line.ts';
 import type { SessionSpec } from '../../harness/contract.ts';
 import { allowedEnvironment, type Environment } from '../../process/environment.ts';
 import type { Agent } from '../agents/agents.ts';
@@ -24,6 +25,7 @@ export function specOf(
     thinking: definition.thinking ?? deps.thinking,
     permissions: definition.permissions,
     usesWeb: definition.usesWeb,
+    hosts: hostsOf(definition),
     workspace,
     readable: attempt.readable,
     stateDir: attempt.assignment.stateDir,

@@ -5,7 +5,7 @@ import { request as httpsRequest } from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import ipaddr from 'ipaddr.js';
+import { bareHost, isPublicAddress } from '../../base/address.ts';
 import { Fault, messageOf } from '../../base/errors.ts';
 
 const MAX_REDIRECTS = 5;
@@ -24,10 +24,6 @@ export interface DownloadOptions {
 export interface Download {
   bytes: Buffer;
   contentType: string;
-}
-
-export function isPublicAddress(address: string): boolean {
-  return ipaddr.process(address).range() === 'unicast';
 }
 
 /** A GET with limits. The admin may name a private address, but nothing public can lead to one. */
@@ -133,7 +129,7 @@ async function readBody(response: IncomingMessage, maxBytes: number): Promise<Bu
 }
 
 function hostOf(url: URL): string {
-  return url.hostname.replace(/^\[|\]$/g, '');
+  return bareHost(url.hostname);
 }
 
 function leadsToPrivate(host: string): Fault {

@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { isPublicAddress } from '../../../src/base/address.ts';
 import { systemClock } from '../../../src/base/clock.ts';
-import { download, isPublicAddress } from '../../../src/features/knowledge/download.ts';
+import { download } from '../../../src/features/knowledge/download.ts';
 import { bookFetcher } from '../../../src/features/knowledge/fetch-book.ts';
 import { site } from './documents.ts';
 
