@@ -1,3 +1,4 @@
+import type { Outbound } from '../base/outbound.ts';
 import type { StoreDeps } from '../db/mirror.ts';
 import type { Harnesses } from '../harness/harnesses.ts';
 import type { Environment } from '../process/environment.ts';
@@ -44,6 +45,8 @@ export interface NodeConfig {
 export interface Core extends StoreDeps {
   config: NodeConfig;
   supervisor: Supervisor;
+  /** Every request to an outside service goes through it, and so through the user's proxy. */
+  outbound: Outbound;
   agents: Agents;
   bookshelf: Bookshelf;
   harnesses: Harnesses;

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { type Clock, HOUR_MS, SECOND_MS } from '../base/clock.ts';
+import { Outbound } from '../base/outbound.ts';
 import { machineTimeZone } from '../base/time-zone.ts';
 import { Gate } from '../core/accounts/gate.ts';
 import { Holds } from '../core/accounts/holds.ts';
@@ -77,6 +78,7 @@ export async function composeCore({
     const survivors = await it.stop();
     if (survivors.length > 0) log.error(`These processes could not be ended: ${survivors.join(', ')}`);
   });
+  const outbound = teardown.adopt(new Outbound(() => config.environment(), projectDir), (it) => it.stop());
   const harnesses = teardown.adopt(createHarnesses(config, { supervisor, clock, log: runnerLog }), (it) =>
     it.stop(),
   );
@@ -123,6 +125,7 @@ export async function composeCore({
     ...shared,
     config,
     supervisor,
+    outbound,
     worker,
     bookshelf: teardown.adopt(
       new Bookshelf({ ...store, agents }, { projectDir, publicUrl, fetchBook: bookFetcher(clock) }),

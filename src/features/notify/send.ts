@@ -52,7 +52,7 @@ function request(deps: Core, parcel: Parcel, signal: AbortSignal): Promise<Respo
   const { body, headers, query = {} } = payloadOf(format, letter, signing);
 
   for (const [key, value] of Object.entries(query)) url.searchParams.set(key, value);
-  return fetch(url, {
+  return deps.outbound.fetch(url, {
     method: 'POST',
     headers: { 'user-agent': 'Retinue', ...headers, ...(authorization && { authorization }) },
     body,
