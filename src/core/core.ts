@@ -11,6 +11,7 @@ import type { Authenticator } from './people/credentials.ts';
 import type { Sessions } from './runner/sessions.ts';
 import type { Worker } from './runner/worker.ts';
 import type { Settings } from './settings.ts';
+import type { Ceilings } from './spend/ceilings.ts';
 
 /** Where the server can be reached, and whom it believes about that. */
 export interface Site {
@@ -53,6 +54,7 @@ export interface Core extends StoreDeps {
   holds: Holds;
   settings: Settings;
   gate: Gate;
+  ceilings: Ceilings;
   sessions: Sessions;
   worker: Worker;
   authenticator: Authenticator;

@@ -103,6 +103,8 @@ export interface TurnRequest {
   emit(event: HarnessEvent): void;
   /** Asks the agent's policy, and perhaps a person. May take minutes; denies once the signal aborts. */
   approve(action: Action): Promise<Decision>;
+  /** To be asked before each call of the model, by a driver that can. After `false`, the signal has aborted. */
+  mayCallModel(): Promise<boolean>;
   signal: AbortSignal;
 }
 

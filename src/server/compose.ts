@@ -14,6 +14,7 @@ import type { Ability } from '../core/runner/ability.ts';
 import { Sessions } from '../core/runner/sessions.ts';
 import { Worker } from '../core/runner/worker.ts';
 import { Settings } from '../core/settings.ts';
+import { Ceilings } from '../core/spend/ceilings.ts';
 import { newNodeId } from '../core/turns/node.ts';
 import { Lease } from '../db/lease.ts';
 import { openDatabase } from '../db/open.ts';
@@ -84,6 +85,10 @@ export async function composeCore({
   );
 
   let zone = config.timeZone;
+  const timeZone = (): string => {
+    zone ??= machineTimeZone();
+    return zone;
+  };
   const shared = {
     ...store,
     agents,
@@ -92,10 +97,8 @@ export async function composeCore({
     harnesses,
     gate: new Gate({ agents, holds, settings, harnesses }),
     sessions: new Sessions({ clock, log: runnerLog }),
-    timeZone(): string {
-      zone ??= machineTimeZone();
-      return zone;
-    },
+    ceilings: new Ceilings({ ...store, agents, settings, timeZone }),
+    timeZone,
   };
 
   const secretPaths =

@@ -135,6 +135,7 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
           events.push(event);
           if (event.type === 'conversation') conversationId = event.id;
         },
+        mayCallModel: async () => true,
         async approve(action) {
           actions.push(action);
           return approve?.(action) ?? { allowed: true };

@@ -6,6 +6,7 @@ import { announceOutage } from '../accounts/outages.ts';
 import { forgetConversation, forgetConversationsPast, saveConversation } from '../chats/conversations.ts';
 import { postNotice } from '../chats/messages.ts';
 import { interruptToolCalls, toolCallsOf } from '../chats/tool-calls.ts';
+import { stopChain } from '../spend/stop.ts';
 import { endTurn } from '../turns/end.ts';
 import { isCurrent } from '../turns/fence.ts';
 import { failAttempt, postpone, release } from '../turns/release.ts';
@@ -80,6 +81,9 @@ export async function conclude(
       await deps.holds.place(tx, { ...verdict, turn });
       return release(tx, turn, 'held', errorOf(verdict.failure));
 
+    case 'cap':
+      await rememberConversation(tx, conclusion);
+      return stopChain(tx, turn, verdict.shortfall);
     case 'release':
     case 'stale':
       await rememberConversation(tx, conclusion);
@@ -149,14 +153,13 @@ async function rememberConversation(
 }
 
 /**
- * An attempt that was cancelled or parked, and has no successor, may still record what it had said.
+ * An attempt that was cancelled, parked or capped, and has no successor, may still record what it had said.
  * One that was taken over adds nothing but to the ledger.
  */
 async function settleStale(tx: Tx, conclusion: Conclusion, turn: Turn | undefined): Promise<void> {
   const { claimed, attempt } = conclusion;
-  if (!attempt || turn?.fence !== claimed.fence || (turn.state !== 'cancelled' && turn.state !== 'waiting')) {
-    return;
-  }
+  if (!attempt || turn?.fence !== claimed.fence) return;
+  if (turn.state !== 'cancelled' && turn.state !== 'waiting' && turn.waitKind !== 'budget') return;
 
   await rememberConversation(tx, conclusion);
   await announceTurn(tx, await recordAnswerer(tx, turn, attempt, false));

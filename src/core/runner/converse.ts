@@ -59,6 +59,7 @@ export async function converse(
     tools: attempt.tools,
     emit: attempt.emit,
     approve: attempt.approve,
+    mayCallModel: attempt.mayCallModel,
     signal: attempt.signal,
   };
 

@@ -6,6 +6,7 @@ import type { Holds } from '../accounts/holds.ts';
 import type { OutageWatch } from '../accounts/outages.ts';
 import type { Agents } from '../agents/agents.ts';
 import type { Settings } from '../settings.ts';
+import type { Ceilings } from '../spend/ceilings.ts';
 import type { Ability } from './ability.ts';
 import type { Sessions } from './sessions.ts';
 
@@ -15,6 +16,7 @@ export interface RunnerDeps extends StoreDeps {
   holds: Holds;
   settings: Settings;
   gate: Gate;
+  ceilings: Ceilings;
   sessions: Sessions;
   outages: OutageWatch;
   abilities: Ability[];

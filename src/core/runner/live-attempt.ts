@@ -1,3 +1,5 @@
+import { backOffMs } from '../../base/back-off.ts';
+import { SECOND_MS, sleep } from '../../base/clock.ts';
 import type { Redactor } from '../../base/redactor.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
@@ -7,6 +9,7 @@ import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
 import type { User } from '../people/users.ts';
+import type { Shortfall } from '../spend/budget.ts';
 import { fence } from '../turns/fence.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { Attempt } from './ability.ts';
@@ -15,8 +18,10 @@ import type { RunnerDeps } from './deps.ts';
 import { permit } from './permit.ts';
 import { MAX_REPLY_BYTES, Progress } from './progress.ts';
 
+const CHECK_BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
+
 /** Why an attempt was stopped from outside its harness. `stale`: it was cancelled, parked or taken over. */
-export type Interruption = 'stale' | 'shutdown' | 'timeout' | 'silence' | 'too-long' | 'over';
+export type Interruption = 'stale' | 'shutdown' | 'timeout' | 'silence' | 'too-long' | 'ceiling' | 'over';
 
 /** What is settled before an attempt launches. */
 export interface Assignment {
@@ -51,6 +56,9 @@ export class LiveAttempt implements Attempt {
   /** Both are filled in from the abilities' preparations. */
   tools: OfferedTool[] = [];
   readable: string[] = [];
+
+  /** The ceiling that it was stopped at. */
+  shortfall: Shortfall | undefined;
 
   readonly #deadlines: Deadlines;
 
@@ -118,6 +126,28 @@ export class LiveAttempt implements Attempt {
       isSandboxed: this.assignment.isSandboxed,
     };
     return permit(this.deps, this, action, policy);
+  };
+
+  /**
+   * Books the calls so far, and checks every ceiling. After `false` the attempt is already stopping, with its work
+   * kept. While the database is away, the answer waits for it: nothing is spent that cannot be counted.
+   */
+  readonly mayCallModel = async (): Promise<boolean> => {
+    const { ceilings, clock, log } = this.deps;
+
+    for (let failures = 1; !this.signal.aborted; failures++) {
+      try {
+        if (await this.progress.booked()) {
+          this.shortfall ??= await ceilings.reached(this.turn, this.chat.originAgentId ?? this.chat.agentId);
+          if (this.shortfall) this.interrupt('ceiling');
+          break;
+        }
+      } catch (error) {
+        log.error("A turn's ceilings could not be checked yet", error);
+      }
+      await sleep(clock, backOffMs(CHECK_BACK_OFF, failures), this.signal);
+    }
+    return !this.signal.aborted;
   };
 
   readonly interrupt = (reason: Interruption): void => this.controller.abort(reason);

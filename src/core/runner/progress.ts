@@ -42,6 +42,7 @@ export class Progress {
   readonly #unbooked: Call[] = [];
   readonly #turn: Turn;
   #calls = 0;
+  #bookedCalls = 0;
   #saving = Promise.resolve();
   #cancelCheckpoint: CancelTimer | undefined;
   #hasOutputTokens = false;
@@ -144,6 +145,16 @@ export class Progress {
     return this.#saving;
   }
 
+  /** Resolves once the calls so far are in the ledger, and says whether they are. */
+  async booked(): Promise<boolean> {
+    const calls = this.#calls;
+    if (this.#bookedCalls === calls) return true;
+
+    this.#saveSoon();
+    await this.#saving;
+    return this.#bookedCalls >= calls;
+  }
+
   /** Takes no more. What is still unsaved is left for `saveRest`. */
   async close(): Promise<void> {
     this.#isClosed = true;
@@ -210,6 +221,7 @@ export class Progress {
       });
       this.#unsaved.splice(0, entries.length);
       this.#unbooked.splice(0, calls.length);
+      this.#bookedCalls += calls.length;
     } catch (error) {
       if (error instanceof StaleAttempt) this.onStale();
       else this.deps.log.error("A turn's progress could not be saved yet", error);

@@ -1,5 +1,6 @@
 import { MINUTE_MS } from '../../base/clock.ts';
 import type { Failure } from '../../harness/contract.ts';
+import type { Shortfall } from '../spend/budget.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
 import type { TurnError } from '../turns/turn.ts';
 import type { Effect } from './ability.ts';
@@ -22,6 +23,8 @@ export type Verdict =
   | { type: 'afresh'; error: TurnError }
   | { type: 'hold'; account: string; failure: Failure; foundBy: 'probe' | 'turn' }
   | { type: 'release'; outcome: 'stopped' | 'held' }
+  /** Its chain waits until there is room under a ceiling. */
+  | { type: 'cap'; shortfall: Shortfall }
   /** Someone else has decided already. */
   | { type: 'stale' };
 
@@ -39,7 +42,7 @@ export function verdictOf(
   // A reply that was complete as the server began to stop is kept.
   const reason: Interruption | undefined = attempt.signal.reason;
   if (reason && !(reason === 'shutdown' && outcome.type === 'answered')) {
-    return ofInterruption(reason, attempt.timeoutMs);
+    return ofInterruption(reason, attempt);
   }
 
   // Once for free. After that the conversation is not what is wrong.
@@ -84,7 +87,7 @@ export function verdictOf(
   }
 }
 
-function ofInterruption(reason: Interruption, timeoutMs: number): Verdict {
+function ofInterruption(reason: Interruption, { timeoutMs, shortfall }: LiveAttempt): Verdict {
   switch (reason) {
     case 'shutdown':
       return { type: 'release', outcome: 'stopped' };
@@ -102,6 +105,8 @@ function ofInterruption(reason: Interruption, timeoutMs: number): Verdict {
         'The reply passed the limit of 4 MiB, and was stopped. Have long output written to a file.';
       return { type: 'fail', error: { code: 'reply_too_large', message } };
     }
+    case 'ceiling':
+      return shortfall ? { type: 'cap', shortfall } : { type: 'stale' };
     case 'stale':
     case 'over':
       return { type: 'stale' };

@@ -39,7 +39,7 @@ export type Call = Pick<Entry, 'number' | 'at' | 'agentId' | 'account' | 'model'
   usage: Usage;
 };
 
-export const usageBooked = topic<Usage>('usage-booked');
+export const usageBooked = topic<Usage & Pick<Entry, 'at'>>('usage-booked');
 
 const insertEntry = prepared((sql, entry: Entry) =>
   sql
@@ -89,7 +89,7 @@ export async function book<Locked extends Turn | undefined>(
     };
     if ((await insertEntry(tx, entry)).length === 0) continue;
 
-    tx.publish(usageBooked, usage);
+    tx.publish(usageBooked, { ...usage, at: call.at });
     const root = turn?.rootId && (await lockTurn(tx, turn.rootId));
     if (root) await addToTotals(tx, root, usage);
     turn &&= await addToTotals(tx, turn, usage);

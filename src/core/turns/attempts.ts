@@ -10,6 +10,8 @@ export type AttemptOutcome =
   | 'stopped'
   | 'held'
   | 'parked'
+  /** It reached a ceiling on spending. */
+  | 'capped'
   /** The harness's conversation was unusable, and the next attempt starts a new one. */
   | 'afresh';
 

@@ -22,6 +22,7 @@ const CANCELLED: TurnError = { code: 'cancelled', message: 'The turn was cancell
 /** Why consultations are cancelled when their caller's attempt is only set aside. They cost their chain nothing. */
 const SET_ASIDE: Partial<Record<AttemptOutcome, TurnError>> = {
   parked: { code: 'parked', message: 'Its chain was parked to wait for an approval.' },
+  capped: { code: 'parked', message: 'Its chain was stopped at a ceiling on spending.' },
   stopped: { code: 'stopped', message: 'The server was stopped, and its caller will ask again.' },
 };
 const CALLER_GONE: TurnError = { code: 'caller_gone', message: 'The turn that asked is no longer waiting.' };

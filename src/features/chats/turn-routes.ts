@@ -22,7 +22,7 @@ const AttemptView = z.object({
   number: z.int(),
   outcome: z
     .string()
-    .describe('Spent: answered, failed, cancelled, lost. Not spent: stopped, held, parked, afresh'),
+    .describe('Spent: answered, failed, cancelled, lost. Not spent: stopped, held, parked, capped, afresh'),
   harness: z.string().nullable(),
   error: TurnError.nullable(),
   startedAt: z.iso.datetime(),

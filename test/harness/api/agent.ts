@@ -69,6 +69,7 @@ export function apiAgent(env: Record<string, string>, options: Options = {}) {
       tools: [],
       signal: new AbortController().signal,
       emit: (event) => void events.push(event),
+      mayCallModel: async () => true,
       async approve(action) {
         actions.push(action);
         return approve?.(action) ?? { allowed: true };

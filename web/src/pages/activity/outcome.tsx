@@ -8,6 +8,7 @@ const TONES: Record<string, Tone> = {
   waiting: 'warn',
   held: 'warn',
   parked: 'warn',
+  capped: 'warn',
   deferred: 'warn',
   missed: 'warn',
   paused: 'warn',
