@@ -14,6 +14,8 @@ export interface Launch {
   env: Environment;
   /** It exits with the program inside it, which a SIGTERM to it would kill with no time to save anything. */
   isWrapper?: boolean;
+  /** It is the owner's and not an agent's, and may need `ssh`, `sudo` or a sight of other processes. */
+  staysOnHost?: boolean;
 }
 
 export interface Exit {

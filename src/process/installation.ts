@@ -42,6 +42,12 @@ function interpreterOf(file: string, env: Environment): string | undefined {
   return name && findProgram(name, env);
 }
 
+/** Whether it is a script whose "#!" line names no file, as when that line ends in a carriage return. */
+export function lacksInterpreter(file: string): boolean {
+  const interpreter = /^#![ \t]*(\/[^ \t\n]*)/.exec(beginningOf(file))?.[1];
+  return interpreter !== undefined && !existsSync(interpreter);
+}
+
 function beginningOf(file: string): string {
   const bytes = Buffer.alloc(SHEBANG_BYTES);
   let descriptor: number | undefined;

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { packagePath } from '../base/package.ts';
 import { Child, type Launch } from './child.ts';
+import type { Enclose } from './namespace.ts';
 import { MARK_VARIABLE, ProcessTree } from './tree.ts';
 
 /** A look at the process table can miss a daemon that is forking, or loading its program, at that instant. */
@@ -15,14 +16,20 @@ export class Supervisor {
   #watchdog: ChildProcess | undefined;
 
   /** `id` begins the mark of each child, by which a later server finds what this one left. */
-  constructor(readonly id: string = randomUUID()) {}
+  constructor(
+    readonly id: string = randomUUID(),
+    private readonly enclose: Enclose = (launch) => launch,
+  ) {}
 
   spawn(launch: Launch): Child {
     this.#watchdog ??= this.#startWatchdog();
 
     const mark = `${this.id}.${randomUUID()}`;
     const marks = [process.env[MARK_VARIABLE], mark].filter(Boolean).join(',');
-    const child = new Child({ ...launch, env: { ...launch.env, [MARK_VARIABLE]: marks } }, mark);
+    const child = new Child(
+      this.enclose({ ...launch, env: { ...launch.env, [MARK_VARIABLE]: marks } }),
+      mark,
+    );
 
     this.#children.add(child);
     void child.ended.then(() => {

@@ -20,6 +20,7 @@ import { Lease } from '../db/lease.ts';
 import { openDatabase } from '../db/open.ts';
 import type { Feature } from '../features/feature.ts';
 import { bookFetcher } from '../features/knowledge/fetch-book.ts';
+import { inProcessNamespace } from '../process/namespace.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import type { Config } from './config.ts';
 import { createHarnesses } from './harnesses.ts';
@@ -75,7 +76,8 @@ export async function composeCore({
   const settings = teardown.adopt(await Settings.open(store, pinned), stopMirror);
   if (role === 'worker') teardown.defer(() => holds.lift({ node: holder }));
 
-  const supervisor = teardown.adopt(new Supervisor(newNodeId(config.database)), async (it) => {
+  const enclose = config.processNamespace ? inProcessNamespace(config.environment) : undefined;
+  const supervisor = teardown.adopt(new Supervisor(newNodeId(config.database), enclose), async (it) => {
     const survivors = await it.stop();
     if (survivors.length > 0) log.error(`These processes could not be ended: ${survivors.join(', ')}`);
   });

@@ -71,6 +71,7 @@ export function resolveConfig({ dir, options: given, env, role = 'server' }: Sou
     host: '127.0.0.1',
     leaseSeconds: 30,
     sandbox: 'auto',
+    processNamespace: true,
     allowCredits: false,
     ui: true,
     verbose: false,

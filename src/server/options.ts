@@ -21,6 +21,7 @@ export interface ServerOptions {
   /** A SQLite file or a `postgres://` URL. */
   database?: string;
   sandbox?: 'auto' | 'on' | 'off';
+  processNamespace?: boolean;
   allowCredits?: boolean;
   ui?: boolean;
   verbose?: boolean;
@@ -118,6 +119,11 @@ export const OPTIONS: { [Name in keyof ServerOptions]-?: Option<NonNullable<Serv
     flag: '--sandbox <mode>',
     summary: 'auto, on or off (default: auto)',
     ...oneOf(['auto', 'on', 'off']),
+  },
+  processNamespace: {
+    flag: '--no-process-namespace',
+    summary: 'let programs outside the sandbox use sudo and see other processes',
+    ...toggle,
   },
   allowCredits: {
     flag: '--allow-credits',

@@ -10,6 +10,7 @@ import { runCli, spawnCli, spawnServer } from '../support/cli.ts';
 import { describeOnPostgres } from '../support/databases.ts';
 import { mockModel } from '../support/model.ts';
 import { describeWith } from '../support/needs.ts';
+import { pidsIn } from '../support/processes.ts';
 import { bareEnvironment, scratch } from '../support/scratch.ts';
 import { HELPER } from '../support/server.ts';
 
@@ -21,9 +22,8 @@ const STUBBORN = {
 const isAlive = (pid: number) => readProcessTable().some((entry) => entry.pid === pid);
 
 async function harnessIn(dir: string) {
-  const file = join(dir, '.retinue/agents/helper/pid');
-  await expect.poll(() => existsSync(file) && readFileSync(file, 'utf8')).toMatch(/\n/);
-  return Number(readFileSync(file, 'utf8'));
+  const [pid = 0] = await pidsIn(join(dir, '.retinue/agents/helper/pid'), 1);
+  return pid;
 }
 
 describe('start, through a pipe', () => {

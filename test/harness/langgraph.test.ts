@@ -12,6 +12,7 @@ import { ManualClock } from '../support/clock.ts';
 import { silentLogger } from '../support/log.ts';
 import { callTool } from '../support/model.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
+import { outerPid } from '../support/processes.ts';
 import { bubblewrap } from '../support/sandbox.ts';
 import { bareEnvironment, scratch, writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
@@ -147,7 +148,7 @@ test('a server that a stopped turn left in an endless loop is replaced', async (
 
 describeWith('a supervised langgraph dev', CLI, () => {
   test('answers a chat, forgets a cancelled run, and rebuilds the thread after being killed', async () => {
-    const { api, model } = await testServer({ dir: project(WITH_MODEL) });
+    const { api, model, dir } = await testServer({ dir: project(WITH_MODEL) });
     const said = () =>
       model.requests
         .at(-1)
@@ -179,7 +180,7 @@ describeWith('a supervised langgraph dev', CLI, () => {
 
     model.script = () => {
       model.script = () => 'Back again';
-      process.kill(pid, 'SIGKILL');
+      process.kill(outerPid(dir, pid) ?? expect.fail('It is not running'), 'SIGKILL');
       return new Promise(() => {});
     };
     const turnId = await api.send(chatId, 'Die');

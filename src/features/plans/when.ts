@@ -45,7 +45,7 @@ export async function runGate(
   }
 
   const limits = { timeoutMs: GATE_TIMEOUT_MS, maxOutputChars: MAX_OUTPUT_CHARS, signal };
-  const finished = await runProgram(host.supervisor, { command, args, cwd, env }, limits);
+  const finished = await runProgram(host.supervisor, { command, args, cwd, env, staysOnHost: true }, limits);
   const text = host.redactor.text(printable(finished.stdout)).trim();
 
   if (finished.cutOff === 'aborted') return { type: 'aborted' };

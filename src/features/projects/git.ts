@@ -38,6 +38,7 @@ export function gitOf(supervisor: Supervisor, environment: Environment, signal: 
       args: [...SETTINGS.flatMap((it) => ['-c', it]), ...args],
       cwd: dir,
       env,
+      staysOnHost: true,
     };
     const finished = await runProgram(supervisor, launch, {
       timeoutMs: TIMEOUT_MS,

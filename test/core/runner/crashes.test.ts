@@ -9,6 +9,7 @@ import { scratch } from '../../support/scratch.ts';
 import { HELPER } from '../../support/server.ts';
 
 const API = ['--harness', 'api', '--model', 'mock'];
+const BY_MARK_ALONE = ['--no-process-namespace'];
 
 test.each(['SIGTERM', 'SIGKILL'] as const)(
   'ten messages to a slow agent survive %s, in order and once each',
@@ -71,7 +72,7 @@ async function serverWithRunningTool() {
       console.log('still alive: ' + fs.readFileSync('pids', 'utf8').trim().split(' ').filter(isAlive).length);
     } else { ${START_TOOL} }`;
   const dir = scratch(commandAgent(script, 'META ID helper'));
-  const server = await spawnServer({ dir });
+  const server = await spawnServer({ dir }, BY_MARK_ALONE);
   const chat = await server.api.newChat();
   await server.api.send(chat, 'go');
   return { dir, server, chat, pids: await pidsIn(join(dir, '.retinue/agents/helper/pids'), 2) };
@@ -93,6 +94,6 @@ test('if the watchdog died too, they are gone before the turn is tried again', a
   await server.kill('SIGKILL');
   expect(living(pids)).toHaveLength(2);
 
-  const { api } = await spawnServer({ dir });
+  const { api } = await spawnServer({ dir }, BY_MARK_ALONE);
   await expect.poll(() => api.texts(chat, 'agent')).toEqual(['still alive: 0\n']);
 });

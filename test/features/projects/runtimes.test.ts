@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { MINUTE_MS } from '../../../src/base/clock.ts';
-import { readProcessTable } from '../../../src/process/process-table.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { describeOnPostgres } from '../../support/databases.ts';
 import { callTool } from '../../support/model.ts';
 import { describeWith } from '../../support/needs.ts';
+import { living, outerPid } from '../../support/processes.ts';
 import { bubblewrap } from '../../support/sandbox.ts';
 import { writeFiles } from '../../support/scratch.ts';
 import { type Setup, testServer } from '../../support/server.ts';
@@ -65,8 +65,6 @@ async function visit(link: string, key: string) {
     fetch(origin + path, { redirect: 'manual', headers: { cookie, ...headers } });
   return { entrance, origin, cookie, get, json: async () => JSON.parse(await (await get('/')).text()) };
 }
-
-const isAlive = (pid: number) => readProcessTable().some((entry) => entry.pid === pid);
 
 describe('a static project', () => {
   test('is served on another site than the app, without its hidden files or links', async () => {
@@ -147,7 +145,7 @@ describeOnPostgres('with several nodes', (postgres) => {
 describe('a dev script', () => {
   test('gets neither our cookies nor our keys, passes WebSockets, and stops when idle', async () => {
     const clock = new ManualClock();
-    const { api, start } = await setUp(APP, { files: ALLOWED, clock });
+    const { api, start, workspace } = await setUp(APP, { files: ALLOWED, clock });
     const { origin, cookie, get, json } = await visit(await start(), api.key);
 
     const { pid, ...seen } = await json();
@@ -164,8 +162,9 @@ describe('a dev script', () => {
       clock.advance(20 * MINUTE_MS);
       expect((await json()).pid).toBe(pid);
     }
+    const pids = [outerPid(join(workspace(), 'projects/site'), pid) ?? expect.fail('It is not running')];
     clock.advance(30 * MINUTE_MS);
-    await expect.poll(() => isAlive(pid)).toBe(false);
+    await expect.poll(() => living(pids)).toEqual([]);
     expect((await api.get('agents/helper/projects')).items).toEqual([{ name: 'site', runtime: null }]);
   });
 

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readProcessTable } from '../../../src/process/process-table.ts';
 import { describeOnPostgres } from '../../support/databases.ts';
+import { living, pidsIn } from '../../support/processes.ts';
 import { testServer } from '../../support/server.ts';
 import { ask, books, cast, relay, start, turnsOf } from './cast.ts';
 
@@ -48,11 +47,10 @@ describeOnPostgres('With two nodes', (postgres) => {
       'require("fs").writeFileSync("pid", String(process.pid)); setInterval(() => {}, 1000)',
     );
     const { turn } = await start(server.api);
-    const readPid = () => Number(readFileSync(join(worker.workspace('lawyer'), 'pid'), 'utf8'));
-    await expect.poll(readPid).toBeGreaterThan(0);
+    const pids = await pidsIn(join(worker.workspace('lawyer'), 'pid'), 1);
 
     await server.api.post(`turns/${turn}/cancel`);
-    await expect.poll(() => readProcessTable().map(({ pid }) => pid)).not.toContain(readPid());
+    await expect.poll(() => living(pids)).toEqual([]);
     expect(await turnsOf(server.api, 'lawyer')).toMatchObject([{ error: { code: 'caller_gone' } }]);
   });
 });
