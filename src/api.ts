@@ -5,7 +5,7 @@ export { fenceOpenedBy } from './book/fence.ts';
 export type { Keyword } from './book/keywords.ts';
 export { KEYWORDS, keywordAt } from './book/keywords.ts';
 export type { HoldView } from './core/accounts/holds.ts';
-export type { OutageView } from './core/accounts/outages.ts';
+export type { OutageView } from './core/accounts/outage-waits.ts';
 export type { ActionView, ApprovalView } from './core/approvals/approval.ts';
 export type { ChatView } from './core/chats/chats.ts';
 export type { Delta } from './core/chats/events.ts';

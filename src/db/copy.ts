@@ -24,6 +24,7 @@ const KERNEL_TABLES = [
   'attempts',
   'toolCalls',
   'holds',
+  'outages',
   'approvals',
   'grants',
 

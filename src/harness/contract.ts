@@ -188,6 +188,8 @@ export interface Failure {
   message: string;
   /** When the limit resets, in epoch milliseconds, if the harness says. */
   retryAt?: number;
+  /** The account's limit or refusal is for this model alone, which is then held while its others go on. */
+  isOfModel?: boolean;
 }
 
 export function failed(kind: Failure['kind'], message: string, retryAt?: number): Outcome {

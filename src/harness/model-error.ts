@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../base/clock.ts';
+import { accountTroubleOf, usageLimitOf } from './account-trouble.ts';
 import type { Failure } from './contract.ts';
 
 // Model APIs agree on little but the HTTP status, and a harness often passes on only their words.
@@ -33,11 +34,13 @@ export function classifyModelError(error: ModelError, now: number): Omit<Failure
   const retryAt = resetOf(error, now);
 
   if (status === 401) return { kind: 'not-signed-in' };
-  if (status === 402 || SPENT.test(text)) return { kind: 'usage-limit', retryAt };
+  const trouble = accountTroubleOf(text, retryAt);
+  if (trouble) return trouble;
+  if (status === 402 || SPENT.test(text)) return usageLimitOf(text, retryAt);
   if (status === 413 || (isOverflow(text) && status !== 429)) return { kind: 'context-overflow' };
   if (status === 429 || status === 529 || BUSY.test(text)) {
     const isLong = retryAt !== undefined && retryAt - now > LONGEST_RATE_LIMIT_MS;
-    return { kind: isLong ? 'usage-limit' : 'rate-limit', retryAt };
+    return isLong ? usageLimitOf(text, retryAt) : { kind: 'rate-limit', retryAt };
   }
   if (BAD_KEY.test(text)) return { kind: 'not-signed-in' };
   if (REFUSED.test(text)) return { kind: 'refusal' };

@@ -18,9 +18,9 @@ export interface Connection {
 export class HarnessError extends Error {
   readonly failure: Failure;
 
-  constructor(kind: Failure['kind'], message: string, retryAt?: number) {
+  constructor(kind: Failure['kind'], message: string, more: Pick<Failure, 'retryAt' | 'isOfModel'> = {}) {
     super(message);
-    this.failure = { kind, message, retryAt };
+    this.failure = { kind, message, ...more };
   }
 }
 

@@ -4,6 +4,7 @@ import { isAbsolute } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { Fault } from '../base/errors.ts';
 import type { Environment } from './environment.ts';
+import { pastNpmShim } from './npm-shim.ts';
 import { ProcessTree } from './tree.ts';
 
 export interface Launch {
@@ -47,7 +48,8 @@ export class Child {
   constructor({ command, args, cwd, env, isWrapper = false }: Launch, mark: string) {
     this.#tree = new ProcessTree(mark);
     this.#isWrapper = isWrapper;
-    this.#process = spawn(command, args, {
+    const program = pastNpmShim({ command, args });
+    this.#process = spawn(program.command, program.args, {
       cwd,
       env,
       detached: process.platform !== 'win32',

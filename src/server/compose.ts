@@ -4,7 +4,8 @@ import { Outbound } from '../base/outbound.ts';
 import { machineTimeZone } from '../base/time-zone.ts';
 import { Gate } from '../core/accounts/gate.ts';
 import { Holds } from '../core/accounts/holds.ts';
-import { OutageWatch } from '../core/accounts/outages.ts';
+import { OutageWatch } from '../core/accounts/outage-waits.ts';
+import { Outages } from '../core/accounts/outages.ts';
 import { Agents } from '../core/agents/agents.ts';
 import { Bookshelf } from '../core/agents/bookshelf.ts';
 import type { Core } from '../core/core.ts';
@@ -72,6 +73,7 @@ export async function composeCore({
   const holder = role === 'worker' ? `${hostname()} ${process.pid}` : hostname();
   const agents = teardown.adopt(await Agents.open(store, dataDir), stopMirror);
   const holds = teardown.adopt(await Holds.open(store, holder), stopMirror);
+  const outages = teardown.adopt(await Outages.open(store), stopMirror);
   const pinned = { ...(maxParallel && { maxParallel }), ...(maxAttempts && { maxAttempts }) };
   const settings = teardown.adopt(await Settings.open(store, pinned), stopMirror);
   if (role === 'worker') teardown.defer(() => holds.lift({ node: holder }));
@@ -97,7 +99,7 @@ export async function composeCore({
     holds,
     settings,
     harnesses,
-    gate: new Gate({ agents, holds, settings, harnesses }),
+    gate: new Gate({ agents, holds, outages, settings, harnesses }),
     sessions: new Sessions({ clock, log: runnerLog }),
     ceilings: new Ceilings({ ...store, agents, settings, timeZone }),
     timeZone,
@@ -109,7 +111,8 @@ export async function composeCore({
     {
       ...shared,
       log: runnerLog,
-      outages: teardown.adopt(new OutageWatch(store), (it) => it.stop()),
+      outages,
+      outageWatch: teardown.adopt(new OutageWatch(store), (it) => it.stop()),
       abilities,
       dataDir,
       secretPaths,

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { isCancel, log, password, select, text } from '@clack/prompts';
 import { Fault } from '../../base/errors.ts';
 import { printable } from '../../base/text.ts';
+import { pastNpmShim } from '../../process/npm-shim.ts';
 import type { Dialogue } from './dialogue.ts';
 
 export const terminalDialogue: Dialogue = {
@@ -24,7 +25,8 @@ export const terminalDialogue: Dialogue = {
   // Not supervised: it must stay in the terminal's own process group to read it, and to get its Ctrl+C.
   handOver: ({ command, args, cwd, env }) =>
     new Promise((resolve) => {
-      spawn(command, args, { cwd, env, stdio: 'inherit' })
+      const program = pastNpmShim({ command, args });
+      spawn(program.command, program.args, { cwd, env, stdio: 'inherit' })
         .once('error', () => resolve(false))
         .once('exit', (code) => resolve(code === 0));
     }),

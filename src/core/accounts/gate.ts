@@ -1,15 +1,18 @@
 import { isoTime } from '../../base/clock.ts';
 import type { Target } from '../../harness/contract.ts';
-import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
+import type { Harnesses } from '../../harness/harnesses.ts';
 import type { Agent, Agents } from '../agents/agents.ts';
 import type { Settings } from '../settings.ts';
 import type { TurnView, WaitingFor } from '../turns/turn.ts';
-import { ANY_HARNESS, describeHold, type Hold, type Holds } from './holds.ts';
+import { ANY_HARNESS, byEnd, describeHold, type Hold, type Holds } from './holds.ts';
+import type { Outages } from './outages.ts';
+import { covers, modelScopeOf } from './scope.ts';
 
 interface GateDeps {
   agents: Agents;
   harnesses: Harnesses;
   holds: Holds;
+  outages: Outages;
   settings: Settings;
 }
 
@@ -17,7 +20,8 @@ interface GateDeps {
 export class Gate {
   constructor(private readonly deps: GateDeps) {}
 
-  blockerOf(agentId: string): WaitingFor | null {
+  /** `model` is one that a plan asks for in place of the agent's own. */
+  blockerOf(agentId: string, model: string | null = null): WaitingFor | null {
     const agent = this.deps.agents.find(agentId);
     if (!agent || agent.isArchived) {
       return wait(
@@ -29,17 +33,22 @@ export class Gate {
       return wait('paused', 'All agents are paused. Run "retinue resume".');
     }
     if (agent.isPaused) return wait('paused', `${agent.name} is paused. Run "retinue resume ${agent.slug}".`);
-    if (this.targetOf(agent)) return null;
+    if (this.#unheld(agent, model).length > 0) return null;
 
-    const hold = this.#firstHoldToEnd(agent);
+    const hold = this.#firstHoldToEnd(agent, model);
     return hold ? wait('hold', describeHold(hold), hold.until) : wait('slot', 'Looking for a harness.');
   }
 
-  /** The first of the agent's harnesses that is not on hold. `model` stands in for that of the very first. */
-  targetOf({ definition }: Agent, model: string | null = null): Target | undefined {
-    return this.deps.harnesses
-      .lineupOf(definition, model)
-      .find((target) => !this.deps.holds.on(accountOf(target)));
+  /** The first of the agent's harnesses that is neither on hold nor down, or else one that is only down. */
+  targetOf(agent: Agent, model: string | null = null): Target | undefined {
+    return this.deps.outages.choose(this.#unheld(agent, model));
+  }
+
+  /** Those that could answer now in place of one that has just failed. */
+  fallbacksFor(failed: Target, agent: Agent, model: string | null): Target[] {
+    return this.#unheld(agent, model).filter(
+      (target) => !covers(modelScopeOf(failed), target) && !this.deps.outages.isDown(target),
+    );
   }
 
   /** The view, with the present reason why a queued turn is not running. */
@@ -58,16 +67,22 @@ export class Gate {
   }
 
   #mirrors(): { fresh(): Promise<void>; onChange(listener: () => void): void }[] {
-    return [this.deps.agents.mirror, this.deps.holds.mirror, this.deps.settings.mirror];
+    const { agents, holds, outages, settings } = this.deps;
+    return [agents.mirror, holds.mirror, outages.mirror, settings.mirror];
   }
 
-  #firstHoldToEnd({ definition }: Agent): Hold | undefined {
-    const accounts = this.deps.harnesses.lineupOf(definition).map(accountOf);
-    const endOf = ({ until }: Hold): number => until ?? Number.MAX_SAFE_INTEGER;
+  #unheld({ definition }: Agent, model: string | null): Target[] {
+    return this.deps.harnesses
+      .lineupOf(definition, model)
+      .filter((target) => !this.deps.holds.against(target));
+  }
 
-    return (accounts.length > 0 ? accounts : [ANY_HARNESS])
-      .flatMap((account) => this.deps.holds.on(account) ?? [])
-      .sort((a, b) => endOf(a) - endOf(b))[0];
+  #firstHoldToEnd({ definition }: Agent, model: string | null): Hold | undefined {
+    const { harnesses, holds } = this.deps;
+    const lineup = harnesses.lineupOf(definition, model);
+    if (lineup.length === 0) return holds.on(ANY_HARNESS);
+
+    return lineup.flatMap((target) => holds.against(target) ?? []).sort(byEnd)[0];
   }
 }
 

@@ -4,16 +4,16 @@ import { HOUR_MS, isoTime, latestPossible, MINUTE_MS } from '../../base/clock.ts
 import type { Tx } from '../../db/database.ts';
 import { Mirror, type StoreDeps } from '../../db/mirror.ts';
 import { hook, topic } from '../../db/signals.ts';
-import type { Failure } from '../../harness/contract.ts';
+import type { Failure, Target } from '../../harness/contract.ts';
 import { postNotice } from '../chats/messages.ts';
 import type { Turn } from '../turns/turn.ts';
+import { covers, describeScope, modelScopeOf, type Scope } from './scope.ts';
 
 /**
  * The row outlasts `until`, and goes only when the account answers again or a person lifts it. So a trial that
  * fails prolongs the same hold, with no second notice.
  */
-export interface Hold {
-  account: string;
+export interface Hold extends Scope {
   /** The node whose installation or login is at fault, or empty for a limit that all nodes share. */
   node: string;
   kind: Failure['kind'];
@@ -35,6 +35,7 @@ declare module '../../db/tables.ts' {
 export const HoldView = z
   .object({
     account: z.string(),
+    model: z.string().nullable().describe('The one model that is held, or none if the whole account is'),
     kind: z.string().describe('usage-limit, not-signed-in, not-installed or misconfigured'),
     message: z.string(),
     until: z.iso.datetime().nullable(),
@@ -43,8 +44,15 @@ export const HoldView = z
   .meta({ id: 'Hold' });
 export type HoldView = z.infer<typeof HoldView>;
 
-export function viewOfHold({ account, kind, message, until, createdAt }: Hold): HoldView {
-  return { account, kind, message, until: isoTime(until), createdAt: isoTime(createdAt) };
+export function viewOfHold({ account, model, kind, message, until, createdAt }: Hold): HoldView {
+  return {
+    account,
+    model: model || null,
+    kind,
+    message,
+    until: isoTime(until),
+    createdAt: isoTime(createdAt),
+  };
 }
 
 /** The account of the hold that stands while no harness at all is usable. */
@@ -56,6 +64,8 @@ export const holdPlaced = hook<{ hold: Hold; turn: Turn | null }>('hold-placed')
 
 interface Cause {
   account: string;
+  /** Left out if the whole account is at fault. */
+  model?: string;
   failure: Failure;
   /** A probe can tell when its own finding is mended. What a turn found, only another turn can. */
   foundBy: 'probe' | 'turn';
@@ -87,26 +97,34 @@ export class Holds {
     return this.mirror.value.filter((hold) => isInForce(hold, this.deps.db.now()));
   }
 
+  /** The hold on the whole of an account. */
   on(account: string): Hold | undefined {
-    return this.active().find((hold) => hold.account === account);
+    return this.active().find((hold) => hold.account === account && hold.model === '');
   }
 
-  async place(tx: Tx, { account, failure, foundBy, turn }: Cause): Promise<void> {
+  /** What keeps the target from answering. Of a hold on its account and one on its model, the one that ends later. */
+  against(target: Target): Hold | undefined {
+    return this.active()
+      .filter((hold) => covers(hold, target))
+      .sort(byEnd)
+      .at(-1);
+  }
+
+  async place(tx: Tx, { account, model = '', failure, foundBy, turn }: Cause): Promise<void> {
     const node = failure.kind === 'usage-limit' ? '' : this.node;
     await tx.lock(`hold ${account}`);
     const earlier = await tx.sql
       .selectFrom('holds')
       .selectAll()
-      .where('account', '=', account)
-      .where('node', '=', node)
+      .where((eb) => eb.and({ account, model, node }))
       .executeTakeFirst();
 
     // Turns that ran side by side into the same limit are one strike.
-
     const strikes = (earlier?.strikes ?? 0) + (earlier && isInForce(earlier, tx.now) ? 0 : 1);
     const until = foundBy === 'probe' ? null : endOf(failure, strikes, tx.now);
     const hold = {
       account,
+      model,
       node,
       kind: failure.kind,
       message: failure.message,
@@ -119,7 +137,7 @@ export class Holds {
     await tx.sql
       .insertInto('holds')
       .values(hold)
-      .onConflict((conflict) => conflict.columns(['account', 'node']).doUpdateSet(hold))
+      .onConflict((conflict) => conflict.columns(['account', 'model', 'node']).doUpdateSet(hold))
       .execute();
     tx.publish(holdsChanged, undefined);
     if (earlier) return;
@@ -128,13 +146,15 @@ export class Holds {
     await tx.fire(holdPlaced, { hold, turn });
   }
 
-  /** The account has answered, so a hold whose time ran out is over. Costs nothing if there is none. */
-  async forgetExpired(tx: Tx, account: string): Promise<void> {
-    if (!this.mirror.value.some((hold) => hold.account === account)) return;
+  /** The target has answered, so a hold whose time ran out is over. Costs nothing if there is none. */
+  async forgetExpired(tx: Tx, target: Target): Promise<void> {
+    if (!this.mirror.value.some((hold) => covers(hold, target))) return;
 
+    const { account, model } = modelScopeOf(target);
     await tx.sql
       .deleteFrom('holds')
       .where('account', '=', account)
+      .where('model', 'in', ['', model])
       .where('node', 'in', ['', this.node])
       .where((eb) => eb('until', '<=', tx.now).or('renewedAt', '>', latestPossible(tx.now)))
       .execute();
@@ -142,11 +162,11 @@ export class Holds {
   }
 
   /** Lifts those that match, on every node. */
-  async lift({ account, node }: Partial<Pick<Hold, 'account' | 'node'>>): Promise<void> {
+  async lift({ account, model, node }: Partial<Pick<Hold, 'account' | 'model' | 'node'>>): Promise<void> {
     await this.deps.db.write(async (tx) => {
       await tx.sql
         .deleteFrom('holds')
-        .where((eb) => eb.and({ account, node }))
+        .where((eb) => eb.and({ account, model, node }))
         .execute();
       tx.publish(holdsChanged, undefined);
     });
@@ -158,9 +178,13 @@ function isInForce({ until, renewedAt }: Hold, now: number): boolean {
   return until === null || (until > now && renewedAt <= latestPossible(now));
 }
 
-export function describeHold({ account, message, until }: Hold): string {
+export function byEnd(a: Hold, b: Hold): number {
+  return (a.until ?? Number.MAX_SAFE_INTEGER) - (b.until ?? Number.MAX_SAFE_INTEGER);
+}
+
+export function describeHold({ account, model, message, until }: Hold): string {
   if (account === ANY_HARNESS) return message;
-  return `${account} is on hold${until === null ? '' : ` until ${isoTime(until)}`}. ${message}`;
+  return `${describeScope({ account, model })} is on hold${until === null ? '' : ` until ${isoTime(until)}`}. ${message}`;
 }
 
 /**

@@ -1,108 +1,124 @@
-import * as z from 'zod';
-import { isoTime } from '../../base/clock.ts';
-import { Loop } from '../../base/loop.ts';
-import type { Database, Tx } from '../../db/database.ts';
-import type { StoreDeps } from '../../db/mirror.ts';
-import { topic } from '../../db/signals.ts';
-import type { Reader } from '../../db/tables.ts';
-import { alert } from '../outbox/alert.ts';
-import { turnsWaitingFor } from '../turns/queries.ts';
-import { endRest, turnResting } from '../turns/transition.ts';
+import { backOffMs } from '../../base/back-off.ts';
+import { isoTime, latestPossible, MINUTE_MS } from '../../base/clock.ts';
+import type { Tx } from '../../db/database.ts';
+import { Mirror, type StoreDeps } from '../../db/mirror.ts';
+import { hook, topic } from '../../db/signals.ts';
+import type { Target } from '../../harness/contract.ts';
+import { postNotice } from '../chats/messages.ts';
 import type { Turn } from '../turns/turn.ts';
+import { covers, describeScope, modelScopeOf, type Scope } from './scope.ts';
 
-// An outage is stored nowhere but in the turns that wait for it to end.
-
-export const OutageView = z
-  .object({
-    harness: z.string(),
-    model: z.string().nullable(),
-    turns: z.int().describe('How many wait for it. More may be queued behind them'),
-    message: z.string(),
-    until: z.iso.datetime().describe('When it is next tried'),
-  })
-  .meta({ id: 'Outage' });
-export type OutageView = z.infer<typeof OutageView>;
-
-type Answerer = Pick<Turn, 'harness' | 'model'>;
-
-function modelOf({ harness, model }: Answerer): string {
-  return JSON.stringify([harness, model]);
+/**
+ * A model that was unreachable or busy, and has not answered since. Unlike a hold it stops no turn: it only puts the
+ * model behind its fallbacks. So an agent that has none goes on trying, and is often the first to find it back.
+ */
+interface Outage extends Scope {
+  strikes: number;
+  /** When the model gets its place in front of its fallbacks again, for a trial. */
+  until: number;
+  isAnnounced: 0 | 1;
+  createdAt: number;
+  failedAt: number;
 }
 
-const modelAnswered = topic<string>('model-answered');
+declare module '../../db/tables.ts' {
+  interface Tables {
+    outages: Outage;
+  }
+}
 
-/** Once a model answers any turn, those that wait for it need not sit out their wait. */
-export class OutageWatch {
-  readonly #loop: Loop;
-  readonly #answering = new Set<string>();
-  /** Spares the usual answer a query. */
-  #mayAnyWait = true;
+const BACK_OFF = { firstMs: MINUTE_MS, longestMs: 10 * MINUTE_MS };
+/** Time alone would not do, since the machine may have slept between two failures. */
+const LASTING = { ms: 15 * MINUTE_MS, strikes: 3 };
 
-  constructor(private readonly deps: StoreDeps) {
-    this.#loop = new Loop('Ending outages', deps, () => this.#round());
-    deps.db.subscribe(turnResting, () => {
-      this.#mayAnyWait = true;
-    });
-    deps.db.subscribe(modelAnswered, (model) => {
-      if (model) this.#answering.add(model);
-      this.#loop.wake();
-    });
+const outagesChanged = topic('outages');
+/** Fired once for an outage, however many turns and agents run into it. */
+export const outageLasted = hook<{ scope: Scope; text: string; turn: Turn }>('outage-lasted');
+
+export interface Breakdown {
+  target: Target;
+  message: string;
+  retryAt?: number;
+}
+
+export class Outages {
+  private constructor(
+    private readonly deps: StoreDeps,
+    readonly mirror: Mirror<Outage[]>,
+  ) {}
+
+  static async open(deps: StoreDeps): Promise<Outages> {
+    const load = (): Promise<Outage[]> =>
+      deps.db.sql.selectFrom('outages').selectAll().orderBy('account').orderBy('model').execute();
+    return new Outages(deps, await Mirror.open(deps, outagesChanged, load));
   }
 
-  answered(answerer: Answerer): void {
-    if (this.#mayAnyWait) this.deps.db.broadcast(modelAnswered, modelOf(answerer));
+  isDown(target: Target): boolean {
+    const outage = this.#of(target);
+    return outage !== undefined && isInForce(outage, this.deps.db.now());
   }
 
-  stop(): Promise<void> {
-    return this.#loop.stop();
-  }
-
-  async #round(): Promise<null> {
-    const models = [...this.#answering];
-    this.#answering.clear();
-
-    this.#mayAnyWait = false;
-    const waiting = await turnsWaitingFor(this.deps.db, 'outage');
-    this.#mayAnyWait ||= waiting.length > 0;
-
-    await tryNow(
-      this.deps.db,
-      waiting.filter((turn) => models.includes(modelOf(turn))),
+  /** The first that is not down. If all are, they are tried in rotation. */
+  choose(targets: Target[]): Target | undefined {
+    const failedAt = (target: Target): number => this.#of(target)?.failedAt ?? 0;
+    return (
+      targets.find((target) => !this.isDown(target)) ??
+      targets.toSorted((a, b) => failedAt(a) - failedAt(b))[0]
     );
-    return null;
+  }
+
+  async record(tx: Tx, turn: Turn, { target, message, retryAt = 0 }: Breakdown): Promise<void> {
+    const scope = modelScopeOf(target);
+    await tx.lock(`outage ${scope.account}`);
+    const earlier = await tx.sql
+      .selectFrom('outages')
+      .selectAll()
+      .where((eb) => eb.and(scope))
+      .executeTakeFirst();
+
+    // Failures that come close together are one strike.
+    const standing = earlier && isInForce(earlier, tx.now) ? earlier : undefined;
+    const strikes = standing?.strikes ?? (earlier?.strikes ?? 0) + 1;
+    const createdAt = earlier?.createdAt ?? tx.now;
+    const isLasting = strikes >= LASTING.strikes && tx.now - createdAt >= LASTING.ms;
+    const outage: Outage = {
+      ...scope,
+      strikes,
+      until: Math.max(Math.ceil(retryAt), standing?.until ?? tx.now + backOffMs(BACK_OFF, strikes)),
+      isAnnounced: isLasting || earlier?.isAnnounced ? 1 : 0,
+      createdAt,
+      failedAt: tx.now,
+    };
+
+    await tx.sql
+      .insertInto('outages')
+      .values(outage)
+      .onConflict((conflict) => conflict.columns(['account', 'model']).doUpdateSet(outage))
+      .execute();
+    tx.publish(outagesChanged, undefined);
+    if (!isLasting || earlier?.isAnnounced) return;
+
+    const text = `${describeScope(scope)} has been unavailable since ${isoTime(createdAt)}. An agent with a fallback uses that. Other unattended work waits, and goes on by itself when the model is back. ${message}`;
+    await postNotice(tx, turn, text);
+    await tx.fire(outageLasted, { scope, text, turn });
+  }
+
+  /** The model has answered. Costs nothing if it had no outage. */
+  async end(tx: Tx, target: Target): Promise<void> {
+    if (!this.#of(target)) return;
+
+    await tx.sql
+      .deleteFrom('outages')
+      .where((eb) => eb.and(modelScopeOf(target)))
+      .execute();
+    tx.publish(outagesChanged, undefined);
+  }
+
+  #of(target: Target): Outage | undefined {
+    return this.mirror.value.find((outage) => covers(outage, target));
   }
 }
 
-/** Tells the agent's people, unless an older turn of the agent waits too and so has done it. */
-export async function announceOutage(tx: Tx, turn: Turn, cause: string): Promise<void> {
-  const waiting = await turnsWaitingFor(tx, 'outage');
-  if (waiting.some(({ id, agentId }) => agentId === turn.agentId && id < turn.id)) return;
-
-  const text = `The model has been unavailable for a while. Unattended work waits, and goes on by itself when it is back. ${cause}`;
-  await alert(tx, {
-    agentId: turn.agentId,
-    chatId: turn.chatId,
-    type: 'hold',
-    what: 'is waiting for its model',
-    text,
-  });
-}
-
-/** Cuts their waits short. */
-export async function tryNow(db: Database, turns: { id: string; resumeAt: number }[]): Promise<void> {
-  for (const turn of turns) await db.write((tx) => endRest(tx, turn));
-}
-
-export async function outagesOf(reader: Reader): Promise<OutageView[]> {
-  const outages = new Map<string, OutageView>();
-
-  for (const turn of await turnsWaitingFor(reader, 'outage')) {
-    const { harness, model, resumeAt } = turn;
-    const message = turn.waitMessage ?? '';
-    const first = { harness: harness ?? '', model, turns: 0, message, until: isoTime(resumeAt) };
-
-    const outage = outages.get(modelOf(turn)) ?? first;
-    outages.set(modelOf(turn), { ...outage, turns: outage.turns + 1 });
-  }
-  return [...outages.values()];
+function isInForce({ until, failedAt }: Outage, now: number): boolean {
+  return until > now && failedAt <= latestPossible(now);
 }

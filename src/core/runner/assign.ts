@@ -19,13 +19,15 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
   // The claim may have gone by a copy that had not yet heard of a hold or a pause.
   await gate.fresh();
   const recorded = deps.agents.require(turn.agentId);
-  if (gate.blockerOf(recorded.id)) return { type: 'release', outcome: 'held' };
+  if (gate.blockerOf(recorded.id) && gate.blockerOf(recorded.id, turn.askedModel)) {
+    return { type: 'release', outcome: 'held' };
+  }
 
   // The claim went by the agent's own model. A plan's may be of another account, which no hold keeper looks after.
   const target = gate.targetOf(recorded, turn.askedModel);
   if (!target) {
-    const error = { code: 'on_hold', message: `The account of ${turn.askedModel} is on hold.` };
-    return { type: 'postpone', error, waitMs: 5 * MINUTE_MS, isLasting: false };
+    const error = { code: 'on_hold', message: gate.blockerOf(recorded.id, turn.askedModel)?.message ?? '' };
+    return { type: 'postpone', error, waitMs: 5 * MINUTE_MS };
   }
 
   const probe = await harnesses.probe(target);

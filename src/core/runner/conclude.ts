@@ -1,8 +1,6 @@
 import { Fault, messageOf } from '../../base/errors.ts';
 import type { Tx } from '../../db/database.ts';
 import { isOutage } from '../../db/outage.ts';
-import { accountOf } from '../../harness/harnesses.ts';
-import { announceOutage } from '../accounts/outages.ts';
 import { forgetConversation, forgetConversationsPast, saveConversation } from '../chats/conversations.ts';
 import { postNotice } from '../chats/messages.ts';
 import { interruptToolCalls, toolCallsOf } from '../chats/tool-calls.ts';
@@ -48,11 +46,13 @@ export async function conclude(
   const { maxAttempts } = deps.settings.current;
   const conversation = attempt && conversationKeyOf(attempt);
   if (attempt) turn = await recordAnswerer(tx, turn, attempt, verdict.type === 'answer');
+  if ('breakdown' in verdict && verdict.breakdown) await deps.outages.record(tx, turn, verdict.breakdown);
 
   switch (verdict.type) {
     case 'answer':
       if (!attempt) throw new Error('An answer needs an attempt.');
-      await deps.holds.forgetExpired(tx, accountOf(attempt.target));
+      await deps.holds.forgetExpired(tx, attempt.target);
+      await deps.outages.end(tx, attempt.target);
       if (turn.thread) await forgetConversationsPast(tx, turn.chatId, turn.position);
       else await rememberConversation(tx, conclusion, turn.position);
       return answer(tx, turn, attempt, verdict, isLenient);
@@ -62,8 +62,11 @@ export async function conclude(
       return failAttempt(tx, turn, verdict.error, { maxAttempts, retryAt: verdict.retryAt });
 
     case 'postpone':
-      if (verdict.isLasting) await announceOutage(tx, turn, verdict.error.message);
       return postpone(tx, turn, verdict.error, verdict.waitMs);
+
+    case 'fall-back':
+      await postNotice(tx, turn, `The model is unavailable, so a fallback answers. ${verdict.error.message}`);
+      return release(tx, turn, 'held', verdict.error);
 
     case 'fail':
       return void (await endTurn(tx, turn, { state: 'failed', error: verdict.error }));

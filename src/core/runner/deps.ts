@@ -3,7 +3,8 @@ import type { StoreDeps } from '../../db/mirror.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
 import type { Gate } from '../accounts/gate.ts';
 import type { Holds } from '../accounts/holds.ts';
-import type { OutageWatch } from '../accounts/outages.ts';
+import type { OutageWatch } from '../accounts/outage-waits.ts';
+import type { Outages } from '../accounts/outages.ts';
 import type { Agents } from '../agents/agents.ts';
 import type { Settings } from '../settings.ts';
 import type { Ceilings } from '../spend/ceilings.ts';
@@ -18,7 +19,8 @@ export interface RunnerDeps extends StoreDeps {
   gate: Gate;
   ceilings: Ceilings;
   sessions: Sessions;
-  outages: OutageWatch;
+  outages: Outages;
+  outageWatch: OutageWatch;
   abilities: Ability[];
   dataDir: string;
   /** Outside the project folder, and still to be kept from a sandboxed agent. */

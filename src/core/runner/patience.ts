@@ -8,13 +8,13 @@ import type { LiveAttempt } from './live-attempt.ts';
 const BACK_OFF = { firstMs: 15 * SECOND_MS, longestMs: 10 * MINUTE_MS };
 /** A provider that names a wait is believed at first, and less each time that it proves wrong. */
 const STATED_BACK_OFF = { ...BACK_OFF, firstMs: 2 * SECOND_MS };
-/** Some twenty minutes' worth. They are counted, not timed, since the machine may have slept in between. */
-const WAITS_BEFORE_TELLING = 7;
 
-export interface Patience {
-  waitMs: number;
-  /** The outage has just lasted long enough for people to be told. */
-  isLasting: boolean;
+/** How many of a turn's attempts found their model away or busy, and were not spent. */
+export function unspentInOutages(earlier: AttemptRow[]): number {
+  return earlier.filter(
+    ({ outcome, errorCode }) =>
+      outcome === 'held' && (errorCode === 'unreachable' || errorCode === 'rate_limit'),
+  ).length;
 }
 
 /**
@@ -22,24 +22,16 @@ export interface Patience {
  * of it and press Retry, but unattended work has no one to do that, and waits for as long as it takes. An attempt
  * whose output was paid for is spent, which bounds what relaunching can cost.
  */
-export function patienceOf(
+export function patienceMs(
   { turn, progress }: LiveAttempt,
   { retryAt }: Failure,
   earlier: AttemptRow[],
   now: number,
-): Patience | undefined {
+): number | undefined {
   if (!isReport(turn) || turn.isAwaited || progress.hasOutput) return undefined;
 
-  const waits =
-    1 +
-    earlier.filter(
-      ({ outcome, errorCode }) =>
-        outcome === 'held' && (errorCode === 'unreachable' || errorCode === 'rate_limit'),
-    ).length;
-  const waitMs =
-    retryAt === undefined
-      ? backOffMs(BACK_OFF, waits)
-      : Math.max(Math.ceil(retryAt - now), backOffMs(STATED_BACK_OFF, waits));
-
-  return { waitMs, isLasting: waits === WAITS_BEFORE_TELLING };
+  const waits = 1 + unspentInOutages(earlier);
+  return retryAt === undefined
+    ? backOffMs(BACK_OFF, waits)
+    : Math.max(Math.ceil(retryAt - now), backOffMs(STATED_BACK_OFF, waits));
 }

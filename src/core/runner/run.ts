@@ -1,7 +1,7 @@
 import { backOffMs } from '../../base/back-off.ts';
 import { SECOND_MS, sleep } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
-import { accountOf } from '../../harness/harnesses.ts';
+import { describeScope } from '../accounts/scope.ts';
 import { attemptsOf } from '../turns/attempts.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { Effect, Preparation } from './ability.ts';
@@ -44,7 +44,7 @@ export async function run(
   await persist(deps, conclusion, stopping);
   report(deps, conclusion);
   if (attempt && conclusion.verdict.type === 'answer') {
-    deps.outages.answered({ harness: attempt.target.name, model: attempt.target.model.name });
+    deps.outageWatch.answered({ harness: attempt.target.name, model: attempt.target.model.name });
   }
 
   for (const preparation of preparations) {
@@ -70,7 +70,7 @@ async function launch(
 
   const earlier = claimed.fence > 1 ? await attemptsOf(deps.db, claimed.id) : [];
   const exchange = await converse(deps, attempt, preparations, earlier);
-  const verdict = verdictOf(attempt, accountOf(target), exchange, earlier, deps.db.now());
+  const verdict = verdictOf(deps, attempt, exchange, earlier);
 
   if (verdict.type === 'hold') {
     deps.harnesses.doubt(target);
@@ -125,7 +125,8 @@ function report({ log, agents, db }: RunnerDeps, { claimed, verdict, attempt }: 
   const seconds = ((db.now() - (claimed.claimedAt ?? 0)) / SECOND_MS).toFixed(1);
 
   if (verdict.type === 'answer') log.info(`${turn} was answered by ${attempt?.target.name} in ${seconds} s`);
-  else if (verdict.type === 'hold') log.warn(`${verdict.account} is on hold. ${verdict.failure.message}`);
+  else if (verdict.type === 'hold')
+    log.warn(`${describeScope({ model: '', ...verdict })} is on hold. ${verdict.failure.message}`);
   else if ('error' in verdict) log.warn(`${turn}, attempt ${claimed.attempts}: ${verdict.error.message}`);
   else log.debug(`${turn} was stopped`);
 }

@@ -1,5 +1,7 @@
 import { MINUTE_MS } from '../../base/clock.ts';
 import type { Failure } from '../../harness/contract.ts';
+import type { Breakdown } from '../accounts/outages.ts';
+import { scopeOf } from '../accounts/scope.ts';
 import type { Shortfall } from '../spend/budget.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
 import type { TurnError } from '../turns/turn.ts';
@@ -8,20 +10,28 @@ import type { Answer } from './answer.ts';
 import { answerOf } from './answer.ts';
 import type { Exchange } from './converse.ts';
 import { SILENCE_MS } from './deadlines.ts';
+import type { RunnerDeps } from './deps.ts';
 import type { Interruption, LiveAttempt } from './live-attempt.ts';
-import type { Patience } from './patience.ts';
-import { patienceOf } from './patience.ts';
+import { patienceMs, unspentInOutages } from './patience.ts';
 
 /** What is to become of a turn, now that its attempt is over. */
 export type Verdict =
   | { type: 'answer'; answer: Answer; effects: Effect[] }
-  | { type: 'retry'; error: TurnError; retryAt?: number; forgetsConversation?: boolean }
+  | {
+      type: 'retry';
+      error: TurnError;
+      retryAt?: number;
+      forgetsConversation?: boolean;
+      breakdown?: Breakdown;
+    }
   /** The same again, unspent, once the model may be back. */
-  | ({ type: 'postpone'; error: TurnError } & Patience)
+  | { type: 'postpone'; error: TurnError; waitMs: number; breakdown?: Breakdown }
+  /** The same again, unspent and at once, on the agent's next harness. */
+  | { type: 'fall-back'; error: TurnError; breakdown: Breakdown }
   | { type: 'fail'; error: TurnError }
   /** The same again, unspent, in a new conversation. */
   | { type: 'afresh'; error: TurnError }
-  | { type: 'hold'; account: string; failure: Failure; foundBy: 'probe' | 'turn' }
+  | { type: 'hold'; account: string; model?: string; failure: Failure; foundBy: 'probe' | 'turn' }
   | { type: 'release'; outcome: 'stopped' | 'held' }
   /** Its chain waits until there is room under a ceiling. */
   | { type: 'cap'; shortfall: Shortfall }
@@ -33,11 +43,10 @@ export function errorOf({ kind, message }: Failure): TurnError {
 }
 
 export function verdictOf(
+  deps: RunnerDeps,
   attempt: LiveAttempt,
-  account: string,
   { outcome, resumed }: Exchange,
   earlier: AttemptRow[],
-  now: number,
 ): Verdict {
   // A reply that was complete as the server began to stop is kept.
   const reason: Interruption | undefined = attempt.signal.reason;
@@ -64,27 +73,46 @@ export function verdictOf(
   }
 
   const failure = { ...outcome.failure, message: attempt.redactor.error(outcome.failure.message) };
+  const hold: Verdict = { type: 'hold', ...scopeOf(attempt.target, failure), failure, foundBy: 'turn' };
   switch (failure.kind) {
     case 'not-installed':
     case 'not-signed-in':
     case 'usage-limit':
-      return { type: 'hold', account, failure, foundBy: 'turn' };
+      return hold;
     case 'context-overflow':
     case 'conversation-lost':
       return startOver(errorOf(failure));
-    case 'refusal':
     case 'misconfigured':
+      return failure.isOfModel ? hold : { type: 'fail', error: errorOf(failure) };
+    case 'refusal':
       return { type: 'fail', error: errorOf(failure) };
     case 'rate-limit':
-    case 'unreachable': {
-      const patience = patienceOf(attempt, failure, earlier, now);
-      if (patience) return { type: 'postpone', error: errorOf(failure), ...patience };
-      return { type: 'retry', error: errorOf(failure), retryAt: failure.retryAt };
-    }
+    case 'unreachable':
+      return ofOutage(deps, attempt, failure, earlier);
     case 'crash':
     case 'silence':
       return { type: 'retry', error: errorOf(failure), retryAt: failure.retryAt };
   }
+}
+
+function ofOutage(
+  { db, gate, harnesses }: RunnerDeps,
+  attempt: LiveAttempt,
+  failure: Failure,
+  earlier: AttemptRow[],
+): Verdict {
+  const { target, agent, turn } = attempt;
+  const { message, retryAt } = failure;
+  const found = { error: errorOf(failure), breakdown: { target, message, retryAt } };
+
+  // Each fallback is free once a turn. Models that are slow to fail could otherwise pass it back and forth for ever.
+  const isFree = unspentInOutages(earlier) < harnesses.lineupOf(agent.definition).length - 1;
+  if (isFree && gate.fallbacksFor(target, agent, turn.askedModel).length > 0) {
+    return { type: 'fall-back', ...found };
+  }
+
+  const waitMs = patienceMs(attempt, failure, earlier, db.now());
+  return waitMs === undefined ? { type: 'retry', retryAt, ...found } : { type: 'postpone', waitMs, ...found };
 }
 
 function ofInterruption(reason: Interruption, { timeoutMs, shortfall }: LiveAttempt): Verdict {

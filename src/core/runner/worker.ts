@@ -55,7 +55,7 @@ export class Worker {
     this.#claimer = new Claimer({
       ...options,
       chatIds,
-      canRun: (agentId) => !gate.blockerOf(agentId),
+      canRun: (agentId, model) => !gate.blockerOf(agentId, model),
       admit: (tx, turn) => admit(tx, deps, turn),
     });
     // A lock is held for real time, whatever clock the server goes by.

@@ -2,7 +2,6 @@ import { Fault } from '../../base/errors.ts';
 import { storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import type { HistoryMessage } from '../../harness/contract.ts';
-import { accountOf } from '../../harness/harnesses.ts';
 import type { Agent } from '../agents/agents.ts';
 import { type Chat, createChat, updateChat } from '../chats/chats.ts';
 import { addMessage } from '../chats/messages.ts';
@@ -46,7 +45,7 @@ export function blockOf({ gate, agents, harnesses, holds, db }: Core, agentId: s
   if (kind !== 'hold') return new Blocked('unavailable', `agent_${kind}`, message);
 
   const lineup = harnesses.lineupOf(agents.require(agentId).definition);
-  const isLimited = lineup.map((target) => holds.on(accountOf(target))?.kind === 'usage-limit');
+  const isLimited = lineup.map((target) => holds.against(target)?.kind === 'usage-limit');
   return isLimited.length > 0 && isLimited.every(Boolean)
     ? new Blocked('too-many', 'usage_limit', message, until)
     : new Blocked('unavailable', 'harness_on_hold', message, until, db.dialect === 'postgres');

@@ -21,8 +21,8 @@ const SKIPPED_AT_ONCE = 500;
 interface ClaimerOptions {
   node: string;
   lease: Lease;
-  /** Whether this node can run the agent now. */
-  canRun(agentId: string): boolean;
+  /** Whether this node can run the agent now, on its own model or on the one that is named. */
+  canRun(agentId: string, model?: string): boolean;
   /** Asked before an unattended turn launches. */
   admit(tx: Tx, turn: Turn): Promise<Deferral | undefined>;
   /** Limits the claims to these chats. */
@@ -116,6 +116,23 @@ export class Claimer {
         }
         if (rows.length < limit) break;
       }
+    }
+    return this.#nextOnOtherModel(tx, readyTurns(tx.sql, lane, { ...filter, chatIds }));
+  }
+
+  /** A hold on an agent's own model does not stop a plan that names another. */
+  async #nextOnOtherModel(tx: Tx, ready: ReadyTurns): Promise<Turn | undefined> {
+    const asked = await ready
+      .clearOrderBy()
+      .select(['turns.agentId', 'askedModel'])
+      .distinct()
+      .where('askedModel', 'is not', null)
+      .execute();
+
+    for (const { agentId, askedModel } of asked) {
+      if (askedModel === null || !this.options.canRun(agentId, askedModel)) continue;
+      const turn = await this.#lockOldest(tx, ready.where('askedModel', '=', askedModel), agentId);
+      if (turn) return turn;
     }
     return undefined;
   }

@@ -1,5 +1,7 @@
 import { paragraphs } from '../../base/text.ts';
 import { ANY_HARNESS, describeHold, type Hold, holdPlaced } from '../../core/accounts/holds.ts';
+import { outageLasted } from '../../core/accounts/outages.ts';
+import { covers, describeScope, type Scope } from '../../core/accounts/scope.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import { type Approval, viewOfAction } from '../../core/approvals/approval.ts';
 import { approvalRequested } from '../../core/approvals/decide.ts';
@@ -12,7 +14,6 @@ import { findTurn, isReport, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Handler } from '../../db/signals.ts';
 import { on } from '../../db/signals.ts';
-import { accountOf } from '../../harness/harnesses.ts';
 import { urlOf } from './address.ts';
 
 /** Each notification is written in the transaction of what it tells, so neither can exist without the other. */
@@ -20,6 +21,15 @@ export function notifyHandlers(core: Core): Handler[] {
   return [
     on(turnEnded, (tx, { turn, reply }) => onTurnEnded(tx, core, turn, reply)),
     on(holdPlaced, (tx, { hold, turn }) => onHold(tx, core, hold, turn)),
+    on(outageLasted, (tx, { scope, text, turn }) =>
+      post(tx, recipientsOf(core, agentsUnder(core, scope, turn)), {
+        type: 'hold',
+        title: `${describeScope(scope)} is unavailable`,
+        text,
+        chatId: null,
+        turnId: null,
+      }),
+    ),
     on(approvalRequested, (tx, { approval, turn }) => onApproval(tx, core, approval, turn)),
     on(alerted, (tx, { agentId, what, ...notification }) => {
       const agent = core.agents.require(agentId);
@@ -64,21 +74,25 @@ async function onTurnEnded(tx: Tx, deps: Core, turn: Turn, reply: string | null)
   }
 }
 
+/** Those that a hold or an outage concerns. The turn's own agent may be among them only by a plan's model. */
+function agentsUnder({ agents, harnesses }: Core, scope: Scope, turn: Turn | null): Agent[] {
+  return agents.list().filter(({ id, definition }) => {
+    if (definition.notify.length === 0) return false;
+    if (id === turn?.agentId) return true;
+
+    const lineup = harnesses.lineupOf(definition);
+    return lineup.length > 0 ? lineup.some((target) => covers(scope, target)) : scope.account === ANY_HARNESS;
+  });
+}
+
 async function onHold(tx: Tx, deps: Core, hold: Hold, turn: Turn | null): Promise<void> {
   // Workers come and go, and need not each have every harness.
   if (deps.config.role === 'worker' && !turn) return;
 
-  const held = deps.agents.list().filter(({ id, definition }) => {
-    if (definition.notify.length === 0) return false;
-
-    const accounts = deps.harnesses.lineupOf(definition).map(accountOf);
-    return id === turn?.agentId || (accounts.length > 0 ? accounts : [ANY_HARNESS]).includes(hold.account);
-  });
-
   const isOneOfMany = tx.dialect === 'postgres' && hold.node !== '';
-  await post(tx, recipientsOf(deps, held), {
+  await post(tx, recipientsOf(deps, agentsUnder(deps, hold, turn)), {
     type: 'hold',
-    title: hold.account === ANY_HARNESS ? 'No harness is usable' : `${hold.account} is on hold`,
+    title: hold.account === ANY_HARNESS ? 'No harness is usable' : `${describeScope(hold)} is on hold`,
     text: paragraphs(
       describeHold(hold),
       isOneOfMany && `This is so on ${hold.node}. Any other node goes on.`,

@@ -1,4 +1,4 @@
-import { OutageView, outagesOf, tryNow } from '../../core/accounts/outages.ts';
+import { OutageView, outagesOf, tryNow } from '../../core/accounts/outage-waits.ts';
 import type { Core } from '../../core/core.ts';
 import { turnsWaitingFor } from '../../core/turns/queries.ts';
 import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';

@@ -82,9 +82,9 @@ export function serverRoutes(deps: Core): Route[] {
     route({
       method: 'DELETE',
       path: '/api/v1/holds',
-      summary: "Lift every hold, or one account's",
+      summary: "Lift every hold, or one account's, or one of its models'",
       access: 'admin',
-      query: z.object({ account: z.string().optional() }),
+      query: z.object({ account: z.string().optional(), model: z.string().optional() }),
       handle: ({ query }) => deps.holds.lift(query),
     }),
 

@@ -1,10 +1,11 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import type { Gate } from '../../core/accounts/gate.ts';
 import type { Holds } from '../../core/accounts/holds.ts';
+import { covers } from '../../core/accounts/scope.ts';
 import type { Agents } from '../../core/agents/agents.ts';
 import type { Turn } from '../../core/turns/turn.ts';
 import type { Database } from '../../db/database.ts';
-import { accountOf, type Harnesses } from '../../harness/harnesses.ts';
+import type { Harnesses } from '../../harness/harnesses.ts';
 
 export interface AvailabilityDeps {
   db: Database;
@@ -44,8 +45,8 @@ export function reasonToGiveUp(deps: AvailabilityDeps, { agentId, readyAt }: Tur
 }
 
 function isHeldEverywhere({ agents, holds, harnesses }: AvailabilityDeps, agentId: string): boolean {
-  const accounts = harnesses.lineupOf(agents.require(agentId).definition).map(accountOf);
+  const lineup = harnesses.lineupOf(agents.require(agentId).definition);
   const shared = holds.active().filter(({ node }) => node === '');
 
-  return accounts.length > 0 && accounts.every((account) => shared.some((hold) => hold.account === account));
+  return lineup.length > 0 && lineup.every((target) => shared.some((hold) => covers(hold, target)));
 }

@@ -1,4 +1,5 @@
 import { clip, printable } from '../../base/text.ts';
+import { NOT_IN_PLAN_REMEDY } from '../account-trouble.ts';
 import type { Failure, Host } from '../contract.ts';
 import { classifyModelError } from '../model-error.ts';
 import type { RpcError } from '../rpc.ts';
@@ -33,12 +34,12 @@ export class Failures {
 
     const status = code === AUTH_REQUIRED ? 401 : code >= 400 && code < 600 ? code : undefined;
     const verdict = this.#classify(text, status, data);
-    return this.#error(verdict.kind === 'crash' ? otherwise : verdict.kind, text, verdict.retryAt);
+    return this.#error(verdict.kind === 'crash' ? { ...verdict, kind: otherwise } : verdict, text);
   }
 
   ofText(text: string, retryAt?: number): HarnessError {
     const verdict = this.#classify(text, undefined, retryAt && { resets_at: Math.round(retryAt / 1000) });
-    return this.#error(verdict.kind, text, verdict.retryAt);
+    return this.#error(verdict, text);
   }
 
   #classify(text: string, code: number | undefined, data: unknown): Omit<Failure, 'message'> {
@@ -50,12 +51,12 @@ export class Failures {
     return verdict.kind === 'crash' && UNKNOWN_MODEL.test(text) ? { kind: 'misconfigured' } : verdict;
   }
 
-  #error(kind: Failure['kind'], text: string, retryAt: number | undefined): HarnessError {
+  #error({ kind, ...more }: Omit<Failure, 'message'>, text: string): HarnessError {
     const { title, product } = this.profile;
-    const remedy =
-      kind === 'not-signed-in' ? (product?.signIn.remedy ?? 'Sign it in.') : (REMEDIES[kind] ?? '');
+    const usual = kind === 'misconfigured' && more.isOfModel ? NOT_IN_PLAN_REMEDY : (REMEDIES[kind] ?? '');
+    const remedy = kind === 'not-signed-in' ? (product?.signIn.remedy ?? 'Sign it in.') : usual;
 
     const words = clip(this.host.redactor.error(printable(text)).replace(/\s+/g, ' ').trim(), 500);
-    return new HarnessError(kind, `${title} failed: ${words.replace(/\.$/, '')}. ${remedy}`.trim(), retryAt);
+    return new HarnessError(kind, `${title} failed: ${words.replace(/\.$/, '')}. ${remedy}`.trim(), more);
   }
 }

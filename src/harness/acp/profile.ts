@@ -33,8 +33,8 @@ interface Product {
     withKey?: RegExp;
     /** Variables that mean something to this harness alone, and are always passed. */
     own?: RegExp;
-    /** Whether a key goes first, because it is billed just as the login is. */
-    prefersKey?: boolean;
+    /** Set if a key goes before a login, with how that key is billed. */
+    prefersKey?: { billing: 'tokens' | 'unknown' };
     remedy: string;
   };
   prepare(setting: Setting): Preparation;

@@ -35,7 +35,7 @@ export function signInOf(host: Host, { title, product }: Profile, isConfined: bo
   const hasKey = Object.keys(passed(keys)).length > 0;
 
   if (hasKey && (wantsKey || prefersKey || !hasLogin)) {
-    const billing = prefersKey ? 'unknown' : 'tokens';
+    const billing = prefersKey?.billing ?? 'tokens';
     return { confinable: true, billing, env: { ...passed(own), ...passed(keys), ...passed(withKey) } };
   }
   if (hasLogin) return { confinable: false, billing: 'unknown', env: passed(own) };

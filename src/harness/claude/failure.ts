@@ -1,3 +1,4 @@
+import { accountTroubleOf } from '../account-trouble.ts';
 import { failed, type Outcome } from '../contract.ts';
 import { outcomeOfEnding } from '../ending.ts';
 import { breakdownOf } from '../model-error.ts';
@@ -8,8 +9,11 @@ import { CLAUDE } from './sign-in.ts';
 export interface Omens {
   codes: string[];
   /** Set once a subscription's limit has refused a request. */
-  limit?: { resetsAt?: number };
+  limit?: { resetsAt?: number; window: string };
 }
+
+/** A subscription's limits are named like `five_hour` and `seven_day`, or `seven_day_opus` if they are one model's. */
+const MODEL_WINDOW = /^seven_day_(?!oauth_apps|cowork)/;
 
 export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
   const said = result.result || result.errors.join('\n');
@@ -23,6 +27,9 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
   if (/No conversation found|not a (valid )?UUID|--resume|--allow-account-switch/i.test(said)) {
     return failed('conversation-lost', message);
   }
+  const trouble = status === 400 || status === 403 ? accountTroubleOf(said) : undefined;
+  if (trouble) return { type: 'failed', failure: { ...trouble, message } };
+
   if (status === 401 || has('authentication_failed', 'oauth_org_not_allowed')) {
     return failed('not-signed-in', `${message}\n\n${CLAUDE.signInRemedy}`);
   }
@@ -31,7 +38,8 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
     has('usage_limit_reached', 'billing_error') ||
     /usage limits/i.test(said)
   ) {
-    return failed('usage-limit', message, limit?.resetsAt);
+    const isOfModel = MODEL_WINDOW.test(limit?.window ?? '');
+    return { type: 'failed', failure: { kind: 'usage-limit', message, retryAt: limit?.resetsAt, isOfModel } };
   }
   if (status === 429 || status === 529 || has('rate_limit', 'overloaded')) {
     return failed('rate-limit', message);

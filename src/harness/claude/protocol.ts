@@ -70,7 +70,11 @@ const ToolResult = z.object({
 export const User = z.object({ message: z.object({ content: z.array(ToolResult).catch([]) }) });
 
 export const RateLimitEvent = z.object({
-  rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
+  rate_limit_info: z.object({
+    status: z.string(),
+    resetsAt: z.number().nullish(),
+    rateLimitType: z.string().nullish(),
+  }),
 });
 
 const ByModel = z

@@ -75,9 +75,11 @@ export class TurnReader {
   }
 
   #readLimit(message: WireMessage): void {
-    const { status, resetsAt } = RateLimitEvent.parse(message).rate_limit_info;
+    const { status, resetsAt, rateLimitType } = RateLimitEvent.parse(message).rate_limit_info;
     this.omens.limit =
-      status === 'rejected' ? { resetsAt: resetsAt ? resetsAt * SECOND_MS : undefined } : undefined;
+      status === 'rejected'
+        ? { resetsAt: resetsAt ? resetsAt * SECOND_MS : undefined, window: rateLimitType ?? '' }
+        : undefined;
   }
 
   #readSystem({ subtype, session_id: id, content }: WireMessage): void {

@@ -1,4 +1,6 @@
+import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
+import { accountTroubleOf, NOT_IN_PLAN_REMEDY } from '../account-trouble.ts';
 import { type Failure, failed, type Outcome } from '../contract.ts';
 import { breakdownOf } from '../model-error.ts';
 import type { Limits, TurnError } from './protocol.ts';
@@ -34,7 +36,31 @@ export interface Exhaustion {
   resetsAt: number | undefined;
 }
 
-export function outcomeOf({ message, codexErrorInfo: info }: TurnError, exhaustion?: Exhaustion): Outcome {
+const ErrorBody = z.union([
+  z.object({ error: z.object({ message: z.string() }) }).transform(({ error }) => error.message),
+  z.object({ detail: z.string() }).transform(({ detail }) => detail),
+]);
+
+/** Of a 400, Codex passes on the body as it came. */
+function wordsOf(said: string): string {
+  try {
+    return ErrorBody.parse(JSON.parse(said));
+  } catch {
+    return said;
+  }
+}
+
+export function outcomeOf(
+  { message: said, codexErrorInfo: info }: TurnError,
+  exhaustion?: Exhaustion,
+): Outcome {
+  const message = wordsOf(said);
+  const trouble = accountTroubleOf(said);
+  if (trouble) {
+    const remedy = trouble.isOfModel ? NOT_IN_PLAN_REMEDY : 'Look at the account with OpenAI.';
+    return { type: 'failed', failure: { ...trouble, message: `Codex: ${message}\n\n${remedy}` } };
+  }
+
   const cause = typeof info === 'string' ? info : Object.values(info ?? {})[0]?.httpStatusCode;
   const kind = KINDS[cause ?? ''] ?? breakdownOf({ text: message, status: Number(cause) });
   const remedy = REMEDIES[kind];

@@ -64,7 +64,10 @@ export const OFFERS: Record<Connectable, Offer> = {
   gemini: {
     title: 'Gemini CLI',
     npmPackage: '@google/gemini-cli',
-    ways: [key('A Gemini API key', 'GEMINI_API_KEY'), everyday('gemini')],
+    ways: [
+      key('A Gemini API key', 'GEMINI_API_KEY'),
+      { ...everyday('gemini'), label: 'A Code Assist Standard or Enterprise login, outside the sandbox' },
+    ],
   },
   opencode: {
     title: 'OpenCode',

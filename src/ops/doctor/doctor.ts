@@ -4,7 +4,7 @@ import { messageOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
 import type { Definition } from '../../book/definition.ts';
 import { describeHold, type Hold } from '../../core/accounts/holds.ts';
-import { outagesOf } from '../../core/accounts/outages.ts';
+import { outagesOf } from '../../core/accounts/outage-waits.ts';
 import { loadLibrary } from '../../core/agents/library.ts';
 import type { Core } from '../../core/core.ts';
 import type { Reader } from '../../db/tables.ts';

@@ -23,9 +23,16 @@ export function isNoHarness({ account }: HoldView): boolean {
   return account === 'any harness';
 }
 
+/** In the server's own words for it. */
+export function subjectOf({ account, model }: HoldView): string {
+  return model === null ? account : `${account} (model ${model})`;
+}
+
 export function Hold({ hold }: { hold: HoldView }): ReactNode {
   const { isAdmin } = useMe();
-  const lift = useAction(() => api.delete(withQuery('holds', { account: hold.account })));
+  const lift = useAction(() =>
+    api.delete(withQuery('holds', { account: hold.account, model: hold.model ?? undefined })),
+  );
   const liftButton = isAdmin && (
     <Button size="sm" isBusy={lift.isPending} onClick={() => lift.mutate()}>
       {isNoHarness(hold) ? 'Check again' : 'Lift the hold'}
@@ -34,7 +41,7 @@ export function Hold({ hold }: { hold: HoldView }): ReactNode {
 
   if (!isNoHarness(hold)) {
     return (
-      <Notice tone="warn" icon={CirclePause} title={`${hold.account} is on hold`} actions={liftButton}>
+      <Notice tone="warn" icon={CirclePause} title={`${subjectOf(hold)} is on hold`} actions={liftButton}>
         {hold.message}
         {hold.until && (
           <p className="text-muted">

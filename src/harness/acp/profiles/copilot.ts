@@ -24,7 +24,8 @@ export const copilot: Profile = {
       logins: ['.copilot/config.json', '.config/gh/hosts.yml'],
       keys: /^COPILOT_(GITHUB_TOKEN|PROVIDER_BASE_URL)$/,
       own: /^COPILOT_(MODEL|OFFLINE|GH_HOST|PROVIDER_\w+)$/,
-      prefersKey: true,
+      // It is billed just as the login is.
+      prefersKey: { billing: 'unknown' },
       remedy: 'Run "copilot login", or put COPILOT_GITHUB_TOKEN in .env.',
     },
 

@@ -45,7 +45,10 @@ export const gemini: Profile = {
       keys: /^(GEMINI_API_KEY|GOOGLE_GENAI_USE_VERTEXAI)$/,
       withKey: /^GOOGLE_(API_KEY|(GEMINI|VERTEX)_BASE_URL)$/,
       own: /^(GEMINI_MODEL|GOOGLE_CLOUD_(PROJECT|LOCATION))$/,
-      remedy: 'Run "gemini" and sign in, or put GEMINI_API_KEY in .env.',
+      // Google ended personal logins on 2026-06-18. Their files remain, and look like those of a licence that works.
+      prefersKey: { billing: 'tokens' },
+      remedy:
+        'Put GEMINI_API_KEY in .env. Signing in by running "gemini" works only with a Code Assist Standard or Enterprise licence.',
     },
 
     prepare: (setting) => {

@@ -5,7 +5,7 @@ import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { useMe, useServer } from '../../api/session.ts';
 import { BrokenBook } from '../../parts/broken-book.tsx';
-import { Hold, isNoHarness } from '../../parts/hold.tsx';
+import { Hold, isNoHarness, subjectOf } from '../../parts/hold.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
 
@@ -17,7 +17,8 @@ export function Troubles({ agent }: { agent: AgentView }): ReactNode {
   const { waitingFor, book } = agent;
   const hold =
     waitingFor?.kind === 'hold' &&
-    (holds.find(({ account }) => waitingFor.message.startsWith(account)) ?? holds.find(isNoHarness));
+    (holds.find((it) => waitingFor.message.startsWith(`${subjectOf(it)} is on hold`)) ??
+      holds.find(isNoHarness));
 
   return (
     <div className="flex max-h-[52dvh] flex-col gap-2 overflow-y-auto empty:hidden">

@@ -50,7 +50,7 @@ export function Inbox(): ReactNode {
         />
       ))}
       {holds.map((hold) => (
-        <Hold key={hold.account} hold={hold} />
+        <Hold key={`${hold.account} ${hold.model}`} hold={hold} />
       ))}
       {outages.map((outage) => (
         <Outage key={`${outage.harness} ${outage.model}`} outage={outage} />
