@@ -135,7 +135,8 @@ describeWith('Claude Code in a long outage', testBinary(claude.program), () => {
     await sitOut(api, clock, turnId);
     expect(await api.ended(turnId)).toMatchObject({ state: 'answered', attempts: 1 });
     expect(model.heard.match(/Buy (marzipan|nougat)/g)).toEqual(['Buy marzipan', 'Buy nougat']);
+    // A delivery begins a conversation of its own, so none was lost and there is nothing to tell.
     const { chatId } = await api.turn(turnId);
-    expect(await api.texts(chatId, 'notice')).toEqual([expect.stringContaining('starts afresh')]);
+    expect(await api.texts(chatId, 'notice')).toEqual([]);
   });
 });
