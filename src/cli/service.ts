@@ -1,6 +1,7 @@
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { Fault } from '../base/errors.ts';
+import { NETWORK_VARIABLES } from '../base/outbound.ts';
 import { packagePath } from '../base/package.ts';
 import { dataDirOf } from '../server/paths.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
@@ -10,8 +11,10 @@ interface Service {
   name: string;
   dir: string;
   command: string[];
-  /** A service manager's own PATH would find none of the harnesses. */
-  path: string;
+  /** A service manager's own PATH would find none of the harnesses, and it knows of no proxy. */
+  variables: [name: string, value: string][];
+  /** Those that hold a password, which has no place in a unit that others can read. */
+  withheld: string[];
   /** A worker finishes its turns first, which can take as long as they do. */
   stopSeconds: number;
 }
@@ -44,6 +47,9 @@ export function addService(program: Command): void {
           'dim',
         );
       }
+      for (const variable of service.withheld) {
+        complain(`${variable} holds a password, so the unit leaves it out. Put it in the project's .env.`);
+      }
       complain("Put any flags in the project's .env, as RETINUE_* variables.", 'dim');
     });
 }
@@ -52,11 +58,23 @@ function serviceOf(dir: string, isWorker: boolean): Service {
   const path = [...new Set(process.env.PATH?.split(delimiter))]
     .filter((folder) => isAbsolute(folder))
     .join(delimiter);
-  if (/\p{Cc}/u.test(dir + path)) {
+  const network = NETWORK_VARIABLES.flatMap((name): Service['variables'] => {
+    const value = process.env[name];
+    return value ? [[name, /PROXY$/i.test(name) ? value : resolve(value)]] : [];
+  });
+  const withheld = network
+    .filter(([name, value]) => /PROXY$/i.test(name) && value.includes('@'))
+    .map(([name]) => name);
+  const variables: Service['variables'] = [
+    ['PATH', path],
+    ...network.filter(([name]) => !withheld.includes(name)),
+  ];
+
+  if (/\p{Cc}/u.test(dir + variables.join())) {
     throw new Fault(
       'invalid',
       'invalid_option',
-      'The project folder or the PATH has a control character, which a unit cannot hold. Rename it.',
+      'The project folder, the PATH or a variable for proxies has a control character, which a unit cannot hold. Rename it.',
     );
   }
 
@@ -66,12 +84,13 @@ function serviceOf(dir: string, isWorker: boolean): Service {
     name: isWorker ? 'retinue-worker' : 'retinue',
     dir,
     command,
-    path,
+    variables,
+    withheld,
     stopSeconds: isWorker ? 1800 : 30,
   };
 }
 
-function systemdUnit({ name, command, path, stopSeconds }: Service): string {
+function systemdUnit({ name, command, variables, stopSeconds }: Service): string {
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('%', '%%')}"`;
 
   return `[Unit]
@@ -80,7 +99,7 @@ StartLimitIntervalSec=0
 
 [Service]
 ExecStart=${command.map((word) => quoted(word).replaceAll('$', '$$$$')).join(' ')}
-Environment=${quoted(`PATH=${path}`)}
+${variables.map((variable) => `Environment=${quoted(variable.join('='))}`).join('\n')}
 Restart=always
 RestartSec=5
 # Only Retinue is asked to stop: it ends its harnesses itself, and so spends no attempt.
@@ -93,7 +112,7 @@ OOMPolicy=continue
 WantedBy=default.target`;
 }
 
-function launchdPlist({ name, dir, command, path, stopSeconds }: Service): string {
+function launchdPlist({ name, dir, command, variables, stopSeconds }: Service): string {
   const string = (text: string): string =>
     `<string>${text.replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)}</string>`;
 
@@ -107,7 +126,7 @@ function launchdPlist({ name, dir, command, path, stopSeconds }: Service): strin
     ${command.map(string).join('\n    ')}
   </array>
   <key>EnvironmentVariables</key>
-  <dict><key>PATH</key>${string(path)}</dict>
+  <dict>${variables.map(([key, value]) => `<key>${key}</key>${string(value)}`).join('')}</dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><true/>
   <key>ExitTimeOut</key><integer>${stopSeconds}</integer>
