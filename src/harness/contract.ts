@@ -6,6 +6,9 @@ import type { Environment } from '../process/environment.ts';
 import type { Confinement } from '../process/sandbox.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 
+/** The window of a model whose own is not known. */
+export const DEFAULT_CONTEXT_TOKENS = 128_000;
+
 /** One way of answering turns. It knows nothing of the database or HTTP. */
 export interface Driver {
   /** Whether the harness remembers a conversation by an id, and so is given only the messages that it missed. */
@@ -14,6 +17,8 @@ export interface Driver {
   readonly undoesFailures?: boolean;
   /** Finds out whether the target's account can answer, whichever of its models is asked for. Never calls one. */
   probe(target: Target): Promise<Probe>;
+  /** How many tokens the target's model takes, for a driver that can find out. Never calls it, and never rejects. */
+  windowOf?(target: Target, signal: AbortSignal): Promise<number>;
   /** Cheap: a process starts with the first turn. */
   open(spec: SessionSpec): Session;
   /** Ends whatever the driver shares between its sessions. */
@@ -94,6 +99,8 @@ export interface TurnRequest {
   context: string;
   /** Earlier messages that the harness has not seen, oldest first and already bounded. */
   history: HistoryMessage[];
+  /** For a bare model, the calls that its earlier attempts at this turn finished. It goes on after them. */
+  finishedCalls?: FinishedCall[];
   /** The conversation to continue, from an earlier `conversation` event. */
   conversationId: string | null;
   /** Variables of this attempt, for a harness that starts a process each turn. */
@@ -111,6 +118,13 @@ export interface TurnRequest {
 export interface HistoryMessage {
   role: 'user' | 'agent';
   text: string;
+}
+
+export interface FinishedCall {
+  name: string;
+  input: unknown;
+  text: string;
+  isError: boolean;
 }
 
 export interface OfferedTool {

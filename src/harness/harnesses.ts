@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Definition, HarnessChoice, HarnessName, ModelChoice } from '../book/definition.ts';
 import { DEFAULT_MODEL } from '../book/model-line.ts';
 import { probeSandbox, type SandboxProbe } from '../process/sandbox.ts';
+import { vendorOf } from './api/vendors.ts';
 import { type Driver, type Failure, type Host, type Probe, type Target, unusable } from './contract.ts';
 import { loadDriver } from './drivers.ts';
 
@@ -23,7 +24,7 @@ const SANDBOX_RECHECK_MS = 30 * SECOND_MS;
 
 /** What a limit or a missing login applies to: targets with the same account are held together. */
 export function accountOf({ name, args, dir, model }: Target): string {
-  if (name === 'api') return model.name?.startsWith('anthropic/') ? 'api anthropic' : 'api';
+  if (name === 'api') return `api ${vendorOf(model.name)?.toLowerCase() ?? ''}`.trim();
   return args.length === 0 ? name : `${name} ${args.join(' ')} (in ${dir})`;
 }
 

@@ -37,6 +37,8 @@ export function classifyModelError(error: ModelError, now: number): Omit<Failure
   const trouble = accountTroubleOf(text, retryAt);
   if (trouble) return trouble;
   if (status === 402 || SPENT.test(text)) return usageLimitOf(text, retryAt);
+  // One request that is larger than a whole minute's allowance gets a 429 too, and no wait will help it.
+  if (/request too large for/i.test(text)) return { kind: 'context-overflow' };
   if (status === 413 || (isOverflow(text) && status !== 429)) return { kind: 'context-overflow' };
   if (status === 429 || status === 529 || BUSY.test(text)) {
     const isLong = retryAt !== undefined && retryAt - now > LONGEST_RATE_LIMIT_MS;

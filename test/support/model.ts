@@ -80,7 +80,9 @@ function answer(performance: Performance, reply: ModelAnswer, usage: object) {
     performance.say(reply.text);
     performance.end(reply.finishReason);
   } else {
-    performance.response.writeHead(reply.status, { 'content-type': 'application/json', ...reply.headers });
+    // OpenAI's and Anthropic's own header. With it a refusal ends the attempt, and no test waits for a second request.
+    const headers = { 'content-type': 'application/json', 'x-should-retry': 'false', ...reply.headers };
+    performance.response.writeHead(reply.status, headers);
     performance.response.end(JSON.stringify(reply.body));
   }
 }

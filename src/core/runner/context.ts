@@ -3,10 +3,10 @@ import { clip, paragraphs } from '../../base/text.ts';
 import { localTime } from '../../base/time-zone.ts';
 import type { Database } from '../../db/database.ts';
 import { unusedAnswersOf, viewOfAction } from '../approvals/approval.ts';
-import { type ToolCall, toolCallsOf } from '../chats/tool-calls.ts';
+import type { ToolCall } from '../chats/tool-calls.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
 import { isReport } from '../turns/turn.ts';
-import type { Attempt } from './ability.ts';
+import type { EarlierCalls } from './earlier-calls.ts';
 import type { Assignment, LiveAttempt } from './live-attempt.ts';
 import { QUIET_REPLY } from './quiet.ts';
 
@@ -14,7 +14,12 @@ const SHOWN_CALLS = 30;
 const SHOWN_RESULT_CHARS = 4000;
 
 /** What the runner itself has to tell an attempt: the time, and what became of the earlier ones. */
-export async function contextOf(db: Database, attempt: LiveAttempt, earlier: AttemptRow[]): Promise<string> {
+export async function contextOf(
+  db: Database,
+  attempt: LiveAttempt,
+  earlier: AttemptRow[],
+  calls: EarlierCalls,
+): Promise<string> {
   const now = db.now();
 
   return paragraphs(
@@ -22,7 +27,8 @@ export async function contextOf(db: Database, attempt: LiveAttempt, earlier: Att
     describeSpeaker(attempt.assignment),
     isReport(attempt.turn) &&
       `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Otherwise your final message, after your last tool call, is sent to them, and must hold the whole report.`,
-    earlier.length > 0 && (await describeEarlier(db, attempt, earlier)),
+    earlier.length > 0 && describeEarlier(earlier, calls),
+    earlier.length > 0 && (await describeAnswers(db, attempt.turn.id)),
   );
 }
 
@@ -39,16 +45,18 @@ function describeSpeaker({ turn, agent, speaker, owner }: Assignment): string {
   return `This work is for ${person}${isPosted ? ', who asked for it earlier and gets your final message in their chat' : ''}.${privacy}`;
 }
 
-async function describeEarlier(db: Database, { turn }: Attempt, earlier: AttemptRow[]): Promise<string> {
-  const calls = (await toolCallsOf(db, [turn.id])).get(turn.id) ?? [];
+function describeEarlier(earlier: AttemptRow[], { finished, others }: EarlierCalls): string {
   const didRun =
-    calls.length > 0 || earlier.some(({ outcome }) => outcome !== 'held' && outcome !== 'afresh');
+    finished.length + others.length > 0 ||
+    earlier.some(({ outcome }) => outcome !== 'held' && outcome !== 'afresh');
+  const heading = finished.length > 0 ? 'Its other tool calls' : 'Its tool calls';
 
   return paragraphs(
     didRun &&
       'An earlier attempt to answer this message was cut off. It may have done part of the work: check before you repeat anything that has side effects.',
-    calls.length > 0 && `Its tool calls:\n${calls.slice(-SHOWN_CALLS).map(describeCall).join('\n')}`,
-    await describeAnswers(db, turn.id),
+    finished.length > 0 &&
+      'The tool calls that it finished follow this message, with their results. Go on from there.',
+    others.length > 0 && `${heading}:\n${others.slice(-SHOWN_CALLS).map(describeCall).join('\n')}`,
   );
 }
 

@@ -1,5 +1,5 @@
 import { paragraphs } from '../../base/text.ts';
-import type { Outcome, TurnRequest } from '../../harness/contract.ts';
+import { DEFAULT_CONTEXT_TOKENS, type Outcome, type TurnRequest } from '../../harness/contract.ts';
 import type { Conversation } from '../chats/conversations.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
 import type { History } from '../turns/history.ts';
@@ -7,13 +7,13 @@ import { readHistory } from '../turns/history.ts';
 import type { Preparation } from './ability.ts';
 import { contextOf } from './context.ts';
 import type { RunnerDeps } from './deps.ts';
+import { earlierCallsOf } from './earlier-calls.ts';
 import { instructionsOf } from './instructions.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 import { withoutQuietRepeats } from './quiet.ts';
 import { conversationToResume } from './resume.ts';
 import { specOf } from './session-spec.ts';
 
-const DEFAULT_CONTEXT_TOKENS = 128_000;
 /** For the earlier reports of a plan or a webhook, which each of its turns pays for. */
 const REPORTS_TOKENS = 8000;
 
@@ -38,22 +38,26 @@ export async function converse(
   const instructions = instructionsOf(agent.definition, [...additions, chat.instructions]);
   const resumed = await conversationToResume(db, driver, attempt, earlier);
 
+  const windowTokens =
+    (await driver.windowOf?.(target, attempt.signal)) ?? target.model.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
+  const calls = await earlierCallsOf(db, attempt, earlier);
+
   const after = resumed?.seenPosition ?? 0;
   const range = { chatId: chat.id, thread: turn.thread, after, before: turn.position };
   const history =
     turn.history === 'none'
       ? { messages: [] }
-      : await readHistory(db, { ...range, maxTokens: historyTokens(attempt, earlier) });
+      : await readHistory(db, { ...range, maxTokens: historyTokens(attempt, windowTokens, earlier) });
 
   const request: TurnRequest = {
     text: attempt.text,
     context: paragraphs(
-      await contextOf(db, attempt, earlier),
-
+      await contextOf(db, attempt, earlier, calls),
       tellOfLosses(attempt, history),
       ...preparations.map(({ context }) => context),
     ),
     history: withoutQuietRepeats(history.messages),
+    finishedCalls: calls.finished,
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,
@@ -116,10 +120,10 @@ function tellOfLosses(
 }
 
 /** Half the model's context, and half again for each attempt that it proved too much for. */
-function historyTokens({ target, turn }: LiveAttempt, earlier: AttemptRow[]): number {
+function historyTokens({ turn }: LiveAttempt, windowTokens: number, earlier: AttemptRow[]): number {
   const overflows = earlier.filter(
     ({ errorCode }) => errorCode === 'context_overflow' || errorCode === 'empty_reply',
   );
-  const half = (target.model.contextTokens ?? DEFAULT_CONTEXT_TOKENS) / 2;
+  const half = windowTokens / 2;
   return (turn.thread ? Math.min(half, REPORTS_TOKENS) : half) / 2 ** overflows.length;
 }

@@ -1,70 +1,70 @@
-import * as z from 'zod';
 import { readReply } from './chat-stream.ts';
-import type { Endpoint } from './endpoint.ts';
-import { readText, send } from './http.ts';
-import { type AskModel, type ModelCall, parseJson, type Step } from './model.ts';
+import { send } from './http.ts';
+import type { AskModel, ModelCall, Step } from './model.ts';
+import { shaped } from './schema.ts';
 import type { Tool } from './tool.ts';
 
-const MAX_LIST_CHARS = 2 ** 24;
+// This plain path is ours because a package would cost too much of a turn: see bench/model-clients.ts.
 
-const modelList = z.object({ data: z.array(z.object({ id: z.string() })) });
+/** What Google documents for a call whose own signature is not to be had, such as one of an earlier attempt. */
+const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
 
-export const askChatCompletions: AskModel = async (call, { emit, signal }) => {
-  const response = await send(call.endpoint, '/chat/completions', Buffer.from(bodyOf(call)), signal);
-  return readReply(response, emit);
-};
+export const askChatCompletions: AskModel = async (call, { emit, signal }) =>
+  readReply(await send(call, '/chat/completions', bodyOf(call), signal), emit);
 
-/** The first model on the server's list that can chat. */
-export async function firstListedModel(endpoint: Endpoint, signal: AbortSignal): Promise<string | undefined> {
-  const response = await send(endpoint, '/models', undefined, signal);
-  const list = modelList.safeParse(parseJson(await readText(response, MAX_LIST_CHARS)));
-  return list.data?.data.find(({ id }) => !/embed/i.test(id))?.id;
+export function functionOf({ name, description, inputSchema }: Tool): object {
+  return { type: 'function', function: { name, description, parameters: shaped(inputSchema) } };
 }
 
-function bodyOf({
-  model,
-  temperature,
-  thinking,
-  instructions,
-  history,
-  prompt,
-  steps,
-  tools,
-}: ModelCall): string {
-  return JSON.stringify({
+/** All that comes before the steps of this turn. */
+export function openingOf({ instructions, history, prompt }: ModelCall): object[] {
+  return [
+    ...(instructions ? [{ role: 'system', content: instructions }] : []),
+    ...history.map(({ role, text }) => ({ role: role === 'agent' ? 'assistant' : 'user', content: text })),
+    { role: 'user', content: prompt },
+  ];
+}
+
+function bodyOf(call: ModelCall): object {
+  const { model, temperature, thinking, steps, tools, echoesReasoning, endpoint } = call;
+  const isGiven = steps.some(({ verbatim }) => verbatim !== undefined);
+  const isEchoed = echoesReasoning === 'if-given' ? isGiven : echoesReasoning === 'always';
+  const isGoogle = endpoint.base.hostname.endsWith('.googleapis.com');
+
+  return {
     model,
     stream: true,
     stream_options: { include_usage: true },
     temperature: temperature ?? undefined,
     reasoning_effort: thinking ?? undefined,
-    messages: [
-      ...(instructions ? [{ role: 'system', content: instructions }] : []),
-      ...history.map(({ role, text }) => ({ role: role === 'agent' ? 'assistant' : 'user', content: text })),
-      { role: 'user', content: prompt },
-      ...steps.flatMap(messagesOf),
-    ],
+    messages: [...openingOf(call), ...steps.flatMap((step) => messagesOf(step, isEchoed, isGoogle))],
     tools: tools.length > 0 ? tools.map(functionOf) : undefined,
-  });
+  };
 }
 
-function messagesOf({ text, calls, verbatim }: Step): unknown[] {
+function messagesOf({ text, calls, verbatim }: Step, isEchoed: boolean, isGoogle: boolean): object[] {
+  const images = calls
+    .flatMap(({ result }) => result.images ?? [])
+    .map(({ mediaType, data }) => ({
+      type: 'image_url',
+      image_url: { url: `data:${mediaType};base64,${data}` },
+    }));
+  const caption = { type: 'text', text: '[These images are part of the tool results above.]' };
+
   return [
     {
       role: 'assistant',
       content: text || null,
-      reasoning_content: verbatim,
-      tool_calls: calls.map(({ id, name, input, signature }) => ({
+      reasoning_content: isEchoed ? (verbatim ?? '') : undefined,
+      tool_calls: calls.map(({ id, name, input, signature }, index) => ({
         id,
         type: 'function',
         function: { name, arguments: input },
-        extra_content: signature,
+        extra_content: signature ?? (isGoogle && index === 0 ? UNSIGNED : undefined),
       })),
     },
     ...calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: result.text })),
+    // In this protocol a tool's message holds text alone.
+    ...(images.length > 0 ? [{ role: 'user', content: [caption, ...images] }] : []),
   ];
-}
-
-function functionOf({ name, description, inputSchema }: Tool): object {
-  const parameters = { properties: {}, ...inputSchema, $schema: undefined };
-  return { type: 'function', function: { name, description, parameters } };
 }

@@ -1,11 +1,11 @@
-import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
 import { createParser } from 'eventsource-parser';
 import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import { clip } from '../../base/text.ts';
 import type { TurnRequest } from '../contract.ts';
-import { readText } from './http.ts';
-import { ApiError, parseJson, type Reply, type ToolCall } from './model.ts';
+import { type Answer, readText } from './http.ts';
+import { ApiError, outputTokensOf, parseJson, type Reply, type ToolCall } from './model.ts';
 
 /** For one event, and for all the tool calls of one reply. The runner limits the text. */
 const MAX_CHARS = 2 ** 23;
@@ -21,8 +21,19 @@ const callPiece = z.object({
   function: z.object({ name: words, arguments: z.unknown().optional() }).nullish(),
 });
 
+/** Mistral's models give a list of parts in place of a text. */
+const parts = z.array(
+  z.object({
+    text: words,
+    thinking: z
+      .array(z.object({ text: words }))
+      .nullish()
+      .catch(null),
+  }),
+);
+
 const piece = z.object({
-  content: words,
+  content: z.union([z.string(), parts]).nullish(),
   refusal: words,
   reasoning: words,
   reasoning_content: words,
@@ -40,19 +51,20 @@ const chunkSchema = z.object({
       prompt_tokens_details: z.object({ cached_tokens: amount }).nullish().catch(null),
       prompt_cache_hit_tokens: amount,
       completion_tokens: amount,
+      total_tokens: amount,
       cost: amount.catch(null),
     })
     .nullish(),
   error: z.unknown().optional(),
 });
 
-export async function readReply(response: IncomingMessage, emit: TurnRequest['emit']): Promise<Reply> {
+export async function readReply({ headers, body }: Answer, emit: TurnRequest['emit']): Promise<Reply> {
   const builder = new ReplyBuilder(emit);
   try {
     // Some servers answer all at once, whatever was asked.
-    const isWhole = /^(application\/json|text\/html)/.test(response.headers['content-type'] ?? '');
-    if (isWhole) builder.add(await readText(response, MAX_CHARS));
-    else await readEvents(response, builder);
+    const isWhole = /^(application\/json|text\/html)/.test(headers['content-type'] ?? '');
+    if (isWhole) builder.add(await readText(body, MAX_CHARS));
+    else await readEvents(body, builder);
 
     return builder.reply();
   } finally {
@@ -60,9 +72,10 @@ export async function readReply(response: IncomingMessage, emit: TurnRequest['em
   }
 }
 
-function readEvents(response: IncomingMessage, builder: ReplyBuilder): Promise<void> {
+function readEvents(response: Readable, builder: ReplyBuilder): Promise<void> {
   return new Promise((resolve, reject) => {
     let isDone = false;
+    let lingering: NodeJS.Timeout | undefined;
 
     const parser = createParser({
       maxBufferSize: MAX_CHARS,
@@ -72,7 +85,7 @@ function readEvents(response: IncomingMessage, builder: ReplyBuilder): Promise<v
 
         isDone = true;
         // The end of the response frees the connection for the next call, but is not worth waiting for.
-        response.setTimeout(5 * SECOND_MS, () => response.destroy());
+        lingering = setTimeout(() => response.destroy(), 5 * SECOND_MS).unref();
         resolve();
       },
       onError({ type }) {
@@ -89,17 +102,22 @@ function readEvents(response: IncomingMessage, builder: ReplyBuilder): Promise<v
       }
     });
     response.on('close', () => {
+      clearTimeout(lingering);
       if (isDone || builder.isFinished) resolve();
       else reject(new ApiError('broke off before the end of its answer'));
     });
   });
 }
 
+function textOf(pieces: { text?: string | null }[]): string {
+  return pieces.map(({ text }) => text ?? '').join('');
+}
+
 class ReplyBuilder {
   readonly #calls: ToolCall[] = [];
   readonly #callAt = new Map<number, ToolCall>();
   #text = '';
-  #reasoning = '';
+  #reasoning: string | undefined;
   #model = '';
   #callChars = 0;
   #isRefused = false;
@@ -129,31 +147,41 @@ class ReplyBuilder {
     const part = choice?.delta ?? choice?.message;
     if (!part) return;
 
-    const thinking = part.reasoning_content || part.reasoning;
+    const listed = Array.isArray(part.content) ? part.content : [{ text: part.content, thinking: null }];
+    const text = textOf(listed);
+    const thinking =
+      part.reasoning_content || part.reasoning || textOf(listed.flatMap((each) => each.thinking ?? []));
     if (thinking) this.emit({ type: 'thinking', text: thinking });
-    if (part.content) this.emit({ type: 'text', text: part.content });
+    if (text) this.emit({ type: 'text', text });
 
-    this.#text += part.content || part.refusal || '';
-    this.#reasoning += part.reasoning_content ?? '';
+    this.#text += text || part.refusal || '';
+    if (typeof part.reasoning_content === 'string')
+      this.#reasoning = (this.#reasoning ?? '') + part.reasoning_content;
     this.#isRefused ||= Boolean(part.refusal);
     for (const call of part.tool_calls ?? []) this.#addToCall(call);
   }
 
   reply(): Reply {
     const stopReason = this.#isRefused ? 'refusal' : this.#finishReason;
-    return { text: this.#text, calls: this.#calls, stopReason, verbatim: this.#reasoning || undefined };
+    return { text: this.#text, calls: this.#calls, stopReason, verbatim: this.#reasoning };
   }
 
   reportUsage(): void {
     if (!this.#usage) return;
 
-    const { prompt_tokens, completion_tokens, cost, prompt_tokens_details, prompt_cache_hit_tokens } =
-      this.#usage;
+    const {
+      prompt_tokens,
+      completion_tokens,
+      total_tokens,
+      cost,
+      prompt_tokens_details,
+      prompt_cache_hit_tokens,
+    } = this.#usage;
     this.emit({
       type: 'usage',
       inputTokens: prompt_tokens ?? 0,
       cachedTokens: prompt_tokens_details?.cached_tokens ?? prompt_cache_hit_tokens ?? undefined,
-      outputTokens: completion_tokens ?? 0,
+      outputTokens: outputTokensOf(prompt_tokens ?? 0, completion_tokens ?? 0, total_tokens),
       costUsd: cost ?? null,
     });
   }

@@ -1,39 +1,37 @@
 import type { Environment } from '../../process/environment.ts';
 import type { Failure } from '../contract.ts';
+import { type Protocol, VENDORS, type Vendor, vendorOf } from './vendors.ts';
 
 /** Where the calls of one model go. */
 export interface Endpoint {
-  protocol: 'chat-completions' | 'anthropic';
+  protocol: Protocol;
   base: URL;
   key: string | undefined;
   /** Begins the names of its variables, for messages that say what to correct. */
-  vendor: 'OPENAI' | 'ANTHROPIC';
+  vendor: Vendor;
   /** `null` stands for the first that the server lists. */
   model: string | null;
   isCustom: boolean;
   reportsCost: boolean;
 }
 
-export const ANTHROPIC_PREFIX = 'anthropic/';
+type Read = (name: string) => string | undefined;
 
-const VENDORS = {
-  OPENAI: { protocol: 'chat-completions', base: 'https://api.openai.com/v1', model: 'gpt-5.4' },
-  ANTHROPIC: { protocol: 'anthropic', base: 'https://api.anthropic.com', model: 'claude-sonnet-5-6' },
-} as const;
+/** What `OPENAI_PROTOCOL` may say, for a gateway whose address does not tell. */
+const NAMED_PROTOCOLS: Protocol[] = ['chat-completions', 'responses'];
 
 export function endpointOf(env: Environment, named: string | null): Endpoint | Failure {
-  const read = (name: string): string | undefined => env[name]?.trim() || undefined;
+  const read: Read = (name) => env[name]?.trim() || undefined;
   const model = named ?? read('OPENAI_MODEL') ?? null;
   const hasAnthropic = read('ANTHROPIC_API_KEY') !== undefined;
   const hasOpenAi = (read('OPENAI_API_KEY') ?? read('OPENAI_BASE_URL')) !== undefined;
 
-  // OpenRouter's own names for Anthropic's models have the same prefix.
-  const isRouted = !hasAnthropic && isOpenRouter(read('OPENAI_BASE_URL'));
-  if (model?.startsWith(ANTHROPIC_PREFIX) && !isRouted) {
-    if (hasAnthropic) return locate('ANTHROPIC', read, model.slice(ANTHROPIC_PREFIX.length) || null);
+  const vendor = vendorOf(model);
+  if (model && vendor && !isGatewaysName(vendor, read)) {
+    if (read(`${vendor}_API_KEY`)) return locate(vendor, read, model.slice(vendor.length + 1) || null);
     return {
       kind: 'not-signed-in',
-      message: `The model ${model} needs a key. Set ANTHROPIC_API_KEY in .env.`,
+      message: `The model ${model} needs a key. Set ${vendor}_API_KEY in .env.`,
     };
   }
 
@@ -42,7 +40,7 @@ export function endpointOf(env: Environment, named: string | null): Endpoint | F
 
   // Only this book is at fault, so the account is not held.
   if (hasAnthropic) {
-    const message = `No model API is set up for ${model}. If it is one of Anthropic's, name it ${ANTHROPIC_PREFIX}${model}. Otherwise set OPENAI_API_KEY or OPENAI_BASE_URL in .env.`;
+    const message = `No model API is set up for ${model}. If it is one of Anthropic's, name it anthropic/${model}. Otherwise set OPENAI_API_KEY or OPENAI_BASE_URL in .env.`;
     return { kind: 'misconfigured', message };
   }
 
@@ -51,11 +49,18 @@ export function endpointOf(env: Environment, named: string | null): Endpoint | F
   return { kind: 'not-signed-in', message };
 }
 
-function locate(
-  vendor: Endpoint['vendor'],
-  read: (name: string) => string | undefined,
-  model: string | null,
-): Endpoint | Failure {
+/** Gateways name their models by the same prefixes, and such a name is theirs to read. */
+function isGatewaysName(vendor: Vendor, read: Read): boolean {
+  const gateway = read('OPENAI_BASE_URL');
+  if (!gateway) return false;
+
+  const hasKey = read(`${vendor}_API_KEY`) !== undefined;
+  const isOpenRouter = protocolAt(gateway) === 'openrouter';
+  if (vendor === 'ANTHROPIC') return isOpenRouter && !hasKey;
+  return isOpenRouter || !hasKey;
+}
+
+function locate(vendor: Vendor, read: Read, model: string | null): Endpoint | Failure {
   const usual = VENDORS[vendor];
   const key = read(`${vendor}_API_KEY`);
   if (key && !/^[ -~]+$/.test(key)) {
@@ -75,18 +80,31 @@ function locate(
     return { kind: 'not-signed-in', message: `${base.host} needs a key. Set ${vendor}_API_KEY in .env.` };
   }
 
-  const isListed = isCustom && vendor === 'OPENAI';
+  const isOpenAi = vendor === 'OPENAI';
+  const asked = isOpenAi ? read('OPENAI_PROTOCOL') : undefined;
+  const named = NAMED_PROTOCOLS.find((name) => name === asked);
+  if (asked && !named) {
+    const message = `OPENAI_PROTOCOL is "${asked}". Set it to ${NAMED_PROTOCOLS.join(' or ')}, or remove it.`;
+    return { kind: 'not-signed-in', message };
+  }
+
+  const usualProtocol = isOpenAi ? protocolAt(address) : usual.protocol;
   return {
-    protocol: usual.protocol,
+    protocol: named ?? usualProtocol,
     base,
     key,
     vendor,
-    model: model ?? (isListed ? null : usual.model),
+    model: model ?? (isCustom && isOpenAi ? null : usual.model),
     isCustom,
-    reportsCost: isOpenRouter(address),
+    reportsCost: usualProtocol === 'openrouter',
   };
 }
 
-function isOpenRouter(address: string | undefined): boolean {
-  return /^https:\/\/([\w-]+\.)?openrouter\.ai\//i.test(address ?? '');
+/** Whatever stands behind `OPENAI_BASE_URL`, OpenAI itself aside, is sent Chat Completions: a vendor in its own dialect. */
+function protocolAt(address: string): Protocol {
+  const host = URL.canParse(address) ? new URL(address).hostname : '';
+  const known = [VENDORS.OPENAI, VENDORS.OPENROUTER, VENDORS.MISTRAL, VENDORS.DEEPSEEK].find(({ base }) =>
+    `.${host}`.endsWith(`.${new URL(base).hostname}`),
+  );
+  return known?.protocol ?? 'chat-completions';
 }

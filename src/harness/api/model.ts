@@ -1,20 +1,29 @@
 import type { ThinkingLevel } from '../../book/definition.ts';
 import type { HistoryMessage, TurnRequest } from '../contract.ts';
-import type { Endpoint } from './endpoint.ts';
+import type { Link } from './http.ts';
 import type { Tool, ToolResult } from './tool.ts';
 
 /** Asks for the next step, streaming its text, thinking and usage. Throws an `ApiError` if the API fails. */
 export type AskModel = (call: ModelCall, turn: Pick<TurnRequest, 'emit' | 'signal'>) => Promise<Reply>;
 
-export interface ModelCall extends Dialogue {
-  endpoint: Endpoint;
+export interface ModelCall extends Dialogue, Link, Settings {
   model: string;
+  windowTokens: number;
+}
+
+/** What a call asks for that a model may refuse. */
+export interface Settings {
   temperature: number | null;
   thinking: ThinkingLevel | null;
+  /** OpenAI shows summaries of thinking only to organisations that it has verified. */
+  wantsSummary: boolean;
+  /** When a step goes back with `reasoning_content`, which some servers demand and others refuse. */
+  echoesReasoning: 'if-given' | 'always' | 'never';
 }
 
 export interface Dialogue {
   instructions: string;
+  /** Begins with the user, alternates, and ends with the agent. */
   history: HistoryMessage[];
   prompt: string;
   tools: Tool[];
@@ -61,4 +70,9 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Several APIs count thinking in the total alone, though it is billed as output. */
+export function outputTokensOf(input: number, output: number, total: unknown): number {
+  return typeof total === 'number' && input > 0 ? Math.max(output, total - input) : output;
 }

@@ -1,18 +1,17 @@
-import { clip, count, paragraphs } from '../../base/text.ts';
+import { clip, paragraphs } from '../../base/text.ts';
 import { failed, type Outcome, type SessionSpec, type TurnRequest } from '../contract.ts';
 import { endingOf, outcomeOfEnding } from '../ending.ts';
 import { promptOf } from '../prompt.ts';
 import { Reply as Speech } from '../reply.ts';
+import { alternating } from './history.ts';
 import { type Dialogue, parseJson, type Reply, type Step, type ToolCall } from './model.ts';
+import { cut, fitted, resultChars, roomForSteps } from './room.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
 const MAX_STEPS = 100;
-const DEFAULT_CONTEXT_TOKENS = 128_000;
-/** On the low side, which leaves room for the tools' schemas and the answer. */
-const CHARS_PER_TOKEN = 3;
-const MAX_RESULT_CHARS = 50_000;
-const MIN_ROOM_CHARS = 2000;
-const DROPPED = '[Dropped to save room. Call the tool again if you need this.]';
+
+/** A plain `length` is not among them, since it may mean the window as well. */
+const OUTPUT_LIMIT = /^max_(output_)?tokens$/i;
 
 const REMINDER = '[You have not answered yet. When you are done with tools, write your final message.]';
 
@@ -24,19 +23,23 @@ export async function runToolLoop(
   tools: Tool[],
   spec: SessionSpec,
   request: TurnRequest,
+  windowTokens: number,
 ): Promise<Outcome> {
   const dialogue: Dialogue = {
     instructions: spec.instructions,
-    history: request.history,
+    history: alternating(request.history),
     prompt: promptOf({ history: [], context: request.context, text: request.text }),
     tools,
     steps: [],
   };
+  const room = roomForSteps(dialogue, windowTokens);
+  dialogue.steps = resumed(request, room);
+
   const speech = new Speech(request.emit);
   let isReminded = false;
 
-  while (dialogue.steps.length < MAX_STEPS) {
-    const messageId = String(dialogue.steps.length);
+  for (let step = 0; step < MAX_STEPS; step++) {
+    const messageId = String(step);
     const reply = await ask(dialogue, (event) =>
       event.type === 'text' ? speech.add(messageId, event.text) : request.emit(event),
     );
@@ -44,6 +47,13 @@ export async function runToolLoop(
     const ending = endingOf(reply.stopReason);
     const hasSpoken = reply.text.trim() !== '';
     if (reply.calls.length === 0 || ending === 'refused' || ending === 'broken') {
+      if (!hasSpoken && OUTPUT_LIMIT.test(reply.stopReason ?? '')) {
+        // Unlike an overflow, it is not worth a retry with less history, which would be billed in full again.
+        const message =
+          'The model thought until it reached its limit of output, and gave no answer. Lower THINKING, or ask for less at once.';
+        return failed('misconfigured', message);
+      }
+
       const last = dialogue.steps.at(-1)?.calls.at(-1);
       if (hasSpoken || ending !== 'whole' || !last || isReminded) {
         return outcomeOfEnding(reply.stopReason, hasSpoken, clip(reply.text, 300));
@@ -55,9 +65,7 @@ export async function runToolLoop(
       continue;
     }
 
-    const room = roomForSteps(dialogue, spec);
-    const maxResultChars = Math.min(MAX_RESULT_CHARS, Math.floor(room / (reply.calls.length + 1)));
-    const context = { spec, request, maxResultChars };
+    const context = { spec, request, maxResultChars: resultChars(room, reply.calls.length) };
 
     request.signal.throwIfAborted();
     const calls = await Promise.all(reply.calls.map((call) => runCall(call, tools, context)));
@@ -88,44 +96,17 @@ async function runCall(call: ToolCall, tools: Tool[], context: ToolContext): Pro
   const input = parseJson(json);
   if (input === undefined) return refuse('The arguments were cut off or are not JSON. Call the tool again.');
 
-  const { text, isError } = await tool.call(input, context);
-  const limit = context.maxResultChars;
-  const shown =
-    text.length > limit ? `${clip(text, limit)}\n[Cut from ${count(text.length, 'character')}.]` : text;
-  return { ...call, input: json, result: { text: shown || '(empty)', isError } };
+  return { ...call, input: json, result: cut(await tool.call(input, context), context.maxResultChars) };
 }
 
-function roomForSteps({ instructions, history, prompt }: Dialogue, { model }: SessionSpec): number {
-  const taken = history.reduce((sum, { text }) => sum + text.length, instructions.length + prompt.length);
-  return Math.max((model.contextTokens ?? DEFAULT_CONTEXT_TOKENS) * CHARS_PER_TOKEN - taken, MIN_ROOM_CHARS);
-}
-
-/** Hollows out the oldest steps, so that the model still sees what it did, and all of its newest results. */
-function fitted(steps: Step[], room: number): Step[] {
-  let excess = steps.reduce((sum, step) => sum + sizeOf(step), 0) - room;
-  if (excess <= 0) return steps;
-
-  return steps.map((step, index) => {
-    // Anthropic's signed blocks are valid only after the very messages that they followed.
-    if (excess <= 0 || index === steps.length - 1) {
-      return Array.isArray(step.verbatim) ? { text: step.text, calls: step.calls } : step;
-    }
-
-    const hollow = { text: clip(step.text, 200), calls: step.calls.map(hollowed) };
-    excess -= sizeOf(step) - sizeOf(hollow);
-    return hollow;
+/** The calls that earlier attempts finished, as steps of this one. */
+function resumed({ finishedCalls = [] }: TurnRequest, room: number): Step[] {
+  const steps = finishedCalls.map(({ name, input, text, isError }, index): Step => {
+    // Mistral takes no other id than one of nine letters and digits.
+    const id = `done${String(index).padStart(5, '0')}`;
+    const result = cut({ text, isError }, resultChars(room, 1));
+    const json = JSON.stringify(input instanceof Object ? input : {});
+    return { text: '', calls: [{ id, name, input: json, result }] };
   });
-}
-
-function hollowed(call: Step['calls'][number]): Step['calls'][number] {
-  const { input, result } = call;
-  return {
-    ...call,
-    input: input.length > 200 ? '{}' : input,
-    result: result.text.length > DROPPED.length ? { ...result, text: DROPPED } : result,
-  };
-}
-
-function sizeOf({ text, calls }: Step): number {
-  return calls.reduce((sum, { input, result }) => sum + input.length + result.text.length, text.length);
+  return fitted(steps, room);
 }

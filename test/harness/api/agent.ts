@@ -19,6 +19,13 @@ type Options = Partial<Omit<SessionSpec, 'model'>> & { model?: Partial<ModelChoi
 export function apiAgent(env: Record<string, string>, options: Options = {}) {
   const workspace = options.workspace ?? scratch();
   const clock = new ManualClock();
+  /** Each is over at once. */
+  const waitsMs: number[] = [];
+  clock.after = (delayMs, callback) => {
+    waitsMs.push(delayMs);
+    const timer = setImmediate(callback);
+    return () => clearImmediate(timer);
+  };
   const redactor = new Redactor();
   const supervisor = new Supervisor();
   const driver = apiDriver({
@@ -54,6 +61,7 @@ export function apiAgent(env: Record<string, string>, options: Options = {}) {
   const session = driver.open(spec);
   onTestFinished(async () => {
     await session.close();
+    await driver.stop?.();
     await supervisor.stop();
   });
 
@@ -82,12 +90,19 @@ export function apiAgent(env: Record<string, string>, options: Options = {}) {
     return { outcome, failure: outcome.type === 'failed' ? outcome.failure : null, reply, actions, all };
   }
 
-  return { ask, session, workspace, clock, supervisor, probe: () => driver.probe(spec) };
+  const probe = () => driver.probe(spec);
+  const windowTokens = () => driver.windowOf?.(spec, new AbortController().signal);
+  return { ask, session, workspace, clock, waitsMs, supervisor, probe, windowTokens };
 }
 
 /** For what a well-behaved mock cannot do. */
-export async function rawServer(listener: RequestListener) {
-  const server = createServer(listener).listen(0, '127.0.0.1');
+export async function rawServer(
+  onPost: RequestListener,
+  onGet: RequestListener = (_, response) => response.writeHead(404).end(),
+) {
+  const server = createServer((request, response) =>
+    (request.method === 'GET' ? onGet : onPost)(request, response),
+  ).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
 

@@ -39,8 +39,9 @@ test('a turn streams thinking and text, calls tools and counts each request', as
     system: [{ text: 'Be brief.' }],
     output_config: { effort: 'high' },
     messages: [
-      { content: 'Earlier' },
-      { content: 'Go' },
+      { content: [{ text: 'Earlier' }] },
+      { content: [{ text: '[This message got no reply.]' }] },
+      { content: [{ text: 'Go' }] },
       { role: 'assistant', content: [{ type: 'tool_use', input: { note: 'tea' } }] },
       { role: 'user', content: [{ type: 'tool_result', content: 'Noted as entry 4711.' }] },
     ],
@@ -54,12 +55,12 @@ test.each([
   [anthropicError(404, 'not_found_error', 'model: claude-x'), 'misconfigured'],
   [anthropicError(529, 'overloaded_error', 'Overloaded'), 'rate-limit'],
   [{ text: 'I', stopReason: 'refusal' }, 'refusal'],
-])('%j is typed as %s, with no retry', async (answer, kind) => {
+])('%j is typed as %s', async (answer, kind) => {
   const model = await provider();
   model.will(answer);
 
   expect((await agentAt(model.url).ask()).failure?.kind).toBe(kind);
-  expect(model.requests).toHaveLength(1);
+  expect(model.requests).toHaveLength(kind === 'rate-limit' ? 3 : 1);
 });
 
 test('a rate limit tells its end', async () => {

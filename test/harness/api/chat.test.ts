@@ -1,3 +1,4 @@
+import type { RequestListener } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { endpointOf } from '../../../src/harness/api/endpoint.ts';
 import type { OfferedTool } from '../../../src/harness/contract.ts';
@@ -16,13 +17,13 @@ describe('choosing the API', () => {
   const router = { OPENAI_BASE_URL: 'https://openrouter.ai/api/v1', OPENAI_API_KEY: 'k' };
 
   test.each([
-    [{ OPENAI_API_KEY: ' k\r' }, null, { protocol: 'chat-completions', key: 'k', model: 'gpt-5.4' }],
+    [{ OPENAI_API_KEY: ' k\r' }, null, { protocol: 'responses', key: 'k', model: 'gpt-5.4' }],
     [local, null, { key: undefined, model: null }],
     [{ ...local, OPENAI_MODEL: 'small' }, null, { model: 'small' }],
     [{ ...local, OPENAI_MODEL: 'small' }, 'big', { model: 'big' }],
     [{ ANTHROPIC_API_KEY: 'k', OPENAI_API_KEY: '' }, null, { protocol: 'anthropic' }],
     [{ ...local, ANTHROPIC_API_KEY: 'k' }, 'anthropic/c', { protocol: 'anthropic', model: 'c' }],
-    [router, 'anthropic/c', { protocol: 'chat-completions', model: 'anthropic/c', reportsCost: true }],
+    [router, 'anthropic/c', { protocol: 'openrouter', model: 'anthropic/c', reportsCost: true }],
   ])('%j with the model %s', (env, model, expected) => {
     expect(endpointOf(env, model)).toMatchObject(expected);
   });
@@ -42,14 +43,15 @@ describe('choosing the API', () => {
 
   test('the probe asks nothing, and the first listed chat model is looked up once', async () => {
     const paths: unknown[] = [];
-    const { url } = await rawServer((request, response) => {
+    const listener: RequestListener = (request, response) => {
       paths.push(request.url);
       const list = JSON.stringify({ data: [{ id: 'text-embed' }, { id: 'llama' }] });
       if (request.method === 'GET') response.end(list);
       else {
         request.on('data', (body) => response.end(sse(delta({ content: JSON.parse(body).model }, 'stop'))));
       }
-    });
+    };
+    const { url } = await rawServer(listener, listener);
     const { ask, probe } = apiAgent({ OPENAI_BASE_URL: `${url}/v1/` });
 
     expect(await probe()).toMatchObject({ usable: true });

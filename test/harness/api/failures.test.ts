@@ -12,7 +12,7 @@ test.each<[number, object, Record<string, string>, string, number?]>([
   [403, { message: 'This project has no access to that model' }, {}, 'misconfigured'],
   [404, { message: 'model "x" not found' }, {}, 'misconfigured'],
   [400, { message: 'Too long', code: 'context_length_exceeded' }, {}, 'context-overflow'],
-  [429, { message: 'Request too large for m on tokens per min (TPM)' }, {}, 'rate-limit'],
+  [429, { message: 'Request too large for m on tokens per min (TPM)' }, {}, 'context-overflow'],
   [400, { message: 'No', code: 'content_filter' }, {}, 'refusal'],
   [429, { message: 'Slow down' }, { 'retry-after': '63' }, 'rate-limit', 63_000],
   [429, { message: 'Slow down' }, { 'retry-after': new Date(NOW + 5000).toUTCString() }, 'rate-limit', 5000],

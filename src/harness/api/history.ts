@@ -1,0 +1,29 @@
+import { paragraphs } from '../../base/text.ts';
+import type { HistoryMessage } from '../contract.ts';
+
+const NO_REPLY: HistoryMessage = { role: 'agent', text: '[This message got no reply.]' };
+const NO_QUESTION: HistoryMessage = { role: 'user', text: '[The chat begins.]' };
+
+/**
+ * A history that strict templates, such as Mistral's and Gemma's, accept before a new message: the user begins, and
+ * the two take turns. A message that was stopped is not joined to the next, or it would be taken up again.
+ */
+export function alternating(history: HistoryMessage[]): HistoryMessage[] {
+  const messages: HistoryMessage[] = [];
+
+  for (const { role, text } of history) {
+    if (text.trim() === '') continue;
+
+    const last = messages.at(-1);
+    if (role === 'agent' && last?.role === 'agent') {
+      last.text = paragraphs(last.text, text);
+      continue;
+    }
+
+    if (role === 'agent' && !last) messages.push(NO_QUESTION);
+    if (role === 'user' && last?.role === 'user') messages.push(NO_REPLY);
+    messages.push({ role, text });
+  }
+
+  return messages.at(-1)?.role === 'user' ? [...messages, NO_REPLY] : messages;
+}

@@ -1,0 +1,22 @@
+import { createHash } from 'node:crypto';
+import { createOpenAI, type OpenAIResponsesProviderOptions } from '@ai-sdk/openai';
+import { askThrough } from './provider.ts';
+
+/** OpenAI's newer models refuse tools on Chat Completions unless they are told not to think. */
+export const ask = askThrough({
+  takesImages: true,
+  model: (connection, { model }) => createOpenAI(connection).responses(model),
+
+  options: ({ thinking, wantsSummary, instructions }) => ({
+    providerOptions: {
+      openai: {
+        // Nothing is kept at OpenAI: the thinking comes back encrypted, and is sent with the next step.
+        store: false,
+        reasoningEffort: thinking,
+        reasoningSummary: thinking && wantsSummary ? 'auto' : null,
+        // Leads the requests that begin alike to the same cache.
+        promptCacheKey: createHash('sha256').update(instructions).digest('hex').slice(0, 32),
+      } satisfies OpenAIResponsesProviderOptions,
+    },
+  }),
+});
