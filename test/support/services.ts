@@ -43,9 +43,33 @@ const DiscordMessage = z.object({
   flags: z.literal([4, 4096, 4100]).optional(),
 });
 
+const richText = z.object({
+  type: z.literal('RichTextBlock'),
+  inlines: z.array(z.object({ type: z.literal('TextRun'), text: z.string().min(1) })),
+});
+
+/** A workflow posts each attachment, which must be an Adaptive Card of a version that Teams can show. */
+const TeamsMessage = z.object({
+  type: z.literal('message'),
+  attachments: z
+    .array(
+      z.object({
+        contentType: z.literal('application/vnd.microsoft.card.adaptive'),
+        content: z.object({
+          type: z.literal('AdaptiveCard'),
+          version: z.enum(['1.2', '1.3', '1.4', '1.5']),
+          body: z.array(richText.or(z.object({ type: z.literal('Container'), items: z.array(richText) }))),
+          actions: z.array(z.object({ type: z.literal('Action.OpenUrl'), url: z.url() })),
+        }),
+      }),
+    )
+    .min(1),
+});
+
 export const PATHS = {
   slack: '/services/T0000/B0000/SECRETPATH',
   discord: '/api/webhooks/1234/SECRETPATH',
+  teams: '/workflows/SECRETPATH/triggers/manual/paths/invoke?api-version=1&sig=a-b_c&format=teams',
   ntfy: '/topic-SECRETPATH?format=ntfy',
   webhook: '/own/SECRETPATH',
 };
@@ -53,6 +77,9 @@ export const PATHS = {
 export function isWithinLimits(service: string, { body, url }: Pick<Received, 'body' | 'url'>): boolean {
   if (service === 'slack') return SlackMessage.safeParse(JSON.parse(body)).success;
   if (service === 'discord') return DiscordMessage.safeParse(JSON.parse(body)).success;
+  // Of its 28 KB, a message of 24,453 bytes has been seen to take 28,897.
+  if (service === 'teams')
+    return Buffer.byteLength(body) < 24_000 && TeamsMessage.safeParse(JSON.parse(body)).success;
   if (service !== 'ntfy') return true;
 
   // A message of 4,096 bytes becomes an attachment, and a title may have 1 KB.
@@ -63,7 +90,7 @@ export function isWithinLimits(service: string, { body, url }: Pick<Received, 'b
   );
 }
 
-/** Slack, Discord, ntfy and a receiver of one's own, on loopback. Each refuses what is past its documented limits. */
+/** Slack, Discord, Teams, ntfy and a receiver of one's own, on loopback. Each refuses what is past its documented limits. */
 export async function mockServices() {
   const server = createServer(async (incoming, response) => {
     const url = new URL(incoming.url ?? '', base);

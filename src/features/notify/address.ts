@@ -2,8 +2,11 @@ import { unescape as percentDecoded } from 'node:querystring';
 import { Fault } from '../../base/errors.ts';
 import type { Environment } from '../../process/environment.ts';
 
-const FORMATS = ['slack', 'discord', 'ntfy', 'webhook'] as const;
+const FORMATS = ['slack', 'discord', 'teams', 'ntfy', 'webhook'] as const;
 export type Format = (typeof FORMATS)[number];
+
+/** Those of its workflows, new and old, and of the connectors that they replace. */
+const TEAMS_HOST = /\.(api\.powerplatform\.com|logic\.azure\.com|webhook\.office\.com)$/;
 
 export interface Destination {
   url: URL;
@@ -45,5 +48,6 @@ export function destinationOf(address: string, env: Environment): Destination {
 function guessFormat({ hostname, pathname }: URL): Format {
   if (/^\/services\/T\w+\/B\w+\/\w+/.test(pathname)) return 'slack';
   if (/^\/api(\/v\d+)?\/webhooks\/\d+\/[\w-]+\/?$/.test(pathname)) return 'discord';
+  if (TEAMS_HOST.test(hostname)) return 'teams';
   return hostname.startsWith('ntfy.') ? 'ntfy' : 'webhook';
 }

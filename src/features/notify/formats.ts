@@ -35,13 +35,16 @@ const DISCORD_CONTENT_CHARS = 2000;
 const DISCORD_SUPPRESS_EMBEDS = 1 << 2;
 /** At 4,096 a message becomes an attachment, and push services count the title and the link too. */
 const NTFY_TEXT_BYTES = 3000;
+/** A message may have 28 KB, and Teams counts more than it was sent. One past that is accepted, and never shown. */
+const TEAMS_TEXT_CHARS = 3000;
+const TEAMS_LINES = 60;
 
 export function payloadOf(format: Format, letter: Letter, signing: Signing): Payload {
   if (format === 'webhook') return standardWebhook(letter, signing);
 
   const title = clip(printable(letter.title).replace(/\s+/g, ' '), TITLE_CHARS);
   const text = printable(letter.text).trim() || '(no text)';
-  return { slack, discord, ntfy }[format]({ ...letter, title, text });
+  return { slack, discord, teams, ntfy }[format]({ ...letter, title, text });
 }
 
 function slack({ title, text, link }: Letter): Payload {
@@ -81,6 +84,32 @@ function discord({ title, text, link }: Letter): Payload {
   const message = { content, allowed_mentions: { parse: [] }, flags: DISCORD_SUPPRESS_EMBEDS };
   // Unless asked to wait, it answers 204 even for a message that it did not save.
   return { body: JSON.stringify(message), headers: JSON_TYPE, query: { wait: 'true' } };
+}
+
+/** An Adaptive Card. A `TextBlock` is read as Markdown, and a `TextRun` is not, but it may lose its line breaks. */
+function teams({ title, text, link }: Letter): Payload {
+  const line = (words: string, style: object = {}): object => ({
+    type: 'RichTextBlock',
+    spacing: 'None',
+    // Even a run fills in "{{DATE(…)}}".
+    inlines: [{ type: 'TextRun', text: words.replace(/\{(?=\{)/g, '{\u200B') || '\u00A0', ...style }],
+  });
+  const lines = clip(text, TEAMS_TEXT_CHARS).split('\n');
+  const rest = lines.splice(TEAMS_LINES).join(' ');
+
+  const content = {
+    $schema: 'http://adaptivecards.io/schemas/adaptive-card.json',
+    type: 'AdaptiveCard',
+    version: '1.4',
+    msteams: { width: 'Full' },
+    body: [
+      line(title, { weight: 'Bolder', size: 'Medium' }),
+      { type: 'Container', items: (rest ? [...lines, rest] : lines).map((words) => line(words)) },
+    ],
+    actions: [{ type: 'Action.OpenUrl', title: 'Open in Retinue', url: link }],
+  };
+  const attachments = [{ contentType: 'application/vnd.microsoft.card.adaptive', contentUrl: null, content }];
+  return { body: JSON.stringify({ type: 'message', attachments }), headers: JSON_TYPE };
 }
 
 /** The title goes in the query, where any script survives, as it would not in a header. */

@@ -76,7 +76,7 @@ function refusalOf({ status, headers }: Response, now: number): Refusal {
 function adviceFor(status: number): string {
   if (status < 400) return ' Redirects are not followed: use the address that it leads to.';
   if (status === 400) {
-    return ' If it expects another format, add "?format=slack", "discord" or "ntfy" to the URL.';
+    return ' If it expects another format, add "?format=slack", "discord", "teams" or "ntfy" to the URL.';
   }
   return [401, 403, 404, 410].includes(status) ? ' Check that the address is right and not revoked.' : '';
 }

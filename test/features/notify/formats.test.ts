@@ -18,6 +18,7 @@ const PIECES = [
   '\n',
   '\u001b[2J',
   '🙂',
+  '{{DATE(2027-01-04T08:00:00Z)}}',
   'ř',
   ' ',
 ];
@@ -65,12 +66,20 @@ test('nothing that an agent says can ping or leave its code block in Discord', (
     expect(content.endsWith(`\n\`\`\`\n<${LINK}>`)).toBe(true);
   }));
 
+test('nothing that an agent says is read as Markdown or as a date in Teams', () =>
+  always('teams', (body) => expect(body).not.toMatch(/"TextBlock"|\{\{/)));
+
 test('a message for ntfy is whole characters, and never long enough to become an attachment', () =>
   always('ntfy', (body) => expect(body).not.toMatch(/\p{Surrogate}/u)));
 
 test.each([
   ['https://hooks.slack.com/services/T01/B02/abc', 'slack'],
   ['https://discord.com/api/webhooks/123/a-b_c?thread_id=4', 'discord'],
+  [
+    'https://a.b.environment.api.powerplatform.com/powerautomate/automations/direct/workflows/1/triggers/manual/paths/invoke?sp=%2Ftriggers%2Fmanual%2Frun&sig=a',
+    'teams',
+  ],
+  ['https://prod-1.westus.logic.azure.com/workflows/1/triggers/manual/paths/invoke?sig=a', 'teams'],
   ['https://ntfy.sh/topic', 'ntfy'],
   ['https://push.example.com/topic?format=ntfy', 'ntfy'],
   ['https://example.com/in?format=json', 'webhook'],

@@ -256,6 +256,22 @@ test('nothing more goes to an address that was taken out of the book', async () 
   expect(await failing(api)).toEqual([]);
 });
 
+test('a report reaches a workflow of Teams as a card, line by line, at its signed address', async () => {
+  const services = await mockServices();
+  services.answer = () => ({ status: 202 });
+  const files = { 'agents/helper.book': `Helper\n\nNOTIFY ${services.urlOf('teams')}\n` };
+  const { api } = await testServer({ files, script: () => 'Disk *full*\n[db-1](https://a.test)' });
+  const { chatId } = await api.ended(await nudge(api));
+
+  const [{ attachments }] = await services.json(1);
+  const lineOf = (text: string) => ({ inlines: [{ text }] });
+  expect(attachments[0].content).toMatchObject({
+    body: [lineOf('Helper reports'), { items: [lineOf('Disk *full*'), lineOf('[db-1](https://a.test)')] }],
+    actions: [{ url: `${api.url}/chats/${chatId}` }],
+  });
+  expect(services.accepted[0]?.url.search).toBe('?api-version=1&sig=a-b_c');
+});
+
 test('"doctor --notify" tries each address, follows no redirect and shows no secret', async () => {
   const services = await mockServices();
   services.answer = ({ url }) =>
