@@ -152,6 +152,21 @@ export async function postNoticeOnce(
   if (!posted) await postNotice(tx, turn, text);
 }
 
+/** Replaces the message of a turn that has not begun. Listeners are sent it again, under the same id. */
+export async function rewordQuestion(
+  tx: Tx,
+  { chatId, messageSeq: seq }: { chatId: string; messageSeq: number },
+  text: string,
+): Promise<void> {
+  const message = await tx.sql
+    .updateTable('messages')
+    .set({ text: storable(text) })
+    .where((eb) => eb.and({ chatId, seq }))
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  await appendEvent(tx, chatId, 'message', viewOfMessage(message, [], []));
+}
+
 /** Moves a turn's message and reply to its new place in the chat. */
 export async function moveMessages(tx: Tx, chatId: string, from: number, position: number): Promise<void> {
   await tx.sql

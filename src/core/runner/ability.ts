@@ -8,12 +8,15 @@ import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
 import type { User } from '../people/users.ts';
+import type { Deferral } from '../turns/claim.ts';
 import type { Turn } from '../turns/turn.ts';
 
 /** Something that agents can do. The runner knows memory, plans, teams and the rest only in this shape. */
 export interface Ability {
   /** Joins the instructions. It must not vary between turns, since a change restarts a warm harness. */
   instructions?(agent: Agent): Promise<string>;
+  /** Asked last before an unattended turn is claimed, with the turn locked. It may have the turn wait. */
+  admit?(tx: Tx, turn: Turn): Promise<Deferral | undefined>;
   /** Called before every attempt, so it should cost next to nothing for an agent that has no use for it. */
   prepare(attempt: Attempt): Promise<Preparation | Preparation[]>;
 }

@@ -56,7 +56,11 @@ export class Worker {
       ...options,
       chatIds,
       canRun: (agentId, model) => !gate.blockerOf(agentId, model),
-      admit: (tx, turn) => admit(tx, deps, turn),
+      async admit(tx, turn) {
+        let deferral = await admit(tx, deps, turn);
+        for (const ability of deps.abilities) deferral ??= await ability.admit?.(tx, turn);
+        return deferral;
+      },
     });
     // A lock is held for real time, whatever clock the server goes by.
     this.#loop = new Loop('Claiming turns', { log: deps.log, clock: systemClock }, () => this.#claim());

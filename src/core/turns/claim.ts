@@ -3,15 +3,20 @@ import { MINUTE_MS } from '../../base/clock.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Lease } from '../../db/lease.ts';
 import { prepared } from '../../db/prepared.ts';
+import { hook } from '../../db/signals.ts';
 import type { Sql, Tables } from '../../db/tables.ts';
 import { advance, changeTurn } from './transition.ts';
 import type { Lane, Turn } from './turn.ts';
 
-/** A budget has the turn step aside until then. */
+/** The turn steps aside until then. */
 export interface Deferral {
+  /** By default, a budget is the cause. */
+  kind?: 'batch';
   message: string;
   until: number;
 }
+
+export const turnDeferred = hook<Turn>('turn-deferred');
 
 /** Unattended work that has waited this long gets one slot in every few, however many people are waiting. */
 const STARVED_AFTER_MS = MINUTE_MS;
@@ -200,14 +205,15 @@ function readyTurns(builder: Sql, lane: Lane, { skipsSuspects, chatIds, parentId
   return query.orderBy('turns.agentId').orderBy('readyAt');
 }
 
-async function defer(tx: Tx, turn: Turn, { message, until }: Deferral): Promise<void> {
-  await changeTurn(tx, turn, {
-    waitKind: 'budget',
+async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {
+  const deferred = await changeTurn(tx, turn, {
+    waitKind: kind ?? 'budget',
     waitMessage: message,
     readyAt: null,
     resumeAt: until,
     restingSince: tx.now,
     isAside: 1,
   });
+  await tx.fire(turnDeferred, deferred);
   await advance(tx, turn);
 }

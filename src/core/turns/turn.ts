@@ -49,7 +49,7 @@ export interface Turn {
 
   state: 'queued' | 'running' | 'waiting' | 'answered' | 'failed' | 'cancelled';
   /** A wait that is particular to this turn. One for its chat, a slot or a hold is never stored. */
-  waitKind: 'back-off' | 'outage' | 'budget' | 'approval' | null;
+  waitKind: 'back-off' | 'outage' | 'budget' | 'batch' | 'approval' | null;
   waitMessage: string | null;
   /** Set only on a thread's head, while it can be claimed. */
   readyAt: number | null;
@@ -98,7 +98,9 @@ declare module '../../db/tables.ts' {
 }
 
 export const WaitingFor = z.object({
-  kind: z.string().describe('chat, slot, back-off, outage, hold, paused, archived, budget or approval'),
+  kind: z
+    .string()
+    .describe('chat, slot, back-off, outage, hold, paused, archived, budget, batch or approval'),
   message: z.string(),
   until: z.iso.datetime().nullable(),
 });
