@@ -21,6 +21,7 @@ export type { AgentView } from './features/agents/routes.ts';
 export type { VersionSummary, VersionView } from './features/agents/version-routes.ts';
 export type { EntryView, PreviewView } from './features/agents/workspace-routes.ts';
 export type { GrantView } from './features/approvals/routes.ts';
+export type { CeilingView } from './features/ceilings/routes.ts';
 export type { ListedMessage } from './features/chats/message-routes.ts';
 export type { AttemptView } from './features/chats/turn-routes.ts';
 export type { MemoryView } from './features/memory/routes.ts';

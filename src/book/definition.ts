@@ -34,6 +34,8 @@ export interface Definition {
 
   schedules: BookSchedule[];
   budgets: Budget[];
+  /** `BUDGET … per turn`. */
+  turnBudgets: TurnBudget[];
   permissions: Permissions;
   /** `ALLOW`: each command's leading words. */
   allowedCommands: string[][];
@@ -114,6 +116,15 @@ export interface ModelChoice {
   temperature: number | null;
   contextTokens: number | null;
   hasTools: boolean;
+  price?: Price;
+}
+
+/** Dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  /** For input that is read from the provider's cache. By default, as for other input. */
+  cached?: number;
 }
 
 export const THINKING_LEVELS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
@@ -139,6 +150,11 @@ export interface Budget {
   amount: number;
   unit: 'turns' | 'tokens' | 'dollars';
   period: 'day' | 'week' | 'month';
+}
+
+export interface TurnBudget {
+  amount: number;
+  unit: 'tokens' | 'dollars';
 }
 
 export const PERMISSIONS = ['read-only', 'ask', 'workspace', 'full'] as const;

@@ -91,7 +91,7 @@ const TABLE = {
   WHEN: { summary: 'After SCHEDULE: wake up only if this command prints something', isOwn: true },
   USING: { summary: "After SCHEDULE: that plan's model= and history= (recent or none)", isOwn: true },
   PEOPLE: { summary: 'The members who may use the agent; admins always may', isOneLine: true, isOwn: true },
-  BUDGET: { summary: 'Turns, tokens or dollars per day, week or month', isOneLine: true, isOwn: true },
+  BUDGET: { summary: 'Turns, tokens or dollars per turn, day, week or month', isOneLine: true, isOwn: true },
   PERMISSIONS: { summary: 'read-only, ask, workspace (the default) or full', isOneLine: true, isOwn: true },
   ALLOW: { summary: 'A command that needs no approval', isOneLine: true, isOwn: true },
   NETWORK: { summary: 'The hosts that its programs may reach', isOneLine: true, isOwn: true },

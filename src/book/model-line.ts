@@ -1,4 +1,4 @@
-import type { ModelChoice } from './definition.ts';
+import type { ModelChoice, Price } from './definition.ts';
 import { mistake, oneOf, quote } from './mistake.ts';
 
 export const DEFAULT_MODEL: Readonly<ModelChoice> = {
@@ -8,7 +8,7 @@ export const DEFAULT_MODEL: Readonly<ModelChoice> = {
   hasTools: true,
 };
 
-const OPTIONS = ['name', 'temperature', 'context', 'tools'] as const;
+const OPTIONS = ['name', 'temperature', 'context', 'tools', 'price'] as const;
 /** Promptbook passes these to its model API. No harness takes them. */
 const IDLE_OPTIONS = ['topp', 'topk', 'maxtokens', 'frequencypenalty', 'presencepenalty', 'seed'];
 
@@ -18,13 +18,18 @@ export interface ModelLine {
   idleOptions: string[];
 }
 
-/** Reads `NAME [temperature=0.3] [context=8192] [tools=off]`, as `MODEL` and `--model` take it. */
+/** Reads `NAME [temperature=0.3] [context=8192] [tools=off] [price=3/15]`, as `MODEL` and `--model` take it. */
 export function parseModel(text: string): ModelChoice {
   return { ...DEFAULT_MODEL, ...readModelLine(text).changes };
 }
 
 export function readModelLine(text: string): ModelLine {
-  const words = text.trim().replace(/\s+/g, ' ').replace(/ ?= ?/g, '=').split(' ');
+  const words = text
+    .trim()
+    .replace(/\s+/g, ' ')
+    .replace(/ ?= ?/g, '=')
+    .replace(/(?<=\d) ?\/ ?(?=[$\d])/g, '/')
+    .split(' ');
   const line: ModelLine = { changes: {}, idleOptions: [] };
 
   for (let at = 0; at < words.length; at++) {
@@ -61,6 +66,7 @@ function set({ changes, idleOptions }: ModelLine, option: string, written: strin
   if (known === 'name') changes.name = value.toLowerCase() === 'default' ? null : value;
   if (known === 'temperature') changes.temperature = temperatureOf(value);
   if (known === 'context') changes.contextTokens = contextOf(value);
+  if (known === 'price') changes.price = priceOf(value);
   if (known === 'tools') changes.hasTools = oneOf(value, ['on', 'off'], 'setting for tools') === 'on';
 }
 
@@ -68,6 +74,17 @@ function temperatureOf(value: string): number {
   const temperature = Number(value.replace(',', '.'));
   if (temperature >= 0 && temperature <= 2) return temperature;
   throw mistake(`${quote(value)} is no temperature. Give a number from 0 to 2.`);
+}
+
+function priceOf(value: string): Price {
+  const parts = (value === '0' ? '0/0' : value).split('/').map((part) => part.replace(/^\$/, ''));
+  const [input, output, cached] = parts.map(Number);
+  const isSound = parts.length <= 3 && parts.every((part) => /^\d{0,6}\.?\d{1,9}$/.test(part));
+  if (isSound && input !== undefined && output !== undefined) return { input, output, cached };
+
+  throw mistake(
+    `${quote(value)} is no price. Give the dollars for a million tokens in and out, as in "price=3/15", or "price=0".`,
+  );
 }
 
 function contextOf(value: string): number {

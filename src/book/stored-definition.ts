@@ -59,6 +59,7 @@ const Stored: z.ZodType<Definition> = z.object({
       temperature: orNull(z.number()),
       contextTokens: orNull(z.number()),
       hasTools: z.boolean().default(true),
+      price: z.object({ input: z.number(), output: z.number(), cached: z.number().optional() }).optional(),
     })
     .prefault({}),
   thinking: orNull(z.enum(THINKING_LEVELS)),
@@ -81,6 +82,7 @@ const Stored: z.ZodType<Definition> = z.object({
       period: z.enum(['day', 'week', 'month']),
     }),
   ),
+  turnBudgets: listOf(z.object({ amount: z.number(), unit: z.enum(['tokens', 'dollars']) })),
   permissions: z.enum(PERMISSIONS).default('workspace'),
   allowedCommands: listOf(words),
   variables: listOf(text),

@@ -10,16 +10,38 @@ declare module '../db/tables.ts' {
   }
 }
 
+const Ceiling = z.number().positive().max(1e9).nullable();
+
 export const Limits = z.object({
   maxParallel: z.int().min(1).max(1000).describe('Turns at once, on each node'),
   maxAttempts: z.int().min(1).max(100),
   unattendedTurnsPerDay: z.int().min(0).max(1_000_000).describe('For an agent with no BUDGET'),
+  usdPerTurn: Ceiling.describe('With its consultations, on accounts billed by the token. Null lifts it'),
+  usdPerMonth: Ceiling.describe('For the whole server, on accounts billed by the token. Null lifts it'),
+  usdPerPersonPerMonth: Ceiling.describe('For the chats and plans of each person. Null lifts it'),
+  unattendedWindowPercent: z
+    .int()
+    .min(1)
+    .max(100)
+    .nullable()
+    .describe(
+      "How much of a subscription's allowance may be used before unattended work waits. Null lifts it",
+    ),
 });
 export type Limits = z.infer<typeof Limits>;
 
 type Values = Limits & { isPaused: boolean };
 
-const DEFAULTS: Values = { maxParallel: 3, maxAttempts: 3, unattendedTurnsPerDay: 24, isPaused: false };
+const DEFAULTS: Values = {
+  maxParallel: 3,
+  maxAttempts: 3,
+  unattendedTurnsPerDay: 24,
+  usdPerTurn: 5,
+  usdPerMonth: 200,
+  usdPerPersonPerMonth: null,
+  unattendedWindowPercent: 80,
+  isPaused: false,
+};
 
 export const settingsChanged = topic('settings');
 

@@ -32,6 +32,7 @@ const KERNEL_TABLES = [
 
   'deliveries',
   'spend',
+  'usageWindows',
   'files',
   'messageFiles',
 ] as const satisfies (keyof Tables)[];

@@ -57,6 +57,8 @@ export type Probe =
       /** Whether it can sign in from inside the sandbox: it has a key, a login of its own, or needs neither. */
       confinable: boolean;
       version?: string;
+      /** The address that its calls go to, where that is known. It says who sells the model, or that nobody does. */
+      endpoint?: string;
     }
   | { usable: false; failure: Failure };
 
@@ -153,6 +155,7 @@ export type HarnessEvent =
   | { type: 'model'; name: string }
   /** One call of a model where the driver can tell, and as soon as it can. */
   | ({ type: 'usage' } & Usage)
+  | ({ type: 'window' } & UsageWindow)
   | { type: 'conversation'; id: string }
   /** Something that the user should know, such as a setting that this harness ignores. */
   | { type: 'warning'; message: string };
@@ -161,9 +164,20 @@ export interface Usage {
   inputTokens: number;
   /** The part of the input that was read from the provider's cache. */
   cachedTokens?: number;
+  /** The part that was written to it, which some providers charge more for. */
+  cacheWriteTokens?: number;
   outputTokens: number;
   /** `null` if the harness does not say. */
   costUsd: number | null;
+  /** The cost is the harness's own sum for the whole turn, its calls that were reported without one included. */
+  isCostOfAll?: boolean;
+}
+
+/** One of a subscription's allowances, such as that for five hours or for a week. */
+export interface UsageWindow {
+  name: string;
+  usedPercent: number;
+  resetsAt: number;
 }
 
 /** Something that a harness wants to do. `input` must be the same when it asks for the same thing again. */

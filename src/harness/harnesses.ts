@@ -180,6 +180,7 @@ function overlay(base: ModelChoice, over: ModelChoice): ModelChoice {
     temperature: over.temperature ?? base.temperature,
     contextTokens: over.contextTokens ?? base.contextTokens,
     hasTools: over.hasTools && base.hasTools,
+    price: over.price ?? base.price,
   };
 }
 

@@ -42,8 +42,8 @@ export function nativeDriver<Found extends SignIn>(
 
   async function probe(): Promise<Probe> {
     const version = await versionOf(host, vendor);
-    const { billing, confinable } = (await signIns.probe()) ?? notSignedIn();
-    return { usable: true, billing, confinable, reportsCost: vendor.reportsCost, version };
+    const { billing, confinable, endpoint } = (await signIns.probe()) ?? notSignedIn();
+    return { usable: true, billing, confinable, endpoint, reportsCost: vendor.reportsCost, version };
   }
 
   return {

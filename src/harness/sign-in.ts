@@ -6,6 +6,7 @@ export interface SignIn {
   billing: Extract<Probe, { usable: true }>['billing'];
   /** False for the user's everyday login, which never enters the sandbox. */
   confinable: boolean;
+  endpoint?: string;
   /** What the harness's process needs in order to use it. */
   env: Environment;
   /** The folder of a login that `retinue connect` made. The harness writes there when it renews its token. */

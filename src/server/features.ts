@@ -1,5 +1,6 @@
 import { agents } from '../features/agents/index.ts';
 import { approvals } from '../features/approvals/index.ts';
+import { ceilings } from '../features/ceilings/index.ts';
 import { chats } from '../features/chats/index.ts';
 import type { Feature } from '../features/feature.ts';
 import { folders } from '../features/folders/index.ts';
@@ -30,6 +31,7 @@ export const FEATURES: Feature[] = [
   knowledge,
   search,
   status,
+  ceilings,
   webhooks,
   openai,
   mcp,

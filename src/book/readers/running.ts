@@ -1,5 +1,11 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
-import { type Budget, type NotifyTarget, PERMISSIONS, THINKING_LEVELS } from '../definition.ts';
+import {
+  type Budget,
+  type NotifyTarget,
+  PERMISSIONS,
+  THINKING_LEVELS,
+  type TurnBudget,
+} from '../definition.ts';
 import { parseHarness } from '../harness-line.ts';
 import { mistake, oneOf, quote } from '../mistake.ts';
 import { readModelLine } from '../model-line.ts';
@@ -45,7 +51,8 @@ export const RUNNING_READERS = {
   PERMISSIONS: (content) => set({ permissions: oneOf(content, PERMISSIONS, 'level of permissions') }),
   BUDGET: (content) => {
     const budget = readBudget(content);
-    return ({ definition }) => definition.budgets.push(budget);
+    return ({ definition }) =>
+      'period' in budget ? definition.budgets.push(budget) : definition.turnBudgets.push(budget);
   },
   ALLOW: (content, place) => {
     const words = splitWords(content);
@@ -112,7 +119,7 @@ function readTimeout(content: string): number {
   );
 }
 
-function readBudget(content: string): Budget {
+function readBudget(content: string): Budget | TurnBudget {
   const [, sign, digits = '', multiplier = '', word, period = ''] = BUDGET.exec(simplify(content)) ?? [];
   const unit = word?.startsWith('turn') ? 'turns' : word?.startsWith('token') ? 'tokens' : 'dollars';
 
@@ -120,10 +127,14 @@ function readBudget(content: string): Budget {
   const amount = Number(digits.replace(/[,_ ](?=\d{3}(?!\d))/g, '') + (MULTIPLIERS[multiplier] ?? ''));
   const isSound =
     unit === 'dollars' ? (sign || word) && Number.isFinite(amount) : !sign && Number.isInteger(amount);
-  if (isSound) return { amount, unit, period: oneOf(period, ['day', 'week', 'month'], 'period of a budget') };
+  if (isSound) {
+    const per = oneOf(period, ['turn', 'day', 'week', 'month'], 'period of a budget');
+    if (per !== 'turn') return { amount, unit, period: per };
+    if (unit !== 'turns' && amount > 0) return { amount, unit };
+  }
 
   throw mistake(
-    `${quote(content)} is no budget. Write it as "20 turns per day", "500k tokens per week" or "$7.50 per month".`,
+    `${quote(content)} is no budget. Write it as "20 turns per day", "500k tokens per week", "$7.50 per month" or "$2 per turn".`,
   );
 }
 

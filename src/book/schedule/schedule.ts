@@ -13,7 +13,7 @@ export interface Schedule {
   maxRunCount: number | null;
 }
 
-const SHORTEST_REPEAT_MS = MINUTE_MS;
+export const SHORTEST_REPEAT_MS = MINUTE_MS;
 const LONGEST_INTERVAL_MS = 36_525 * DAY_MS;
 /** Later times have no four-digit year. */
 const LAST_TIME = Date.UTC(9999, 11, 31);

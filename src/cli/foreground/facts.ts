@@ -1,4 +1,6 @@
 import { describeHold } from '../../core/accounts/holds.ts';
+import type { Limits } from '../../core/settings.ts';
+import { describeAmount } from '../../core/spend/budget.ts';
 import { describeDefault } from '../../harness/summary.ts';
 import type { RunningServer } from '../../server/start.ts';
 
@@ -35,7 +37,7 @@ async function ofDemo(): Promise<Fact[]> {
   ];
 }
 
-async function ofHarness({ harnesses, config }: Core): Promise<Fact[]> {
+async function ofHarness({ harnesses, config, settings }: Core): Promise<Fact[]> {
   const harness = await describeDefault(harnesses);
   const facts: Fact[] = [];
   if (harness?.isUsable) {
@@ -44,6 +46,8 @@ async function ofHarness({ harnesses, config }: Core): Promise<Fact[]> {
     });
   }
 
+  facts.push(ofCeilings(settings.current));
+
   const obstacle = await obstacleOf(harnesses, harness?.isUsable ? harnesses.default : undefined);
   if (!obstacle) {
     return [...facts, { text: 'Sandbox: on. An agent sees its own workspace, and the network.' }];
@@ -51,6 +55,20 @@ async function ofHarness({ harnesses, config }: Core): Promise<Fact[]> {
 
   const consequence = config.sandbox === 'on' ? 'With --sandbox on, turns wait until then.' : REACH;
   return [...facts, { text: `Agents are not sandboxed. ${obstacle} ${consequence}`, isWarning: true }];
+}
+
+function ofCeilings({ usdPerTurn, usdPerMonth, usdPerPersonPerMonth }: Limits): Fact {
+  const named = Object.entries({
+    turn: usdPerTurn,
+    month: usdPerMonth,
+    'person per month': usdPerPersonPerMonth,
+  })
+    .flatMap(([per, amount]) => (amount === null ? [] : `${describeAmount(amount, 'dollars')} per ${per}`))
+    .join(', ');
+
+  return named
+    ? { text: `Ceilings: ${named}, where billed by the token. Change them under Settings, Limits.` }
+    : { text: 'No ceiling limits spending. Set one under Settings, Limits.', isWarning: true };
 }
 
 async function obstacleOf(

@@ -5,6 +5,7 @@ import { accountOf } from '../../harness/harnesses.ts';
 import { findChat } from '../chats/chats.ts';
 import { withPerson } from '../people/space.ts';
 import { userById } from '../people/users.ts';
+import { tariffOf } from '../spend/tariff.ts';
 import { textToAnswer } from '../turns/fence.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { RunnerDeps } from './deps.ts';
@@ -73,6 +74,7 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
     text,
     timeZone,
     target,
+    tariff: tariffOf(target, probe),
     isSandboxed: !obstacle,
     stateDir,
     hidden,

@@ -7,7 +7,7 @@ import { interruptToolCalls, toolCallsOf } from '../chats/tool-calls.ts';
 import { stopChain } from '../spend/stop.ts';
 import { endTurn } from '../turns/end.ts';
 import { isCurrent } from '../turns/fence.ts';
-import { failAttempt, postpone, release } from '../turns/release.ts';
+import { failAttempt, holdSpent, postpone, release } from '../turns/release.ts';
 import { announceTurn } from '../turns/transition.ts';
 import { lockTurn, type Turn, updateTurn } from '../turns/turn.ts';
 import type { Exchange } from './converse.ts';
@@ -82,11 +82,12 @@ export async function conclude(
 
     case 'hold':
       await deps.holds.place(tx, { ...verdict, turn });
-      return release(tx, turn, 'held', errorOf(verdict.failure));
+      if (!attempt?.progress.hasOutput) return release(tx, turn, 'held', errorOf(verdict.failure));
+      return holdSpent(tx, turn, errorOf(verdict.failure), maxAttempts);
 
     case 'cap':
       await rememberConversation(tx, conclusion);
-      return stopChain(tx, turn, verdict.shortfall);
+      return stopChain(tx, turn, verdict.reached, !!attempt?.progress.hasOutput);
     case 'release':
     case 'stale':
       await rememberConversation(tx, conclusion);

@@ -1,5 +1,3 @@
-import { backOffMs } from '../../base/back-off.ts';
-import { SECOND_MS, sleep } from '../../base/clock.ts';
 import type { Redactor } from '../../base/redactor.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
@@ -9,7 +7,7 @@ import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
 import type { User } from '../people/users.ts';
-import type { Shortfall } from '../spend/budget.ts';
+import type { Tariff } from '../spend/tariff.ts';
 import { fence } from '../turns/fence.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { Attempt } from './ability.ts';
@@ -17,8 +15,7 @@ import { DEFAULT_TIMEOUT_MS, Deadlines } from './deadlines.ts';
 import type { RunnerDeps } from './deps.ts';
 import { permit } from './permit.ts';
 import { MAX_REPLY_BYTES, Progress } from './progress.ts';
-
-const CHECK_BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
+import { SpendWatch } from './spend-watch.ts';
 
 /** Why an attempt was stopped from outside its harness. `stale`: it was cancelled, parked or taken over. */
 export type Interruption = 'stale' | 'shutdown' | 'timeout' | 'silence' | 'too-long' | 'ceiling' | 'over';
@@ -34,6 +31,7 @@ export interface Assignment {
   text: string;
   timeZone: string;
   target: Target;
+  tariff: Tariff;
   isSandboxed: boolean;
   /** Where the harness keeps its own files for this agent. */
   stateDir: string;
@@ -52,13 +50,11 @@ export class LiveAttempt implements Attempt {
   readonly target: Target;
   readonly redactor: Redactor;
   readonly progress: Progress;
+  readonly spendWatch: SpendWatch;
 
   /** Both are filled in from the abilities' preparations. */
   tools: OfferedTool[] = [];
   readable: string[] = [];
-
-  /** The ceiling that it was stopped at. */
-  shortfall: Shortfall | undefined;
 
   readonly #deadlines: Deadlines;
 
@@ -78,6 +74,12 @@ export class LiveAttempt implements Attempt {
     this.progress = new Progress({ ...deps, redactor: this.redactor }, assignment, () =>
       this.interrupt('stale'),
     );
+    this.spendWatch = new SpendWatch(deps, {
+      ...assignment,
+      signal: this.signal,
+      booked: () => this.progress.booked(),
+      stop: () => this.interrupt('ceiling'),
+    });
     this.#deadlines = new Deadlines(
       deps.clock,
       this.timeoutMs,
@@ -112,12 +114,16 @@ export class LiveAttempt implements Attempt {
       this.progress.reply.bytes + Buffer.byteLength(event.text) > MAX_REPLY_BYTES
     ) {
       this.interrupt('too-long');
-    } else if (event.type === 'usage' || !this.signal.aborted) {
+    } else if (!this.signal.aborted || this.#outlivesStop(event)) {
       this.progress.add(event);
+      if (!this.capabilities.isBareModel) this.spendWatch.follow(event);
     }
   };
 
-  readonly approve = (action: Action): Promise<Decision> => {
+  readonly approve = async (action: Action): Promise<Decision> => {
+    // A tool that never begins leaves nothing half done.
+    if (!this.capabilities.isBareModel) await this.mayCallModel();
+
     const { definition, workspace } = this.agent;
     const policy = {
       ...definition,
@@ -128,27 +134,8 @@ export class LiveAttempt implements Attempt {
     return permit(this.deps, this, action, policy);
   };
 
-  /**
-   * Books the calls so far, and checks every ceiling. After `false` the attempt is already stopping, with its work
-   * kept. While the database is away, the answer waits for it: nothing is spent that cannot be counted.
-   */
-  readonly mayCallModel = async (): Promise<boolean> => {
-    const { ceilings, clock, log } = this.deps;
-
-    for (let failures = 1; !this.signal.aborted; failures++) {
-      try {
-        if (await this.progress.booked()) {
-          this.shortfall ??= await ceilings.reached(this.turn, this.chat.originAgentId ?? this.chat.agentId);
-          if (this.shortfall) this.interrupt('ceiling');
-          break;
-        }
-      } catch (error) {
-        log.error("A turn's ceilings could not be checked yet", error);
-      }
-      await sleep(clock, backOffMs(CHECK_BACK_OFF, failures), this.signal);
-    }
-    return !this.signal.aborted;
-  };
+  /** Books the calls so far, and checks every ceiling. After `false` the attempt is stopping, with its work kept. */
+  readonly mayCallModel = (): Promise<boolean> => this.spendWatch.hasRoom();
 
   readonly interrupt = (reason: Interruption): void => this.controller.abort(reason);
 
@@ -163,7 +150,13 @@ export class LiveAttempt implements Attempt {
   /** The harness is done. Whatever it left waiting, such as a consultation, is told to stop. */
   async close(): Promise<void> {
     this.#deadlines.stop();
+    this.spendWatch.close();
     if (this.progress.isToolRunning) this.interrupt('over');
     await this.progress.close();
+  }
+
+  /** What is paid for is booked. A harness that finishes just as it reaches a ceiling keeps its whole reply. */
+  #outlivesStop({ type }: HarnessEvent): boolean {
+    return type === 'usage' || (this.signal.reason === 'ceiling' && type !== 'tool-end');
   }
 }

@@ -5,12 +5,11 @@ import type { Tx } from '../../db/database.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
 import type { HarnessEvent, Usage } from '../../harness/contract.ts';
-import { accountOf } from '../../harness/harnesses.ts';
 import { replayOf } from '../chats/events.ts';
 import { postNotice, postNoticeOnce } from '../chats/messages.ts';
 import { saveToolCall, type ToolCall } from '../chats/tool-calls.ts';
-import type { Call } from '../spend/ledger.ts';
-import { book } from '../spend/ledger.ts';
+import { Tab } from '../spend/tab.ts';
+import { noteWindow } from '../spend/windows.ts';
 import { fence, StaleAttempt } from '../turns/fence.ts';
 import { type Turn, updateTurn } from '../turns/turn.ts';
 import type { Assignment } from './live-attempt.ts';
@@ -39,10 +38,8 @@ export class Progress {
   readonly #unsubscribe: () => void;
 
   readonly #unsaved: Entry[] = [];
-  readonly #unbooked: Call[] = [];
+  readonly #tab: Tab;
   readonly #turn: Turn;
-  #calls = 0;
-  #bookedCalls = 0;
   #saving = Promise.resolve();
   #cancelCheckpoint: CancelTimer | undefined;
   #hasOutputTokens = false;
@@ -54,7 +51,8 @@ export class Progress {
     private readonly assignment: Assignment,
     private readonly onStale: () => void,
   ) {
-    const { turn } = assignment;
+    const { turn, chat, tariff } = assignment;
+    this.#tab = new Tab(turn, chat.originAgentId ?? chat.agentId, tariff);
     this.#turn = turn;
     this.reply = new LiveText(deps.db, turn, 'delta', new RedactedStream(deps.redactor));
     this.#thinking = new LiveText(deps.db, turn, 'thinking', new RedactedStream(deps.redactor));
@@ -112,6 +110,9 @@ export class Progress {
         this.#hasOutputTokens ||= event.outputTokens > 0;
         this.#meter(event);
         break;
+      case 'window':
+        this.#record((tx) => noteWindow(tx, this.assignment.tariff.account, event));
+        break;
       case 'model':
         this.model = event.name;
         break;
@@ -147,12 +148,11 @@ export class Progress {
 
   /** Resolves once the calls so far are in the ledger, and says whether they are. */
   async booked(): Promise<boolean> {
-    const calls = this.#calls;
-    if (this.#bookedCalls === calls) return true;
+    const { reported, booked } = this.#tab;
+    if (booked < reported) this.#saveSoon();
 
-    this.#saveSoon();
     await this.#saving;
-    return this.#bookedCalls >= calls;
+    return this.#tab.booked >= reported;
   }
 
   /** Takes no more. What is still unsaved is left for `saveRest`. */
@@ -164,12 +164,13 @@ export class Progress {
       text.flush();
     }
     await this.#saving;
+    await this.#tab.open();
     this.#unsubscribe();
   }
 
   /** This and `saveRest` are for the transaction that ends the attempt. */
   bookRest(tx: Tx, turn: Turn | undefined): Promise<Turn | undefined> {
-    return book(tx, this.#turn, this.#unbooked, turn);
+    return this.#tab.book(tx, turn);
   }
 
   async saveRest(tx: Tx, turn: Turn): Promise<void> {
@@ -177,13 +178,9 @@ export class Progress {
   }
 
   #meter(usage: Usage): void {
-    const { chat, target } = this.assignment;
-    this.#unbooked.push({
-      usage,
-      number: ++this.#calls,
+    const { target } = this.assignment;
+    this.#tab.add(usage, {
       at: this.deps.db.now(),
-      agentId: chat.originAgentId ?? chat.agentId,
-      account: accountOf(target),
       model: this.model ?? target.model.name,
       basis: capabilitiesOf(target).isBareModel ? 'metered' : 'reported',
     });
@@ -210,18 +207,18 @@ export class Progress {
 
   /** What cannot be written now stays in memory for the next write, so an outage does not fail the attempt. */
   async #save(): Promise<void> {
-    const [entries, calls] = [[...this.#unsaved], [...this.#unbooked]];
+    const calls = await this.#tab.open();
+    const entries = [...this.#unsaved];
     if (entries.length + calls.length === 0) return;
 
     try {
       await this.deps.db.write(async (tx) => {
         const turn = await fence(tx, this.#turn);
         for (const entry of entries) await entry(tx, turn);
-        await book(tx, this.#turn, calls, turn);
+        await this.#tab.book(tx, turn, calls);
       });
       this.#unsaved.splice(0, entries.length);
-      this.#unbooked.splice(0, calls.length);
-      this.#bookedCalls += calls.length;
+      this.#tab.settle(calls);
     } catch (error) {
       if (error instanceof StaleAttempt) this.onStale();
       else this.deps.log.error("A turn's progress could not be saved yet", error);

@@ -11,7 +11,7 @@ import { converse } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
 import { LiveAttempt } from './live-attempt.ts';
 import { offer } from './toolbox.ts';
-import { type Verdict, verdictOf } from './verdict.ts';
+import { type Verdict, verdictOf, verdictOfStop } from './verdict.ts';
 
 const WRITE_BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
 /** An effect that has failed this often is at fault itself, and must not cost the reply. */
@@ -61,6 +61,7 @@ async function launch(
   preparations: Preparation[],
 ): Promise<Conclusion> {
   const { turn: claimed, target } = attempt;
+  if (!(await attempt.mayCallModel())) return { claimed, attempt, verdict: verdictOfStop(attempt) };
 
   for (const ability of deps.abilities) preparations.push(...[await ability.prepare(attempt)].flat());
   attempt.readable = preparations.flatMap(({ readable }) => readable ?? []);
@@ -127,6 +128,7 @@ function report({ log, agents, db }: RunnerDeps, { claimed, verdict, attempt }: 
   if (verdict.type === 'answer') log.info(`${turn} was answered by ${attempt?.target.name} in ${seconds} s`);
   else if (verdict.type === 'hold')
     log.warn(`${describeScope({ model: '', ...verdict })} is on hold. ${verdict.failure.message}`);
+  else if (verdict.type === 'cap') log.warn(`${turn} was stopped. ${verdict.reached.reason}`);
   else if ('error' in verdict) log.warn(`${turn}, attempt ${claimed.attempts}: ${verdict.error.message}`);
   else log.debug(`${turn} was stopped`);
 }

@@ -2,7 +2,7 @@ import { MINUTE_MS } from '../../base/clock.ts';
 import type { Failure } from '../../harness/contract.ts';
 import type { Breakdown } from '../accounts/outages.ts';
 import { scopeOf } from '../accounts/scope.ts';
-import type { Shortfall } from '../spend/budget.ts';
+import type { Reached } from '../spend/ceilings.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
 import type { TurnError } from '../turns/turn.ts';
 import type { Effect } from './ability.ts';
@@ -34,7 +34,7 @@ export type Verdict =
   | { type: 'hold'; account: string; model?: string; failure: Failure; foundBy: 'probe' | 'turn' }
   | { type: 'release'; outcome: 'stopped' | 'held' }
   /** Its chain waits until there is room under a ceiling. */
-  | { type: 'cap'; shortfall: Shortfall }
+  | { type: 'cap'; reached: Reached }
   /** Someone else has decided already. */
   | { type: 'stale' };
 
@@ -48,10 +48,10 @@ export function verdictOf(
   { outcome, resumed }: Exchange,
   earlier: AttemptRow[],
 ): Verdict {
-  // A reply that was complete as the server began to stop is kept.
+  // A reply that was complete as the server began to stop, or as it reached a ceiling, is kept.
   const reason: Interruption | undefined = attempt.signal.reason;
-  if (reason && !(reason === 'shutdown' && outcome.type === 'answered')) {
-    return ofInterruption(reason, attempt);
+  if (reason && !((reason === 'shutdown' || reason === 'ceiling') && outcome.type === 'answered')) {
+    return verdictOfStop(attempt);
   }
 
   // Once for free. After that the conversation is not what is wrong.
@@ -115,7 +115,10 @@ function ofOutage(
   return waitMs === undefined ? { type: 'retry', retryAt, ...found } : { type: 'postpone', waitMs, ...found };
 }
 
-function ofInterruption(reason: Interruption, { timeoutMs, shortfall }: LiveAttempt): Verdict {
+/** For an attempt that was interrupted. */
+export function verdictOfStop({ signal, timeoutMs, spendWatch: { reached } }: LiveAttempt): Verdict {
+  const reason: Interruption = signal.reason;
+
   switch (reason) {
     case 'shutdown':
       return { type: 'release', outcome: 'stopped' };
@@ -134,7 +137,7 @@ function ofInterruption(reason: Interruption, { timeoutMs, shortfall }: LiveAtte
       return { type: 'fail', error: { code: 'reply_too_large', message } };
     }
     case 'ceiling':
-      return shortfall ? { type: 'cap', shortfall } : { type: 'stale' };
+      return reached ? { type: 'cap', reached } : { type: 'stale' };
     case 'stale':
     case 'over':
       return { type: 'stale' };

@@ -1,18 +1,23 @@
 import { Loop } from '../../base/loop.ts';
 import type { Tx } from '../../db/database.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
+import type { Harnesses } from '../../harness/harnesses.ts';
+import type { Gate } from '../accounts/gate.ts';
 import type { Agents } from '../agents/agents.ts';
 import type { Deferral } from '../turns/claim.ts';
-import { turnsWaitingFor } from '../turns/queries.ts';
+import { consultationsIn, turnsWaitingForRoom } from '../turns/queries.ts';
 import { requeue } from '../turns/transition.ts';
 import { lockTurn, type Turn } from '../turns/turn.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from './budget.ts';
+import type { Ceilings } from './ceilings.ts';
+import { tariffOf } from './tariff.ts';
 
-type AdmissionDeps = BudgetDeps & StoreDeps & { agents: Agents };
+type AdmissionDeps = BudgetDeps &
+  StoreDeps & { agents: Agents; ceilings: Ceilings; gate: Gate; harnesses: Harnesses };
 
 /** Defers an unattended turn whose agent has spent a budget. The claim that follows is the reservation. */
 export async function admit(tx: Tx, deps: AdmissionDeps, turn: Turn): Promise<Deferral | undefined> {
-  if (turn.isAwaited) return undefined;
+  if (turn.isAwaited || turn.isExcused) return undefined;
 
   // Another node may be claiming a turn from another of the agent's chats.
   await tx.lock(`budget ${turn.agentId}`);
@@ -31,22 +36,51 @@ export function readmitter(deps: AdmissionDeps): Loop {
   return loop;
 }
 
-/** Queues the deferred turns again of each agent whose budget has been raised. */
+/** Queues the turns again whose budget or ceiling has been raised. */
 async function readmit(deps: AdmissionDeps): Promise<void> {
-  const { db, agents } = deps;
-  const deferred = await turnsWaitingFor(db, 'budget');
+  const { db, agents, timeZone } = deps;
+  const waiting = await turnsWaitingForRoom(db);
 
-  for (const agentId of new Set(deferred.map((turn) => turn.agentId))) {
+  for (const agentId of new Set(waiting.map((turn) => turn.agentId))) {
     const agent = agents.find(agentId);
-    if (!agent || shortfallOf(await balancesOf(db, deps, agent, { now: db.now() }), deps.timeZone())) {
-      continue;
+    if (!agent) continue;
+
+    const isAdmitted = async (exceptTurnId?: string): Promise<boolean> =>
+      !shortfallOf(await balancesOf(db, deps, agent, { now: db.now(), exceptTurnId }), timeZone());
+    const admitsNew = await isAdmitted();
+
+    const freed: Turn[] = [];
+    for (const turn of waiting.filter((it) => it.agentId === agentId)) {
+      const mayPass = turn.isAwaited || turn.isExcused || admitsNew;
+      if ((mayPass || (turn.fence > 0 && (await isAdmitted(turn.id)))) && (await hasRoom(deps, turn))) {
+        freed.push(turn);
+      }
     }
+    if (freed.length === 0) continue;
 
     await db.write(async (tx) => {
-      for (const { id } of deferred.filter((turn) => turn.agentId === agentId)) {
+      for (const { id, fence } of freed) {
         const turn = await lockTurn(tx, id);
-        if (turn?.waitKind === 'budget') await requeue(tx, turn);
+        if (turn?.waitKind === 'budget' && turn.fence === fence) await requeue(tx, turn);
       }
     });
   }
+}
+
+/** The ceiling that stopped a chain may be one that only a teammate's calls run into. */
+async function hasRoom(
+  { db, agents, ceilings, gate, harnesses }: AdmissionDeps,
+  root: Turn,
+): Promise<boolean> {
+  const consultations = root.fence > 0 ? await consultationsIn(db, root.id) : [];
+  const setAside = consultations.filter(
+    ({ errorCode, endedAt }) => errorCode === 'parked' && endedAt === root.restingSince,
+  );
+
+  for (const turn of [root, ...setAside]) {
+    const target = gate.targetOf(agents.require(turn.agentId), turn.askedModel);
+    if (target && (await ceilings.reached(turn, tariffOf(target, await harnesses.probe(target)))))
+      return false;
+  }
+  return true;
 }

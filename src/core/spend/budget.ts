@@ -46,7 +46,7 @@ interface Reckoning {
 
 /**
  * The default cap counts the turns that no budget of the book can: all of them in a book with none, and
- * otherwise those whose harness reported nothing to count. So no agent is ever without a limit.
+ * otherwise those that came to nothing in its unit. So no agent is ever without a limit.
  */
 export async function balancesOf(
   reader: Reader,
@@ -117,15 +117,18 @@ async function spendingIn(
     tokens: inputTokens === null ? null : inputTokens + (outputTokens ?? 0),
     dollars: costUsd,
     withoutTokens: totals?.turnsWithoutTokens ?? 0,
-    withoutCost: totals?.turnsWithoutCost ?? 0,
+    withoutCost: totals?.turnsAtNoCost ?? 0,
   };
 }
 
 /** Of the budgets that are spent, the one that lasts longest. `promised` turns are queued, and not yet counted. */
-export function shortfallOf(balances: Balance[], timeZone: string, promised = 0): Shortfall | undefined {
+export function shortfallOf(
+  balances: Omit<Balance, 'turns'>[],
+  timeZone: string,
+  promised = 0,
+): Shortfall | undefined {
   const [balance] = balances
-    // Sums of cents are a hair off in binary.
-    .filter(({ spent, unit, amount }) => (spent ?? 0) + (unit === 'turns' ? promised : 1e-9) >= amount)
+    .filter(({ spent, unit, amount }) => isSpent((spent ?? 0) + (unit === 'turns' ? promised : 0), amount))
     .sort((a, b) => b.resetsAt - a.resetsAt);
   if (!balance) return undefined;
 
@@ -133,8 +136,13 @@ export function shortfallOf(balances: Balance[], timeZone: string, promised = 0)
   return { reason: `The ${describeBudget(balance)} is spent until ${localTime(until, timeZone)}.`, until };
 }
 
+/** Sums of cents are a hair off in binary. */
+export function isSpent(spent: number, amount: number): boolean {
+  return spent + 1e-9 >= amount;
+}
+
 /** Such as "budget of $5 per week". */
-export function describeBudget({ amount, unit, period, isDefault }: Balance): string {
+export function describeBudget({ amount, unit, period, isDefault }: Omit<Balance, 'turns'>): string {
   return `${isDefault ? 'default cap' : 'budget'} of ${describeAmount(amount, unit)} per ${period}`;
 }
 
@@ -142,11 +150,21 @@ export function describeAmount(amount: number, unit: Budget['unit']): string {
   if (unit !== 'dollars') return count(Math.round(amount), unit === 'turns' ? 'turn' : 'token');
 
   const minimumFractionDigits = Number.isInteger(amount) ? 0 : 2;
-  return `$${amount.toLocaleString('en-US', { minimumFractionDigits, maximumFractionDigits: 4 })}`;
+  return `$${amount.toLocaleString('en-US', { minimumFractionDigits, maximumFractionDigits: amount < 1 ? 4 : 2 })}`;
 }
 
-/** Tells the agent's people, unless they have been told this already. */
-export async function announceShortfall(tx: Tx, agentId: string, { reason }: Shortfall): Promise<void> {
+export function announceShortfall(tx: Tx, agentId: string, { reason }: { reason: string }): Promise<void> {
+  const advice =
+    "Until then, repeating plans are skipped and other unattended work waits. People's messages are still answered. To allow more, set a higher BUDGET in the book.";
+  return announce(tx, agentId, { reason, advice, what: 'has spent its budget' });
+}
+
+/** Tells the agent's people, unless that reason is the last that they were told. */
+export async function announce(
+  tx: Tx,
+  agentId: string,
+  { reason, advice, what }: { reason: string; advice: string; what: string },
+): Promise<void> {
   const isNews = await tx.sql
     .insertInto('budgetNotices')
     .values({ agentId, reason })
@@ -158,6 +176,5 @@ export async function announceShortfall(tx: Tx, agentId: string, { reason }: Sho
   if (!isNews) return;
 
   const { id: chatId } = await goalChatOf(tx, agentId);
-  const text = `${reason} Until then, repeating plans are skipped and other unattended work waits. People's messages are still answered. To allow more, set a higher BUDGET in the book.`;
-  await alert(tx, { agentId, chatId, type: 'budget', what: 'has spent its budget', text });
+  await alert(tx, { agentId, chatId, type: 'budget', what, text: `${reason} ${advice}` });
 }

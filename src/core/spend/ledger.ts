@@ -1,9 +1,11 @@
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import { topic } from '../../db/signals.ts';
+import type { Flag, Reader } from '../../db/tables.ts';
 import type { Usage } from '../../harness/contract.ts';
 import type { Turn } from '../turns/turn.ts';
 import { lockTurn, updateTurn } from '../turns/turn.ts';
+import type { Cost } from './prices.ts';
 
 /** One call of a model, or one report where its calls cannot be seen. It outlives its turn and its chat. */
 interface Entry {
@@ -24,7 +26,13 @@ interface Entry {
   freshTokens: number | null;
   cachedTokens: number | null;
   outputTokens: number | null;
+  /** Below zero where a harness's total corrects the prices of its earlier calls. */
   costUsd: number | null;
+  pricedBy: Cost['pricedBy'];
+  /** Otherwise the account is a subscription, and the cost is what the call would have cost without one. */
+  isBilled: Flag;
+  /** An admin has since let its turn go on, so no ceiling per turn counts it. */
+  isExcused: Flag;
   /** `metered`: we saw the call. `reported`: the harness told us. */
   basis: 'metered' | 'reported';
 }
@@ -35,11 +43,14 @@ declare module '../../db/tables.ts' {
   }
 }
 
-export type Call = Pick<Entry, 'number' | 'at' | 'agentId' | 'account' | 'model' | 'basis'> & {
+export type Call = Pick<
+  Entry,
+  'number' | 'at' | 'agentId' | 'account' | 'model' | 'basis' | 'pricedBy' | 'isBilled'
+> & {
   usage: Usage;
 };
 
-export const usageBooked = topic<Usage & Pick<Entry, 'at'>>('usage-booked');
+export const usageBooked = topic<Usage & Pick<Entry, 'at' | 'userId'>>('usage-booked');
 
 const insertEntry = prepared((sql, entry: Entry) =>
   sql
@@ -56,8 +67,8 @@ function entryOf({
   userId,
   planId,
   rootId,
-}: Turn): Pick<Entry, 'turnId' | 'attempt' | 'payer' | 'userId' | 'planId' | 'rootId'> {
-  return { turnId: id, attempt: fence, payer, userId, planId, rootId: rootId ?? id };
+}: Turn): Pick<Entry, 'turnId' | 'attempt' | 'payer' | 'userId' | 'planId' | 'rootId' | 'isExcused'> {
+  return { turnId: id, attempt: fence, payer, userId, planId, rootId: rootId ?? id, isExcused: 0 };
 }
 
 /**
@@ -72,37 +83,47 @@ export async function book<Locked extends Turn | undefined>(
 ): Promise<Locked> {
   let turn: Turn | undefined = locked;
 
-  for (const { usage: given, ...call } of calls) {
-    const usage = {
-      inputTokens: Math.round(given.inputTokens),
-      outputTokens: Math.round(given.outputTokens),
-      costUsd: given.costUsd,
-    };
-    const { inputTokens, ...rest } = usage;
-    const cachedTokens = Math.min(Math.round(given.cachedTokens ?? 0), inputTokens);
-    const entry = {
-      ...entryOf(claimed),
-      ...call,
-      ...rest,
-      cachedTokens,
-      freshTokens: inputTokens - cachedTokens,
-    };
-    if ((await insertEntry(tx, entry)).length === 0) continue;
+  for (const { usage, ...call } of calls) {
+    const { inputTokens, cachedTokens = 0, outputTokens, costUsd } = usage;
+    const tokens = { freshTokens: inputTokens - cachedTokens, cachedTokens, outputTokens };
+    if ((await insertEntry(tx, { ...entryOf(claimed), ...call, ...tokens, costUsd })).length === 0) continue;
 
-    tx.publish(usageBooked, { ...usage, at: call.at });
+    tx.publish(usageBooked, { inputTokens, outputTokens, costUsd, at: call.at, userId: claimed.userId });
     const root = turn?.rootId && (await lockTurn(tx, turn.rootId));
-    if (root) await addToTotals(tx, root, usage);
-    turn &&= await addToTotals(tx, turn, usage);
+    if (root) await addToTotals(tx, root, usage, call);
+    turn &&= await addToTotals(tx, turn, usage, call);
   }
   return turn as Locked;
 }
 
-function addToTotals(tx: Tx, turn: Turn, { inputTokens, outputTokens, costUsd }: Usage): Promise<Turn> {
+function addToTotals(
+  tx: Tx,
+  turn: Turn,
+  { inputTokens, outputTokens, costUsd }: Usage,
+  { isBilled, pricedBy }: Pick<Call, 'isBilled' | 'pricedBy'>,
+): Promise<Turn> {
+  const guess = pricedBy === 'guess' ? 'unknown-price' : null;
   return updateTurn(tx, turn, {
     inputTokens: (turn.inputTokens ?? 0) + inputTokens,
     outputTokens: (turn.outputTokens ?? 0) + outputTokens,
     costUsd: costUsd === null ? turn.costUsd : (turn.costUsd ?? 0) + costUsd,
+    estimate: turn.estimate ?? (isBilled ? guess : 'subscription'),
   });
+}
+
+/** Whether anything was billed for the account's model since then. With no model, for any of its models. */
+export async function hasBeenBilled(
+  { sql }: Reader,
+  { account, model }: { account: string; model: string | null },
+  since: number,
+): Promise<boolean> {
+  const billed = sql
+    .selectFrom('spend')
+    .select('at')
+    .where((eb) => eb.and({ account, model: model ?? undefined, isBilled: 1 as const }))
+    .where('costUsd', '>', 0)
+    .where('at', '>=', since);
+  return !!(await billed.limit(1).executeTakeFirst());
 }
 
 /** For an attempt that ran and reported nothing, which a budget in turns must still count. */
@@ -120,5 +141,7 @@ export async function bookUnreported(tx: Tx, turn: Turn): Promise<void> {
     account,
     model,
     basis: 'reported',
+    pricedBy: null,
+    isBilled: 1,
   });
 }

@@ -1,24 +1,107 @@
+import { Fault } from '../../base/errors.ts';
+import { count } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
-import { closeAttempt } from '../turns/end.ts';
-import { advance, changeTurn } from '../turns/transition.ts';
+import { alerted } from '../outbox/alert.ts';
+import { attemptsOf } from '../turns/attempts.ts';
+import { closeAttempt, endTurn } from '../turns/end.ts';
+import { advance, changeTurn, requeue } from '../turns/transition.ts';
 import { isReport, lockTurn, type Turn } from '../turns/turn.ts';
-import { announceShortfall, type Shortfall } from './budget.ts';
+import { announce, announceShortfall, describeAmount } from './budget.ts';
+import type { Reached } from './ceilings.ts';
+import { excuseSpending } from './chain.ts';
 
-/** Has the chain of a locked, running turn wait for room, with its attempt unspent. Its consultations are set aside. */
-export async function stopChain(tx: Tx, turn: Turn, shortfall: Shortfall): Promise<void> {
+/** A turn that has used up this many periods is more likely in a loop than at work. */
+const MOST_STOPS = 5;
+
+/**
+ * Has the chain of a locked, running turn wait for room, with its attempt unspent and its consultations set aside.
+ * `hasBegun` is false if the attempt was stopped before it called its model.
+ */
+export async function stopChain(tx: Tx, turn: Turn, reached: Reached, hasBegun: boolean): Promise<void> {
   const root = (turn.rootId && (await lockTurn(tx, turn.rootId))) || turn;
+  const didWork = hasBegun || root !== turn;
+  const { reason, until } = reached;
+  const spent = describeSpent(root);
 
-  await closeAttempt(tx, root, 'capped', null);
+  if (didWork && until !== null && (await stopsOf(tx, root)) + 1 >= MOST_STOPS) {
+    const message = `${reason} This turn has been stopped ${MOST_STOPS} times without finishing${spent}, so it will not go on by itself. Look at what it is doing before you retry it.`;
+    return void (await endTurn(tx, root, { state: 'failed', error: { code: 'ceiling', message } }));
+  }
+
+  const waitMessage = [
+    reason,
+    spent && `This turn stopped${spent}, and its work is kept.`,
+    until === null && 'It goes on when an admin lets it.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+
+  await closeAttempt(tx, root, didWork ? 'capped' : 'held', null);
   await changeTurn(tx, root, {
     state: 'queued',
     waitKind: 'budget',
-    waitMessage: shortfall.reason,
-    resumeAt: shortfall.until,
+    waitMessage,
+    resumeAt: until,
     restingSince: tx.now,
     attempts: root.attempts - 1,
     leaseUntil: null,
     isAside: isReport(root) ? 1 : 0,
   });
   await advance(tx, root);
-  await announceShortfall(tx, root.agentId, shortfall);
+  await tell(tx, root, reached, waitMessage);
+}
+
+/** The monthly ceilings are told of as they are reached, whether or not a turn then runs into one. */
+async function tell(
+  tx: Tx,
+  { agentId, chatId }: Turn,
+  { kind, reason }: Reached,
+  text: string,
+): Promise<void> {
+  if (kind === 'budget') await announceShortfall(tx, agentId, { reason });
+  if (kind === 'turn') {
+    await tx.fire(alerted, {
+      agentId,
+      chatId,
+      type: 'budget',
+      what: 'has a turn that waits for an admin',
+      text,
+    });
+  }
+  if (kind === 'window') {
+    const advice = 'Unattended work waits until then. To allow more, raise its share under Settings, Limits.';
+    await announce(tx, agentId, { reason, advice, what: 'has left its subscription to people' });
+  }
+}
+
+/** Those since it was last retried. */
+async function stopsOf(tx: Tx, { id }: Turn): Promise<number> {
+  const attempts = await attemptsOf(tx, id);
+  return attempts
+    .slice(attempts.findLastIndex(({ errorCode }) => errorCode === 'ceiling') + 1)
+    .filter(({ outcome }) => outcome === 'capped').length;
+}
+
+function describeSpent({ costUsd, inputTokens, outputTokens, estimate }: Turn): string {
+  const tokens = (inputTokens ?? 0) + (outputTokens ?? 0);
+  if (!costUsd) return tokens > 0 ? ` after ${count(tokens, 'token')}` : '';
+
+  const dollars = describeAmount(costUsd, 'dollars');
+  if (estimate === 'unknown-price') {
+    return ` after spending ${dollars}, counted at a high rate since its model's price is unknown`;
+  }
+  return ` after spending ${estimate ? 'an estimated ' : ''}${dollars}`;
+}
+
+/** Lets a turn that waits for room go on now. Gives nothing if its chat was deleted. */
+export async function letGoOn(tx: Tx, id: string): Promise<Turn | undefined> {
+  const turn = await lockTurn(tx, id);
+  if (!turn) return undefined;
+  if (turn.waitKind !== 'budget') {
+    const message = `This turn is ${turn.state}, and waits at no budget or ceiling. There is nothing to allow.`;
+    throw new Fault('conflict', 'not_stopped', message);
+  }
+
+  await excuseSpending(tx, id);
+  return requeue(tx, turn, { isExcused: 1 });
 }

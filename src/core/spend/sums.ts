@@ -14,11 +14,14 @@ export interface Sum {
 const SETTLED_AFTER_MS = 10 * SECOND_MS;
 const MOST_KEPT = 10_000;
 
-const TOKENS = sql<number>`"freshTokens" + "cachedTokens" + "outputTokens"`;
+export const TOKENS = sql<number>`"freshTokens" + "cachedTokens" + "outputTokens"`;
 
 type Params = { id: string; from: number; settledBefore: number; to: number };
+type Row = Record<'tokens' | 'dollars' | 'settledTokens' | 'settledDollars', number | null>;
 
-function summing(scope: (id: string) => Expression<SqlBool>) {
+function summing(
+  scope: (id: string) => Expression<SqlBool>,
+): (db: Database, params: Params) => Promise<Row[]> {
   return prepared((builder, { id, from, settledBefore, to }: Params) =>
     builder
       .selectFrom('spend')
@@ -37,6 +40,9 @@ function summing(scope: (id: string) => Expression<SqlBool>) {
 const SCOPES = {
   /** An agent's unattended work. */
   agent: summing((id) => sql`payer = 'agent' and "agentId" = ${id}`),
+  /** These two are of the accounts that are billed by the token. */
+  server: summing(() => sql`"isBilled" = 1`),
+  person: summing((id) => sql`"isBilled" = 1 and "userId" = ${id}`),
 };
 
 /**

@@ -9,8 +9,13 @@ export interface Totals {
   cachedTokens: number | null;
   outputTokens: number | null;
   costUsd: number | null;
+  /** The parts of the cost that are a subscription's estimates, and that were counted at the rate for unknown models. */
+  estimatedUsd: number;
+  guessedUsd: number;
   turnsWithoutTokens: number;
   turnsWithoutCost: number;
+  /** Those, and the ones that cost nothing. */
+  turnsAtNoCost: number;
 }
 
 interface Selection {
@@ -54,12 +59,15 @@ async function totals<Key>(
   const { rows } = await sql<Totals & { key: Key }>`
     select key, count(*) filter (where ${isCounted}) as turns,
       sum(fresh + cached) as "inputTokens", sum(cached) as "cachedTokens", sum(output) as "outputTokens",
-      sum(cost) as "costUsd",
+      sum(cost) as "costUsd", coalesce(sum(estimated), 0) as "estimatedUsd", coalesce(sum(guessed), 0) as "guessedUsd",
       count(*) filter (where ${isCounted} and coalesce(fresh + cached + output, 0) = 0) as "turnsWithoutTokens",
-      count(*) filter (where ${isCounted} and cost is null) as "turnsWithoutCost"
+      count(*) filter (where ${isCounted} and cost is null) as "turnsWithoutCost",
+      count(*) filter (where ${isCounted} and coalesce(cost, 0) = 0) as "turnsAtNoCost"
     from (
       select ${key} as key, "rootId", sum("freshTokens") as fresh, sum("cachedTokens") as cached,
-        sum("outputTokens") as output, sum("costUsd") as cost
+        sum("outputTokens") as output, sum("costUsd") as cost,
+        sum("costUsd") filter (where "isBilled" = 0) as estimated,
+        sum("costUsd") filter (where "isBilled" = 1 and "pricedBy" = 'guess') as guessed
       from spend
       where at >= ${from} and at < ${to}
         ${agentId ? sql`and "agentId" = ${agentId}` : sql``} ${isOfBudgets ? sql`and payer = 'agent'` : sql``}

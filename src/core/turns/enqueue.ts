@@ -69,6 +69,7 @@ const UNSTARTED = {
   inputTokens: null,
   outputTokens: null,
   costUsd: null,
+  estimate: null,
   startedAt: null,
   claimedAt: null,
   endedAt: null,
@@ -133,17 +134,19 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
   return turn;
 }
 
-type Inherited = 'userId' | 'timeZone' | 'payer' | 'isAwaited' | 'planId' | 'causeId' | 'parentId' | 'rootId';
+type Inherited =
+  'userId' | 'timeZone' | 'payer' | 'isAwaited' | 'isExcused' | 'planId' | 'causeId' | 'parentId' | 'rootId';
 
 /** Who a turn is for and who pays. A consultation has all of that from the turn that asks. */
 function chainOf({ parent, source, user, ...given }: Submission): Pick<Turn, Inherited> {
   if (parent) {
-    const { id, userId, timeZone, payer, isAwaited, planId } = parent;
+    const { id, userId, timeZone, payer, isAwaited, isExcused, planId } = parent;
     return {
       userId,
       timeZone,
       payer,
       isAwaited,
+      isExcused,
       planId,
       causeId: id,
       parentId: id,
@@ -155,6 +158,7 @@ function chainOf({ parent, source, user, ...given }: Submission): Pick<Turn, Inh
     timeZone: given.timeZone ?? user?.timeZone ?? null,
     payer: source === 'person' ? 'person' : 'agent',
     isAwaited: user ? 1 : 0,
+    isExcused: 0,
     planId: given.planId ?? null,
     causeId: given.causeId ?? null,
     parentId: null,

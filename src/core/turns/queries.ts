@@ -44,7 +44,7 @@ export function consultationsIn({ sql }: Reader, rootId: string): Promise<Turn[]
 /** The next to be resumed comes first. */
 export function turnsWaitingFor(
   { sql }: Reader,
-  waitKind: 'outage' | 'budget',
+  waitKind: 'outage',
 ): Promise<(Turn & { resumeAt: number })[]> {
   return sql
     .selectFrom('turns')
@@ -53,6 +53,18 @@ export function turnsWaitingFor(
     .where('waitKind', '=', waitKind)
     .$narrowType<{ resumeAt: number }>()
     .orderBy('resumeAt')
+    .orderBy('position')
+    .execute();
+}
+
+/** Those that a budget or a ceiling holds up, the oldest first. */
+export function turnsWaitingForRoom({ sql }: Reader): Promise<Turn[]> {
+  const open = sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
+  return sql
+    .selectFrom('turns')
+    .selectAll()
+    .where('id', 'in', open.where('waitKind', '=', 'budget'))
+    .orderBy('createdAt')
     .orderBy('position')
     .execute();
 }

@@ -24,6 +24,17 @@ export async function release(
   await requeue(tx, turn, { attempts: turn.attempts - 1, leaseUntil: null });
 }
 
+/** For an attempt that met a hold after output that was paid for. It is spent, which bounds what relaunches cost. */
+export async function holdSpent(tx: Tx, turn: Turn, error: TurnError, maxAttempts: number): Promise<void> {
+  if (turn.attempts >= maxAttempts) {
+    const message = `${error.message}\n\nIt was cut off part-way in each of its ${count(turn.attempts, 'attempt')}, so it will not go on by itself. Retry it, or ask for less at once.`;
+    return void (await endTurn(tx, turn, { state: 'failed', error: { ...error, message } }));
+  }
+
+  await closeAttempt(tx, turn, 'failed', error);
+  await requeue(tx, turn, { leaseUntil: null });
+}
+
 /** Tries again after a back-off, and no sooner than `retryAt`, while there are attempts left. */
 export async function failAttempt(
   tx: Tx,

@@ -1,4 +1,4 @@
-import { SECOND_MS } from '../../base/clock.ts';
+import { isoTime, SECOND_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import type { Database } from '../../db/database.ts';
 import type { Delta } from '../chats/events.ts';
@@ -7,7 +7,7 @@ import { replyTo } from '../chats/messages.ts';
 import type { ToolCall } from '../chats/tool-calls.ts';
 import type { Core } from '../core.ts';
 import { REVOKED } from '../people/credentials.ts';
-import { blockOf } from './ask.ts';
+import { Blocked, blockOf } from './ask.ts';
 import { awaitEnd } from './await-end.ts';
 import { cancel } from './end.ts';
 import { hasTurnIn } from './queries.ts';
@@ -68,6 +68,9 @@ async function follow(deps: Core, queued: Turn, { signal, onTurn, onText, onTool
   });
 
   const whyStuck = async (turn: Turn): Promise<Fault | undefined> => {
+    if (turn.waitKind === 'budget') {
+      return new Blocked('too-many', 'spending_ceiling', turn.waitMessage ?? '', isoTime(turn.resumeAt));
+    }
     const block = blockOf(deps, turn.agentId);
     return block && (!block.isLocal || (await isLeftByAll(deps.db, turn))) ? block : undefined;
   };

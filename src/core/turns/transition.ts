@@ -52,7 +52,7 @@ async function headOf(tx: Tx, { chatId, thread }: Thread): Promise<Turn | undefi
 /** Makes the thread's head claimable, if nothing holds it back. */
 export async function advance(tx: Tx, thread: Thread): Promise<void> {
   const head = await headOf(tx, thread);
-  if (head?.state === 'queued' && head.readyAt === null && head.resumeAt === null) {
+  if (head?.state === 'queued' && head.readyAt === null && head.resumeAt === null && !head.waitKind) {
     await changeTurn(tx, head, { readyAt: tx.now });
   }
 }

@@ -27,8 +27,10 @@ export interface Turn {
   userId: string | null;
   /** `agent`: the work is unattended, and counts against the budgets of the agent that began the chain. */
   payer: 'person' | 'agent';
-  /** A person asked for it just now. No budget stops it, and it does not sit out an outage. */
+  /** A person asked for it just now. No budget of a period stops it, and it does not sit out an outage. */
   isAwaited: Flag;
+  /** An admin let it go on past a budget or a ceiling. */
+  isExcused: Flag;
   /** The turn that led to this one: by asking, or by setting its plan. */
   causeId: string | null;
   /** The plan whose wake-up began the chain. */
@@ -83,6 +85,8 @@ export interface Turn {
   inputTokens: number | null;
   outputTokens: number | null;
   costUsd: number | null;
+  /** Why that cost is not what will be billed, if it is not. */
+  estimate: 'subscription' | 'unknown-price' | null;
 
   createdAt: number;
   /** The first claim and the latest. */
@@ -124,7 +128,14 @@ export const TurnView = z.object({
   attempt: z.int().describe("The latest attempt's number, which its deltas carry"),
   waitingFor: WaitingFor.nullable(),
   error: TurnError.nullable(),
-  usage: z.object({ inputTokens: z.int(), outputTokens: z.int(), costUsd: z.number().nullable() }).nullable(),
+  usage: z
+    .object({
+      inputTokens: z.int(),
+      outputTokens: z.int(),
+      costUsd: z.number().nullable(),
+      estimate: z.string().optional().describe('Why the cost is one: subscription or unknown-price'),
+    })
+    .nullable(),
   harness: z.string().nullable(),
   model: z.string().nullable().describe('The one that answered, where the harness says'),
   bookVersion: z.int().nullable(),
@@ -159,6 +170,7 @@ export const TURN_VIEW_COLUMNS = [
   'inputTokens',
   'outputTokens',
   'costUsd',
+  'estimate',
   'createdAt',
   'startedAt',
   'endedAt',
@@ -168,7 +180,7 @@ export type ViewedTurn = Pick<Turn, (typeof TURN_VIEW_COLUMNS)[number]>;
 /** What the row alone says. `Gate.explain` adds the holds and pauses of the moment. */
 export function viewOfTurn(turn: ViewedTurn): TurnView {
   const { id, chatId, agentId, messageId, source, state, attempts, harness, model } = turn;
-  const { errorCode, errorMessage, inputTokens, outputTokens, costUsd } = turn;
+  const { errorCode, errorMessage, inputTokens, outputTokens, costUsd, estimate } = turn;
 
   return {
     id,
@@ -183,7 +195,10 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
     attempt: turn.fence,
     waitingFor: waitingForOf(turn),
     error: errorCode === null ? null : { code: errorCode, message: errorMessage ?? '' },
-    usage: inputTokens === null ? null : { inputTokens, outputTokens: outputTokens ?? 0, costUsd },
+    usage:
+      inputTokens === null
+        ? null
+        : { inputTokens, outputTokens: outputTokens ?? 0, costUsd, ...(estimate && { estimate }) },
     harness,
     model,
     bookVersion: turn.bookVersion,

@@ -63,6 +63,10 @@ alter table turns add column "replyChatId" text not null default '';
 
 alter table turns add column "replyEventId" bigint;
 
+alter table turns add column "isExcused" integer not null default 0;
+
+alter table turns add column estimate text;
+
 update turns set
   "replyChatId" = "chatId",
   "causeId" = "parentId",
@@ -94,6 +98,7 @@ where "endedAt" is null and state = 'queued' and "isAside" = 0 and "readyAt" is 
   );
 `;
 
+// Format 1 did not record how an account was billed, and Claude Code's figures were most often a subscription's.
 const SPEND = `
 create table spend (
   "turnId" text not null,
@@ -112,18 +117,32 @@ create table spend (
   "outputTokens" bigint,
   "costUsd" double precision,
   basis text not null,
+  "pricedBy" text,
+  "isBilled" integer not null,
+  "isExcused" integer not null,
   primary key ("turnId", attempt, number)
 );
 
 insert into spend
 select id, 0, 0, "claimedAt", payer, "userId", "agentId", "planId", id, harness, model,
-  "inputTokens", "inputTokens" - "inputTokens", "outputTokens", "costUsd", 'reported'
+  "inputTokens", "inputTokens" - "inputTokens", "outputTokens", "costUsd", 'reported',
+  case when "costUsd" is not null then 'provider' end, case when harness = 'claude-code' then 0 else 1 end, 0
 from turns
 where "rootId" is null and "claimedAt" is not null and (attempts > 0 or state = 'waiting' or "inputTokens" is not null);
 
 create index spend_by_time on spend (at);
 
 create index spend_of_budgets on spend ("agentId", at) where payer = 'agent';
+
+create index spend_by_chain on spend ("rootId");
+
+create table "usageWindows" (
+  account text not null,
+  name text not null,
+  "usedPercent" double precision not null,
+  "resetsAt" bigint not null,
+  primary key (account, name)
+);
 `;
 
 // A member's turns now run in another workspace, where the harness would not find its earlier conversation.

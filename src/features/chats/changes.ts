@@ -9,6 +9,7 @@ import { deliveriesChanged } from '../../core/outbox/outbox.ts';
 import { maySeeAgent, maySeeChat } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
 import { settingsChanged } from '../../core/settings.ts';
+import { ceilingNeared } from '../../core/spend/ceilings.ts';
 import type { Subject } from '../../core/subjects.ts';
 import { changed } from '../../core/subjects.ts';
 import { turnChanged } from '../../core/turns/transition.ts';
@@ -17,6 +18,7 @@ import { reconnected, type Topic } from '../../db/signals.ts';
 const FOR_ANYONE: [Topic, Subject][] = [
   [holdsChanged, 'server'],
   [settingsChanged, 'server'],
+  [ceilingNeared, 'server'],
   [changed('plans'), 'plans'],
 ];
 const FOR_ADMINS: [Topic, Subject][] = [

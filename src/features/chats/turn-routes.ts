@@ -4,6 +4,7 @@ import { Fault } from '../../base/errors.ts';
 import { ToolCall, toolCallsOf } from '../../core/chats/tool-calls.ts';
 import type { Core } from '../../core/core.ts';
 import { agentFor, maySeeChat, turnFor } from '../../core/people/access.ts';
+import { letGoOn } from '../../core/spend/stop.ts';
 import { attemptsOf } from '../../core/turns/attempts.ts';
 import { cancel, retry } from '../../core/turns/end.ts';
 import { onBehalfOf } from '../../core/turns/on-behalf.ts';
@@ -133,6 +134,18 @@ export function turnRoutes(deps: Core): Route[] {
       async handle({ user, params }) {
         const { id } = await turnFor(deps, user, params.id);
         return describe(await db.write((tx) => onBehalfOf(tx, user, () => retry(tx, id))));
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: '/api/v1/turns/:id/continue',
+      summary: 'Let a turn that waits at a budget or a ceiling go on, and spend that amount once more',
+      access: 'admin',
+      answer: TurnDetail,
+      async handle({ user, params }) {
+        const { id } = await turnFor(deps, user, params.id);
+        return describe(await db.write((tx) => letGoOn(tx, id)));
       },
     }),
   ];

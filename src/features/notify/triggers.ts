@@ -6,7 +6,7 @@ import type { Agent } from '../../core/agents/agents.ts';
 import { type Approval, viewOfAction } from '../../core/approvals/approval.ts';
 import { approvalRequested } from '../../core/approvals/decide.ts';
 import type { Core } from '../../core/core.ts';
-import { alerted } from '../../core/outbox/alert.ts';
+import { alerted, serverAlerted } from '../../core/outbox/alert.ts';
 import { post, type Recipient } from '../../core/outbox/outbox.ts';
 import { userById } from '../../core/people/users.ts';
 import { turnEnded } from '../../core/turns/end.ts';
@@ -31,6 +31,9 @@ export function notifyHandlers(core: Core): Handler[] {
       }),
     ),
     on(approvalRequested, (tx, { approval, turn }) => onApproval(tx, core, approval, turn)),
+    on(serverAlerted, (tx, notification) =>
+      post(tx, recipientsOf(core, core.agents.list()), { ...notification, chatId: null, turnId: null }),
+    ),
     on(alerted, (tx, { agentId, what, ...notification }) => {
       const agent = core.agents.require(agentId);
       return post(tx, recipientsOf(core, [agent]), {

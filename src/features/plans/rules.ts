@@ -2,7 +2,7 @@ import { Fault } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
 import { localTime } from '../../base/time-zone.ts';
 import { badSchedule } from '../../book/schedule/refusal.ts';
-import { firstSlot, type Schedule } from '../../book/schedule/schedule.ts';
+import { firstSlot, type Schedule, SHORTEST_REPEAT_MS } from '../../book/schedule/schedule.ts';
 import type { BudgetDeps } from '../../core/spend/budget.ts';
 import type { Tx } from '../../db/database.ts';
 import type { UsingFields } from './fields.ts';
@@ -47,7 +47,7 @@ export async function setPlan(
   );
   if (same) return changed(tx, deps, author, same);
 
-  const dueAt = requireSlot(schedule, tx.now);
+  const dueAt = paced(requireSlot(schedule, tx.now), schedule, turn);
   checkRoom(live);
   const origin = turn ? 'agent' : 'person';
   const plan = await insertPlan(tx, {
@@ -87,7 +87,10 @@ export async function updatePlan(
       );
     }
     if (plan.state === 'ended') checkRoom(await plansInSight(tx, author.agent));
-    timing = nextDue(plan, keptSlot(plan, schedule) ?? requireSlot(schedule, tx.now));
+    timing = nextDue(
+      plan,
+      keptSlot(plan, schedule) ?? paced(requireSlot(schedule, tx.now), schedule, author.turn),
+    );
   }
 
   const updated = await changePlan(tx, plan, {
@@ -148,6 +151,15 @@ function requireSlot(schedule: Schedule, now: number): number {
   throw badSchedule(
     `The plan has no slot in the future: it is now ${localTime(now, schedule.timeZone)}. Give a later "${field}".`,
   );
+}
+
+/** Wake-ups that each plan the next are a repeat by another name, and get no shorter an interval. */
+function paced(dueAt: number, schedule: Schedule, turn: Author['turn']): number {
+  if (turn?.payer !== 'agent') return dueAt;
+
+  const earliest = (turn.startedAt ?? turn.createdAt) + SHORTEST_REPEAT_MS;
+  if (dueAt >= earliest) return dueAt;
+  return (schedule.cronExpression !== null && firstSlot(schedule, earliest - 1)) || earliest;
 }
 
 function checkRoom(live: Plan[]): void {

@@ -34,7 +34,7 @@ export async function withdrawWakeUp(tx: Tx, plan: Plan, reason: string): Promis
   if (turn?.state !== 'queued') return plan;
 
   await cancel(tx, turn.id, { code: 'withdrawn', message: reason });
-  if (turn.attempts > 0) return plan;
+  if (turn.attempts > 0 || turn.inputTokens !== null) return plan;
 
   const slot = await tx.sql
     .updateTable('slots')

@@ -138,8 +138,9 @@ export async function skipUnaffordable(tx: Tx, deps: WakeUpDeps, ended: Turn): P
   await lockPlans(tx, agent.id);
   for (const plan of await livePlans(tx, agent.id)) {
     if (isSingle(plan) || plan.gate !== null || plan.lastTurnId === null) continue;
-    // A run that a person asked for is never stopped.
-    if ((await findTurn(tx, plan.lastTurnId))?.isAwaited) continue;
+    // A run that a person asked for is never skipped, and neither is one that has work to go on with.
+    const last = await findTurn(tx, plan.lastTurnId);
+    if (!last || last.isAwaited || last.isExcused || last.inputTokens !== null) continue;
 
     const { runCount } = await withdrawWakeUp(tx, plan, shortfall.reason);
     if (runCount < plan.runCount) await announceShortfall(tx, agent.id, shortfall);

@@ -31,6 +31,7 @@ export class Tally {
   } satisfies Record<Lane, unknown>;
   readonly lateness = new Histogram();
   readonly usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  #netUsd = 0;
 
   constructor(db: Database) {
     db.subscribe(turnMeasured, (measured) => measured && this.#countTurn(measured));
@@ -47,7 +48,9 @@ export class Tally {
   #countUsage({ inputTokens, outputTokens, costUsd }: Usage): void {
     this.usage.inputTokens += inputTokens;
     this.usage.outputTokens += outputTokens;
-    this.usage.costUsd += costUsd ?? 0;
+    // A harness's total may correct its calls' prices downward, and a counter must not fall.
+    this.#netUsd += costUsd ?? 0;
+    this.usage.costUsd = Math.max(this.usage.costUsd, this.#netUsd);
   }
 }
 

@@ -29,9 +29,9 @@ export function acpDriver(host: Host): Driver {
       const profile = profileOf(target);
       try {
         locate(host, profile, target);
-        const { billing, confinable } = signInOf(host, profile, false);
+        const { billing, confinable, endpoint } = signInOf(host, profile, false);
         const reportsCost = profile.product?.reportsCost ?? false;
-        return { usable: true, billing, reportsCost, confinable };
+        return { usable: true, billing, reportsCost, confinable, endpoint };
       } catch (error) {
         return { usable: false, failure: failureOf(error) };
       }

@@ -35,6 +35,8 @@ interface Product {
     own?: RegExp;
     /** Set if a key goes before a login, with how that key is billed. */
     prefersKey?: { billing: 'tokens' | 'unknown' };
+    /** Whether it is paid for by a subscription, given those of `keys` that it is passed. */
+    isSubscription?(keys: Environment): boolean;
     remedy: string;
   };
   prepare(setting: Setting): Preparation;

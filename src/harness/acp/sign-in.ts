@@ -29,16 +29,20 @@ export function signInOf(host: Host, { title, product }: Profile, isConfined: bo
 
   const env = host.environment();
   const passed = (names?: RegExp): Environment => (names ? variables(env, names) : {});
-  const { logins, keys, withKey, own, prefersKey, remedy } = product.signIn;
+  const { logins, keys, withKey, own, prefersKey, isSubscription, remedy } = product.signIn;
 
   const hasLogin = !isConfined && logins.some((path) => isInHome(path, env));
   const hasKey = Object.keys(passed(keys)).length > 0;
 
   if (hasKey && (wantsKey || prefersKey || !hasLogin)) {
-    const billing = prefersKey?.billing ?? 'tokens';
-    return { confinable: true, billing, env: { ...passed(own), ...passed(keys), ...passed(withKey) } };
+    const billing = isSubscription?.(passed(keys)) ? 'subscription' : (prefersKey?.billing ?? 'tokens');
+    const keyed = { ...passed(own), ...passed(keys), ...passed(withKey) };
+    const [endpoint] = Object.values(variables(keyed, /_BASE_URL$/));
+    return { confinable: true, billing, env: keyed, endpoint };
   }
-  if (hasLogin) return { confinable: false, billing: 'unknown', env: passed(own) };
+  if (hasLogin) {
+    return { confinable: false, billing: isSubscription?.({}) ? 'subscription' : 'unknown', env: passed(own) };
+  }
   throw new HarnessError('not-signed-in', `${title} is not signed in. ${remedy}`);
 }
 

@@ -23,6 +23,7 @@ export function apiDriver(host: Host): Driver {
         billing: isCustom && !reportsCost ? 'unknown' : 'tokens',
         reportsCost,
         confinable: true,
+        endpoint: endpoint.base.href,
       };
     },
 

@@ -1,7 +1,7 @@
 import type { Usage } from '../contract.ts';
 import type { ByModel, CallUsage } from './protocol.ts';
 
-type Total = Required<Usage> & { costUsd: number };
+type Total = Record<(typeof TOKENS)[number] | 'costUsd', number>;
 
 /**
  * Claude Code streams the tokens of the agent's own calls, and only at a turn's end gives running totals that have the
@@ -19,11 +19,12 @@ export class Meter {
   call(opening: CallUsage, ending: CallUsage): Usage {
     const tokens = (name: keyof CallUsage): number => ending[name] || opening[name] || 0;
     const cachedTokens = tokens('cache_read_input_tokens');
-    const inputTokens = tokens('input_tokens') + tokens('cache_creation_input_tokens') + cachedTokens;
+    const cacheWriteTokens = tokens('cache_creation_input_tokens');
+    const inputTokens = tokens('input_tokens') + cacheWriteTokens + cachedTokens;
     const usage = { inputTokens, cachedTokens, outputTokens: tokens('output_tokens') };
 
     for (const name of TOKENS) this.#reported[name] += usage[name];
-    return { ...usage, costUsd: null };
+    return { ...usage, cacheWriteTokens, costUsd: null };
   }
 
   rest(byModel: ByModel, costUsd: number): Usage {
@@ -32,7 +33,7 @@ export class Meter {
 
     const rest = { ...now };
     for (const name of [...TOKENS, 'costUsd'] as const) rest[name] = Math.max(now[name] - before[name], 0);
-    return rest;
+    return { ...rest, isCostOfAll: true };
   }
 }
 

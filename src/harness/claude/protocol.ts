@@ -69,11 +69,14 @@ const ToolResult = z.object({
 
 export const User = z.object({ message: z.object({ content: z.array(ToolResult).catch([]) }) });
 
+/** `utilization` is a share of 1. */
+const Window = z.object({ utilization: z.number().nullish(), resetsAt: z.number().nullish() });
+
 export const RateLimitEvent = z.object({
-  rate_limit_info: z.object({
+  rate_limit_info: Window.extend({
     status: z.string(),
-    resetsAt: z.number().nullish(),
     rateLimitType: z.string().nullish(),
+    unifiedWindows: z.record(z.string(), Window.nullish()).catch({}),
   }),
 });
 

@@ -57,7 +57,13 @@ export function signInSources(host: Host): SignInSources<SignIn> {
     if (!status?.loggedIn) return undefined;
 
     const billing = status.authMethod === 'claude.ai' ? 'subscription' : 'tokens';
-    return { billing, confinable: loginDir !== undefined, env: { ...routing(), ...env }, loginDir };
+    return {
+      billing,
+      confinable: loginDir !== undefined,
+      env: { ...routing(), ...env },
+      loginDir,
+      endpoint: routing().ANTHROPIC_BASE_URL,
+    };
   }
 
   return {
@@ -70,7 +76,12 @@ export function signInSources(host: Host): SignInSources<SignIn> {
       for (const { names, billing } of KEYS) {
         const secrets = variables(host.environment(), names);
         if (Object.keys(secrets).length > 0) {
-          return { billing, confinable: true, env: { ...routing(), ...secrets } };
+          return {
+            billing,
+            confinable: true,
+            env: { ...routing(), ...secrets },
+            endpoint: routing().ANTHROPIC_BASE_URL,
+          };
         }
       }
       return undefined;

@@ -8,6 +8,9 @@ import type { Meter } from './meter.ts';
 import type { CallUsage } from './protocol.ts';
 import { Assistant, RateLimitEvent, StreamEvent, User } from './protocol.ts';
 
+/** The other allowances are those of one model, or of extra usage. */
+const SHARED_WINDOWS = ['five_hour', 'seven_day'];
+
 /** Turns the messages of one turn, up to its result, into events. */
 export class TurnReader {
   readonly omens: Omens = { codes: [] };
@@ -75,7 +78,21 @@ export class TurnReader {
   }
 
   #readLimit(message: WireMessage): void {
-    const { status, resetsAt, rateLimitType } = RateLimitEvent.parse(message).rate_limit_info;
+    const { status, rateLimitType, unifiedWindows, ...fullest } =
+      RateLimitEvent.parse(message).rate_limit_info;
+    const windows = { [rateLimitType ?? '']: fullest, ...unifiedWindows };
+    for (const name of SHARED_WINDOWS) {
+      const { utilization, resetsAt } = windows[name] ?? {};
+      if (typeof utilization !== 'number' || !resetsAt) continue;
+      this.request.emit({
+        type: 'window',
+        name,
+        usedPercent: Math.round(utilization * 100),
+        resetsAt: resetsAt * SECOND_MS,
+      });
+    }
+
+    const { resetsAt } = fullest;
     this.omens.limit =
       status === 'rejected'
         ? { resetsAt: resetsAt ? resetsAt * SECOND_MS : undefined, window: rateLimitType ?? '' }

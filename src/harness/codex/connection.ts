@@ -6,7 +6,14 @@ import { Rpc, RpcError } from '../rpc.ts';
 import type { Connection } from '../warm-session.ts';
 import { commandAction, editAction } from './action.ts';
 import { greet } from './app-server.ts';
-import { creditsRefused, type Exhaustion, exhaustionOf, outcomeOf, outcomeOfRefusal } from './failure.ts';
+import {
+  creditsRefused,
+  type Exhaustion,
+  exhaustionOf,
+  outcomeOf,
+  outcomeOfRefusal,
+  windowsOf,
+} from './failure.ts';
 import { launchOf } from './launch.ts';
 import * as protocol from './protocol.ts';
 import { CODEX, type CodexSignIn } from './sign-in.ts';
@@ -75,7 +82,7 @@ export class CodexConnection implements Connection {
     if (isFirst)
       ({ id: this.#threadId, model: this.#model } = await openThread(this.#rpc, this.start, request.emit));
     if (this.#model) request.emit({ type: 'model', name: this.#model });
-    if (request.signal.aborted) return;
+    if (!(await request.mayCallModel()) || request.signal.aborted) return;
 
     const input = [{ type: 'text', text: promptOf(request) }];
     await this.#rpc.call('turn/start', { threadId: this.#threadId, input });
@@ -85,7 +92,7 @@ export class CodexConnection implements Connection {
   async #readLimits(): Promise<void> {
     try {
       const limits = await this.#rpc.call('account/rateLimits/read', { excludeResetCreditDetails: true });
-      this.#exhaustion = exhaustionOf(protocol.Limits.parse(limits));
+      this.#noteLimits(protocol.Limits.parse(limits));
     } catch (error) {
       this.host.log.warn(
         "Codex could not read its plan's limits, so the model's first answer will tell.",
@@ -127,7 +134,10 @@ export class CodexConnection implements Connection {
 
   /** Other allowances, such as that of one special model, do not decide whether credits are spent. */
   #noteLimits(limits: protocol.Limits): void {
-    if ((limits.rateLimits.limitId ?? 'codex') === 'codex') this.#exhaustion = exhaustionOf(limits);
+    if ((limits.rateLimits.limitId ?? 'codex') !== 'codex') return;
+
+    this.#exhaustion = exhaustionOf(limits);
+    for (const window of windowsOf(limits)) this.#turn?.reader.request.emit({ type: 'window', ...window });
   }
 
   #outcome(params: unknown): Outcome {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import { accountTroubleOf, NOT_IN_PLAN_REMEDY } from '../account-trouble.ts';
-import { type Failure, failed, type Outcome } from '../contract.ts';
+import { type Failure, failed, type Outcome, type UsageWindow } from '../contract.ts';
 import { breakdownOf } from '../model-error.ts';
 import type { Limits, TurnError } from './protocol.ts';
 import { CODEX } from './sign-in.ts';
@@ -84,6 +84,13 @@ export function exhaustionOf({ ordinaryUsageAllowed, rateLimits }: Limits): Exha
   // With both the hours and the week used up, the later reset is the one that helps.
   const resetsAt = Math.max(0, ...full.map((window) => window?.resetsAt ?? 0));
   return { resetsAt: resetsAt * SECOND_MS || undefined };
+}
+
+export function windowsOf({ rateLimits }: Limits): UsageWindow[] {
+  return (['primary', 'secondary'] as const).flatMap((name) => {
+    const { usedPercent = 0, resetsAt } = rateLimits[name] ?? {};
+    return resetsAt ? { name, usedPercent, resetsAt: resetsAt * SECOND_MS } : [];
+  });
 }
 
 export function creditsRefused({ resetsAt }: Exhaustion): Outcome {

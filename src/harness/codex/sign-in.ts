@@ -61,7 +61,13 @@ export function signInSources(host: Host): SignInSources<CodexSignIn> {
       stream_max_retries: 2,
     };
     const routing = { model_provider: 'retinue', model_providers: { retinue: provider } };
-    return { billing: 'tokens', confinable: true, env: { CODEX_API_KEY: secret }, routing };
+    return {
+      billing: 'tokens',
+      confinable: true,
+      env: { CODEX_API_KEY: secret },
+      routing,
+      endpoint: provider.base_url,
+    };
   }
 
   return { logins: [dedicated, everyday], key };
@@ -72,11 +78,14 @@ async function inspect(host: Host, home: string): Promise<CodexSignIn | undefine
   const { authMethod, requiresOpenaiAuth, routing } = await read(host, home);
 
   if (requiresOpenaiAuth === false) {
-    const variable = routing.model_providers?.[routing.model_provider ?? '']?.env_key;
-    if (!variable) return { billing: 'unknown', confinable: true, env: {}, routing };
+    const { env_key: variable, base_url } = routing.model_providers?.[routing.model_provider ?? ''] ?? {};
+    const endpoint = typeof base_url === 'string' ? base_url : undefined;
+    if (!variable) return { billing: 'unknown', confinable: true, env: {}, routing, endpoint };
 
     const secret = host.environment()[variable];
-    return secret ? { billing: 'tokens', confinable: true, env: { [variable]: secret }, routing } : undefined;
+    return secret
+      ? { billing: 'tokens', confinable: true, env: { [variable]: secret }, routing, endpoint }
+      : undefined;
   }
 
   // A login in the system's keyring belongs to its own home, and cannot be linked from another.

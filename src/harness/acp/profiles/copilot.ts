@@ -26,6 +26,7 @@ export const copilot: Profile = {
       own: /^COPILOT_(MODEL|OFFLINE|GH_HOST|PROVIDER_\w+)$/,
       // It is billed just as the login is.
       prefersKey: { billing: 'unknown' },
+      isSubscription: (keys) => !keys.COPILOT_PROVIDER_BASE_URL,
       remedy: 'Run "copilot login", or put COPILOT_GITHUB_TOKEN in .env.',
     },
 

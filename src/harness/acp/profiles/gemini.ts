@@ -43,6 +43,7 @@ export const gemini: Profile = {
     signIn: {
       logins: ['.gemini/oauth_creds.json', '.gemini/google_accounts.json', '.gemini/gemini-credentials.json'],
       keys: /^(GEMINI_API_KEY|GOOGLE_GENAI_USE_VERTEXAI)$/,
+      isSubscription: (keys) => Object.keys(keys).length === 0,
       withKey: /^GOOGLE_(API_KEY|(GEMINI|VERTEX)_BASE_URL)$/,
       own: /^(GEMINI_MODEL|GOOGLE_CLOUD_(PROJECT|LOCATION))$/,
       // Google ended personal logins on 2026-06-18. Their files remain, and look like those of a licence that works.
