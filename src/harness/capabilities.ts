@@ -9,6 +9,8 @@ export interface Capabilities {
   writesFiles: boolean;
   /** A model with nothing around it. We make each of its calls, and it may be too small to use a tool well. */
   isBareModel: boolean;
+  /** Whether it can tell how many tokens it used. */
+  reportsUsage: boolean;
 }
 
 export function capabilitiesOf({ name, args, model }: Target): Capabilities {
@@ -19,6 +21,7 @@ export function capabilitiesOf({ name, args, model }: Target): Capabilities {
     hasTools: name !== 'command' && name !== 'langgraph' && model.hasTools,
     writesFiles: isBareModel ? model.hasTools : !isRemote,
     isBareModel,
+    reportsUsage: name !== 'command',
   };
 }
 

@@ -95,7 +95,7 @@ test.each([
   ['TIMEOUT 500 ms', 'no timeout'],
   ['BUDGET 20 per day', 'no budget'],
   ['BUDGET $1,50 per day', 'no budget'],
-  ['BUDGET 20 turns per year', 'Choose from day, week, month'],
+  ['BUDGET 20 turns per year', 'Choose from turn, day, week, month'],
   ['PERMISSIONS readonly', 'Did you mean "read-only"?'],
   ['ALLOW', 'names no command'],
   ['ALLOW npm test && rm x', '"&&" needs a shell'],

@@ -1,15 +1,19 @@
+import { capabilitiesOf } from '../../harness/capabilities.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
 import type { StoredAgent } from '../agents/agents.ts';
+import type { Balance } from './budget.ts';
 
-/** Says so if the agent has a budget in dollars that one of its harnesses would pass unseen. */
-export async function costWarning(harnesses: Harnesses, { definition }: StoredAgent): Promise<string | null> {
-  if (!definition.budgets.some(({ unit }) => unit === 'dollars')) return null;
+/** Says so if a budget cannot count the agent's turns: its harness is known to report no usage, or has shown it. */
+export function uncountedWarning(
+  harnesses: Harnesses,
+  { definition }: StoredAgent,
+  { unit, spent }: Balance,
+): string | undefined {
+  if (unit === 'turns') return undefined;
 
-  for (const target of harnesses.lineupOf(definition)) {
-    const probe = await harnesses.probe(target);
-    if (probe.usable && !probe.reportsCost) {
-      return `The harness ${target.name} reports no cost, so a budget in dollars cannot count its turns. Limit it with a BUDGET in turns.`;
-    }
-  }
-  return null;
+  const silent = harnesses.lineupOf(definition).find((target) => !capabilitiesOf(target).reportsUsage);
+  if (!silent && spent !== null) return undefined;
+
+  const subject = silent ? `The harness ${silent.name}` : 'Its model';
+  return `${subject} reports no usage, so a budget in ${unit} cannot count its turns. Limit it with a BUDGET in turns.`;
 }

@@ -1,6 +1,6 @@
 import type { StoredAgent } from '../../core/agents/agents.ts';
 import { type Balance, type BudgetDeps, balancesOf } from '../../core/spend/budget.ts';
-import { costWarning } from '../../core/spend/warning.ts';
+import { uncountedWarning } from '../../core/spend/warning.ts';
 import type { Database } from '../../db/database.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
 import { outrunOf } from './outrun.ts';
@@ -14,10 +14,9 @@ export async function balancesWithWarnings(
   const { db, harnesses } = deps;
   const now = db.now();
   const plans = await livePlans(db, agent.id);
-  const unmeasured = await costWarning(harnesses, agent);
 
   return (await balancesOf(db, deps, agent, { now })).map((balance) => ({
     ...balance,
-    warning: (balance.unit === 'dollars' && unmeasured) || (outrunOf(balance, plans, now + 1) ?? null),
+    warning: uncountedWarning(harnesses, agent, balance) ?? outrunOf(balance, plans, now + 1) ?? null,
   }));
 }

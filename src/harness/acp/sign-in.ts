@@ -41,7 +41,11 @@ export function signInOf(host: Host, { title, product }: Profile, isConfined: bo
     return { confinable: true, billing, env: keyed, endpoint };
   }
   if (hasLogin) {
-    return { confinable: false, billing: isSubscription?.({}) ? 'subscription' : 'unknown', env: passed(own) };
+    return {
+      confinable: false,
+      billing: isSubscription?.({}) ? 'subscription' : 'unknown',
+      env: passed(own),
+    };
   }
   throw new HarnessError('not-signed-in', `${title} is not signed in. ${remedy}`);
 }

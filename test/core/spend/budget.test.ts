@@ -128,16 +128,16 @@ test('a budget in dollars counts reported cost to the cent', async () => {
   });
 });
 
-test('a budget in dollars on a harness that reports none gets a warning, and the default cap holds', async () => {
-  const { server, api } = await planRig({ files: helperWith('BUDGET $5 per day') });
+test('a budget in dollars on a model that reports no usage gets a warning, and the default cap holds', async () => {
+  const { server, api } = await planRig({ files: helperWith('MODEL gpt-5\nBUDGET $5 per day') });
+  server.model.usage = {};
   await server.core.settings.change({ unattendedTurnsPerDay: 1 });
   await api.ended(await deliver(server.core));
 
   expect((await api.get('agents/helper/budgets')).items).toMatchObject([
-    { unit: 'dollars', spent: null, warning: expect.stringContaining('reports no cost') },
+    { unit: 'dollars', spent: null, warning: expect.stringContaining('reports no usage') },
     { unit: 'turns', spent: 1, isDefault: true },
   ]);
-  await expect.poll(() => JSON.stringify(server.logs)).toContain('reports no cost');
 
   const deferred = await deliver(server.core);
   await api.until(deferred, { waitingFor: { kind: 'budget' } });

@@ -28,6 +28,7 @@ describeOnBoth('The ledger', (newDatabase) => {
       database: await newDatabase(),
     });
     model.usage = costing(2);
+    await api.ok('PATCH', 'limits', { usdPerTurn: null });
 
     const dana = await addPerson(api, 'dana');
     const chat = await dana.newChat();
