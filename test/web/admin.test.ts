@@ -171,7 +171,7 @@ describeInBrowser("the admins' pages", (open) => {
     await server.api.ended(turnId);
 
     const page = await open(server, '/agents/helper/activity');
-    await shows(page.getByRole('region', { name: 'Usage' }), /Turns\s+2\s.*Tokens\s+15\s.*Cost\s+Unknown/s);
+    await shows(page.getByRole('region', { name: 'Usage' }), /Turns\s+2\s.*Tokens\s+15\s.*Cost\s+\$0\.00/s);
     await shows(page.getByRole('region', { name: 'Budgets' }), '0 of 24 turns a day');
     await page.getByRole('button', { name: /Failed/ }).click();
     await shows(page.getByRole('region', { name: 'Turns' }), /sulking.*Attempt 1\s+Failed/s);

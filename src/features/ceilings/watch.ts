@@ -91,7 +91,7 @@ export class CeilingWatch {
     const work = `${userId ? 'their ' : ''}work on accounts that are billed by the token`;
     const when =
       stateOf(standing) === 'near' ? `At ${amount}, ${work} will wait` : `From now on, ${work} waits`;
-    const text = `${when} until ${localTime(resetsAt, this.core.timeZone())}. To raise the ceiling, open ${this.core.url()}/settings/limits`;
+    const text = `${when} until ${localTime(resetsAt, this.core.timeZone())}. To raise the ceiling, open ${this.core.url()}/settings?tab=limits`;
 
     await tx.fire(serverAlerted, { type: 'budget', title, text });
     tx.publish(ceilingNeared, undefined);

@@ -24,7 +24,7 @@ describeOnBoth('Turns', (newDatabase) => {
       attempts: 1,
       waitingFor: null,
       harness: 'api',
-      usage: { inputTokens: 20, outputTokens: 10, costUsd: null },
+      usage: { inputTokens: 20, outputTokens: 10, costUsd: 0 },
     });
   });
 

@@ -60,7 +60,7 @@ describeOnBoth('A dropped transcript', (newDatabase) => {
       version: 1,
       runnerName: 'api',
       modelName: 'mock',
-      usage: { inputTokens: 10, outputTokens: 5, costUsd: null },
+      usage: { inputTokens: 10, outputTokens: 5, costUsd: 0 },
       executionTiming: { startedAt: expect.any(String), finishedAt: expect.any(String) },
     });
     expect(JSON.stringify((await model.request(0)).body.messages)).toMatch(/I am Ada.*Hello, Ada/);

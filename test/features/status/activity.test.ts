@@ -9,7 +9,13 @@ import { nudge, OUTAGE } from '../../support/unattended.ts';
 describeOnBoth('activity', (newDatabase) => {
   test("days are the zone's, and an unknown cost is not zero", async () => {
     const clock = new ManualClock('2027-01-03T23:59:59.999+05:45');
-    const { api, core, model } = await testServer({ database: await newDatabase(), clock, maxAttempts: 1 });
+    const { api, core, model } = await testServer({
+      database: await newDatabase(),
+      clock,
+      maxAttempts: 1,
+      model: 'gpt-5',
+    });
+    model.usage = {};
     await api.ask(await api.newChat(), 'Hi');
 
     clock.advance(1);
@@ -19,7 +25,7 @@ describeOnBoth('activity', (newDatabase) => {
     await api.ended(await api.send(await api.newChat(), 'Hi'));
 
     expect(await activityByDay(core.db, { days: 2, timeZone: 'Asia/Kathmandu' })).toMatchObject([
-      { date: '2027-01-03', turns: 1, inputTokens: 10, outputTokens: 5, costUsd: null, unpricedTurns: 1 },
+      { date: '2027-01-03', turns: 1, inputTokens: 0, outputTokens: 0, costUsd: null, unpricedTurns: 1 },
       {
         date: '2027-01-04',
         turns: 2,
