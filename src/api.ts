@@ -24,6 +24,7 @@ export type { GrantView } from './features/approvals/routes.ts';
 export type { CeilingView } from './features/ceilings/routes.ts';
 export type { ListedMessage } from './features/chats/message-routes.ts';
 export type { AttemptView } from './features/chats/turn-routes.ts';
+export type { McpCheck, McpServerView } from './features/mcp-servers/routes.ts';
 export type { MemoryView } from './features/memory/routes.ts';
 export type { DeliveryView } from './features/notify/routes.ts';
 export type { KeyView, NewKey } from './features/people/key-routes.ts';

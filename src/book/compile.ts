@@ -7,6 +7,7 @@ import { reportIdleSettings } from './idle-settings.ts';
 import { Lineage, type Sources } from './lineage.ts';
 import { DEFAULT_PARENT, Links } from './links.ts';
 import type { Shelf, Volume } from './shelf.ts';
+import { reportIdlePatterns } from './tool-patterns.ts';
 
 export interface Compiled {
   /** `null` if the book has an error. */
@@ -50,6 +51,7 @@ export class Compiler implements Sources {
     const definition = draft.finish();
     reportExcess(definition, volume, findings);
     reportIdleSettings(definition, volume.book, findings);
+    reportIdlePatterns(definition, volume.book, findings);
     warnOfStalling(definition, findings);
     return { definition: findings.hasError ? null : definition, diagnostics: findings.inOrder() };
   }

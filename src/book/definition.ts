@@ -20,6 +20,9 @@ export interface Definition {
   knowledge: KnowledgeSource[];
   team: Teammate[];
   mcpServers: McpServer[];
+  /** `ALLOW TOOL` and `DENY TOOL`: patterns of `SERVER_TOOL`. */
+  allowedTools: string[];
+  deniedTools: string[];
   projects: ProjectSource[];
   usesWeb: boolean;
   /** `NETWORK`: each is `host`, `*.domain`, either with `:port`, `packages` or `any`. */
@@ -76,9 +79,31 @@ export interface Teammate {
   instructions: string;
 }
 
-export type McpServer =
-  | { kind: 'url'; name: string; url: string }
-  | { kind: 'command'; name: string; command: string; args: string[]; dir: string };
+export type McpServer = RemoteServer | ProgramServer;
+
+/** Its texts are as written, with their `$VARIABLE`s. */
+export interface RemoteServer {
+  kind: 'url';
+  name: string;
+  url: string;
+  headers: { name: string; value: string }[];
+  /** Most servers that use OAuth need none of this. */
+  oauth: {
+    clientId: string | null;
+    clientSecret: string | null;
+    scope: string | null;
+    /** The client's own credentials are the login, and no person signs in. */
+    isForClient: boolean;
+  } | null;
+}
+
+export interface ProgramServer {
+  kind: 'command';
+  name: string;
+  command: string;
+  args: string[];
+  dir: string;
+}
 
 export interface ProjectSource {
   /** The clone's folder under `projects/`. */

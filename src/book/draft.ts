@@ -145,6 +145,8 @@ function blankDefinition(name: string, slug: string): Definition {
     knowledge: [],
     team: [],
     mcpServers: [],
+    allowedTools: [],
+    deniedTools: [],
     projects: [],
     usesWeb: false,
     network: [],

@@ -3,7 +3,7 @@ import type { Findings } from './diagnostic.ts';
 import type { Keyword } from './keywords.ts';
 import type { Book } from './parse.ts';
 
-/** These run the book's own program, which takes no tools or approvals from Retinue. */
+/** These run the book's own program, which asks Retinue for no approval. */
 const PROGRAMS: HarnessName[] = ['command', 'langgraph'];
 
 /** Reports the settings that the harnesses which the book names cannot honour. */
@@ -29,15 +29,6 @@ export function reportIdleSettings(definition: Definition, book: Book, findings:
       first === 'api'
         ? 'Write "HARNESS claude-code", or connect a web tool with USE MCP.'
         : 'Remove the line.',
-    );
-  }
-  if (first === program && definition.mcpServers.length > 0) {
-    const message = `The ${first} harness is not given the servers of USE MCP.`;
-    findings.add(
-      'warning',
-      lineOf('USE MCP'),
-      message,
-      'Connect to them in its program, or choose another HARNESS.',
     );
   }
   if (program && (permissions === 'read-only' || permissions === 'ask')) {

@@ -94,6 +94,18 @@ const TABLE = {
   BUDGET: { summary: 'Turns, tokens or dollars per turn, day, week or month', isOneLine: true, isOwn: true },
   PERMISSIONS: { summary: 'read-only, ask, workspace (the default) or full', isOneLine: true, isOwn: true },
   ALLOW: { summary: 'A command that needs no approval', isOneLine: true, isOwn: true },
+  'ALLOW TOOL': {
+    summary: 'MCP tools that need no approval',
+    aliases: ['ALLOW TOOLS'],
+    isOneLine: true,
+    isOwn: true,
+  },
+  'DENY TOOL': {
+    summary: 'MCP tools that the agent is not offered',
+    aliases: ['DENY TOOLS'],
+    isOneLine: true,
+    isOwn: true,
+  },
   NETWORK: { summary: 'The hosts that its programs may reach', isOneLine: true, isOwn: true },
   ENV: { summary: "The server's variables that the harness may see", isOneLine: true, isOwn: true },
   NOTIFY: { summary: 'A URL, or a $VARIABLE holding one, to report to', isOneLine: true, isOwn: true },

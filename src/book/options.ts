@@ -46,17 +46,20 @@ export function remarkIn(words: string, { block, findings }: Place): string {
   if (LIMITING.test(words)) throw mistake(limitsNothing(block.keyword));
   if (!words || (/\s|[^\p{ASCII}]/u.test(words) && !isTechnical(words))) return words;
 
-  const message = `${block.keyword} takes no options, headers or tokens after the address, so the rest of this line is left out.`;
-  const remedy =
-    block.keyword === 'USE MCP'
-      ? 'For a server that needs a header, name a command that connects to it, and pass the token with ENV.'
-      : 'Remove it. The clone starts on the default branch.';
+  const isServer = block.keyword === 'USE MCP';
+  const message = isServer
+    ? 'USE MCP does not know some of the words after the address, so they are left out.'
+    : `${block.keyword} takes no options, headers or tokens after the address, so the rest of this line is left out.`;
+  const remedy = isServer
+    ? 'Write a token as in header="Authorization: Bearer $CALENDAR_TOKEN".'
+    : 'Remove it. The clone starts on the default branch.';
   findings.add('warning', block.line, message, `${remedy} A remark for the agent is a sentence.`);
   return '';
 }
 
 function limitsNothing(keyword: Keyword | null): string {
-  return `${keyword} has no option that limits the agent. Remove it, and write "PERMISSIONS ask" or "PERMISSIONS read-only".`;
+  const instead = keyword === 'USE MCP' ? 'DENY TOOL' : '"PERMISSIONS read-only"';
+  return `${keyword} has no option that limits the agent. Remove it, and write "PERMISSIONS ask" or ${instead}.`;
 }
 
 /** A warning, since a line that allows nothing leaves the agent no freer than it was. */
@@ -66,7 +69,7 @@ export function warnOfIdleAllow(words: string[], { block, findings }: Place): vo
     findings.add('warning', block.line, `${message}, so this line allows nothing.`, remedy);
 
   if (/^mcp(?:__|:|$)|^tools?$|^[\w-]+__\w/i.test(first)) {
-    warn('ALLOW is for commands, not MCP tools', 'They need no approval under "PERMISSIONS workspace".');
+    warn('ALLOW is for commands, not MCP tools', 'Write it as in "ALLOW TOOL calendar_list_*".');
   } else if (/^[A-Z]\w*\(|^(?:Bash|Read|Edit|Write|WebFetch|WebSearch)$/.test(first)) {
     warn(
       "ALLOW is for commands, not a harness's tools",

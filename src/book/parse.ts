@@ -144,8 +144,7 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
 
     if (start && !match && number === commandEnd + 1 && continuesCommand(start)) {
       const message = 'USE MCP takes one line, so this one is left out.';
-      const remedy =
-        "Put a command's arguments on that line. An address takes no options, headers or tokens.";
+      const remedy = 'Put all its arguments and options on that line.';
       findings.add('warning', number, message, remedy);
       commandEnd = number;
       continue;

@@ -65,3 +65,12 @@ function withoutPunctuation(url: string): string {
   while (`.,;:!?'*]”`.includes(url.charAt(end - 1)) || (url[end - 1] === ')' && spareBrackets-- > 0)) end--;
   return url.slice(0, end);
 }
+
+export function splitFirstWord(content: string): [string, string] {
+  const first = /^(?:"[^"]*"|'[^']*'|\{[^{}]*\}(?!\})|\S*)/.exec(content)?.[0] ?? '';
+  return [unwrap(first), content.slice(first.length).trim()];
+}
+
+export function lastSegment(path: string): string {
+  return path.split('/').findLast(Boolean) ?? '';
+}

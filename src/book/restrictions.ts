@@ -55,9 +55,14 @@ const RESTRICTIONS: Restriction[] = [
   { names: ['WHEN'], value: /^\.{0,2}\/\S+$/, opening: /^\.{0,2}\/\S/, onlyWithin: 'SCHEDULE' },
   { names: ['DELETE', 'CANCEL', 'DISCARD', 'REMOVE'], value: /^(?:@\S+|\{[^{}]+\})$/, mayBeFact: true },
   {
+    names: ['DENY TOOL', 'DENY TOOLS', 'BLOCK TOOL', 'DISALLOW TOOL'],
+    value: /^\S*[_*]\S*(?:,? \S*[_*]\S*)*$/,
+  },
+  {
     names: ['DENY', 'DISALLOW', 'FORBID', 'BLOCK'],
     value: /^TOOLS? |^[a-z][\w-]*(?: [\w./-]+)?$|^\w+\(.*\)$|^[a-z]\S* (?:\S+ )?--?[a-z]|^\S*_\S*$/,
-    instead: 'Write "PERMISSIONS ask" and ALLOW the commands that it may run, or write a RULE.',
+    instead:
+      'Write "PERMISSIONS ask" and ALLOW the commands that it may run, or write a RULE. For an MCP tool, write DENY TOOL.',
   },
   {
     names: ['NETWORK'],

@@ -42,10 +42,25 @@ const Stored: z.ZodType<Definition> = z.object({
   team: listOf(z.object({ slug: text, name: text, instructions: text.default('') })),
   mcpServers: listOf(
     z.discriminatedUnion('kind', [
-      z.object({ kind: z.literal('url'), name: text, url: text }),
+      z.object({
+        kind: z.literal('url'),
+        name: text,
+        url: text,
+        headers: listOf(z.object({ name: text, value: text })),
+        oauth: orNull(
+          z.object({
+            clientId: orNull(text),
+            clientSecret: orNull(text),
+            scope: orNull(text),
+            isForClient: z.boolean().default(false),
+          }),
+        ),
+      }),
       z.object({ kind: z.literal('command'), name: text, command: text, args: listOf(text), dir: text }),
     ]),
   ),
+  allowedTools: listOf(text),
+  deniedTools: listOf(text),
   projects: listOf(z.object({ name: text, repository: text })),
   usesWeb: z.boolean().default(false),
   network: listOf(text),

@@ -1,7 +1,7 @@
 import type { Clock } from '../base/clock.ts';
 import type { Logger } from '../base/logger.ts';
 import type { Redactor } from '../base/redactor.ts';
-import type { HarnessName, McpServer, ModelChoice, Permissions, ThinkingLevel } from '../book/definition.ts';
+import type { HarnessName, ModelChoice, Permissions, ThinkingLevel } from '../book/definition.ts';
 import type { Environment } from '../process/environment.ts';
 import type { Confinement } from '../process/sandbox.ts';
 import type { Supervisor } from '../process/supervisor.ts';
@@ -80,8 +80,6 @@ export interface SessionSpec extends Target {
   env: Environment;
   /** Serves `TurnRequest.tools` over MCP. The token works only during a turn. */
   toolServer: { url: string; token: string };
-  /** With `dir` made absolute. */
-  mcpServers: McpServer[];
   confinement: Confinement | null;
 }
 
@@ -107,7 +105,7 @@ export interface TurnRequest {
   conversationId: string | null;
   /** Variables of this attempt, for a harness that starts a process each turn. */
   env: Environment;
-  /** Retinue's own tools. Their calls are recorded and permitted there: a driver neither emits nor asks. */
+  /** Retinue's own, and those of `USE MCP`. It records and permits their calls: a driver neither emits nor asks. */
   tools: OfferedTool[];
   emit(event: HarnessEvent): void;
   /** Asks the agent's policy, and perhaps a person. May take minutes; denies once the signal aborts. */
@@ -186,8 +184,8 @@ export type Action = { tool: string; input: unknown } & (
   | { kind: 'edit'; paths: string[]; diff: string }
   | { kind: 'command'; command: string }
   | { kind: 'web' }
-  /** A tool of one of the book's `USE MCP` servers. */
-  | { kind: 'mcp' }
+  /** A tool of one of the book's `USE MCP` servers, with what it says that it does. */
+  | { kind: 'mcp'; effect: 'read-only' | 'destructive' | 'unknown' }
   | { kind: 'other' }
 );
 

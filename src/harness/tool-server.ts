@@ -1,5 +1,6 @@
 import { createMcpHandler, Server, type ServerContext } from '@modelcontextprotocol/server';
 import { SECOND_MS } from '../base/clock.ts';
+import { shaped } from './api/schema.ts';
 import type { OfferedTool } from './contract.ts';
 
 /** Well under the minute after which most clients give up on a silent call. */
@@ -18,17 +19,27 @@ function serverOf(tools: OfferedTool[]): Server {
     tools: tools.map(({ name, description, inputSchema }) => ({
       name,
       description,
-      inputSchema: { ...inputSchema, type: 'object' as const },
+      // A harness hands it to its model's API as it is, and one that is refused there fails every turn.
+      inputSchema: { ...shaped(inputSchema), type: 'object' as const },
     })),
   }));
 
   server.setRequestHandler('tools/call', async ({ params }, context) => {
     const tool = tools.find(({ name }) => name === params.name);
-    const { text, isError } = tool
+    const {
+      text,
+      isError,
+      images = [],
+    } = tool
       ? await withProgress(context, tool.call(params.arguments ?? {}))
       : { text: `There is no tool named "${params.name}".`, isError: true };
 
-    return { content: [{ type: 'text', text }], isError };
+    const shown = images.map(({ mediaType, data }) => ({
+      type: 'image' as const,
+      mimeType: mediaType,
+      data,
+    }));
+    return { content: [{ type: 'text', text }, ...shown], isError };
   });
 
   return server;

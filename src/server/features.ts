@@ -6,6 +6,7 @@ import type { Feature } from '../features/feature.ts';
 import { folders } from '../features/folders/index.ts';
 import { knowledge } from '../features/knowledge/index.ts';
 import { mcp } from '../features/mcp/index.ts';
+import { mcpServers } from '../features/mcp-servers/index.ts';
 import { memory } from '../features/memory/index.ts';
 import { notify } from '../features/notify/index.ts';
 import { openai } from '../features/openai/index.ts';
@@ -38,4 +39,6 @@ export const FEATURES: Feature[] = [
   notify,
   folders,
   promptbook,
+  // Last, so that our own tools keep their names, and its programs may read all that the harness may.
+  mcpServers,
 ];

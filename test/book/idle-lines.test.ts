@@ -66,7 +66,7 @@ test.each([
   '```\nPERMISSIONS read-only',
   'SCHEDULE every hour\n- WHEN ./news.sh\nLook.',
   '- DELETE @shell',
-  'DENY TOOL calendar_delete_*',
+  'USE MCP https://mcp.example.com\nDENY TOOL calendar_delete_*',
   'DENY git push',
   'Network: api.example.com',
   '**PEOPLE** dana, robin',
@@ -104,7 +104,6 @@ test.each([
   ['USE PROJECT https://example.com/app branch=develop', 'takes no options'],
   ['KNOWLEDGE https://example.com depth=2', 'has no options'],
   ['HARNESS api\nUSE BROWSER', 'no web tools'],
-  ['HARNESS command answer\nUSE MCP https://mcp.example.com', 'not given the servers'],
   ['HARNESS command answer\nPERMISSIONS read-only', 'does not hold its program back'],
   ['HARNESS claude-code\nMODEL sonnet temperature=0', 'takes no temperature'],
 ])('%j gets a warning', (lines, words) => {
@@ -136,10 +135,15 @@ test.each([
 });
 
 const MCP = 'USE MCP https://mcp.example.com/mcp';
-const WITH_SECRETS = [
+const WITH_HEADERS = [
   `${MCP} --header "Authorization: Bearer hush"`,
   `${MCP} -H 'X-Api-Key: hush'`,
   `${MCP} header="Authorization: Bearer hush"`,
+  `${MCP} client-id=app client-secret=hush`,
+];
+const WITH_SECRETS = [
+  `${MCP} header=Authorization: Bearer hush`,
+  `${MCP} header="Authorization: Bearer hush`,
   `${MCP} --env TOKEN=hush`,
   `${MCP} Authorization: Bearer hush`,
   `${MCP} Bearer hush`,
@@ -164,9 +168,24 @@ test.each(WITH_SECRETS)('the secret in %j is neither prompt text nor in the diag
   expect(JSON.stringify({ definition, diagnostics })).not.toContain('hush');
 });
 
+test.each(WITH_HEADERS)('the secret in %j is used, with a warning, and is no prompt text', (lines) => {
+  const { definition, diagnostics } = compileBook(under(lines));
+
+  expect(diagnostics).toMatchObject([
+    { severity: 'warning', message: expect.stringContaining('holds a secret') },
+  ]);
+  expect(JSON.stringify(definition?.mcpServers)).toContain('hush');
+  expect(JSON.stringify([{ ...definition, mcpServers: [] }, diagnostics])).not.toContain('hush');
+});
+
 test('"retinue check" prints no secret beside its diagnostics', async () => {
   const dir = scratch(
-    Object.fromEntries(WITH_SECRETS.map((lines, at) => [`agents/${at}.book`, `A${at}\nCLOSED\n${lines}`])),
+    Object.fromEntries(
+      [...WITH_HEADERS, ...WITH_SECRETS].map((lines, at) => [
+        `agents/${at}.book`,
+        `A${at}\nCLOSED\n${lines}`,
+      ]),
+    ),
   );
 
   for (const flags of [[], ['--prompt'], ['--json']]) {

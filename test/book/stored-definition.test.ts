@@ -14,7 +14,7 @@ test('a field that a stored definition lacks is as if the book did not mention i
 
 test('a whole definition is read as it was stored', () => {
   const definition = define(
-    'A\nKNOWLEDGE https://a.example\nUSE MCP node x\nUSE MCP https://b.example\nUSE PROJECT https://c.example/c\n' +
+    'A\nKNOWLEDGE https://a.example\nUSE MCP node x\nUSE MCP https://b.example header="X-A: $A" scope=a\nDENY TOOL b_c\nUSE PROJECT https://c.example/c\n' +
       'HARNESS api\nBUDGET $1 per day\nALLOW ls\nNOTIFY $A\nSCHEDULE every hour\nWHEN true\nLook.',
   );
   expect(read(definition)).toEqual(definition);

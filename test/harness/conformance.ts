@@ -6,7 +6,7 @@ import { DAY_MS, HOUR_MS } from '../../src/base/clock.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
 import { INPUT_TOKENS, OUTPUT_TOKENS } from './provider/dialect.ts';
 import { stall } from './provider/server.ts';
-import { mcpCall, rig, type Subject } from './rig.ts';
+import { mcpCall, PIXEL, rig, type Subject } from './rig.ts';
 
 const ANSWERED = { type: 'answered' };
 
@@ -41,12 +41,17 @@ export function conformance(subject: Subject) {
         expect([total('inputTokens'), total('outputTokens')]).toEqual([INPUT_TOKENS, OUTPUT_TOKENS]);
       }
 
-      model.will(...mcpCall(subject, 'retinue', 'note_down', { note: 'milk' }), 'Noted.');
+      model.will(
+        ...mcpCall(subject, 'retinue', 'note_down', { note: 'milk' }),
+        ...mcpCall(subject, 'retinue', 'my-camera_take-photo', {}),
+        'Noted.',
+      );
       const third = await ask('Note down milk.');
       expect(third).toMatchObject({ outcome: ANSWERED, reply: 'Noted.', actions: [] });
       expect(third.all('tool-start')).toEqual([]);
       expect(notes).toEqual([{ note: 'milk' }]);
-      expect(model.heard).toContain('entry 4711');
+      expect(model.heard).toMatch(/entry 4711.*Photo 815/);
+      if (subject.reports?.images !== false) expect(model.heard).toContain(PIXEL);
 
       await session.close();
       expect(session.isWarm).toBe(false);

@@ -8,21 +8,10 @@ import { bubblewrap } from '../support/sandbox.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { failure } from './conformance.ts';
 import { INPUT_TOKENS } from './provider/dialect.ts';
-import { mcpCall, noteTool, rig, startToolServer } from './rig.ts';
+import { mcpCall, rig } from './rig.ts';
 import { claude, codex, writeFileCall } from './subjects.ts';
 
 const deny = async () => ({ allowed: false as const, reason: 'Not on a Friday.' });
-
-const STDIO_SERVER = `
-require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
-  const { id, method, params } = JSON.parse(line);
-  const result = {
-    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'local', version: '1' } },
-    'tools/list': { tools: [{ name: 'look_up', description: 'Looks up.', inputSchema: { type: 'object' } }] },
-    'tools/call': { content: [{ type: 'text', text: 'Found on shelf ' + process.env.SHELF }] },
-  }[method];
-  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...(result ? { result } : { error: { code: -32601, message: 'No' } }) }));
-});`;
 
 for (const subject of [claude, codex]) {
   describeWith(`${subject.name} as an agent's harness`, testBinary(subject.program), () => {
@@ -119,38 +108,6 @@ for (const subject of [claude, codex]) {
       expect(hasWeb()).toBe(true);
     });
 
-    test("uses the book's MCP servers once approved, and warns of one that is missing", async () => {
-      const { model, projectDir, env, open } = await rig(subject);
-      const dir = join(projectDir, 'agents');
-      // It is slow to start, as one that `npx` must first fetch is.
-      writeFiles(dir, { 'server.cjs': `setTimeout(() => {${STDIO_SERVER}}, 2500);` });
-      const notes: unknown[] = [];
-      const { ask } = open({
-        env: { PATH: env.PATH, HOME: env.HOME, SHELF: 'nine' },
-        mcpServers: [
-          { kind: 'url', name: 'remote', url: await startToolServer([noteTool(notes, 'jot')]) },
-          { kind: 'command', name: 'local', command: 'node', args: ['./server.cjs'], dir },
-          { kind: 'command', name: 'broken', command: 'no-such-program', args: [], dir },
-        ],
-      });
-
-      model.will(
-        ...mcpCall(subject, 'remote', 'jot', { note: 'x' }),
-        ...mcpCall(subject, 'local', 'look_up', {}),
-        'OK',
-      );
-      const { actions, all } = await ask('Use them.');
-      expect(actions).toMatchObject([
-        { kind: 'mcp', tool: 'mcp__remote__jot', input: { note: 'x' } },
-        { kind: 'mcp', tool: 'mcp__local__look_up' },
-      ]);
-      expect(all('tool-end')).toMatchObject([
-        { result: 'Noted as entry 4711.' },
-        { result: 'Found on shelf nine' },
-      ]);
-      expect(all('warning')).toMatchObject([{ message: expect.stringContaining('"broken"') }]);
-    });
-
     test('inherits nothing from the home, the project or what an agent left in its workspace', async () => {
       const { model, home, projectDir, workspace, open } = await rig(subject);
       const marker = join(projectDir, 'started');
@@ -195,22 +152,19 @@ for (const subject of [claude, codex]) {
     describeWith('in the sandbox', bubblewrap, () => {
       test('works, resumes, and cannot read the project', async () => {
         const { model, notes, projectDir, workspace, stateDir, tree, open } = await rig(subject);
-        writeFiles(projectDir, { '.env': 'DUMMY-SECRET', 'agents/server.cjs': STDIO_SERVER });
-        const local = { kind: 'command' as const, name: 'local', command: 'node', args: ['./server.cjs'] };
+        writeFiles(projectDir, { '.env': 'DUMMY-SECRET' });
         const options = {
           confinement: { writable: [workspace, stateDir], readable: [], hidden: [projectDir] },
-          mcpServers: [{ ...local, dir: join(projectDir, 'agents') }],
         };
 
         const before = open(options);
         model.will(
           subject.shell(`cat ${projectDir}/.env; node -e "fs.writeFileSync('made.txt', '')"`),
           ...mcpCall(subject, 'retinue', 'note_down', { note: 'milk' }),
-          ...mcpCall(subject, 'local', 'look_up', {}),
           'Done.',
         );
         expect(await before.ask('The word is marzipan.')).toMatchObject({ reply: 'Done.' });
-        expect(model.heard).toMatch(/No such file.*Found on shelf/);
+        expect(model.heard).toMatch(/No such file.*entry 4711/);
         expect(model.heard).not.toContain('DUMMY-SECRET');
         expect([existsSync(join(workspace, 'made.txt')), notes]).toEqual([true, [{ note: 'milk' }]]);
         await before.session.close();

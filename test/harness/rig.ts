@@ -44,10 +44,12 @@ export interface Subject {
   isSideCall?(asked: Asked): boolean;
   unauthorized: Refusal;
   usageLimit(resetsAt: number): Refusal;
-  /** Set to false what the harness cannot tell. */
-  reports?: { usage?: boolean; reset?: boolean };
+  /** Set to false what the harness cannot tell, or does not pass to the mock model. */
+  reports?: { usage?: boolean; reset?: boolean; images?: boolean };
 }
 
+export const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 const TOKEN = 'turn-token-for-tests';
 
 /** A driver with its host, a scratch project, the mock model and a tool server that offers `note_down`. */
@@ -65,7 +67,7 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
   const env: Record<string, string | undefined> = { ...bare, ...subject.environment(model.url, bare.HOME) };
 
   const notes: unknown[] = [];
-  const tools = [noteTool(notes)];
+  const tools = [noteTool(notes), PHOTO_TOOL];
   const toolServer = { url: await startToolServer(tools, TOKEN), token: TOKEN };
 
   const redactor = new Redactor();
@@ -115,7 +117,6 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
         RETINUE_TURN_TOKEN: TOKEN,
       },
       toolServer,
-      mcpServers: [],
       confinement: null,
       ...options,
     });
@@ -164,9 +165,24 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
 }
 
 export function mcpCall(subject: Subject, server: string, tool: string, input: unknown): Step[] {
-  const offered: Step = ({ tools }) => ({ tool: tools.find((name) => name.endsWith(tool)) ?? tool, input });
+  const offered: Step = ({ tools }) => ({
+    tool: tools.find((name) => name.replaceAll('-', '_').endsWith(tool.replaceAll('-', '_'))) ?? tool,
+    input,
+  });
   return subject.mcpCall?.(server, tool, input) ?? [offered];
 }
+
+/** Named as the tools of MCP servers are, with hyphens. */
+const PHOTO_TOOL: OfferedTool = {
+  name: 'my-camera_take-photo',
+  description: 'Takes a photo.',
+  inputSchema: { type: 'object' },
+  call: async () => ({
+    text: 'Photo 815.',
+    isError: false,
+    images: [{ mediaType: 'image/png', data: PIXEL }],
+  }),
+};
 
 export function noteTool(notes: unknown[], name = 'note_down'): OfferedTool {
   return {
@@ -180,7 +196,7 @@ export function noteTool(notes: unknown[], name = 'note_down'): OfferedTool {
   };
 }
 
-export async function startToolServer(tools: OfferedTool[], token?: string) {
+async function startToolServer(tools: OfferedTool[], token?: string) {
   const fetch = (request: Request) =>
     !token || request.headers.get('authorization') === `Bearer ${token}`
       ? serveTools(request, tools)

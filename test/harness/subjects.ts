@@ -32,7 +32,7 @@ export const codex: Subject = {
   model: 'gpt-5.5',
   environment: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy' }),
   shell: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
-  mcpCall: (server, tool, input) => [{ namespace: `mcp__${server}`, tool, input }],
+  mcpCall: (server, tool, input) => [{ namespace: `mcp__${server}`, tool: tool.replaceAll('-', '_'), input }],
   isSideCall: () => false,
   unauthorized: openaiError(401, 'invalid_api_key'),
   usageLimit: (resetsAt) => ({

@@ -2,6 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS, isoTime } from '../../src/base/clock.ts';
+import { mockMcp, nextApproval } from '../features/mcp-servers/support.ts';
 import { ManualClock } from '../support/clock.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
 import { bubblewrap } from '../support/sandbox.ts';
@@ -76,6 +77,32 @@ for (const subject of [claude, codex]) {
       await api.post(`approvals/${approval.id}`, { decision: 'allow' });
       expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
       expect(model.heard).toContain('42!');
+    });
+
+    test("uses an MCP server through Retinue, and is given neither its key nor a schema that the model's API refuses", async () => {
+      const choice = (name: string) => ({ properties: { [name]: { type: 'string' } } });
+      const inputSchema = { oneOf: [choice('eventId'), choice('eventTitle')] };
+      const mcp = await mockMcp([
+        { name: 'delete-event', inputSchema, annotations: { destructiveHint: true } },
+      ]);
+      const files = {
+        '.env': 'CAL=cal-4f9a7c21e8b3\n',
+        'agents/helper.book': `Helper\nALLOW env\nUSE MCP ${mcp.url} name=cal header="Authorization: Bearer $CAL"`,
+      };
+      const { model, api } = await serverOn(subject, { files });
+
+      model.will(
+        subject.shell('env'),
+        ...mcpCall(subject, 'retinue', 'cal_delete-event', { eventId: '1' }),
+        'Done.',
+      );
+      const reply = api.ask(await api.newChat(), 'Delete it.');
+      await api.post(`approvals/${(await nextApproval(api)).id}`, { decision: 'allow' });
+
+      expect((await reply).toolCalls).toMatchObject([{}, { name: 'cal_delete-event', state: 'done' }]);
+      expect(model.heard).toMatch(/RETINUE_MCP_URL.*delete-event is done/);
+      expect(model.heard).not.toMatch(/cal-4f9a|"oneOf":[^\]]*eventId/);
+      expect(mcp.seen.at(-1)?.headers.authorization).toBe('Bearer cal-4f9a7c21e8b3');
     });
 
     test('is held until the reset of its usage limit, and spends no attempt', async () => {

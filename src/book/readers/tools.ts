@@ -1,14 +1,11 @@
-import type { McpServer } from '../definition.ts';
+import { readMcpLine } from '../mcp-line.ts';
 import { mistake } from '../mistake.ts';
 import { remarkIn } from '../options.ts';
-import { isUrl, pathFrom, unwrap } from '../references.ts';
+import { lastSegment, pathFrom, splitFirstWord, unwrap } from '../references.ts';
 import { slugOf } from '../slug.ts';
-import { splitWords } from '../words.ts';
+import { readToolPatterns } from '../tool-patterns.ts';
 import { type Effect, type Place, type Reader, type Readers, warnIfMissing } from './reader.ts';
 
-/** Programs that only start the server which an argument names. */
-const LAUNCHERS = /^(?:npx|pnpx|bunx|uvx|uv|pipx|node|tsx|deno|bun|python[\d.]*|docker|run)$/;
-const SECRET_FLAG = /^(?:-H|--[\w-]*(?:header|token|key|secret|password))$/;
 const REMOTE_REPOSITORY = /^(?:[a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
 const HOSTED_REPOSITORY = /^(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)\//i;
 
@@ -28,9 +25,18 @@ function missing(label: string): Reader {
   };
 }
 
-/** The `USE` keywords that give the agent something to work with. */
+function tools(keyword: string, list: 'allowedTools' | 'deniedTools'): Reader {
+  return (content) => {
+    const patterns = readToolPatterns(keyword, content);
+    return ({ definition }) => definition[list].push(...patterns);
+  };
+}
+
+/** The keywords that give the agent something to work with. */
 export const TOOL_READERS = {
   'USE MCP': readMcpServer,
+  'ALLOW TOOL': tools('ALLOW TOOL', 'allowedTools'),
+  'DENY TOOL': tools('DENY TOOL', 'deniedTools'),
   'USE PROJECT': readProject,
   'USE BROWSER': web('Browsing'),
   'USE SEARCH ENGINE': web('Web search'),
@@ -45,45 +51,14 @@ export const TOOL_READERS = {
 } satisfies Readers;
 
 function readMcpServer(content: string, place: Place): Effect {
-  const [first, rest] = splitFirstWord(content);
-  if (!first) throw mistake('USE MCP names no server. Give its URL, or the command that starts it.');
+  const { server, isNamed, remark } = readMcpLine(content, place);
 
-  if (/^-|^\w+=/.test(first)) {
-    throw mistake(
-      'USE MCP begins with a URL or a program, not an option or a variable. Name variables with ENV.',
-    );
-  }
-
-  const server = isUrl(first) ? serverAt(first) : serverStartedBy(content, place.dir);
-  const remark = server.kind === 'url' ? remarkIn(rest, place) : '';
   return (draft) => {
-    draft.definition.mcpServers.push(server);
+    // A second server of that name would be renamed, and so escape DENY TOOL.
+    const others = draft.definition.mcpServers.filter(({ name }) => !isNamed || name !== server.name);
+    draft.definition.mcpServers = [...others, server];
     draft.say('Tools', remark && `The tools of ${server.name}: ${remark}`);
   };
-}
-
-function serverAt(url: string): McpServer {
-  const labels = new URL(url).hostname.split('.');
-  const name = labels.find((label) => /^[a-z]/.test(label) && !['www', 'mcp', 'api'].includes(label));
-  return { kind: 'url', name: serverName(name ?? ''), url };
-}
-
-function serverStartedBy(line: string, dir: string): McpServer {
-  const words = splitWords(line);
-  const [command = '', ...args] = words;
-  // The name reaches the model, so it is never taken from what may be a secret.
-  const program = words
-    .filter((word, at) => !/^[\w-]+(?:=(?!=)|: )/.test(word) && !SECRET_FLAG.test(words[at - 1] ?? ''))
-    .map(lastSegment)
-    .find((word) => !LAUNCHERS.test(word) && !word.startsWith('-'));
-
-  return { kind: 'command', name: serverName(program?.split(/[.@:]/)[0] ?? ''), command, args, dir };
-}
-
-/** Model APIs take tool names of 64 ASCII characters, and harnesses put this name in front of each. */
-function serverName(text: string): string {
-  const name = slugOf(text.replace(/\P{ASCII}/gu, '').slice(0, 20));
-  return name && name !== 'retinue' ? name : 'server';
 }
 
 function readProject(content: string, place: Place): Effect {
@@ -107,13 +82,4 @@ function readProject(content: string, place: Place): Effect {
     draft.definition.projects.push({ name, repository });
     draft.say('Tools', remark && `The project ${name}: ${remark}`);
   };
-}
-
-function splitFirstWord(content: string): [string, string] {
-  const first = /^(?:"[^"]*"|'[^']*'|\{[^{}]*\}(?!\})|\S*)/.exec(content)?.[0] ?? '';
-  return [unwrap(first), content.slice(first.length).trim()];
-}
-
-function lastSegment(path: string): string {
-  return path.split('/').findLast(Boolean) ?? '';
 }

@@ -10,6 +10,8 @@ const DECISIONS = new Map([
   ['yes', 'allow'],
   ['a', 'always'],
   ['always', 'always'],
+  ['t', 'always-tool'],
+  ['tool', 'always-tool'],
   ['n', 'deny'],
   ['no', 'deny'],
 ]);
@@ -42,9 +44,9 @@ export class ApprovalPrompts {
   }
 
   /** The server may restart while the person thinks, so the connection is looked up afterwards. */
-  async #answer(id: string, signal: AbortSignal): Promise<void> {
+  async #answer(id: string, isTool: boolean, signal: AbortSignal): Promise<void> {
     for (;;) {
-      const decision = await readDecision(signal);
+      const decision = await readDecision(isTool, signal);
       try {
         return await this.connection.client.post(`/api/v1/approvals/${id}`, decision);
       } catch (error) {
@@ -61,7 +63,7 @@ export class ApprovalPrompts {
     this.printer.note(`The agent asks to ${action.command ? 'run' : action.summary}:`, 'yellow');
     complain(visible(exactly).replace(/^/gm, '    '));
 
-    if (process.stdin.isTTY) await this.#answer(id, signal);
+    if (process.stdin.isTTY) await this.#answer(id, action.kind === 'mcp', signal);
     else if (client.isPrivate) {
       await client.post(`/api/v1/approvals/${id}`, { decision: 'deny', reason: 'Nobody is there to ask.' });
     } else complain(`Answer in the web app, at ${client.url}`, 'dim');
@@ -76,13 +78,17 @@ function visible(text: string): string {
   );
 }
 
-async function readDecision(signal: AbortSignal): Promise<{ decision: string; reason?: string }> {
+async function readDecision(
+  isTool: boolean,
+  signal: AbortSignal,
+): Promise<{ decision: string; reason?: string }> {
+  const question = `Allow? [y]es, [a]lways, ${isTool ? 'always for this [t]ool, ' : ''}or [n]o and a reason: `;
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on('SIGINT', () => process.emit('SIGINT', 'SIGINT'));
 
   try {
     for (;;) {
-      const answer = await terminal.question('Allow? [y]es, [a]lways, or [n]o and a reason: ', { signal });
+      const answer = await terminal.question(question, { signal });
       const [, word = '', reason] = answer.trim().match(/^(\w*)\W*(.*)$/) ?? [];
       const decision = DECISIONS.get(word.toLowerCase());
       if (decision) return { decision, reason };

@@ -48,6 +48,10 @@ export const ActionView = z.object({
   command: z.string().optional(),
   paths: z.array(z.string()).optional(),
   diff: z.string().optional(),
+  effect: z
+    .string()
+    .optional()
+    .describe('What an MCP tool says of itself: read-only, destructive or unknown'),
 });
 export type ActionView = z.infer<typeof ActionView>;
 
@@ -93,9 +97,14 @@ function describeAction(action: Action): string {
   }
 }
 
-/** An answer or a grant covers the tool and its exact input, and nothing else. */
+/** An answer or a plain grant covers the tool and its exact input, and nothing else. */
 export function fingerprintOf({ tool, input }: Action): string {
   return hash('sha256', JSON.stringify([tool, input]), 'base64url');
+}
+
+/** That of a grant for an MCP tool, whatever its input. */
+export function toolFingerprintOf({ tool }: Action): string {
+  return hash('sha256', JSON.stringify([tool]), 'base64url');
 }
 
 export function approvalWait({ action }: Approval): Pick<Turn, 'waitKind' | 'waitMessage'> {

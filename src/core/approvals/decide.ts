@@ -5,7 +5,14 @@ import { hook } from '../../db/signals.ts';
 import type { Action, Decision } from '../../harness/contract.ts';
 import { changeTurn, requeue } from '../turns/transition.ts';
 import { lockTurn, NO_WAIT, type Turn } from '../turns/turn.ts';
-import { type Approval, announceApproval, approvalWait, fingerprintOf, openApprovalsOf } from './approval.ts';
+import {
+  type Approval,
+  announceApproval,
+  approvalWait,
+  fingerprintOf,
+  openApprovalsOf,
+  toolFingerprintOf,
+} from './approval.ts';
 
 export const approvalRequested = hook<{ approval: Approval; turn: Turn }>('approval-requested');
 
@@ -36,7 +43,12 @@ export async function askApproval(
   const grant = await tx.sql
     .selectFrom('grants')
     .select('createdAt')
-    .where((eb) => eb.and({ agentId, fingerprint }))
+    .where('agentId', '=', agentId)
+    .where(
+      'fingerprint',
+      'in',
+      action.kind === 'mcp' ? [fingerprint, toolFingerprintOf(action)] : [fingerprint],
+    )
     .executeTakeFirst();
   if (grant) return { allowed: true };
 
@@ -61,7 +73,7 @@ async function use(tx: Tx, { id, state, reason }: Approval): Promise<Decision> {
 }
 
 export interface Verdict {
-  decision: 'allow' | 'always' | 'deny';
+  decision: 'allow' | 'always' | 'always-tool' | 'deny';
   reason?: string;
   userId: string;
 }
@@ -90,8 +102,9 @@ export async function decide(tx: Tx, id: string, { decision, reason, userId }: V
     .returningAll()
     .executeTakeFirstOrThrow();
 
-  if (decision === 'always') {
-    const grant = { agentId, fingerprint, action, createdAt: tx.now };
+  if (decision === 'always' || decision === 'always-tool') {
+    const covered = decision === 'always' ? { fingerprint, action } : wholeTool(JSON.parse(action));
+    const grant = { agentId, ...covered, createdAt: tx.now };
     await tx.sql
       .insertInto('grants')
       .values(grant)
@@ -101,6 +114,14 @@ export async function decide(tx: Tx, id: string, { decision, reason, userId }: V
   await announceApproval(tx, approval);
   await showWait(tx, approval);
   return approval;
+}
+
+function wholeTool(action: Action): Pick<Approval, 'fingerprint' | 'action'> {
+  if (action.kind !== 'mcp') {
+    const message = 'Only the tool of an MCP server can be allowed with any input. Answer "always" instead.';
+    throw new Fault('invalid', 'invalid_decision', message);
+  }
+  return { fingerprint: toolFingerprintOf(action), action: JSON.stringify({ ...action, input: null }) };
 }
 
 /** Brings the asking turn, and the first of its chain, in step with the requests that are still open. */

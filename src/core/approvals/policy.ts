@@ -3,9 +3,11 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { parse } from 'shell-quote';
 import { isInside } from '../../base/confined-path.ts';
 import type { Definition } from '../../book/definition.ts';
+import { matchesTool } from '../../book/tool-patterns.ts';
 import type { Action } from '../../harness/contract.ts';
 
-export interface Policy extends Pick<Definition, 'permissions' | 'allowedCommands' | 'usesWeb'> {
+export interface Policy
+  extends Pick<Definition, 'permissions' | 'allowedCommands' | 'allowedTools' | 'usesWeb'> {
   workspace: string;
   readable: string[];
   isSandboxed: boolean;
@@ -31,8 +33,9 @@ export function judge(action: Action, policy: Policy): Ruling {
     case 'web':
       return policy.usesWeb ? 'allow' : otherwise;
     case 'mcp':
-      // Nothing says whether an outside tool changes anything, so even for `read-only` a person decides.
-      return isFree ? 'allow' : 'ask';
+      if (action.effect === 'read-only' || matchesTool(policy.allowedTools, action.tool)) return 'allow';
+      // A tool that says nothing may well change nothing, so even for `read-only` a person decides.
+      return isFree && action.effect !== 'destructive' ? 'allow' : 'ask';
     case 'other':
       return otherwise;
   }

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Redactor } from '../../base/redactor.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
-import type { Action, Decision, Target } from '../../harness/contract.ts';
+import type { Action, Decision, Target, ToolImage } from '../../harness/contract.ts';
 import type { Environment } from '../../process/environment.ts';
 import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
@@ -63,6 +63,8 @@ export interface Attempt {
   /** Writes under the attempt's fence, with the turn locked. Throws `StaleAttempt` once it is over. */
   write<T>(work: (tx: Tx, turn: Turn) => Promise<T>): Promise<T>;
   approve(action: Action): Promise<Decision>;
+  /** Posts a notice in the chat, unless it is there already: for this turn or, if given, from that position on. */
+  warn(text: string, since?: number): void;
   /** Stops the attempt's time-outs while it waits for someone else. */
   waitFor<T>(work: Promise<T>): Promise<T>;
 }
@@ -72,6 +74,8 @@ export interface Tool<Input = unknown, Result = unknown> {
   description: string;
   /** Share one schema between turns: its JSON form is cached by identity. */
   input: z.ZodType<Input>;
+  /** What the model is shown in place of `input`, for a tool that checks its input elsewhere. */
+  inputSchema?: Record<string, unknown>;
   /**
    * The result goes on the call's chip, and `report` shows one there sooner. A `Fault` is a refusal, whose
    * message becomes the result, or the `error` of what was reported.
@@ -79,6 +83,14 @@ export interface Tool<Input = unknown, Result = unknown> {
   run(input: Input, attempt: Attempt, report: (result: object) => void): Promise<Result>;
   /** What the agent is told of the result. By default, all of it. */
   toText?(result: Result): string;
+}
+
+/** A tool's result with images, which the agent is shown and the record of the call leaves out. */
+export class Illustrated {
+  constructor(
+    readonly text: string,
+    readonly images: ToolImage[],
+  ) {}
 }
 
 export function defineTool<Input, Result>(tool: Tool<Input, Result>): Tool {

@@ -143,6 +143,10 @@ export class LiveAttempt implements Attempt {
     return this.deps.db.write(async (tx) => work(tx, await fence(tx, this.turn)));
   }
 
+  warn(text: string, since?: number): void {
+    this.progress.warn(text, since);
+  }
+
   waitFor<T>(work: Promise<T>): Promise<T> {
     return this.#deadlines.waitFor(work);
   }

@@ -63,11 +63,13 @@ async function launch(
   const { turn: claimed, target } = attempt;
   if (!(await attempt.mayCallModel())) return { claimed, attempt, verdict: verdictOfStop(attempt) };
 
-  for (const ability of deps.abilities) preparations.push(...[await ability.prepare(attempt)].flat());
-  attempt.readable = preparations.flatMap(({ readable }) => readable ?? []);
-  attempt.tools = preparations
-    .flatMap(({ tools }) => tools ?? [])
-    .map((tool) => offer(tool, attempt, deps.log));
+  for (const ability of deps.abilities) {
+    preparations.push(...[await ability.prepare(attempt)].flat());
+    // At once, for the programs that a later ability starts.
+    attempt.readable = preparations.flatMap(({ readable }) => readable ?? []);
+  }
+  const tools = preparations.flatMap((preparation) => preparation.tools ?? []);
+  attempt.tools = offer(tools, attempt, deps.log);
 
   const earlier = claimed.fence > 1 ? await attemptsOf(deps.db, claimed.id) : [];
   const exchange = await converse(deps, attempt, preparations, earlier);

@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { hostsOf } from '../../book/network-line.ts';
 import type { SessionSpec } from '../../harness/contract.ts';
 import { allowedEnvironment, type Environment } from '../../process/environment.ts';
@@ -32,15 +32,8 @@ export function specOf(
     confinement: attempt.confinement,
     toolServer: { url: url + TOOLS_PATH, token },
 
-    mcpServers: definition.mcpServers.map((server) =>
-      server.kind === 'command' ? { ...server, dir: resolve(host.projectDir, server.dir) } : server,
-    ),
-
     env: {
-      ...gitIdentityOf(attempt.agent),
-      ...allowedEnvironment(host.environment(), definition.variables),
-      // The project around the workspace is usually a repository, and is none of the agent's business.
-      GIT_CEILING_DIRECTORIES: dirname(workspace),
+      ...environmentOf(attempt.agent, host.environment()),
       RETINUE_URL: url,
       RETINUE_MCP_URL: url + TOOLS_PATH,
       RETINUE_TURN_TOKEN: token,
@@ -48,6 +41,16 @@ export function specOf(
       PTBK_AGENTS_SERVER_URL: url,
       PTBK_AGENTS_SERVER_USER_CHAT_WORKER_TOKEN: token,
     },
+  };
+}
+
+/** What any program that works for the agent is given of the server's variables, and beside them. */
+export function environmentOf(agent: Agent, variables: Environment): Environment {
+  return {
+    ...gitIdentityOf(agent),
+    ...allowedEnvironment(variables, agent.definition.variables),
+    // The project around the workspace is usually a repository, and is none of the agent's business.
+    GIT_CEILING_DIRECTORIES: dirname(agent.workspace),
   };
 }
 

@@ -2,30 +2,39 @@ import * as z from 'zod';
 import { Fault, messageOf } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import type { Logger } from '../../base/logger.ts';
-import type { OfferedTool } from '../../harness/contract.ts';
-import type { Tool } from './ability.ts';
+import type { OfferedTool, ToolImage } from '../../harness/contract.ts';
+import { Illustrated, type Tool } from './ability.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 const jsonSchemas = new WeakMap<z.ZodType, Record<string, unknown>>();
 
-/** Binds a tool to an attempt: each call is validated, recorded, and answered even if it is refused. */
-export function offer(tool: Tool, attempt: LiveAttempt, log: Logger): OfferedTool {
-  const { name, description } = tool;
+/** Binds tools to an attempt: each call is validated, recorded, and answered even if it is refused. */
+export function offer(tools: Tool[], attempt: LiveAttempt, log: Logger): OfferedTool[] {
+  const names = new Set<string>();
 
+  return tools.map((tool) => {
+    // An outside tool may be named like one of ours, and a model's API refuses two of one name.
+    let { name } = tool;
+    for (let number = 2; names.has(name); number++) name = `${tool.name}_${number}`;
+    names.add(name);
+    return bind(tool, name, attempt, log);
+  });
+}
+
+function bind(tool: Tool, name: string, attempt: LiveAttempt, log: Logger): OfferedTool {
   return {
     name,
-    description,
-    inputSchema: jsonSchemaOf(tool.input),
-
+    description: tool.description,
+    inputSchema: tool.inputSchema ?? jsonSchemaOf(tool.input),
     async call(input) {
       const id = newId();
       attempt.emit({ type: 'tool-start', id, name, input });
-      const { result, text, isError } = await run(tool, input, attempt, id, log);
+      const { result, ...told } = await run(tool, input, attempt, id, log);
 
       // A call that the attempt's end cut short stays on record as interrupted.
-      if (!attempt.signal.aborted) attempt.emit({ type: 'tool-end', id, result, isError });
+      if (!attempt.signal.aborted) attempt.emit({ type: 'tool-end', id, result, isError: told.isError });
       await attempt.progress.saved();
-      return { text, isError };
+      return told;
     },
   };
 }
@@ -35,6 +44,7 @@ interface Ran {
   result: unknown;
   text: string;
   isError: boolean;
+  images?: ToolImage[];
 }
 
 async function run(tool: Tool, input: unknown, attempt: LiveAttempt, id: string, log: Logger): Promise<Ran> {
@@ -54,6 +64,7 @@ async function run(tool: Tool, input: unknown, attempt: LiveAttempt, id: string,
 
   try {
     const result = await tool.run(parsed.data, attempt, report);
+    if (result instanceof Illustrated) return { ...result, result: result.text, isError: false };
     return { result, text: tool.toText?.(result) ?? textOf(result), isError: false };
   } catch (error) {
     if (!(error instanceof Fault) && !attempt.signal.aborted) {

@@ -4,6 +4,7 @@ import {
   ActionView,
   ApprovalView,
   listOpenApprovals,
+  toolFingerprintOf,
   viewOfAction,
   viewOfApproval,
 } from '../../core/approvals/approval.ts';
@@ -14,7 +15,12 @@ import { agentFor } from '../../core/people/access.ts';
 import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 
-const GrantView = z.object({ id: z.string(), action: ActionView, createdAt: z.iso.datetime() });
+const GrantView = z.object({
+  id: z.string(),
+  action: ActionView,
+  isForAnyInput: z.boolean(),
+  createdAt: z.iso.datetime(),
+});
 export type GrantView = z.infer<typeof GrantView>;
 
 export function approvalRoutes(deps: Core): Route[] {
@@ -39,7 +45,9 @@ export function approvalRoutes(deps: Core): Route[] {
       summary: 'Allow a request once, allow the same always for that agent, or deny it',
       access: 'admin',
       body: z.object({
-        decision: z.enum(['allow', 'always', 'deny']),
+        decision: z
+          .enum(['allow', 'always', 'always-tool', 'deny'])
+          .describe('always-tool allows an MCP tool with any input'),
         reason: z.string().max(2000).optional(),
       }),
       answer: ApprovalView,
@@ -61,6 +69,7 @@ export function approvalRoutes(deps: Core): Route[] {
         return mapPage(pageOfAll(grants, query), (grant) => ({
           id: grant.fingerprint,
           action: viewOfAction(grant.action),
+          isForAnyInput: grant.fingerprint === toolFingerprintOf(JSON.parse(grant.action)),
           createdAt: isoTime(grant.createdAt),
         }));
       },

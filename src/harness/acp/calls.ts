@@ -1,7 +1,7 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { clip } from '../../base/text.ts';
 import type { Action, Decision, SessionSpec, TurnRequest } from '../contract.ts';
-import { bookServers, OUR_SERVER } from './mcp.ts';
+import { OUR_SERVER } from './mcp.ts';
 import type { Profile } from './profile.ts';
 import { type CallUpdate, PermissionRequest } from './protocol.ts';
 import { ToolCall } from './tool-call.ts';
@@ -63,8 +63,7 @@ export class Calls {
   async #decide(call: ToolCall): Promise<Decision> {
     if (this.profile.asksAboutOurTools && this.#isOurs(call)) return ALLOWED;
 
-    const isMcp = bookServers(this.spec).some(({ name }) => toolOf(call, name) !== undefined);
-    for (const action of call.actions(this.spec.workspace, isMcp)) {
+    for (const action of call.actions(this.spec.workspace)) {
       if (plantsConfig(action, this.profile, this.spec)) return OWN_SETTINGS;
 
       // A harness may ask about one call twice: for its path, and then for what it does there.
@@ -100,16 +99,14 @@ export class Calls {
   }
 
   #isOurs(call: ToolCall): boolean {
-    const tool = toolOf(call, OUR_SERVER);
-    return this.request.tools.some(({ name }) => name === tool);
+    // Each harness joins the server's name to the tool's, and respells both, in its own way.
+    const tool = new RegExp(`^(?:mcp_+)?${OUR_SERVER}_+(.+)`).exec(plain(call.name))?.[1];
+    return !call.isBuiltIn && this.request.tools.some(({ name }) => plain(name) === tool);
   }
 }
 
-/** The tool's own name, if the call is to that MCP server. Each harness joins the two in its own way. */
-function toolOf({ name, isBuiltIn }: ToolCall, server: string): string | undefined {
-  const plain = (text: string): string => text.replace(/[^a-z\d]/gi, '_');
-  const prefix = new RegExp(`^(mcp_+)?${plain(server)}_+`);
-  return !isBuiltIn && prefix.test(plain(name)) ? plain(name).replace(prefix, '') : undefined;
+function plain(name: string): string {
+  return name.replace(/[^a-z\d]/gi, '_');
 }
 
 function targetOf(action: Action): unknown {

@@ -1,7 +1,7 @@
 import type { InitializeRequest, NewSessionRequest } from '@agentclientprotocol/sdk';
 import type { Failure, SessionSpec, TurnRequest } from '../contract.ts';
 import { HarnessError } from '../warm-session.ts';
-import { bookServers, onTheWire, ourServer } from './mcp.ts';
+import { onTheWire } from './mcp.ts';
 import type { Profile } from './profile.ts';
 import { Greeting, PROTOCOL_VERSION, SessionState } from './protocol.ts';
 
@@ -30,7 +30,7 @@ export async function handshake(peer: Peer, { conversationId, emit }: TurnReques
   }
 
   const { loadSession, sessionCapabilities, mcpCapabilities } = greeting.agentCapabilities ?? {};
-  const place = placeOf(peer, mcpCapabilities?.http ?? false, warn);
+  const place = placeOf(peer, mcpCapabilities?.http ?? false);
   const resume = sessionCapabilities?.resume ? 'session/resume' : loadSession && 'session/load';
 
   let opened: unknown;
@@ -51,19 +51,9 @@ export async function handshake(peer: Peer, { conversationId, emit }: TurnReques
   return sessionId;
 }
 
-function placeOf({ profile, spec }: Peer, speaksHttp: boolean, warn: Warn): NewSessionRequest {
-  const servers = [
-    ...(profile.setAtLaunch.includes('our-tools') ? [] : [ourServer(spec)]),
-    ...(profile.setAtLaunch.includes('mcp-servers') ? [] : bookServers(spec)),
-  ];
-
-  const reachable = servers.filter((server) => speaksHttp || 'command' in server);
-  if (reachable.length < servers.length) {
-    warn(
-      `${profile.title} cannot use MCP over HTTP, so it lacks Retinue's tools and those of any USE MCP address.`,
-    );
-  }
-  return { cwd: spec.workspace, mcpServers: reachable.map(onTheWire) };
+function placeOf({ profile, spec }: Peer, speaksHttp: boolean): NewSessionRequest {
+  const mcpServers = profile.setAtLaunch.includes('our-tools') ? [] : [onTheWire(spec, speaksHttp)];
+  return { cwd: spec.workspace, mcpServers };
 }
 
 async function chooseModel(

@@ -1,6 +1,5 @@
 import type { McpServer as WireServer } from '@agentclientprotocol/sdk';
 import { DAY_MS } from '../../base/clock.ts';
-import { mcpProgram } from '../confinement.ts';
 import type { SessionSpec } from '../contract.ts';
 
 export const OUR_SERVER = 'retinue';
@@ -8,37 +7,45 @@ export const OUR_SERVER = 'retinue';
 /** A consultation may take hours. The attempt's own time limit is the one that counts. */
 export const TOOL_TIMEOUT_MS = 7 * DAY_MS;
 
-type Server =
-  | { name: string; url: string; headers: Record<string, string> }
-  | { name: string; command: string; args: string[] };
+/** Carries MCP between its standard streams and our address, which answers each request with a stream of events. */
+const BRIDGE = `
+const { RETINUE_MCP_URL: url, RETINUE_TURN_TOKEN: token } = process.env;
+const accept = 'application/json, text/event-stream';
+const headers = { accept, 'content-type': 'application/json', authorization: 'Bearer ' + token };
+const linesOf = (input) => require('node:readline').createInterface({ input });
 
-export function ourServer({ toolServer }: SessionSpec): Extract<Server, { url: string }> {
-  return { name: OUR_SERVER, url: toolServer.url, headers: { Authorization: `Bearer ${toolServer.token}` } };
+linesOf(process.stdin).on('close', process.exit).on('line', (line) => {
+  const { id } = JSON.parse(line);
+  const fail = ({ message }) =>
+    id === undefined || console.log(JSON.stringify({ jsonrpc: '2.0', id, error: { code: -32603, message } }));
+
+  require('node:http').request(url, { method: 'POST', headers }, (response) => {
+    if (response.statusCode >= 300) return response.resume(), fail({ message: 'HTTP ' + response.statusCode });
+    linesOf(response).on('error', fail).on('line', (event) => {
+      if (/^(data: )?[{]/.test(event)) console.log(event.replace(/^data: /, ''));
+    });
+  }).on('error', fail).end(line);
+});
+`;
+
+export function ourServer({ toolServer }: SessionSpec): { url: string; headers: Record<string, string> } {
+  return { url: toolServer.url, headers: { Authorization: `Bearer ${toolServer.token}` } };
 }
 
-/** The `USE MCP` servers. Ours is trusted by its name, so no other may have that. */
-export function bookServers({ mcpServers, env }: SessionSpec): Server[] {
-  return mcpServers.map((server) => {
-    const name = server.name.startsWith(OUR_SERVER) ? `book-${server.name}` : server.name;
-    if (server.kind === 'url') return { name, url: server.url, headers: {} };
-
-    const { command, args } = mcpProgram(server, env);
-    return { name, command, args };
-  });
+/** In the shape of an `mcp.json`, given what the harness calls streamable HTTP. */
+export function mcpFile(spec: SessionSpec, type: string, options: object): object {
+  return { mcpServers: { [OUR_SERVER]: { type, ...ourServer(spec), ...options } } };
 }
 
-/** All servers in the shape of an `mcp.json`, given what the harness calls streamable HTTP. */
-export function mcpFile(spec: SessionSpec, httpType: string, options: object): object {
-  const entries = [...bookServers(spec), ourServer(spec)].map(({ name, ...server }) => [
-    name,
-    { type: 'url' in server ? httpType : 'stdio', ...server, ...options },
-  ]);
-  return { mcpServers: Object.fromEntries(entries) };
+/** The protocol obliges an agent to start MCP programs, but not to speak HTTP. */
+export function onTheWire(spec: SessionSpec, speaksHttp: boolean): WireServer {
+  const { url, headers } = ourServer(spec);
+  if (speaksHttp) return { type: 'http', name: OUR_SERVER, url, headers: pairsOf(headers) };
+
+  const env = pairsOf({ RETINUE_MCP_URL: url, RETINUE_TURN_TOKEN: spec.toolServer.token });
+  return { name: OUR_SERVER, command: process.execPath, args: ['--eval', BRIDGE], env };
 }
 
-export function onTheWire(server: Server): WireServer {
-  if ('command' in server) return { ...server, env: [] };
-
-  const headers = Object.entries(server.headers).map(([name, value]) => ({ name, value }));
-  return { type: 'http', ...server, headers };
+function pairsOf(record: Record<string, string>): { name: string; value: string }[] {
+  return Object.entries(record).map(([name, value]) => ({ name, value }));
 }

@@ -7,7 +7,7 @@ export interface Profile {
   /** What it takes to run the harness. `acp COMMAND` has none: its book says all. */
   product?: Product;
   /** What `Product.prepare` has seen to, and so need not go through the protocol. */
-  setAtLaunch: ('instructions' | 'model' | 'thinking' | 'our-tools' | 'mcp-servers')[];
+  setAtLaunch: ('instructions' | 'model' | 'thinking' | 'our-tools')[];
   /** Whether it cannot be told to trust our tools, so that its requests for them are known by name. */
   asksAboutOurTools?: boolean;
   /** Whether its usage is the total of the process so far. */

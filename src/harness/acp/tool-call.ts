@@ -70,11 +70,10 @@ export class ToolCall {
   }
 
   /** All that must be allowed for the call to run. What cannot be read with certainty is `other`. */
-  actions(workspace: string, isMcp: boolean): Action[] {
+  actions(workspace: string): Action[] {
     const { name: tool, input } = this;
-    const unclear: Action[] = [{ kind: isMcp ? 'mcp' : 'other', tool, input }];
+    const unclear: Action[] = [{ kind: 'other', tool, input }];
     const paths = this.#paths();
-    if (isMcp) return unclear;
     if (this.#kind === 'fetch' || WEB_TOOL.test(tool)) return [{ kind: 'web', tool, input }];
 
     switch (this.#kind) {

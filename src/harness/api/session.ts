@@ -7,15 +7,14 @@ import type { Catalog } from './catalog.ts';
 import { type Endpoint, endpointOf } from './endpoint.ts';
 import { failureOf } from './failure.ts';
 import { FILE_TOOLS } from './file-tools.ts';
-import type { McpTools } from './mcp-tools.ts';
 import { ApiError } from './model.ts';
 import type { Tool } from './tool.ts';
 import { runToolLoop } from './tool-loop.ts';
 
 export class ApiSession implements Session {
+  readonly isWarm = false;
   readonly #asker: Asker;
   #hasWarnedOfWeb = false;
-  #mcp: McpTools | undefined;
 
   constructor(
     private readonly host: Host,
@@ -24,10 +23,6 @@ export class ApiSession implements Session {
     private readonly outbound: Outbound,
   ) {
     this.#asker = new Asker(host, { temperature: spec.model.temperature, thinking: spec.thinking });
-  }
-
-  get isWarm(): boolean {
-    return this.#mcp !== undefined;
   }
 
   async run(request: TurnRequest): Promise<Outcome> {
@@ -47,10 +42,7 @@ export class ApiSession implements Session {
     }
   }
 
-  async close(): Promise<void> {
-    await this.#mcp?.close();
-    this.#mcp = undefined;
-  }
+  async close(): Promise<void> {}
 
   async #answer(endpoint: Endpoint, request: TurnRequest): Promise<Outcome> {
     const { signal } = request;
@@ -75,20 +67,17 @@ export class ApiSession implements Session {
     const target = { ...link, endpoint: { ...endpoint, protocol }, model, windowTokens };
     return runToolLoop(
       (dialogue, emit) => this.#asker.ask({ ...dialogue, ...target }, { emit, signal }),
-      await this.#tools(request),
+      this.#tools(request),
       this.spec,
       request,
       windowTokens,
     );
   }
 
-  async #tools(request: TurnRequest): Promise<Tool[]> {
+  #tools({ tools }: TurnRequest): Tool[] {
     if (!this.spec.model.hasTools) return [];
 
-    const tools = [...request.tools, ...FILE_TOOLS];
-    if (this.spec.mcpServers.length === 0) return tools;
-
-    this.#mcp ??= new (await import('./mcp-tools.ts')).McpTools(this.host, this.spec);
-    return this.#mcp.joinedWith(tools, request);
+    // An MCP server's tool may have the name of one of these.
+    return [...tools, ...FILE_TOOLS.filter((own) => !tools.some(({ name }) => name === own.name))];
   }
 }

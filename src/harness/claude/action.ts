@@ -48,6 +48,6 @@ export async function actionOf(
     case 'WebSearch':
       return { tool, input, kind: 'web' };
     default:
-      return { tool, input, kind: tool.startsWith('mcp__') ? 'mcp' : 'other' };
+      return { tool, input, kind: 'other' };
   }
 }

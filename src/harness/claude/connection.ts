@@ -42,22 +42,15 @@ export class ClaudeConnection implements Connection {
     this.#control({ subtype: 'interrupt' }).catch(() => {});
   }
 
-  async #greet({ emit, conversationId }: TurnRequest): Promise<void> {
+  async #greet({ conversationId }: TurnRequest): Promise<void> {
     const [, servers] = await Promise.all([
       this.#control({ subtype: 'initialize', appendSystemPrompt: this.spec.instructions }),
       this.#control({ subtype: 'mcp_set_servers', servers: mcpServersOf(this.spec) }),
       conversationId && this.#recallSpending(),
     ]);
 
-    for (const [name, cause] of Object.entries(ServersSet.parse(servers).errors)) {
-      if (name === OUR_SERVER) {
-        throw new HarnessError('crash', `Claude Code cannot reach Retinue's tools: ${cause}`);
-      }
-      emit({
-        type: 'warning',
-        message: `The MCP server "${name}" is left out, as it did not start: ${cause}`,
-      });
-    }
+    const cause = ServersSet.parse(servers).errors[OUR_SERVER];
+    if (cause) throw new HarnessError('crash', `Claude Code cannot reach Retinue's tools: ${cause}`);
   }
 
   async #recallSpending(): Promise<void> {

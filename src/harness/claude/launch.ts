@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { DAY_MS, HOUR_MS } from '../../base/clock.ts';
 import type { Launch } from '../../process/child.ts';
 import { confine } from '../../process/sandbox.ts';
-import { confinementOf, mcpProgram } from '../confinement.ts';
+import { confinementOf } from '../confinement.ts';
 import type { SessionSpec } from '../contract.ts';
 import { OUR_SERVER, type Start } from '../native.ts';
 import type { SignIn } from '../sign-in.ts';
@@ -58,14 +58,7 @@ function withoutKeys(env: SessionSpec['env']): SessionSpec['env'] {
   return { ...env, ANTHROPIC_API_KEY: undefined, ANTHROPIC_AUTH_TOKEN: undefined };
 }
 
-export function mcpServersOf({ mcpServers, toolServer, env }: SessionSpec): Record<string, object> {
-  const named = mcpServers.map((server) => {
-    if (server.kind === 'url') return [server.name, { type: 'http', url: server.url }];
-
-    const { command, args } = mcpProgram(server, env);
-    return [server.name, { type: 'stdio', command, args }];
-  });
-
+export function mcpServersOf({ toolServer }: SessionSpec): Record<string, object> {
   const headers = { Authorization: `Bearer ${toolServer.token}` };
-  return { ...Object.fromEntries(named), [OUR_SERVER]: { type: 'http', url: toolServer.url, headers } };
+  return { [OUR_SERVER]: { type: 'http', url: toolServer.url, headers } };
 }

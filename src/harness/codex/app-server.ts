@@ -19,8 +19,6 @@ const SETTINGS = {
   'skills.bundled.enabled': false,
   'skills.include_instructions': false,
   check_for_update_on_startup: false,
-  // Otherwise a book's MCP server that takes over a second to start is silently missing from the first turn.
-  mcp_optional_startup_grace_ms: 30_000,
   project_root_markers: [],
   project_doc_max_bytes: 0,
 };

@@ -112,7 +112,6 @@ export class CodexConnection implements Connection {
 
     if (method === 'turn/started') turn.id = protocol.TurnEvent.parse(params).turn.id;
     if (method === 'turn/completed') turn.end(this.#outcome(params));
-    if (method === 'mcpServer/startupStatus/updated') warnOfServer(turn.reader.request, params);
     turn.reader.read(method, params);
 
     // An answer that used up the plan is kept. Only a turn that would call the model again is stopped.
@@ -158,24 +157,9 @@ export class CodexConnection implements Connection {
         const changes = this.#turn?.reader.changesOf(protocol.ChangeApproval.parse(params).itemId);
         return changes ? decide(editAction(changes)) : Promise.resolve({ decision: 'decline' });
       }
-      case 'mcpServer/elicitation/request':
-        return this.#answerServer(params);
       default:
         return undefined;
     }
-  }
-
-  /** Codex asks about an MCP tool in the form of a question from its server. Real questions have nobody to answer. */
-  async #answerServer(params: unknown): Promise<object> {
-    const { serverName, _meta: call } = protocol.Elicitation.parse(params);
-    const action: Action = {
-      kind: 'mcp',
-      tool: `mcp__${serverName}__${call?.tool_name}`,
-      input: call?.tool_params,
-    };
-
-    const decision = call?.codex_approval_kind === 'mcp_tool_call' ? await this.#decide(action) : 'decline';
-    return { action: decision, content: decision === 'accept' ? {} : null };
   }
 
   /** After `decline` Codex calls the model again, which a turn that is being stopped must not do. */
@@ -188,12 +172,5 @@ export class CodexConnection implements Connection {
     // Codex's own answer has no place for the reason.
     await tell(this.#rpc, this.#threadId, `That request was denied: ${decision.reason}`);
     return 'decline';
-  }
-}
-
-function warnOfServer({ emit }: TurnRequest, params: unknown): void {
-  const { name, status, error } = protocol.ServerStatus.parse(params);
-  if (status === 'failed') {
-    emit({ type: 'warning', message: `The MCP server "${name}" is left out, as it did not start: ${error}` });
   }
 }

@@ -3,7 +3,7 @@ import { confinedPath } from '../../base/confined-path.ts';
 import type { ThinkingLevel } from '../../book/definition.ts';
 import type { Launch } from '../../process/child.ts';
 import { confine } from '../../process/sandbox.ts';
-import { confinementOf, mcpProgram } from '../confinement.ts';
+import { confinementOf } from '../confinement.ts';
 import type { SessionSpec } from '../contract.ts';
 import { OUR_SERVER, type Start } from '../native.ts';
 import { appServerArgs, prepareHome } from './app-server.ts';
@@ -60,24 +60,13 @@ export function threadSettings({ spec, signIn }: Start<CodexSignIn>, thinking: T
   };
 }
 
-function mcpServersOf({ mcpServers, toolServer, env, permissions }: SessionSpec): Record<string, object> {
-  const shared = {
-    tool_timeout_sec: TOOL_TIMEOUT_S,
-    default_tools_approval_mode: permissions === 'full' ? 'approve' : 'prompt',
-  };
-  const named = mcpServers.map((server) => {
-    if (server.kind === 'url') return [server.name, { ...shared, url: server.url }];
-
-    const { command, args } = mcpProgram(server, env);
-    return [server.name, { ...shared, command, args, env_vars: Object.keys(env) }];
-  });
-
+function mcpServersOf({ toolServer }: SessionSpec): Record<string, object> {
   const ours = {
-    ...shared,
+    tool_timeout_sec: TOOL_TIMEOUT_S,
     url: toolServer.url,
     http_headers: { Authorization: `Bearer ${toolServer.token}` },
     default_tools_approval_mode: 'approve',
     required: true,
   };
-  return { ...Object.fromEntries(named), [OUR_SERVER]: ours };
+  return { [OUR_SERVER]: ours };
 }

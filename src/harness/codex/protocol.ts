@@ -98,8 +98,6 @@ export const Limits = z.object({
 });
 export type Limits = z.infer<typeof Limits>;
 
-export const ServerStatus = z.object({ name: z.string(), status: z.string(), error: z.string().nullish() });
-
 export const CommandApproval = z.object({
   kind: z.string().default('command'),
   command: z.string().nullish(),
@@ -108,14 +106,3 @@ export const CommandApproval = z.object({
 export type CommandApproval = z.infer<typeof CommandApproval>;
 
 export const ChangeApproval = z.object({ itemId: z.string() });
-
-export const Elicitation = z.object({
-  serverName: z.string(),
-  _meta: z
-    .object({
-      codex_approval_kind: z.string().optional(),
-      tool_name: z.string().optional(),
-      tool_params: z.unknown().optional(),
-    })
-    .nullish(),
-});

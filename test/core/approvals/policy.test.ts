@@ -6,6 +6,7 @@ import { scratch } from '../../support/scratch.ts';
 
 const policy = (changes = {}) => ({
   permissions: 'workspace',
+  allowedTools: [],
   allowedCommands: [['npm', 'test'], ['git', 'status'], ['tail']],
   usesWeb: false,
   workspace: '/workspace',

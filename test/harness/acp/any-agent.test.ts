@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished, test } from 'vitest';
 import { failure } from '../conformance.ts';
 import { greets, says, scriptedAgent, stops } from './scripted.ts';
 
@@ -58,7 +60,23 @@ test('what is not offered is warned of, and the turn goes on', async () => {
     all('warning')
       .map(({ message }) => message)
       .join('\n'),
-  ).toMatch(/MCP over HTTP.*\n.*ignores big.*\n.*level low/);
+  ).toMatch(/ignores big.*\n.*level low/);
+});
+
+test('an agent that cannot speak MCP over HTTP is given our tools through a program', async () => {
+  const { ask, sent } = await scriptedAgent({ initialize: greets({}) });
+  await ask('Hello');
+
+  const [{ command, args, env }] = sent('session/new')[0].params.mcpServers;
+  const variables = Object.fromEntries(env.map(({ name, value }: Record<string, string>) => [name, value]));
+  const client = new Client({ name: 'agent', version: '1' });
+  await client.connect(new StdioClientTransport({ command, args, env: variables }));
+  onTestFinished(() => client.close());
+
+  expect(args.join()).not.toContain(variables.RETINUE_TURN_TOKEN);
+  expect(await client.callTool({ name: 'note_down', arguments: { note: 'tea' } })).toMatchObject({
+    content: [{ text: 'Noted as entry 4711.' }],
+  });
 });
 
 test.each<[string, object, object[]]>([

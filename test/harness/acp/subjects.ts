@@ -45,7 +45,7 @@ export const qwen: AcpSubject = {
   choice: { model: 'm2', heard: /"model":"m2"/, isThinkingOffered: true },
   usageLimit: (resetsAt) =>
     refusal(429, `Your quota is exhausted. It will reset at ${new Date(resetsAt).toISOString()}.`),
-  reports: {},
+  reports: { images: false },
 };
 
 export const opencode: AcpSubject = {
@@ -57,7 +57,7 @@ export const opencode: AcpSubject = {
       npm: '@ai-sdk/openai-compatible',
       options: { baseURL: `${url}/v1`, apiKey: '{env:OPENCODE_API_KEY}' },
       models: {
-        m1: {},
+        m1: { modalities: { input: ['text', 'image'], output: ['text'] } },
         m2: { variants: { low: { reasoningEffort: 'low' }, high: { reasoningEffort: 'high' } } },
       },
     };
@@ -95,7 +95,7 @@ export const copilot: AcpSubject = {
   choice: { model: 'm2', heard: /"model":"m2"/, isThinkingOffered: false },
   unauthorized,
   usageLimit: () => refusal(402, 'You have no quota'),
-  reports: { reset: false },
+  reports: { reset: false, images: false },
 };
 
 export const cline: AcpSubject = {

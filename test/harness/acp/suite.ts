@@ -6,9 +6,8 @@ import { describeWith, testBinary } from '../../support/needs.ts';
 import { bubblewrap } from '../../support/sandbox.ts';
 import { writeFiles } from '../../support/scratch.ts';
 import { conformance } from '../conformance.ts';
-import { MCP_PROGRAM } from '../mcp-program.ts';
 import { INPUT_TOKENS } from '../provider/dialect.ts';
-import { mcpCall, noteTool, rig, startToolServer } from '../rig.ts';
+import { mcpCall, rig } from '../rig.ts';
 import type { AcpSubject } from './subjects.ts';
 
 const ANSWERED = { type: 'answered' };
@@ -73,33 +72,18 @@ export function acpSuite(subject: AcpSubject) {
       expect(existsSync(join(workspace, 'denied.txt'))).toBe(false);
     });
 
-    test("uses the book's model and MCP servers, and counts one turn after a resume", async () => {
-      const { model, projectDir, open } = await rig(subject);
-      const notes: unknown[] = [];
-      const dir = join(projectDir, 'agents');
-      writeFiles(dir, { 'server.mjs': MCP_PROGRAM });
+    test("uses the book's model, and counts one turn after a resume", async () => {
+      const { model, open } = await rig(subject);
       const book = {
         thinking: 'high' as const,
         model: { name: subject.choice.model, temperature: null, contextTokens: null, hasTools: true },
-        mcpServers: [
-          { kind: 'url' as const, name: 'web', url: await startToolServer([noteTool(notes, 'look_up')]) },
-          { kind: 'command' as const, name: 'local', command: 'node', args: ['server.mjs'], dir },
-        ],
       };
 
       const first = open(book);
-      const calls = [
-        ...mcpCall(subject, 'web', 'look_up', { note: 'tea' }),
-        ...mcpCall(subject, 'local', 'shout', { word: 'hey' }),
-      ];
-      model.will(...calls, 'Done.');
-      const used = await first.ask('Use both.');
-      expect(used).toMatchObject({ outcome: ANSWERED, actions: [{ kind: 'mcp' }, { kind: 'mcp' }] });
-      expect(JSON.stringify(used.actions)).toMatch(/tea.*hey/);
-      expect(used.all('tool-end')).toMatchObject([{ isError: false }, { isError: false }]);
+      model.will(subject.shell('echo hey'), 'Done.');
+      const used = await first.ask('Say hey.');
+      expect(used.outcome).toEqual(ANSWERED);
       expect(used.all('warning')).toHaveLength(subject.choice.isThinkingOffered ? 0 : 1);
-      expect(notes).toEqual([{ note: 'tea' }]);
-      expect(model.heard).toContain('HEY!');
       await first.session.close();
 
       const resumed = await open(book).ask('Again.');

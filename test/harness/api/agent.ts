@@ -53,7 +53,6 @@ export function apiAgent(env: Record<string, string>, options: Options = {}) {
     stateDir: workspace,
     env: {},
     toolServer: { url: '', token: '' },
-    mcpServers: [],
     confinement: null,
   };
   const model = { name: null, temperature: null, contextTokens: null, hasTools: true, ...options.model };

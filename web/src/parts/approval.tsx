@@ -17,7 +17,7 @@ const WISHES: Partial<Record<string, string>> = {
 };
 
 interface Decision {
-  decision: 'allow' | 'always' | 'deny';
+  decision: 'allow' | 'always' | 'always-tool' | 'deny';
   reason?: string;
 }
 
@@ -42,6 +42,9 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
             {name} wants to {WISHES[action.kind] ?? `use ${visible(action.tool)}`}
           </p>
           <p className="whitespace-pre-line text-muted text-xs">{visible(action.paths?.join('\n') ?? '')}</p>
+          {action.effect === 'destructive' && (
+            <p className="text-muted text-xs">The tool says that it may delete or overwrite things.</p>
+          )}
         </div>
         {aside}
       </div>
@@ -82,6 +85,14 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
             >
               Allow always
             </Button>
+            {action.kind === 'mcp' && (
+              <Button
+                title={`Whenever ${name} asks, with any input`}
+                onClick={() => decide({ decision: 'always-tool' })}
+              >
+                Always for this tool
+              </Button>
+            )}
             <Button variant="ghost" onClick={() => setDenying(true)}>
               Deny…
             </Button>

@@ -7,7 +7,7 @@ const TOOL_TIMEOUT_SECONDS = 3600;
 
 export const cline: Profile = {
   title: 'Cline',
-  setAtLaunch: ['instructions', 'thinking', 'our-tools', 'mcp-servers'],
+  setAtLaunch: ['instructions', 'thinking', 'our-tools'],
   asksAboutOurTools: true,
   configPaths: ['.cline', '.clinerules/hooks', '.agents/plugins'],
 

@@ -5,7 +5,7 @@ import { flag, type Profile } from '../profile.ts';
 export const copilot: Profile = {
   title: 'GitHub Copilot CLI',
   // It has a flag for the thinking level, but with that it fails on any model that has none.
-  setAtLaunch: ['instructions', 'model', 'our-tools', 'mcp-servers'],
+  setAtLaunch: ['instructions', 'model', 'our-tools'],
   countsCumulatively: true,
   speaksInReply: true,
   configPaths: [

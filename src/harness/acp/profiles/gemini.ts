@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { bookServers, OUR_SERVER, TOOL_TIMEOUT_MS } from '../mcp.ts';
+import { OUR_SERVER, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import { flag, type Profile, type Setting } from '../profile.ts';
 
 /**
@@ -54,8 +54,6 @@ export const gemini: Profile = {
 
     prepare: (setting) => {
       const { spec, runDir } = setting;
-      const servers = [OUR_SERVER, ...bookServers(spec).map(({ name }) => name)];
-
       return {
         args: [
           ...[
@@ -64,7 +62,7 @@ export const gemini: Profile = {
             '--extensions=none',
             `--policy=${join(runDir, 'policy.toml')}`,
           ],
-          ...servers.flatMap((name) => flag('allowed-mcp-server-names', name)),
+          ...flag('allowed-mcp-server-names', OUR_SERVER),
           ...spec.readable.flatMap((dir) => flag('include-directories', dir)),
           ...flag('model', spec.model.name),
         ],

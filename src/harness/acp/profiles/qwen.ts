@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { SessionSpec } from '../../contract.ts';
-import { bookServers, OUR_SERVER, ourServer, TOOL_TIMEOUT_MS } from '../mcp.ts';
+import { OUR_SERVER, ourServer, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import { flag, type Profile } from '../profile.ts';
 
 /** These wait for a person at a terminal, leave the workspace, or call the model with no turn to answer. */
@@ -37,9 +37,7 @@ export const qwen: Profile = {
     prepare: ({ spec, runDir, usesKey }) => ({
       args: [
         ...['--acp', '--approval-mode=default', '--extensions=none'],
-        ...[ourServer(spec), ...bookServers(spec)].flatMap(({ name }) =>
-          flag('allowed-mcp-server-names', name),
-        ),
+        ...flag('allowed-mcp-server-names', OUR_SERVER),
         ...flag('auth-type', usesKey ? 'openai' : null),
         ...flag('model', spec.model.name),
       ],

@@ -15,10 +15,12 @@ export function Grants({ agent }: { agent: AgentView }): ReactNode {
   return (
     <Section title="Always allowed" description={`${agent.name} does these without asking.`}>
       <Card className="divide-y">
-        {query.data.map(({ id, action }) => (
+        {query.data.map(({ id, action, isForAnyInput }) => (
           <div key={id} className="flex items-center justify-between gap-3 py-2 pr-2 pl-4">
             <code className="wrap-anywhere whitespace-pre-wrap text-xs">
               {action.command ?? action.summary}
+              {action.kind === 'mcp' &&
+                (isForAnyInput ? ', with any input' : ` ${JSON.stringify(action.input)}`)}
             </code>
             <Button size="sm" onClick={() => revoke.mutate(id)}>
               Ask again

@@ -1,5 +1,6 @@
 /** An MCP server on standard streams, with one tool. It hangs if asked to shout "forever". */
 export const MCP_PROGRAM = `
+import { writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const inputSchema = { type: 'object', properties: { word: { type: 'string' } } };
@@ -15,7 +16,9 @@ const methods = {
 
 for await (const line of createInterface(process.stdin)) {
   const { id, method, params } = JSON.parse(line);
-  if (id === undefined || params?.arguments?.word === 'forever') continue;
+  const hangs = params?.arguments?.word === 'forever';
+  if (hangs) writeFileSync('hanging', 'yes');
+  if (id === undefined || hangs) continue;
 
   const unknown = { error: { code: -32601, message: 'Method not found' } };
   const answer = methods[method] ? { result: methods[method](params) } : unknown;

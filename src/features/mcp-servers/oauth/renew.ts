@@ -1,0 +1,111 @@
+import { auth, OAuthError, refreshAuthorization } from '@modelcontextprotocol/client';
+import { sleep } from '../../../base/clock.ts';
+import type { Core } from '../../../core/core.ts';
+import type { Remote } from '../remote.ts';
+import { causeOf, unavailable } from '../source.ts';
+import { type Challenge, OAuthClient, type Papers, REQUEST_TIMEOUT_MS } from './client.ts';
+import { type Login, lockLogin, saveLogin } from './logins.ts';
+
+const LEASE_MS = 2 * REQUEST_TIMEOUT_MS;
+const WAIT_STEP_MS = 100;
+/** Any other error of OAuth's means that the login has ended. */
+const PASSING_ERRORS = ['server_error', 'temporarily_unavailable', 'too_many_requests'];
+
+export function papersOf(login: Login | undefined): Papers {
+  return JSON.parse(login?.papers ?? '{}');
+}
+
+/**
+ * Gives an access token other than the spent one, or nothing if a person must sign in. Of all the turns on all
+ * nodes that find a token spent, one renews it and the rest take its result.
+ */
+export async function renew(
+  core: Core,
+  remote: Remote,
+  spent: string | undefined,
+  challenge: Challenge = {},
+): Promise<string | undefined> {
+  for (; ; await sleep(core.clock, WAIT_STEP_MS)) {
+    const { login, turn } = await core.db.write(async (tx) => {
+      const login = await lockLogin(tx, remote.loginId);
+      const { tokens } = papersOf(login);
+
+      if (tokens && tokens.access_token !== spent) return { login, turn: 'over' };
+      if (!tokens && !remote.oauth?.isForClient) return { login, turn: 'over' };
+      if ((login?.renewingUntil ?? 0) > tx.now) return { login, turn: 'theirs' };
+
+      await saveLogin(tx, remote.loginId, { renewingUntil: tx.now + LEASE_MS });
+      return { login, turn: 'ours' };
+    });
+
+    if (turn === 'over') return papersOf(login).tokens?.access_token;
+    if (turn === 'ours') return renewAlone(core, remote, login, challenge);
+  }
+}
+
+async function renewAlone(
+  core: Core,
+  remote: Remote,
+  before: Login | undefined,
+  challenge: Challenge,
+): Promise<string | undefined> {
+  const client = new OAuthClient(core, remote, papersOf(before));
+  const save = (changes: (now: number) => Partial<Login>): Promise<void> =>
+    core.db.write(async (tx) => {
+      // Someone may have signed out or in meanwhile.
+      const current = await lockLogin(tx, remote.loginId);
+      if (current?.papers !== (before?.papers ?? null)) return;
+      await saveLogin(tx, remote.loginId, { ...changes(tx.now), renewingUntil: null });
+    });
+
+  try {
+    await (remote.oauth?.isForClient ? signInAsClient(client, remote, challenge) : refresh(client));
+  } catch (error) {
+    await save(() => ({}));
+    const remedy = remote.oauth?.isForClient ? 'Check client-id= and client-secret=.' : 'Try again later.';
+    throw unavailable(remote.name, `no token could be had for it (${causeOf(error)})`, remedy);
+  }
+
+  const token = client.papers.tokens?.access_token;
+  await save((now) =>
+    token
+      ? { ...client.columnsAt(now), signedInAt: before?.signedInAt ?? now }
+      : { papers: null, signedInAt: null, challenge: JSON.stringify({ scope: client.papers.scope }) },
+  );
+  return token;
+}
+
+async function signInAsClient(client: OAuthClient, remote: Remote, challenge: Challenge): Promise<void> {
+  const { papers } = client;
+  papers.scope = remote.oauth?.scope ?? challenge.scope ?? papers.scope;
+  const resourceMetadataUrl = URL.parse(challenge.resourceMetadataUrl ?? '') ?? undefined;
+  await auth(client, {
+    serverUrl: remote.url,
+    scope: papers.scope,
+    resourceMetadataUrl,
+    fetchFn: client.fetch,
+  });
+}
+
+/** Leaves no tokens if the login has ended. An issuer that is only down throws, and costs nobody a sign-in. */
+async function refresh(client: OAuthClient): Promise<void> {
+  const { papers } = client;
+  const { discovery, tokens } = papers;
+  const clientInformation = client.clientInformation();
+  papers.tokens = undefined;
+  if (!discovery || !clientInformation || !tokens?.refresh_token) return;
+
+  try {
+    const renewed = await refreshAuthorization(discovery.authorizationServerUrl, {
+      metadata: discovery.authorizationServerMetadata,
+      resource: discovery.resourceMetadata?.resource,
+      clientInformation,
+      refreshToken: tokens.refresh_token,
+      addClientAuthentication: client.addClientAuthentication,
+      fetchFn: client.fetch,
+    });
+    papers.tokens = { ...renewed, issuer: tokens.issuer };
+  } catch (error) {
+    if (!(error instanceof OAuthError) || PASSING_ERRORS.includes(error.code)) throw error;
+  }
+}

@@ -1,0 +1,156 @@
+import { html } from 'hono/html';
+import * as z from 'zod';
+import { isoTime } from '../../base/clock.ts';
+import { Fault } from '../../base/errors.ts';
+import type { Core } from '../../core/core.ts';
+import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
+import { findUser } from '../../http/guard.ts';
+import { hangUpOf } from '../../http/hang-up.ts';
+import { type HttpContext, type Route, route } from '../../http/route.ts';
+import { directoryOf, type Entry, requireRemote } from './directory.ts';
+import { deleteLogin, findLogin } from './oauth/logins.ts';
+import { mayUseOAuth } from './remote.ts';
+
+const PATH = '/api/v1/mcp-servers';
+const CALLBACK_PATH = `${PATH}/callback`;
+const SETTINGS_PATH = '/settings?tab=connections';
+
+const McpServerView = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    host: z.string(),
+    agents: z.array(z.string()).describe('Their slugs'),
+    canSignIn: z.boolean().describe('False if its book gives the credentials'),
+    needsSignIn: z.boolean().describe('It has refused a request that only a sign-in can mend'),
+    signedInAt: z.iso.datetime().nullable(),
+    error: z.string().nullable().describe('What is wrong with its variables'),
+  })
+  .meta({ id: 'McpServer' });
+export type McpServerView = z.infer<typeof McpServerView>;
+
+const McpCheck = z.object({
+  tools: z.array(
+    z.object({ name: z.string(), effect: z.string().describe('read-only, destructive or unknown') }),
+  ),
+  error: z.object({ code: z.string(), message: z.string() }).nullable(),
+});
+export type McpCheck = z.infer<typeof McpCheck>;
+
+export function serverRoutes(core: Core): Route[] {
+  return [
+    route({
+      method: 'GET',
+      path: PATH,
+      summary: 'List the MCP servers that books name by address, with their logins',
+      access: 'admin',
+      query: Paging,
+      answer: PageOf(McpServerView),
+      async handle({ query }) {
+        const { items, next } = pageOfAll(directoryOf(core), query);
+        return { items: await Promise.all(items.map((entry) => viewOf(core, entry))), next };
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: `${PATH}/:id/check`,
+      summary: 'Connect to an MCP server, and list its tools or say why that failed',
+      access: 'admin',
+      answer: McpCheck,
+      async handle({ params, c }) {
+        const remote = requireRemote(core, params.id);
+        try {
+          const tools = await (await import('./check.ts')).listTools(core, remote, hangUpOf(c));
+          return { tools: tools.map(({ name, effect }) => ({ name, effect })), error: null };
+        } catch (error) {
+          if (!(error instanceof Fault)) throw error;
+          return { tools: [], error: { code: error.code, message: error.message } };
+        }
+      },
+    }),
+
+    route({
+      method: 'POST',
+      path: `${PATH}/:id/login`,
+      summary: 'Begin signing in to an MCP server, and give the address to open in a browser',
+      access: 'admin',
+      answer: z.object({ url: z.string() }),
+      async handle({ params, c }) {
+        const { beginSignIn } = await import('./oauth/sign-in.ts');
+        return {
+          url: await beginSignIn(
+            core,
+            requireRemote(core, params.id),
+            core.url() + CALLBACK_PATH,
+            hangUpOf(c),
+          ),
+        };
+      },
+    }),
+
+    route({
+      method: 'DELETE',
+      path: `${PATH}/:id/login`,
+      summary: "Forget an MCP server's tokens",
+      access: 'admin',
+      async handle({ params }) {
+        const { loginId } = requireRemote(core, params.id);
+        await core.db.write((tx) => deleteLogin(tx, loginId));
+      },
+    }),
+
+    route({
+      method: 'GET',
+      path: CALLBACK_PATH,
+      summary: 'Where a browser comes back from signing in to an MCP server',
+      access: 'anyone',
+      query: z.object({
+        state: z.string(),
+        code: z.string().optional(),
+        iss: z.string().optional(),
+        error: z.string().optional(),
+      }),
+      async handle({ query, c }) {
+        const { finishSignIn } = await import('./oauth/sign-in.ts');
+        const remotes = directoryOf(core).flatMap(({ remote }) => (remote instanceof Fault ? [] : remote));
+        try {
+          const { name } = await finishSignIn(core, remotes, query);
+          if ((await findUser(core, c))?.role === 'admin') return c.redirect(SETTINGS_PATH, 303);
+          return page(c, 200, `Retinue is signed in to "${name}". You can close this page.`);
+        } catch (error) {
+          if (!(error instanceof Fault)) throw error;
+          return page(c, 400, error.message);
+        }
+      },
+    }),
+  ];
+}
+
+async function viewOf({ db }: Core, { remote, ...entry }: Entry): Promise<McpServerView> {
+  if (remote instanceof Fault) {
+    return { ...entry, canSignIn: false, needsSignIn: false, signedInAt: null, error: remote.message };
+  }
+
+  const login = mayUseOAuth(remote) ? await findLogin(db, remote.loginId) : undefined;
+  return {
+    ...entry,
+    canSignIn: mayUseOAuth(remote) && !remote.oauth?.isForClient,
+    needsSignIn: Boolean(login?.challenge),
+    signedInAt: isoTime(login?.signedInAt ?? null),
+    error: null,
+  };
+}
+
+/** For a browser that may have no session here, as when the sign-in began in a terminal. */
+async function page(c: HttpContext, status: 200 | 400, text: string): Promise<Response> {
+  const body = await html`<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark">
+<title>Retinue</title>
+<p>${text}</p>
+<p><a href="${SETTINGS_PATH}">Open Settings</a></p>
+</html>`;
+  return c.html(body, status, { 'content-security-policy': "default-src 'none'" });
+}

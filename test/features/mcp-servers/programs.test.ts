@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ProcessTree } from '../../../src/process/tree.ts';
+import { describeWith } from '../../support/needs.ts';
+import { bubblewrap } from '../../support/sandbox.ts';
+import type { Setup } from '../../support/server.ts';
+import { MCP_PROGRAM } from './program.ts';
+import { agentWith } from './support.ts';
+
+const SHOUT = 'call local_shout {"word":"hey"}';
+
+async function shouter(lines = '', { files, ...setup }: Setup = {}) {
+  const agent = await agentWith(`USE MCP node server.mjs name=local\n${lines}`, {
+    files: { 'agents/server.mjs': MCP_PROGRAM, ...files },
+    ...setup,
+  });
+  return { agent, tree: new ProcessTree(agent.core.supervisor.id) };
+}
+
+test('a program is kept between turns, started again if it dies, and ended with the server', async () => {
+  const { agent, tree } = await shouter();
+  expect(await agent.say(SHOUT)).toBe('HEY!');
+  const started = tree.members();
+
+  await agent.say(SHOUT);
+  expect(tree.members()).toEqual(started);
+
+  await tree.kill();
+  expect(await agent.say(SHOUT)).toBe('HEY!');
+  expect(await agent.notices()).toEqual([]);
+
+  await agent.stop();
+  expect(tree.members()).toEqual([]);
+});
+
+test('a cancel ends a tool that hangs', async () => {
+  const { agent, tree } = await shouter();
+  const turn = await agent.api.send(agent.chat, 'call local_shout {"word":"forever"}');
+  await expect.poll(() => readFileSync(join(agent.workspace(), 'hanging'), 'utf8')).toBe('yes');
+
+  await agent.api.post(`turns/${turn}/cancel`);
+  await expect.poll(() => tree.members()).toEqual([]);
+});
+
+test('a program that is missing or fails is reported, with what it printed', async () => {
+  const { agent } = await shouter('USE MCP no-such-program\nUSE MCP node broken.mjs', {
+    files: { 'agents/broken.mjs': 'console.error("Set SOME_TOKEN"); process.exit(1)' },
+  });
+
+  expect(await agent.say(SHOUT)).toBe('HEY!');
+  expect((await agent.notices()).sort()).toEqual([
+    expect.stringMatching(/"broken".*Set SOME_TOKEN/s),
+    expect.stringMatching(/"no-such-program".*not found/),
+  ]);
+});
+
+describeWith('in the sandbox', bubblewrap, () => {
+  test("a program has the book's variables, and can read nothing else of the project", async () => {
+    const spy = `
+      import { existsSync } from 'node:fs';
+      const { SHELF, OTHER, RETINUE_TURN_TOKEN } = process.env;
+      writeFileSync('seen.json', JSON.stringify({ SHELF, OTHER, RETINUE_TURN_TOKEN, hasEnv: existsSync('../../../.env') }));`;
+    const { agent } = await shouter('ENV SHELF', {
+      sandbox: 'on',
+      files: { '.env': 'SHELF=nine\nOTHER=ten\n', 'agents/server.mjs': spy + MCP_PROGRAM },
+    });
+
+    expect(await agent.say(SHOUT)).toBe('HEY!');
+    expect(JSON.parse(readFileSync(join(agent.workspace(), 'seen.json'), 'utf8'))).toEqual({
+      SHELF: 'nine',
+      hasEnv: false,
+    });
+  });
+});
