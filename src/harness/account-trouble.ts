@@ -15,6 +15,9 @@ const OF_ONE_MODEL =
 export const NOT_IN_PLAN_REMEDY =
   "The account's plan does not include this model. Name another in the book's MODEL line, or change the plan.";
 
+export const ACCOUNT_REMEDY =
+  'Settle this with the vendor. Waiting turns then go on by themselves, or at once after "retinue resume --holds".';
+
 /** Trouble that no retry mends, and that is no fault of the turn. */
 export function accountTroubleOf(text: string, retryAt?: number): Verdict | undefined {
   if (NOT_IN_PLAN.test(text)) return { kind: 'misconfigured', isOfModel: true };

@@ -60,7 +60,7 @@ export function isOverflow(text: string): boolean {
 
 /** For an error that is neither a limit nor our mistake. A 500 is no outage: one request alone may cause it. */
 export function breakdownOf({ text, status = 0 }: ModelError): 'unreachable' | 'crash' {
-  return [502, 503, 504].includes(status) || AWAY.test(text) ? 'unreachable' : 'crash';
+  return [502, 503, 504, 529].includes(status) || AWAY.test(text) ? 'unreachable' : 'crash';
 }
 
 function resetOf({ text, headers = {} }: ModelError, now: number): number | undefined {

@@ -34,7 +34,8 @@ describeWith('Claude Code', testBinary('claude'), () => {
     const { model, open } = await rig(claude);
     model.will(anthropicError(400, 'invalid_request_error', words));
 
-    expect(await open().ask('Hello.')).toMatchObject({ outcome: failure(kind) });
+    const message = expect.stringContaining('Settle this with the vendor.');
+    expect(await open().ask('Hello.')).toMatchObject({ outcome: failure(kind, { message }) });
   });
 });
 

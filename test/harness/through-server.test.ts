@@ -12,7 +12,7 @@ import { sitOut } from '../support/sit-out.ts';
 import { INPUT_TOKENS } from './provider/dialect.ts';
 import { startProvider } from './provider/server.ts';
 import { mcpCall, type Subject } from './rig.ts';
-import { claude, codex, writeFileCall } from './subjects.ts';
+import { anthropicError, claude, codex, writeFileCall } from './subjects.ts';
 
 async function serverOn(subject: Subject, setup: Setup = {}) {
   const model = await startProvider();
@@ -140,6 +140,28 @@ for (const subject of [claude, codex]) {
         expect(seen.match(/cat: \S+ (No such file|Permission denied)/g)).toHaveLength(named.length);
         expect(new Set(seen.match(/SECRET-OF-[A-Z]+/g))).toEqual(new Set(['SECRET-OF-MINE']));
       });
+    });
+  });
+}
+
+for (const subject of [claude, codex]) {
+  describeWith(`${subject.name} with an overloaded provider`, testBinary(subject.program), () => {
+    test("leaves a person's message to the book's next harness", async () => {
+      const book = `Helper\nHARNESS ${subject.name}\nHARNESS command /bin/echo From the fallback.\n`;
+      const { model, api } = await serverOn(subject, {
+        maxAttempts: 1,
+        files: { 'agents/helper.book': book },
+      });
+      model.will({
+        ...anthropicError(529, 'overloaded_error', 'Overloaded'),
+        headers: { 'x-should-retry': 'false' },
+      });
+
+      const chat = await api.newChat();
+      expect((await api.ask(chat, 'Hello')).text.trim()).toBe('From the fallback.');
+      expect(await api.texts(chat, 'notice')).toEqual([
+        expect.stringMatching(/a fallback answers.*Overloaded/),
+      ]);
     });
   });
 }

@@ -1,4 +1,4 @@
-import { accountTroubleOf } from '../account-trouble.ts';
+import { ACCOUNT_REMEDY, accountTroubleOf } from '../account-trouble.ts';
 import { failed, type Outcome } from '../contract.ts';
 import { outcomeOfEnding } from '../ending.ts';
 import { breakdownOf } from '../model-error.ts';
@@ -28,7 +28,7 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
     return failed('conversation-lost', message);
   }
   const trouble = status === 400 || status === 403 ? accountTroubleOf(said) : undefined;
-  if (trouble) return { type: 'failed', failure: { ...trouble, message } };
+  if (trouble) return { type: 'failed', failure: { ...trouble, message: `${message}\n\n${ACCOUNT_REMEDY}` } };
 
   if (status === 401 || has('authentication_failed', 'oauth_org_not_allowed')) {
     return failed('not-signed-in', `${message}\n\n${CLAUDE.signInRemedy}`);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
-import { accountTroubleOf, NOT_IN_PLAN_REMEDY } from '../account-trouble.ts';
+import { ACCOUNT_REMEDY, accountTroubleOf, NOT_IN_PLAN_REMEDY } from '../account-trouble.ts';
 import { type Failure, failed, type Outcome, type UsageWindow } from '../contract.ts';
 import { breakdownOf } from '../model-error.ts';
 import type { Limits, TurnError } from './protocol.ts';
@@ -57,7 +57,7 @@ export function outcomeOf(
   const message = wordsOf(said);
   const trouble = accountTroubleOf(said);
   if (trouble) {
-    const remedy = trouble.isOfModel ? NOT_IN_PLAN_REMEDY : 'Look at the account with OpenAI.';
+    const remedy = trouble.isOfModel ? NOT_IN_PLAN_REMEDY : ACCOUNT_REMEDY;
     return { type: 'failed', failure: { ...trouble, message: `Codex: ${message}\n\n${remedy}` } };
   }
 
