@@ -101,6 +101,8 @@ export interface TurnRequest {
   history: HistoryMessage[];
   /** For a bare model, the calls that its earlier attempts at this turn finished. It goes on after them. */
   finishedCalls?: FinishedCall[];
+  /** For a harness that can hold its model to it. The context asks for it too, and the runner checks the reply. */
+  format?: ReplyFormat;
   /** The conversation to continue, from an earlier `conversation` event. */
   conversationId: string | null;
   /** Variables of this attempt, for a harness that starts a process each turn. */
@@ -113,6 +115,13 @@ export interface TurnRequest {
   /** To be asked before each call of the model, by a driver that can. After `false`, the signal has aborted. */
   mayCallModel(): Promise<boolean>;
   signal: AbortSignal;
+}
+
+export interface ReplyFormat {
+  /** The JSON Schema that the final message must match. */
+  schema: Record<string, unknown>;
+  /** The asker vouches that it is within the subset that OpenAI's models can be held to. */
+  isStrict: boolean;
 }
 
 export interface HistoryMessage {

@@ -35,7 +35,7 @@ export function createApp(deps: Core, routes: Route[], fallback?: Fallback): Req
   const guarded =
     (answer: (c: HttpContext) => Promise<Response>, route?: Route) => async (c: HttpContext) => {
       try {
-        guard(c.env.incoming);
+        guard(c, route);
         return await answer(c);
       } catch (error) {
         return answerError(deps, c, error, route);

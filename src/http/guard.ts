@@ -1,4 +1,3 @@
-import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
@@ -9,24 +8,25 @@ import type { User } from '../core/people/users.ts';
 import { reconnected } from '../db/signals.ts';
 import type { EventStream } from './event-stream.ts';
 import { Proxies } from './proxies.ts';
-import type { HttpContext } from './route.ts';
+import type { HttpContext, Route } from './route.ts';
 
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/.test(host);
 }
 
 /** Refuses what a page on another site could make a browser send, directly or by rebinding its name to us. */
-export function originGuard({ host, publicUrl }: Site): (incoming: IncomingMessage) => void {
+export function originGuard({ host, publicUrl }: Site): (c: HttpContext, route?: Route) => void {
   const known = publicUrl ? new URL(publicUrl) : undefined;
   const isExposed = !isLoopback(host);
   const names = new Set([host.toLowerCase(), known?.hostname, isExposed && hostname().toLowerCase()]);
 
-  return ({ headers }) => {
+  return (c, route) => {
+    const { headers } = c.env.incoming;
     const name = (headers.host ?? '').replace(/:\d+$/, '').toLowerCase();
     // An address cannot be rebound.
     const isOurs =
       isLoopback(name) || names.has(name) || (isExposed && isIP(name.replace(/^\[|\]$/g, '')) !== 0);
-    if (!isOurs) {
+    if (!isOurs && !(route?.isForAnyHost && bearerOf(c))) {
       throw new Fault(
         'forbidden',
         'foreign_host',

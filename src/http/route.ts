@@ -35,6 +35,8 @@ export interface Route<
   path: Path;
   summary: string;
   access: Who;
+  /** With a key, it answers under any `Host`, as a container needs. No browser sends a key unasked. */
+  isForAnyHost?: boolean;
   query?: z.ZodType<Query>;
   /** What each header that it reads is for. */
   headers?: Record<string, string>;

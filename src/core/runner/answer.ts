@@ -1,6 +1,7 @@
 import { isReport } from '../turns/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 import { isQuietReply, QUIET_REPLY } from './quiet.ts';
+import { unfenced } from './reply-format.ts';
 /** What a turn's harness answered, as it is stored, shown and sent. */
 export interface Answer {
   text: string;
@@ -17,8 +18,8 @@ const THOUGHTS =
   /^\s*<(think|thinking|thought|reasoning)>[\s\S]*?<\/\1>|^(?![\s\S]*<think>)[\s\S]*?\n<\/think>\n/i;
 
 /**
- * Decides it, for every harness. Whoever waited for the reply saw it grow, and keeps all of it. A report is the final
- * message alone. Gives nothing if the harness neither said nor did anything.
+ * Decides it, for every harness. Whoever waited for the reply saw it grow, and keeps all of it. A report, or a reply in
+ * JSON, is the final message alone. Gives nothing if the harness neither said nor did anything.
  */
 export function answerOf({ turn, agent, progress }: LiveAttempt, given?: string): Answer | undefined {
   const { reply } = progress;
@@ -27,6 +28,8 @@ export function answerOf({ turn, agent, progress }: LiveAttempt, given?: string)
   const final = withoutThoughts(reply.text.slice(progress.finalOffset));
   const said = final || withoutThoughts(reply.text);
   if (!said && !progress.hasCalledTools) return undefined;
+
+  if (turn.replyFormat) return { text: unfenced(said), isQuiet: false, caveat: given ?? null };
 
   const suffix = agent.definition.messageSuffix ?? '';
   // A model that sees the suffix in its history may write it itself.

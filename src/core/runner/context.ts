@@ -9,6 +9,7 @@ import { isReport } from '../turns/turn.ts';
 import type { EarlierCalls } from './earlier-calls.ts';
 import type { Assignment, LiveAttempt } from './live-attempt.ts';
 import { QUIET_REPLY } from './quiet.ts';
+import { describeFormat } from './reply-format.ts';
 
 const SHOWN_CALLS = 30;
 const SHOWN_RESULT_CHARS = 4000;
@@ -29,6 +30,7 @@ export async function contextOf(
       `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Otherwise your final message, after your last tool call, is sent to them, and must hold the whole report.`,
     earlier.length > 0 && describeEarlier(earlier, calls),
     earlier.length > 0 && (await describeAnswers(db, attempt.turn.id)),
+    describeFormat(attempt.turn, earlier),
   );
 }
 

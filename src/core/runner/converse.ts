@@ -11,6 +11,7 @@ import { earlierCallsOf } from './earlier-calls.ts';
 import { instructionsOf } from './instructions.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 import { withoutQuietRepeats } from './quiet.ts';
+import { formatOf } from './reply-format.ts';
 import { conversationToResume } from './resume.ts';
 import { specOf } from './session-spec.ts';
 
@@ -58,6 +59,7 @@ export async function converse(
     ),
     history: withoutQuietRepeats(history.messages),
     finishedCalls: calls.finished,
+    format: formatOf(turn),
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,

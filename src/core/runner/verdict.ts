@@ -13,6 +13,7 @@ import { SILENCE_MS } from './deadlines.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { Interruption, LiveAttempt } from './live-attempt.ts';
 import { patienceMs, unspentInOutages } from './patience.ts';
+import { objectionTo } from './reply-format.ts';
 
 /** What is to become of a turn, now that its attempt is over. */
 export type Verdict =
@@ -65,7 +66,7 @@ export function verdictOf(
   }
   if (outcome.type === 'answered') {
     const answer = answerOf(attempt, outcome.caveat);
-    if (answer) return { type: 'answer', answer, effects: [] };
+    if (answer) return objectionTo(answer, attempt.turn) ?? { type: 'answer', answer, effects: [] };
     return startOver({
       code: 'empty_reply',
       message: 'The harness gave an empty reply. Check that it works, with "retinue doctor".',

@@ -1,16 +1,17 @@
 import { Fault } from '../../base/errors.ts';
 import { storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
-import type { HistoryMessage } from '../../harness/contract.ts';
+import type { HistoryMessage, ReplyFormat } from '../../harness/contract.ts';
 import type { Agent } from '../agents/agents.ts';
-import { type Chat, createChat, updateChat } from '../chats/chats.ts';
+import { type Chat, createChat, findChat, updateChat } from '../chats/chats.ts';
 import { addMessage } from '../chats/messages.ts';
 import type { Core } from '../core.ts';
 import { chatFor } from '../people/access.ts';
 import type { User } from '../people/users.ts';
 import { enqueue } from './enqueue.ts';
 import { onBehalfOf } from './on-behalf.ts';
-import type { Turn } from './turn.ts';
+import { isLastInChat } from './queries.ts';
+import { lockTurn, type Turn } from './turn.ts';
 
 /** A person's message, from a client that waits for the reply. */
 export interface Question {
@@ -20,7 +21,10 @@ export interface Question {
   /** Continues this chat, which has its history already. */
   chatId?: string;
   history?: HistoryMessage[];
+  /** The turn whose reply ends the history. Its chat goes on, unless that has had another turn since. */
+  afterTurnId?: string;
   instructions?: string;
+  format?: ReplyFormat;
 }
 
 /** The agent will not run for some time, which is longer than a client should be kept waiting. */
@@ -53,7 +57,7 @@ export function blockOf({ gate, agents, harnesses, holds, db }: Core, agentId: s
 
 /** Queues the question, or refuses before anything is stored. */
 export async function ask(deps: Core, question: Question): Promise<Turn> {
-  const { user, agent, text, chatId, history = [] } = question;
+  const { user, agent, text, chatId, history = [], format } = question;
   const instructions = question.instructions ? storable(question.instructions) : null;
   const continued = chatId === undefined ? undefined : await continuedChat(deps, question, chatId);
 
@@ -64,11 +68,16 @@ export async function ask(deps: Core, question: Question): Promise<Turn> {
 
   const queue = async (tx: Tx): Promise<Turn> => {
     const chat =
-      continued ?? (await seededChat(tx, { agentId: agent.id, ownerId: user.id, instructions }, history));
-    if (instructions !== null && instructions !== chat.instructions) {
-      await updateChat(tx, chat.id, { instructions });
-    }
-    return enqueue(tx, { chat, text, source: 'person', user });
+      continued ??
+      (await chatAfter(tx, question)) ??
+      (await seededChat(tx, { agentId: agent.id, ownerId: user.id, instructions }, history));
+
+    // A client that names its chat need not repeat its instructions. One that sends everything has dropped them.
+    const isKept = instructions === chat.instructions || (continued && instructions === null);
+    if (!isKept) await updateChat(tx, chat.id, { instructions });
+
+    const replyFormat = format && JSON.stringify(format);
+    return enqueue(tx, { chat, text, source: 'person', user, replyFormat });
   };
   return deps.db.write((tx) => onBehalfOf(tx, user, () => queue(tx)));
 }
@@ -82,6 +91,14 @@ export async function seededChat(
   const chat = await createChat(tx, { ...fields, kind: 'user' });
   for (const { role, text } of history) await addMessage(tx, { chatId: chat.id, role, text });
   return chat;
+}
+
+async function chatAfter(tx: Tx, { user, agent, afterTurnId }: Question): Promise<Chat | undefined> {
+  const turn = afterTurnId === undefined ? undefined : await lockTurn(tx, afterTurnId);
+  if (turn?.agentId !== agent.id || !(await isLastInChat(tx, turn))) return undefined;
+
+  const chat = await findChat(tx, turn.chatId);
+  return chat?.ownerId === user.id ? chat : undefined;
 }
 
 async function continuedChat(deps: Core, { user, agent }: Question, id: string): Promise<Chat> {

@@ -19,7 +19,7 @@ export const turnQueued = hook<Turn>('turn-queued');
 
 type Terms = Pick<
   Turn,
-  'thread' | 'planId' | 'causeId' | 'askedModel' | 'history' | 'replyChatId' | 'timeZone'
+  'thread' | 'planId' | 'causeId' | 'askedModel' | 'history' | 'replyFormat' | 'replyChatId' | 'timeZone'
 >;
 
 export interface Submission extends Partial<Terms> {
@@ -122,6 +122,7 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
     idempotencyKey,
     askedModel: submission.askedModel ?? null,
     history: submission.history ?? 'recent',
+    replyFormat: submission.replyFormat ?? null,
     replyChatId: submission.replyChatId ?? chat.id,
     ...chainOf(submission),
     readyAt: isHead ? tx.now : null,

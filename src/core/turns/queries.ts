@@ -25,6 +25,15 @@ export function findByKey(
     .executeTakeFirst();
 }
 
+export async function isLastInChat({ sql }: Reader, { chatId, messageSeq }: Turn): Promise<boolean> {
+  const later = sql
+    .selectFrom('turns')
+    .select('id')
+    .where('chatId', '=', chatId)
+    .where('messageSeq', '>', messageSeq);
+  return !(await later.limit(1).executeTakeFirst());
+}
+
 /** Those of a chat that have not ended, in order. */
 export function openTurnsIn({ sql }: Reader, chatId: string): Promise<Turn[]> {
   return sql

@@ -38,6 +38,8 @@ export interface Turn {
   /** In place of the book's. */
   askedModel: string | null;
   history: HistoryMode;
+  /** A `ReplyFormat` as JSON, if a program will read the reply. */
+  replyFormat: string | null;
   /** Where its outcome is posted. If that is another chat, its own keeps the record. */
   replyChatId: string;
   /** For a report or a failure, its event in the reply chat. It is unread until the chat is read up to there. */

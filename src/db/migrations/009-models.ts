@@ -39,4 +39,6 @@ create table outages (
   "failedAt" bigint not null,
   primary key (account, model)
 );
+
+alter table turns add column "replyFormat" text;
 `;

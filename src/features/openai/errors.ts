@@ -1,10 +1,11 @@
 import { Fault, type FaultKind } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
 
 /** A request that is refused for one parameter. */
 export class BadParameter extends Fault {
   constructor(
     readonly param: string,
-    code: 'unsupported_parameter' | 'invalid_value',
+    code: 'unsupported_parameter' | 'invalid_value' | 'previous_response_not_found',
     explanation: string,
   ) {
     super('invalid', code, `"${param}" ${explanation}`);
@@ -23,7 +24,11 @@ const CODES: Record<string, string> = {
   unknown_agent: 'model_not_found',
 };
 
-export function errorBody(fault: Fault): unknown {
+export interface ErrorBody {
+  error: { message: string; type: string; param: string | null; code: string };
+}
+
+export function errorBody(fault: Fault): ErrorBody {
   return {
     error: {
       message: fault.message,
@@ -32,4 +37,12 @@ export function errorBody(fault: Fault): unknown {
       code: CODES[fault.code] ?? fault.code,
     },
   };
+}
+
+/** For an error that comes after the status was sent. */
+export function lateErrorBody(log: Logger, error: unknown): ErrorBody {
+  if (error instanceof Fault) return errorBody(error);
+
+  log.error('A completion failed', error);
+  return errorBody(new Fault('unavailable', 'internal_error', "The cause is in the server's log."));
 }

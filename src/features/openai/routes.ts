@@ -5,17 +5,21 @@ import { creationTimes } from '../../core/agents/versions.ts';
 import type { Core } from '../../core/core.ts';
 import { agentFor, maySeeAgent } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
-import { ask, Blocked } from '../../core/turns/ask.ts';
+import { Blocked } from '../../core/turns/ask.ts';
 import { revocationOf } from '../../http/guard.ts';
 import { hangUpOf } from '../../http/hang-up.ts';
 import { type HttpContext, type Route, route } from '../../http/route.ts';
-import { CHAT_HEADER, complete } from './completion.ts';
+import { chatCompletions } from './chat-completions.ts';
+import { sendStream, sendWhole } from './delivery.ts';
 import { BadParameter, errorBody } from './errors.ts';
-import { CompletionRequest, readQuestion } from './request.ts';
-import { streamCompletion } from './stream.ts';
+import { accept, CHAT_HEADER } from './pending.ts';
+import type { CommonFields, Protocol } from './protocol.ts';
+import { responses } from './responses.ts';
 
 /** Ours, and Promptbook's two. */
 const BASES = ['/v1', '/api/openai/v1', '/agents/:agent/api/openai/v1'];
+
+const OPEN_TO_CLIENTS = { access: 'member', isForAnyHost: true, errorBody } as const;
 
 const Model = z.object({
   id: z.string(),
@@ -27,31 +31,15 @@ const Model = z.object({
 
 export function openaiRoutes(deps: Core): Route[] {
   return BASES.flatMap((base) => [
-    route({
-      method: 'POST',
-      path: `${base}/chat/completions`,
-      summary: "Ask an agent, in OpenAI's protocol",
-      access: 'member',
-      headers: { [CHAT_HEADER]: 'Continue the chat that an earlier answer named in this header' },
-      body: CompletionRequest,
-      errorBody,
-      async handle({ user, body, c }) {
-        try {
-          return await answer(deps, c, user, body);
-        } catch (error) {
-          if (error instanceof Blocked) adviseOnRetry(deps, c, error);
-          throw error;
-        }
-      },
-    }),
+    askRoute(deps, base, chatCompletions),
+    askRoute(deps, base, responses),
 
     route({
       method: 'GET',
       path: `${base}/models`,
       summary: "List the agents, as OpenAI's models",
-      access: 'member',
+      ...OPEN_TO_CLIENTS,
       answer: z.object({ object: z.string(), data: z.array(Model) }),
-      errorBody,
       async handle({ user, c }) {
         const only = c.req.param('agent');
         const agents = only
@@ -65,32 +53,55 @@ export function openaiRoutes(deps: Core): Route[] {
       method: 'GET',
       path: `${base}/models/:model`,
       summary: "Read an agent, as one of OpenAI's models",
-      access: 'member',
+      ...OPEN_TO_CLIENTS,
       answer: Model.optional(),
-      errorBody,
       handle: async ({ user, params }) => (await modelsOf(deps, [agentFor(deps, user, params.model)]))[0],
     }),
   ]);
 }
 
-async function answer(deps: Core, c: HttpContext, user: User, request: CompletionRequest): Promise<Response> {
-  const name = c.req.param('agent') ?? request.model;
+function askRoute<Body extends CommonFields>(deps: Core, base: string, protocol: Protocol<Body>): Route {
+  return route({
+    method: 'POST',
+    path: `${base}/${protocol.path}`,
+    summary: `Ask an agent, in OpenAI's ${protocol.title} protocol`,
+    ...OPEN_TO_CLIENTS,
+    headers: { [CHAT_HEADER]: 'Continue the chat that an earlier answer named in this header' },
+    body: protocol.body,
+    async handle({ user, body, c }) {
+      try {
+        return await answer(deps, c, user, protocol, body);
+      } catch (error) {
+        if (error instanceof Blocked) adviseOnRetry(deps, c, error);
+        throw error;
+      }
+    },
+  });
+}
+
+async function answer<Body extends CommonFields>(
+  deps: Core,
+  c: HttpContext,
+  user: User,
+  protocol: Protocol<Body>,
+  body: Body,
+): Promise<Response> {
+  const name = c.req.param('agent') ?? body.model;
   if (!name) {
     throw new BadParameter('model', 'invalid_value', "is missing. Give an agent's slug, from /v1/models.");
   }
 
   const agent = agentFor(deps, user, name);
   const chatId = c.req.header(CHAT_HEADER) || undefined;
-  const turn = await ask(deps, { user, agent, chatId, ...readQuestion(request) });
+  const pending = await accept(deps, { user, agent, chatId, ...(await protocol.read(body, deps.db, user)) });
 
-  c.header(CHAT_HEADER, turn.chatId);
+  for (const [header, value] of Object.entries(pending.headers)) c.header(header, value);
   // The queue does the retrying. OpenAI's clients would otherwise start the whole turn twice more.
   c.header('x-should-retry', 'false');
 
   const unwanted = AbortSignal.any([hangUpOf(c), revocationOf(deps, c, user)]);
-  const completion = { c, turn, model: agent.slug, unwanted };
-  const includesUsage = !!request.stream_options?.include_usage;
-  return request.stream ? streamCompletion(deps, completion, { includesUsage }) : complete(deps, completion);
+  const delivery = { c, pending, wording: protocol.wording(body, pending.head), unwanted };
+  return body.stream ? sendStream(deps, delivery) : sendWhole(deps, delivery);
 }
 
 /** OpenAI's clients sleep through any `Retry-After` unless they are told not to retry, and a hold may last days. */

@@ -85,7 +85,9 @@ export class CodexConnection implements Connection {
     if (!(await request.mayCallModel()) || request.signal.aborted) return;
 
     const input = [{ type: 'text', text: promptOf(request) }];
-    await this.#rpc.call('turn/start', { threadId: this.#threadId, input });
+    // Codex always asks for a strict schema, and OpenAI refuses one that is not.
+    const outputSchema = request.format?.isStrict ? request.format.schema : undefined;
+    await this.#rpc.call('turn/start', { threadId: this.#threadId, input, outputSchema });
   }
 
   /** Asked before every turn, since the user's own work draws on the same plan. */

@@ -5,7 +5,6 @@ import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS, SECOND_MS } from '../../../src/base/clock.ts';
 import { startProvider } from '../../harness/provider/server.ts';
 import { claude } from '../../harness/subjects.ts';
-import type { Api } from '../../support/api.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { cue, never, saying, typed } from '../../support/cue.ts';
 import { describeOnBoth, describeOnPostgres } from '../../support/databases.ts';
@@ -15,12 +14,10 @@ import { addPerson } from '../../support/people.ts';
 import { bareEnvironment } from '../../support/scratch.ts';
 import { HELPER, testServer } from '../../support/server.ts';
 import { OUTAGE, turnsOf, usageLimit } from '../../support/unattended.ts';
+import { clientOf, completionsOf } from './client.ts';
 
 const HELLO = { model: 'helper', messages: [{ role: 'user' as const, content: 'Hello' }] };
 const TWO = { ...HELPER, 'agents/vault.book': 'Vault\n\nGOAL Keep.\nMETA VISIBILITY PRIVATE\n' };
-
-const clientOf = ({ url, key }: Api, base = '/v1') => new OpenAI({ baseURL: url + base, apiKey: key });
-const completionsOf = (api: Api, base?: string) => clientOf(api, base).chat.completions;
 
 /** Reads a stream into a list that grows. */
 function reading(stream: AsyncIterable<OpenAI.ChatCompletionChunk>) {
@@ -119,16 +116,18 @@ test.each(['/v1', '/api/openai/v1', '/agents/helper/api/openai/v1'])(
 test('what cannot be honoured is refused by name, and nothing is stored', async () => {
   const { api } = await testServer();
   const image = { role: 'user', content: [{ type: 'image_url', image_url: { url: 'data:,' } }] };
+  const tools = [{ type: 'function', function: { name: 'f' } }];
   const refused = {
     n: { n: 2 },
-    tools: { tools: [{ type: 'function', function: { name: 'f' } }] },
-    response_format: { response_format: { type: 'json_object' } },
+    tool_choice: { tools, tool_choice: { type: 'function', function: { name: 'f' } } },
+    function_call: { functions: [{ name: 'f' }], function_call: { name: 'f' } },
+    response_format: { response_format: { type: 'json_schema' } },
     stop: { stop: ['\n'] },
     logprobs: { logprobs: true },
     model: { model: undefined },
     messages: { messages: [...HELLO.messages, { role: 'assistant', content: 'I' }] },
     'messages[0].content[0]': { messages: [image] },
-    'messages[0].role': { messages: [{ role: 'tool', content: '1' }] },
+    'messages[0].role': { messages: [{ role: 'narrator', content: '1' }] },
   };
 
   for (const [param, fields] of Object.entries(refused)) {
@@ -141,7 +140,8 @@ test('what cannot be honoured is refused by name, and nothing is stored', async 
 
   const harmless = {
     n: 1,
-    tools: [],
+    tools,
+    tool_choice: { type: 'allowed_tools', allowed_tools: { mode: 'auto', tools } },
     stop: null,
     logprobs: false,
     response_format: { type: 'text' },
@@ -279,6 +279,14 @@ test('a stream lasts through a turn that is parked for an approval', async () =>
   await api.post(`approvals/${(await api.get('approvals')).items[0].id}`, { decision: 'deny' });
   await stream.done;
   expect(stream.text()).toBe('May I?\n\nThen not.');
+
+  const messages = [
+    ...HELLO.messages,
+    { role: 'assistant' as const, content: stream.text() },
+    ...HELLO.messages,
+  ];
+  await completionsOf(api).create({ ...HELLO, messages });
+  expect((await api.get('agents/helper/chats')).items).toHaveLength(1);
 });
 
 test('a long wait is covered by white space before the answer', async () => {
@@ -341,13 +349,12 @@ describeWith('A completion on Claude Code', testBinary('claude'), () => {
       { role: 'assistant', content: 'Noted.' },
       { role: 'user', content: 'Which word?' },
     ];
-    const { response } = await completionsOf(api).create({ model: 'helper', messages }).withResponse();
+    await completionsOf(api).create({ model: 'helper', messages });
     expect(provider.heard).toContain('Speak in limericks.');
     expect(provider.heard).toMatch(/The word is marzipan.*Noted.*Which word/);
 
     messages.push({ role: 'assistant', content: 'OK' }, { role: 'user', content: 'Again?' });
-    const headers = { 'X-Retinue-Chat': response.headers.get('x-retinue-chat') };
-    await completionsOf(api).create({ model: 'helper', messages }, { headers });
+    await completionsOf(api).create({ model: 'helper', messages });
     expect(provider.heard.match(/marzipan/g)).toHaveLength(1);
     expect(JSON.stringify(JSON.parse(provider.heard).messages.at(-1))).not.toContain('Which word');
   });
