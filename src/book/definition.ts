@@ -24,6 +24,7 @@ export interface Definition {
   allowedTools: string[];
   deniedTools: string[];
   projects: ProjectSource[];
+  folders: LentFolder[];
   usesWeb: boolean;
   /** `NETWORK`: each is `host`, `*.domain`, either with `:port`, `packages` or `any`. */
   network: string[];
@@ -110,6 +111,12 @@ export interface ProjectSource {
   name: string;
   /** A URL or a local path. */
   repository: string;
+}
+
+/** `USE FOLDER`. */
+export interface LentFolder {
+  path: string;
+  isWritable: boolean;
 }
 
 export const HARNESS_NAMES = [

@@ -31,6 +31,7 @@ const NOTHING_AROUND: Surroundings = {
   fetched: () => null,
   exists: () => false,
   knowledgeProblem: () => null,
+  folderProblem: () => null,
   isOwnUrl: () => false,
 };
 

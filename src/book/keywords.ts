@@ -70,6 +70,11 @@ const TABLE = {
 
   'USE MCP': { summary: "An MCP server's URL or command", aliases: ['MCP'], isOneLine: true },
   'USE PROJECT': { summary: 'A git repository to work on', aliases: ['PROJECT'], isOneLine: true },
+  'USE FOLDER': {
+    summary: 'A further folder to read or, with "writable", to change',
+    isOneLine: true,
+    isOwn: true,
+  },
   'USE TIME': { summary: 'Always on: the agent knows the time' },
   'USE TIMEOUT': { summary: 'Always on: the agent can plan its wake-ups' },
   MEMORY: { summary: 'What to remember; memory is on unless the agent is CLOSED', aliases: ['MEMORIES'] },

@@ -1,3 +1,4 @@
+import type { LentFolder } from './definition.ts';
 import { nearest } from './nearest.ts';
 import type { Book } from './parse.ts';
 import { nameKey } from './slug.ts';
@@ -22,6 +23,8 @@ export interface Surroundings {
   exists(path: string): boolean;
   /** Why a path will not do as knowledge, if it will not. */
   knowledgeProblem(path: string): string | null;
+  /** Why a folder cannot be lent, if it cannot. */
+  folderProblem(folder: LentFolder): string | null;
   /** Whether a URL leads to this server. */
   isOwnUrl(url: URL): boolean;
 }

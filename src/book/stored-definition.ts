@@ -62,6 +62,7 @@ const Stored: z.ZodType<Definition> = z.object({
   allowedTools: listOf(text),
   deniedTools: listOf(text),
   projects: listOf(z.object({ name: text, repository: text })),
+  folders: listOf(z.object({ path: text, isWritable: z.boolean().default(false) })),
   usesWeb: z.boolean().default(false),
   network: listOf(text),
 

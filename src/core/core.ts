@@ -36,6 +36,8 @@ export interface NodeConfig {
   /** Absolute. For the demo, a project of its own inside the user's data folder. */
   projectDir: string;
   dataDir: string;
+  /** A SQLite file, or a `postgres://` URL. */
+  database: string;
   host: string;
   /** The flags and variables that gave an option its value. */
   sources: string[];

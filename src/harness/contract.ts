@@ -74,6 +74,8 @@ export interface SessionSpec extends Target {
   workspace: string;
   /** Absolute folders outside the workspace that the agent may read, such as those a consultation lends it. */
   readable: string[];
+  /** Those among them that it may change too. */
+  writable: string[];
   /** For what the harness keeps of this agent. It outlives the session, and a confined harness can write it. */
   stateDir: string;
   /** The allow-list, the book's `ENV`, `RETINUE_URL`, `RETINUE_MCP_URL` and `RETINUE_TURN_TOKEN`. */

@@ -101,7 +101,7 @@ function readablePaths({ command, cwd, env }: Launch, confinement: Confinement):
 }
 
 /** Each link that is passed on the way to a path, at its own real place. */
-function linksAlong(path: string): string[] {
+export function linksAlong(path: string): string[] {
   if (!existsSync(path)) return [];
 
   const links: string[] = [];

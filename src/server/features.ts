@@ -1,3 +1,4 @@
+import { access } from '../features/access/index.ts';
 import { agents } from '../features/agents/index.ts';
 import { approvals } from '../features/approvals/index.ts';
 import { ceilings } from '../features/ceilings/index.ts';
@@ -29,6 +30,7 @@ export const FEATURES: Feature[] = [
   plans,
   team,
   projects,
+  access,
   knowledge,
   search,
   status,

@@ -109,6 +109,7 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
       hosts: [],
       workspace,
       readable: [],
+      writable: [],
       stateDir,
       env: {
         ...allowedEnvironment(env),

@@ -1,34 +1,17 @@
-import { readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { DAY_MS, isoTime } from '../../src/base/clock.ts';
 import { mockMcp, nextApproval } from '../features/mcp-servers/support.ts';
 import { ManualClock } from '../support/clock.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
 import { bubblewrap } from '../support/sandbox.ts';
-import { bareEnvironment, writeFiles } from '../support/scratch.ts';
-import { type Setup, testServer } from '../support/server.ts';
+import { writeFiles } from '../support/scratch.ts';
 import { sitOut } from '../support/sit-out.ts';
 import { INPUT_TOKENS } from './provider/dialect.ts';
-import { startProvider } from './provider/server.ts';
-import { mcpCall, type Subject } from './rig.ts';
+import { mcpCall } from './rig.ts';
+import { serverOn } from './server-on.ts';
 import { anthropicError, claude, codex, writeFileCall } from './subjects.ts';
-
-async function serverOn(subject: Subject, setup: Setup = {}) {
-  const model = await startProvider();
-  onTestFinished(model.close);
-
-  const { PATH, HOME } = bareEnvironment();
-  symlinkSync(testBinary(subject.program).path, join(PATH, subject.program));
-  const env = { PATH, ...subject.environment(model.url, HOME) };
-  const server = await testServer({
-    harness: subject.name,
-    model: subject.model ?? 'default',
-    env,
-    ...setup,
-  });
-  return { server, model, api: server.api };
-}
 
 for (const subject of [claude, codex]) {
   describeWith(`${subject.name} through the server`, testBinary(subject.program), () => {

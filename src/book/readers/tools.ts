@@ -4,6 +4,7 @@ import { remarkIn } from '../options.ts';
 import { lastSegment, pathFrom, splitFirstWord, unwrap } from '../references.ts';
 import { slugOf } from '../slug.ts';
 import { readToolPatterns } from '../tool-patterns.ts';
+import { readFolder } from './folder.ts';
 import { type Effect, type Place, type Reader, type Readers, warnIfMissing } from './reader.ts';
 
 const REMOTE_REPOSITORY = /^(?:[a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
@@ -38,6 +39,7 @@ export const TOOL_READERS = {
   'ALLOW TOOL': tools('ALLOW TOOL', 'allowedTools'),
   'DENY TOOL': tools('DENY TOOL', 'deniedTools'),
   'USE PROJECT': readProject,
+  'USE FOLDER': readFolder,
   'USE BROWSER': web('Browsing'),
   'USE SEARCH ENGINE': web('Web search'),
   'USE DEEPSEARCH': web('Research on the web'),

@@ -9,7 +9,7 @@ import { topic } from '../../db/signals.ts';
 import type { Agent, Agents } from './agents.ts';
 import { type Change, changesOf } from './changes.ts';
 import { FolderWatcher } from './folder-watcher.ts';
-import { type LibraryEntry, type LibraryOptions, loadLibrary } from './library.ts';
+import { type LibraryEntry, type LibraryOptions, loadLibrary, sourcesOf } from './library.ts';
 import { Moves, stampsOf } from './moves.ts';
 import { dropNewcomer, readNewcomers, saveNewcomer } from './newcomers.ts';
 import { recordBooks } from './record.ts';
@@ -26,6 +26,7 @@ export class Bookshelf {
   readonly #watcher: FolderWatcher;
   readonly #moves = new Moves();
   #diagnostics = new Map<string, Diagnostic[]>();
+  #sources: string[] | undefined;
 
   constructor(
     private readonly deps: StoreDeps & { agents: Agents },
@@ -71,6 +72,11 @@ export class Bookshelf {
     this.#watcher.stop();
   }
 
+  /** Where the books were read from. A worker, which does not follow them, looks each time. */
+  async sources(): Promise<string[]> {
+    return this.#sources ?? sourcesOf(await loadLibrary({ projectDir: this.options.projectDir }));
+  }
+
   /** By path, for each file that has any. */
   get diagnostics(): ReadonlyMap<string, Diagnostic[]> {
     return this.#diagnostics;
@@ -105,6 +111,7 @@ export class Bookshelf {
   async #read(): Promise<void> {
     const startedAt = Date.now();
     const { entries, folders } = await loadLibrary(this.options);
+    this.#sources = sourcesOf({ entries, folders });
 
     // The project folder is watched for `agents/` itself coming or going.
     const watched = [this.options.projectDir, ...folders];

@@ -5,6 +5,7 @@ import type { Definition } from '../../book/definition.ts';
 import type { Diagnostic } from '../../book/diagnostic.ts';
 import { type Book, notABook, parse } from '../../book/parse.ts';
 import { Shelf, type Volume } from '../../book/shelf.ts';
+import { folderProblem, guardsOf } from './lent-folders.ts';
 import { type FetchBook, FetchedBooks } from './library/fetched.ts';
 import { ProjectFiles } from './library/files.ts';
 
@@ -71,6 +72,7 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
     read: (path) => drafts.get(path) ?? files.readImport(path),
     exists: (path) => files.exists(path),
     knowledgeProblem: (path) => files.knowledgeProblem(path, options.contentProblem),
+    folderProblem: (folder) => folderProblem(folder, guardsOf(projectDir)),
     fetched: (url, namedBy) => fetched.textAt(url, namedBy),
     isOwnUrl: (url) => url.hostname === 'localhost' || url.hostname === '127.0.0.1' || isAt(url, publicUrl),
   });
@@ -88,6 +90,11 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
   } while (await fetched.fetchWanted());
 
   return { entries, folders: [...files.folders] };
+}
+
+/** The books, and the folders that they and what they name were read from. */
+export function sourcesOf({ entries, folders }: Library): string[] {
+  return [...folders, ...entries.map(({ path }) => path)];
 }
 
 function openBook(read: () => string): { source: string | null; book: Book } {

@@ -10,6 +10,7 @@ export interface Policy
   extends Pick<Definition, 'permissions' | 'allowedCommands' | 'allowedTools' | 'usesWeb'> {
   workspace: string;
   readable: string[];
+  writable: string[];
   isSandboxed: boolean;
 }
 
@@ -27,7 +28,7 @@ export function judge(action: Action, policy: Policy): Ruling {
     case 'read':
       return isSandboxed || areWithin(action.paths, workspace, policy.readable) ? 'allow' : 'ask';
     case 'edit':
-      return isFree && areWithin(action.paths, workspace, []) ? 'allow' : otherwise;
+      return isFree && areWithin(action.paths, workspace, policy.writable) ? 'allow' : otherwise;
     case 'command':
       return (isFree && isSandboxed) || isAllowed(action.command, policy) ? 'allow' : otherwise;
     case 'web':

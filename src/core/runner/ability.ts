@@ -28,6 +28,8 @@ export interface Preparation {
   env?: Environment;
   /** Absolute folders that the harness may read during this attempt. */
   readable?: string[];
+  /** Those among them that it may change too. */
+  writable?: string[];
   /** Called if the harness answered, to read what it left behind. */
   collect?(): Promise<Effect[]>;
   /** Called after the attempt, however it ended. */

@@ -52,9 +52,10 @@ export class LiveAttempt implements Attempt {
   readonly progress: Progress;
   readonly spendWatch: SpendWatch;
 
-  /** Both are filled in from the abilities' preparations. */
+  /** These are filled in from the abilities' preparations. */
   tools: OfferedTool[] = [];
   readable: string[] = [];
+  writable: string[] = [];
 
   readonly #deadlines: Deadlines;
 
@@ -103,7 +104,7 @@ export class LiveAttempt implements Attempt {
   get confinement(): Confinement | null {
     const { isSandboxed, stateDir, hidden } = this.assignment;
     return isSandboxed
-      ? { writable: [this.agent.workspace, stateDir], readable: this.readable, hidden }
+      ? { writable: [this.agent.workspace, stateDir, ...this.writable], readable: this.readable, hidden }
       : null;
   }
 
@@ -129,6 +130,7 @@ export class LiveAttempt implements Attempt {
       ...definition,
       workspace,
       readable: this.readable,
+      writable: this.writable,
       isSandboxed: this.assignment.isSandboxed,
     };
     return permit(this.deps, this, action, policy);

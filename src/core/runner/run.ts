@@ -67,6 +67,7 @@ async function launch(
     preparations.push(...[await ability.prepare(attempt)].flat());
     // At once, for the programs that a later ability starts.
     attempt.readable = preparations.flatMap(({ readable }) => readable ?? []);
+    attempt.writable = preparations.flatMap(({ writable }) => writable ?? []);
   }
   const tools = preparations.flatMap((preparation) => preparation.tools ?? []);
   attempt.tools = offer(tools, attempt, deps.log);

@@ -28,6 +28,7 @@ export function specOf(
     hosts: hostsOf(definition),
     workspace,
     readable: attempt.readable,
+    writable: attempt.writable,
     stateDir: attempt.assignment.stateDir,
     confinement: attempt.confinement,
     toolServer: { url: url + TOOLS_PATH, token },

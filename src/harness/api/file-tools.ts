@@ -6,7 +6,7 @@ import { confinedPath, isInside, readConfined, writeConfined } from '../../base/
 import { decode, markedEncoding, type Wording } from '../../base/decode.ts';
 import { codeOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
-import type { SessionSpec, TurnRequest } from '../contract.ts';
+import type { TurnRequest } from '../contract.ts';
 import { reportedTool, requireApproval, type Tool, type ToolContext } from './tool.ts';
 
 const MAX_FILE_BYTES = 2 ** 23;
@@ -39,7 +39,7 @@ interface Rewrite {
   bytes: Buffer;
 }
 
-const path = z.string().describe('Relative to the workspace');
+const path = z.string().describe('Relative to the workspace, or absolute');
 
 /** The calls of a step run side by side, but two edits of one file must not. */
 const lastCalls = new WeakMap<TurnRequest, Promise<unknown>>();
@@ -54,7 +54,11 @@ export const FILE_TOOLS: Tool[] = [
       encoding: z.string().nullish().describe('If not UTF-8, such as windows-1250'),
     }),
     async ({ path, offset, encoding }, { spec, maxResultChars }) => {
-      const bytes = await readConfined(rootOf(path, spec), resolve(spec.workspace, path), MAX_FILE_BYTES);
+      const bytes = await readConfined(
+        rootOf(path, spec.workspace, spec.readable),
+        resolve(spec.workspace, path),
+        MAX_FILE_BYTES,
+      );
       const text = decode(bytes, encoding || undefined, ON_READING);
       const end = (offset ?? 0) + Math.max(maxResultChars - FOOTER_CHARS, FOOTER_CHARS);
       const page = text.slice(offset ?? 0, end).replace(/\p{Surrogate}$/u, '');
@@ -71,7 +75,7 @@ export const FILE_TOOLS: Tool[] = [
     'List a folder.',
     z.object({ path: path.default('.') }),
     async ({ path }, { spec }) => {
-      const folder = confinedPath(rootOf(path, spec), resolve(spec.workspace, path));
+      const folder = confinedPath(rootOf(path, spec.workspace, spec.readable), resolve(spec.workspace, path));
       const entries = await readdir(folder, { withFileTypes: true });
       return entries
         .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name))
@@ -123,9 +127,9 @@ function fileTool<Input extends { path: string }>(
   });
 }
 
-/** The workspace, unless the path is in a folder that was lent for reading. */
-function rootOf(path: string, { workspace, readable }: SessionSpec): string {
-  return [workspace, ...readable].find((root) => isInside(root, resolve(workspace, path))) ?? workspace;
+/** The workspace, unless the path is in one of the lent folders. */
+function rootOf(path: string, workspace: string, lent: string[]): string {
+  return [workspace, ...lent].find((root) => isInside(root, resolve(workspace, path))) ?? workspace;
 }
 
 async function change(
@@ -134,11 +138,16 @@ async function change(
   context: ToolContext,
   rewrite: (bytes: Buffer | null) => Rewrite,
 ): Promise<string> {
-  const { workspace } = context.spec;
-  const target = confinedPath(workspace, input.path);
-  const name = relative(workspace, target);
+  const { workspace, readable, writable } = context.spec;
+  const root = rootOf(input.path, workspace, writable);
+  if (root === workspace && rootOf(input.path, workspace, readable) !== workspace) {
+    throw new Error(`"${input.path}" is in a folder that was lent only for reading.`);
+  }
+
+  const target = confinedPath(root, resolve(workspace, input.path));
+  const name = root === workspace ? relative(workspace, target) : target;
   const read = (): Promise<Buffer | null> =>
-    readConfined(workspace, input.path, MAX_FILE_BYTES).catch((error) =>
+    readConfined(root, target, MAX_FILE_BYTES).catch((error) =>
       codeOf(error) === 'ENOENT' ? null : Promise.reject(error),
     );
 
@@ -152,7 +161,7 @@ async function change(
   if (!isDeepStrictEqual(await read(), earlier)) {
     throw new Error(`"${name}" changed in the meantime. Read it and try again.`);
   }
-  await writeConfined(workspace, target, bytes);
+  await writeConfined(root, target, bytes);
   return `Wrote ${count(bytes.length, 'byte')} to ${name}.`;
 }
 

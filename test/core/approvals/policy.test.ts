@@ -11,6 +11,7 @@ const policy = (changes = {}) => ({
   usesWeb: false,
   workspace: '/workspace',
   readable: [],
+  writable: [],
   isSandboxed: false,
   ...changes,
 });

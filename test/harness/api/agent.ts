@@ -50,6 +50,7 @@ export function apiAgent(env: Record<string, string>, options: Options = {}) {
     usesWeb: false,
     workspace,
     readable: [],
+    writable: [],
     stateDir: workspace,
     env: {},
     toolServer: { url: '', token: '' },

@@ -82,7 +82,8 @@ test('no dots, absolute path or link lead out, and a lent folder is only read', 
   ]);
 
   expect(results[0]).toBe('lent notes');
-  for (const result of results.slice(1)) expect(result).toMatch(/outside the workspace|symbolic link/);
+  for (const result of results.slice(1))
+    expect(result).toMatch(/outside the workspace|symbolic link|only for reading/);
   expect(actions).toEqual([]);
 });
 
