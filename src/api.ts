@@ -39,6 +39,8 @@ export type { ActivityView } from './features/status/activity-routes.ts';
 export type { LogEntry } from './features/status/log-routes.ts';
 export type { AgentOverview, InboxItem } from './features/status/overview-routes.ts';
 export type { LimitsView, ServerView } from './features/status/routes.ts';
+export type { DeliveryText, WebhookDelivery } from './features/webhooks/delivery-routes.ts';
 export type { NewWebhook } from './features/webhooks/routes.ts';
+export type { Verdict } from './features/webhooks/rules.ts';
 export type { WebhookView } from './features/webhooks/webhook.ts';
 export type { Finding } from './ops/doctor/finding.ts';

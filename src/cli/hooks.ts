@@ -1,34 +1,105 @@
-import type { Command } from 'commander';
-import type { NewWebhook, WebhookView } from '../api.ts';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { NewWebhook, Page, WebhookDelivery, WebhookView } from '../api.ts';
+import { printable } from '../base/text.ts';
 import { withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
+import { readSecret } from './secret.ts';
 import { dirOf } from './subcommand.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';
 
 export function addHooks(program: Command): void {
-  const hooks = addCommand(program, 'hooks', 'list the inbound webhooks, or make or revoke one', [
+  const hooks = addCommand(program, 'hooks', 'list the inbound webhooks, or make, change or revoke one', [
     'retinue hooks',
     'retinue hooks add assistant alerts',
   ])
     .option('--json', 'print JSON')
     .action(list);
 
-  addCommand(hooks, 'add <agent> <label>', 'make a webhook, and print its secret URL this once', [
-    'retinue hooks add assistant alerts',
-    'retinue hooks add reviewer github --signed --instructions "Review each new pull request."',
-  ])
-    .option('--instructions <text>', 'what the agent is to do with a delivery')
-    .option('--signed', "require GitHub's kind of signature, and print the secret for it on a second line")
+  const adding = addCommand(
+    hooks,
+    'add <agent> <label>',
+    'make a webhook, and print its secret URL this once',
+    [
+      'retinue hooks add assistant alerts --subject body.host --batch-seconds 60',
+      'retinue hooks add reviewer github --preset github --signed --instructions "Review each new pull request."',
+    ],
+  );
+  withFields(adding)
+    .option('--preset <sender>', 'start from the expressions for "github"')
+    .option('--signed', 'require a signature, and print the secret for it on a second line')
     .action(add);
+
+  const editing = addCommand(hooks, 'edit <id>', 'change a webhook. An empty value clears', [
+    `retinue hooks edit ID --when "body.severity == 'critical'"`,
+  ]);
+  withFields(editing).action(async (id: string, { dir: _, ...fields }: Fields, command: Command) => {
+    await withServer(dirOf(command), (client) => client.call('PATCH', pathOf(id), fields));
+    say('Changed.');
+  });
+
+  addCommand(hooks, 'secret <id>', 'store the signing secret that the sender made, as Slack and Stripe do', [
+    'retinue hooks secret ID',
+    'retinue hooks secret ID < secret.txt',
+  ]).action((id: string, _options, command: Command) =>
+    withServer(dirOf(command), async (client) => {
+      const { label } = await client.get<WebhookView>(pathOf(id));
+      await client.call('PATCH', pathOf(id), {
+        secret: await readSecret('signing secret', printable(label)),
+      });
+      say('Stored. A delivery must now be signed with it.');
+    }),
+  );
+
+  addCommand(hooks, 'deliveries <id>', "say what became of a webhook's latest deliveries", [
+    'retinue hooks deliveries ID',
+  ])
+    .option('--json', 'print JSON')
+    .action(listDeliveries);
 
   addCommand(hooks, 'revoke <id>', 'revoke a webhook at once', ['retinue hooks revoke ID']).action(
     async (id: string, _options, command: Command) => {
-      await withServer(dirOf(command), (client) =>
-        client.call('DELETE', `/api/v1/hooks/${encodeURIComponent(id)}`),
-      );
+      await withServer(dirOf(command), (client) => client.call('DELETE', pathOf(id)));
       say('Revoked.');
     },
   );
+}
+
+type Fields = ProjectOptions &
+  Partial<Pick<WebhookView, 'instructions' | 'when' | 'select' | 'subject' | 'batchSeconds'>>;
+
+function withFields(command: Command): Command {
+  return command
+    .option('--instructions <text>', 'what the agent is to do with a delivery')
+    .option('--when <expression>', 'drop a delivery unless this JMESPath over {event, body} is true')
+    .option('--select <expression>', 'give the agent this in place of the body')
+    .option('--subject <expression>', 'give each value of this a chat of its own')
+    .option('--batch-seconds <seconds>', 'answer the deliveries of this many seconds in one turn', seconds);
+}
+
+function seconds(text: string): number {
+  if (!/^\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number of seconds.');
+  return Number(text);
+}
+
+function pathOf(id: string): string {
+  return `/api/v1/hooks/${encodeURIComponent(id)}`;
+}
+
+function listDeliveries(id: string, _options: object, command: Command): Promise<void> {
+  return withServer(dirOf(command), async (client) => {
+    const { items } = await client.get<Page<WebhookDelivery>>(`${pathOf(id)}/deliveries?limit=50`);
+    if (command.optsWithGlobals().json) return sayJson(items);
+    if (items.length === 0) return say('It has had no deliveries.');
+
+    const rows = items.map(({ number, receivedAt, event, outcome, reason, turn }) => [
+      String(number),
+      receivedAt,
+      event ?? '',
+      turn?.state ?? outcome,
+      turn?.waitingFor?.message ?? turn?.error?.message ?? reason ?? '',
+    ]);
+    sayTable(['NUMBER', 'RECEIVED', 'EVENT', 'OUTCOME', 'WHY'], rows);
+  });
 }
 
 function list({ dir, json }: ProjectOptions & { json?: boolean }): Promise<void> {
@@ -53,13 +124,13 @@ function list({ dir, json }: ProjectOptions & { json?: boolean }): Promise<void>
 async function add(
   agent: string,
   label: string,
-  { instructions, signed }: { instructions?: string; signed?: boolean },
+  { dir: _, signed, ...fields }: Fields & { preset?: string; signed?: boolean },
   command: Command,
 ): Promise<void> {
   const path = `/api/v1/agents/${encodeURIComponent(agent)}/hooks`;
   const { url, secret } = await withServer(
     dirOf(command),
-    (client) => client.post<NewWebhook>(path, { label, instructions, isSigned: signed }),
+    (client) => client.post<NewWebhook>(path, { ...fields, label, isSigned: signed }),
     { mustBeRunning: true },
   );
 

@@ -3,7 +3,7 @@ import type { KeyView, NewKey, UserView } from '../api.ts';
 import { printable } from '../base/text.ts';
 import { withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
-import { readPassword } from './password.ts';
+import { readSecret } from './secret.ts';
 import { dirOf } from './subcommand.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';
 
@@ -43,7 +43,7 @@ function addUsers(program: Command): void {
     .option('--admin', 'make them an admin, who can run code on this machine')
     .option('--password', 'ask for a password, or read it from standard input')
     .action(async (name: string, options: { admin?: boolean; password?: boolean }, command: Command) => {
-      const password = options.password ? await readPassword(printable(name)) : undefined;
+      const password = options.password ? await readSecret('password', printable(name)) : undefined;
       const role = options.admin ? 'admin' : 'member';
       const user = await call<UserView>(command, 'POST', ['users'], { name, role, password });
 
@@ -56,7 +56,7 @@ function addUsers(program: Command): void {
     'retinue users password dana',
     'retinue users password dana < password.txt',
   ]).action(async (name: string, _options, command: Command) => {
-    const password = await readPassword(printable(name));
+    const password = await readSecret('password', printable(name));
     const user = await call<UserView>(command, 'PATCH', ['users', name], { password });
     say(`Set the password of ${user.name}.`);
   });

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import type { Locator, Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { Api } from '../support/api.ts';
 import { ManualClock } from '../support/clock.ts';
@@ -11,13 +11,11 @@ import { callTool } from '../support/model.ts';
 import { writeFiles } from '../support/scratch.ts';
 import { HELPER, testServer } from '../support/server.ts';
 import { describeInBrowser, expectAccessible, PHONE } from './support.ts';
+import { press, shows } from './user.ts';
 
 const BOOK = 'agents/helper.book';
 
-const press = (within: Page | Locator, name: string) =>
-  within.getByRole('button', { name, exact: true }).click();
 const openTab = (page: Page, name: string) => page.getByRole('tab', { name }).click();
-const shows = (place: Locator, text: string | RegExp) => expect.poll(() => place.innerText()).toMatch(text);
 
 async function append(page: Page, text: string) {
   await page.getByRole('textbox', { name: 'Book' }).click();

@@ -1,4 +1,11 @@
-import type { Page } from 'playwright-core';
+import type { Locator, Page } from 'playwright-core';
+import { expect } from 'vitest';
+
+export const press = (within: Page | Locator, name: string) =>
+  within.getByRole('button', { name, exact: true }).click();
+
+export const shows = (place: Locator, text: string | RegExp) =>
+  expect.poll(() => place.innerText()).toMatch(text);
 
 /** Types a message, sends it, and waits for it to be in the chat. */
 export async function say(page: Page, text: string) {

@@ -98,6 +98,11 @@ const pages = [
 
   createRoute({
     getParentRoute,
+    path: '/webhooks/$webhook',
+    component: lazyRouteComponent(() => import('./pages/webhook/page.tsx'), 'WebhookPage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/agents/$agent',
     component: agentPage(() => import('./pages/chat/page.tsx'), 'NewChatPage'),
   }),

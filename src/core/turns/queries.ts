@@ -45,6 +45,23 @@ export function openTurnsIn({ sql }: Reader, chatId: string): Promise<Turn[]> {
     .execute();
 }
 
+/** The agent's wake-ups that are queued, and that no budget has counted yet. */
+export function unstartedWakeUpsOf({ sql }: Reader, agentId: string): Promise<Pick<Turn, 'planId'>[]> {
+  const goalChat = sql
+    .selectFrom('chats')
+    .select('id')
+    .where('agentId', '=', agentId)
+    .where('kind', '=', 'goal');
+  return sql
+    .selectFrom('turns')
+    .select('planId')
+    .where('chatId', '=', goalChat)
+    .where('endedAt', 'is', null)
+    .where('startedAt', 'is', null)
+    .where('planId', 'is not', null)
+    .execute();
+}
+
 /** The consultations that a turn led to, at any depth, in the order in which they were asked. */
 export function consultationsIn({ sql }: Reader, rootId: string): Promise<Turn[]> {
   return sql.selectFrom('turns').selectAll().where('rootId', '=', rootId).orderBy('createdAt').execute();

@@ -28,6 +28,7 @@ const FOR_ADMINS: [Topic, Subject][] = [
   [approvalsChanged, 'approvals'],
 
   [deliveriesChanged, 'server'],
+  [changed('webhooks'), 'webhooks'],
 ];
 
 /** Says what has changed of the things that a user may see. Returns the function that stops it. */
@@ -77,7 +78,9 @@ export function watchChanges(
   const unsubscribers = [
     ...(isAdmin ? FOR_ADMINS : FOR_ANYONE).map(([news, subject]) => db.subscribe(news, () => note(subject))),
     ...(isAdmin ? [] : [db.subscribe(agentsChanged, noteMembersAgents)]),
-    db.subscribe(reconnected, () => note('agents', 'turns', 'chats', 'approvals', 'plans', 'server')),
+    db.subscribe(reconnected, () =>
+      note('agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks'),
+    ),
     db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),
     db.subscribe(turnChanged, (turn) => {
       if (isAdmin || !turn) return note('turns', 'chats');

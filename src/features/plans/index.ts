@@ -34,6 +34,7 @@ export const plans: Feature = {
 };
 
 export { PlanMessage, ScheduleFields } from './fields.ts';
+export { needOfPlans } from './forecast.ts';
 export { type Author, authorOf, plansInSight } from './owner.ts';
 export { livePlans, type Plan } from './plan.ts';
 export { type Changed, cancelPlan, setPlan, updatePlan } from './rules.ts';

@@ -25,6 +25,11 @@ const UNPACKERS = new Map([
 ]);
 const ESCAPE = /%([\da-f]{2})/gi;
 
+/** Empty if there is none. */
+export function headerOf({ headers }: Post, name: string): string {
+  return String(headers[name.toLowerCase()] ?? '');
+}
+
 /** What the sender wrote, without the encodings that it travelled in. A form becomes JSON. */
 export async function textOfPost({ headers, body }: Post): Promise<string> {
   const bytes = await unpacked(body, headers['content-encoding']);

@@ -1,12 +1,20 @@
 import * as z from 'zod';
-import { Fault } from '../../base/errors.ts';
-import { MAX_MESSAGE_BYTES } from '../../core/chats/messages.ts';
+import { storable } from '../../base/text.ts';
 import type { Core } from '../../core/core.ts';
+import { newSecret } from '../../core/people/credentials.ts';
 import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
-import { readBody } from '../../http/body.ts';
 import { type Route, route } from '../../http/route.ts';
-import { accept, checkSignature, deliveryIdOf, messageFor, webhookOf } from './receive.ts';
-import { createWebhook, viewOfWebhook, WebhookView } from './webhook.ts';
+import { handOverAll } from './backlog.ts';
+import { WEBHOOK_PRESETS } from './presets.ts';
+import { checkRules, Rules } from './rules.ts';
+import {
+  changeWebhook,
+  createWebhook,
+  lockWebhook,
+  requireWebhook,
+  viewOfWebhook,
+  WebhookView,
+} from './webhook.ts';
 
 const NewWebhook = WebhookView.extend({
   url: z.string().describe('A secret, shown this once'),
@@ -14,42 +22,34 @@ const NewWebhook = WebhookView.extend({
 });
 export type NewWebhook = z.infer<typeof NewWebhook>;
 
+const Fields = z.strictObject({
+  label: z.string().trim().min(1).max(100).overwrite(storable),
+  instructions: z
+    .string()
+    .trim()
+    .max(10_000)
+    .overwrite(storable)
+    .nullish()
+    .describe('What to do with a delivery'),
+  ...Rules.shape,
+  batchSeconds: z
+    .int()
+    .min(0)
+    .max(86_400)
+    .nullish()
+    .describe('One turn answers the deliveries that come within this time of the first'),
+  secret: z
+    .string()
+    .trim()
+    .regex(/^[!-~]{8,500}$/, 'A signing secret has 8 to 500 letters, digits and signs, and no spaces')
+    .nullish()
+    .describe('The signing secret, where the sender makes it'),
+});
+
 export function webhookRoutes(deps: Core): Route[] {
   const { db, agents } = deps;
 
   return [
-    route({
-      method: 'POST',
-      path: '/hooks/:token',
-      summary: 'Call a webhook. Its body, which is any text, becomes a message',
-      access: 'anyone',
-      headers: {
-        'X-Hub-Signature-256': 'For a signed webhook: "sha256=" and the HMAC of the body, in hex',
-        'Idempotency-Key':
-          'A delivery with the same id is not queued again. Also X-GitHub-Delivery or Webhook-Id',
-      },
-      answer: z.object({
-        turnId: z.string().nullable().describe("None for GitHub's ping"),
-        isDuplicate: z.boolean(),
-      }),
-      status: 202,
-      async handle({ params: { token }, c }) {
-        const webhook = await webhookOf(db, token);
-        const { incoming } = c.env;
-        const post = { headers: incoming.headers, body: await readBody(incoming, MAX_MESSAGE_BYTES) };
-        checkSignature(webhook, post);
-        if (post.headers['x-github-event'] === 'ping') return { turnId: null, isDuplicate: false };
-
-        const delivery = { token, text: await messageFor(webhook, post), deliveryId: deliveryIdOf(post) };
-        try {
-          return await db.write((tx) => accept(tx, delivery));
-        } catch (error) {
-          if (error instanceof Fault && error.kind === 'too-many') c.header('retry-after', '60');
-          throw error;
-        }
-      },
-    }),
-
     route({
       method: 'GET',
       path: '/api/v1/hooks',
@@ -73,41 +73,61 @@ export function webhookRoutes(deps: Core): Route[] {
       path: '/api/v1/agents/:agent/hooks',
       summary: 'Make an inbound webhook',
       access: 'admin',
-      body: z.strictObject({
-        label: z.string().trim().min(1).max(100),
-        instructions: z.string().trim().max(10_000).optional().describe('What to do with a delivery'),
+      body: Fields.extend({
         isSigned: z.boolean().default(false).describe('Refuse a delivery that has no valid signature'),
+        preset: z.enum(['github']).optional().describe('Supplies the expressions that are absent'),
       }),
       answer: NewWebhook,
       status: 201,
-      async handle({ params, body }) {
+      async handle({ params, body: { isSigned, secret, preset, ...fields } }) {
         const agentId = agents.require(params.agent).id;
-        const { webhook, token } = await db.write((tx) => createWebhook(tx, { ...body, agentId }));
-        return {
-          ...viewOfWebhook(webhook),
-          url: `${deps.url()}/hooks/${token}`,
-          secret: webhook.signingSecret,
-        };
+        await checkRules(fields);
+
+        const signingSecret = secret ?? (isSigned ? newSecret() : null);
+        const wish = { ...(preset && WEBHOOK_PRESETS[preset]), ...fields, agentId, signingSecret };
+        const { webhook, token } = await db.write((tx) => createWebhook(tx, wish));
+        return { ...viewOfWebhook(webhook), url: `${deps.url()}/hooks/${token}`, secret: signingSecret };
+      },
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/hooks/:id',
+      summary: 'Read an inbound webhook',
+      access: 'admin',
+      answer: WebhookView,
+      handle: async ({ params }) => viewOfWebhook(await requireWebhook(db, params.id)),
+    }),
+
+    route({
+      method: 'PATCH',
+      path: '/api/v1/hooks/:id',
+      summary: 'Change an inbound webhook. What is absent is kept, and null clears',
+      access: 'admin',
+      body: Fields.partial(),
+      answer: WebhookView,
+      async handle({ params, body: { secret, ...fields } }) {
+        await checkRules(fields);
+
+        return db.write(async (tx) => {
+          const webhook = await lockWebhook(tx, params.id);
+          const signingSecret = secret === undefined ? webhook.signingSecret : secret;
+          await changeWebhook(tx, webhook, { ...fields, signingSecret });
+          return viewOfWebhook({ ...webhook, ...fields, signingSecret });
+        });
       },
     }),
 
     route({
       method: 'DELETE',
       path: '/api/v1/hooks/:id',
-      summary: 'Revoke an inbound webhook. Its chat stays',
+      summary: 'Revoke an inbound webhook, and forget its deliveries. Its chats and their turns stay',
       access: 'admin',
-      async handle({ params }) {
-        const revoked = await db.write((tx) =>
-          tx.sql.deleteFrom('webhooks').where('id', '=', params.id).returning('id').executeTakeFirst(),
-        );
-        if (!revoked) {
-          throw new Fault(
-            'not-found',
-            'unknown_webhook',
-            'There is no such webhook. List them to see their ids.',
-          );
-        }
-      },
+      handle: ({ params }) =>
+        db.write(async (tx) => {
+          await handOverAll(tx, await lockWebhook(tx, params.id));
+          await tx.sql.deleteFrom('webhooks').where('id', '=', params.id).execute();
+        }),
     }),
   ];
 }

@@ -6,18 +6,9 @@ import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { typed } from '../../support/cue.ts';
 import { describeOnBoth } from '../../support/databases.ts';
-import { type Setup, testServer } from '../../support/server.ts';
+import { testServer } from '../../support/server.ts';
 import { turnsOf } from '../../support/unattended.ts';
-
-async function withHook(fields: object = {}, setup: Setup = {}) {
-  const server = await testServer(setup);
-  const hook = await server.api.post('agents/helper/hooks', { label: 'alerts', ...fields });
-  const call = async (body: string | Uint8Array | FormData, headers = {}) => {
-    const response = await fetch(hook.url, { method: 'POST', body, headers });
-    return { status: response.status, headers: response.headers, ...JSON.parse(await response.text()) };
-  };
-  return { ...server, hook, call };
-}
+import { withHook } from './rig.ts';
 
 describeOnBoth('A webhook', (newDatabase) => {
   test('gives its body to the agent as outside data, which cannot close its own frame', async () => {
@@ -172,4 +163,29 @@ test('"retinue hooks" makes, lists and revokes', async () => {
   const id = /^(\S+) +helper +deploys +no +\d{4}-/m.exec(await hooks())?.[1] ?? '';
   expect(await hooks('revoke', id)).toBe('Revoked.\n');
   expect((await fetch(url, { method: 'POST', body: 'Done' })).status).toBe(404);
+});
+
+test('"retinue hooks" sets expressions and a sender\'s secret, and says what became of deliveries', async () => {
+  const { api, dir } = await testServer();
+  const hooks = (args: string[], input = '') => runCli(['hooks', ...args], { dir, input });
+
+  const url = (
+    await hooks(['add', 'helper', 'forge', '--preset', 'github', '--batch-seconds', '5'])
+  ).stdout.trim();
+  const [{ id }] = (await api.get('hooks')).items;
+  await hooks(['edit', id, '--when', 'body.isUrgent', '--select', '']);
+  await hooks(['secret', id], 'made-by-the-sender\n');
+  expect(await api.get(`hooks/${id}`)).toMatchObject({
+    when: 'body.isUrgent',
+    select: null,
+    subject: expect.stringContaining('full_name'),
+    batchSeconds: 5,
+    isSigned: true,
+  });
+
+  await fetch(url, { method: 'POST', body: '{}' });
+  await fetch(url, { method: 'POST', body: '{}', headers: { 'x-gitlab-token': 'made-by-the-sender' } });
+  expect((await hooks(['deliveries', id])).stdout).toMatch(
+    /dropped +It does not match.*\n.*refused +The signature is missing/,
+  );
 });

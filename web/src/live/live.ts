@@ -7,7 +7,7 @@ import { Hub } from './hub.ts';
 import type { ChatEvent, FromTab, ToTab } from './protocol.ts';
 
 const REFRESH_PAUSE_MS = 400;
-const SUBJECTS: Subject[] = ['agents', 'turns', 'chats', 'approvals', 'plans', 'server'];
+const SUBJECTS: Subject[] = ['agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks'];
 
 interface Follower {
   chatId: string;

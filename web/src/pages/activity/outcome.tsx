@@ -13,6 +13,8 @@ const TONES: Record<string, Tone> = {
   missed: 'warn',
   paused: 'warn',
   failed: 'bad',
+  error: 'bad',
+  refused: 'bad',
   lost: 'bad',
 };
 

@@ -1,3 +1,4 @@
+import { Link } from '@tanstack/react-router';
 import { Plus, Webhook } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { AgentView, NewWebhook, WebhookView } from '../../../../src/api.ts';
@@ -7,7 +8,7 @@ import { useAction, usePages } from '../../api/queries.ts';
 import { AgentField } from '../../ui/agent-field.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
-import { Field, Input, Textarea } from '../../ui/field.tsx';
+import { Field, Input, Select, Textarea } from '../../ui/field.tsx';
 import { Form, type Typed } from '../../ui/form.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Rows } from '../../ui/rows.tsx';
@@ -17,7 +18,7 @@ import { Revocable } from './revocable.tsx';
 import { Secrets } from './secrets.tsx';
 
 export function Webhooks(): ReactNode {
-  const query = usePages<WebhookView>('hooks', { refreshOn: ['turns'] });
+  const query = usePages<WebhookView>('hooks', { refreshOn: ['webhooks'] });
   const agents = useAgents().data ?? [];
   const [isMaking, setMaking] = useState(false);
 
@@ -49,7 +50,11 @@ export function Webhooks(): ReactNode {
               </>
             ) : (
               'never used'
-            )}
+            )}{' '}
+            ·{' '}
+            <Link to="/webhooks/$webhook" params={{ webhook: id }} className="link">
+              Deliveries and settings<span className="sr-only"> of {label}</span>
+            </Link>
           </Revocable>
         )}
       </Rows>
@@ -64,6 +69,7 @@ function MakeWebhook({ agents, onClose }: { agents: AgentView[]; onClose(): void
       api.post<NewWebhook>(`agents/${typed('agent')}/hooks`, {
         label: typed('label'),
         instructions: typed('instructions') || undefined,
+        preset: typed('preset') || undefined,
         isSigned: typed('signed') !== '',
       }),
     { isErrorShown: true },
@@ -91,9 +97,15 @@ function MakeWebhook({ agents, onClose }: { agents: AgentView[]; onClose(): void
         <Field label="Instructions" hint="What the agent should do with each delivery.">
           <Textarea name="instructions" rows={3} maxLength={10_000} />
         </Field>
+        <Field label="What gets through" hint="You can narrow this down on the webhook's page.">
+          <Select name="preset">
+            <option value="">Every delivery</option>
+            <option value="github">GitHub: new issues, pull requests, comments and failed runs</option>
+          </Select>
+        </Field>
         <label className="flex items-center gap-2 text-sm">
           <input type="checkbox" name="signed" className="size-4 accent-accent" />
-          Refuse deliveries that are not signed as GitHub signs them
+          Refuse deliveries that are not signed
         </label>
       </Form>
     </Dialog>
