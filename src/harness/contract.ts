@@ -120,10 +120,12 @@ export interface TurnRequest {
 }
 
 export interface ReplyFormat {
-  /** The JSON Schema that the final message must match. */
-  schema: Record<string, unknown>;
+  /** The JSON Schema that the final message must match. Without one, any JSON object will do. */
+  schema?: Record<string, unknown>;
   /** The asker vouches that it is within the subset that OpenAI's models can be held to. */
   isStrict: boolean;
+  /** An earlier attempt did the work, and then answered in another form. */
+  wasMissed?: boolean;
 }
 
 export interface HistoryMessage {

@@ -59,7 +59,7 @@ export async function converse(
     ),
     history: withoutQuietRepeats(history.messages),
     finishedCalls: calls.finished,
-    format: formatOf(turn),
+    format: formatOf(turn, earlier),
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,

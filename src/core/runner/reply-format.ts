@@ -11,20 +11,27 @@ import type { Turn, TurnError } from '../turns/turn.ts';
 const WRONG_FORMAT = 'wrong_format';
 /** A schema's patterns and references can take any time to check, and the server has one thread. */
 const CHECK_MS = 1000;
+const ANY_OBJECT = { type: 'object' };
 
-export function formatOf({ replyFormat }: Turn): ReplyFormat | undefined {
-  return replyFormat === null ? undefined : JSON.parse(replyFormat);
+type Schema = Record<string, unknown>;
+
+export function formatOf({ replyFormat }: Turn, earlier: AttemptRow[] = []): ReplyFormat | undefined {
+  return replyFormat === null ? undefined : { ...JSON.parse(replyFormat), wasMissed: !!lastMiss(earlier) };
 }
 
 export function describeFormat(turn: Turn, earlier: AttemptRow[]): string {
   const format = formatOf(turn);
   if (!format) return '';
 
-  const refused = earlier.findLast(({ errorCode }) => errorCode === WRONG_FORMAT);
+  const miss = lastMiss(earlier);
   return paragraphs(
-    `A program reads your final message, which must be JSON and nothing else. It must match this JSON Schema: ${JSON.stringify(format.schema)}`,
-    refused && `Your last try was refused. ${refused.errorMessage}`,
+    `A program reads your final message, which must be JSON and nothing else. It must match this JSON Schema: ${JSON.stringify(format.schema ?? ANY_OBJECT)}`,
+    miss && `Your last try was refused. ${miss.errorMessage}`,
   );
+}
+
+function lastMiss(earlier: AttemptRow[]): AttemptRow | undefined {
+  return earlier.findLast(({ errorCode }) => errorCode === WRONG_FORMAT);
 }
 
 export function unfenced(text: string): string {
@@ -40,7 +47,7 @@ export function objectionTo(
   if (!format || caveat) return undefined;
 
   try {
-    const flaw = flawOf(text, format.schema);
+    const flaw = flawOf(text, format.schema ?? ANY_OBJECT);
     if (!flaw) return undefined;
     return {
       type: 'retry',
@@ -53,7 +60,7 @@ export function objectionTo(
 }
 
 /** What can be seen to be wrong with a schema before any model is paid to follow it. */
-export function problemWith(schema: ReplyFormat['schema']): string | undefined {
+export function problemWith(schema: Schema): string | undefined {
   try {
     const parts = dereference(schema);
     for (const part of Object.values(parts)) {
@@ -69,7 +76,7 @@ export function problemWith(schema: ReplyFormat['schema']): string | undefined {
   }
 }
 
-function flawOf(text: string, schema: ReplyFormat['schema']): string | undefined {
+function flawOf(text: string, schema: Schema): string | undefined {
   let value: unknown;
   try {
     value = JSON.parse(text);

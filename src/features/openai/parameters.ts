@@ -63,7 +63,7 @@ export function readFormat(
   { schema, strict }: z.infer<typeof SchemaFields> = {},
 ): ReplyFormat | undefined {
   if (type === 'text') return undefined;
-  if (type === 'json_object') return { schema: { type: 'object' }, isStrict: false };
+  if (type === 'json_object') return { isStrict: false };
   if (type !== 'json_schema' || !schema) {
     throw new BadParameter(
       param,

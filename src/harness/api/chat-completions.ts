@@ -39,7 +39,13 @@ function bodyOf(call: ModelCall): object {
     reasoning_effort: thinking ?? undefined,
     messages: [...openingOf(call), ...steps.flatMap((step) => messagesOf(step, isEchoed, isGoogle))],
     tools: tools.length > 0 ? tools.map(functionOf) : undefined,
+    response_format: call.format && responseFormatOf(call.format),
   };
+}
+
+function responseFormatOf({ schema, isStrict }: NonNullable<ModelCall['format']>): object {
+  if (!schema) return { type: 'json_object' };
+  return { type: 'json_schema', json_schema: { name: 'reply', schema, strict: isStrict } };
 }
 
 function messagesOf({ text, calls, verbatim }: Step, isEchoed: boolean, isGoogle: boolean): object[] {

@@ -19,6 +19,7 @@ export class Concessions {
   readonly #settings: Settings;
   readonly #refusedTools = new Set<string>();
   #showsImages = true;
+  #takesFormats = true;
 
   constructor(settings: Pick<Settings, 'temperature' | 'thinking'>) {
     this.#settings = { ...settings, wantsSummary: true, echoesReasoning: 'if-given' };
@@ -28,6 +29,7 @@ export class Concessions {
     return {
       ...call,
       ...this.#settings,
+      format: this.#takesFormats ? enforceableFormatOf(call) : undefined,
       tools: call.tools.filter(({ name }) => !this.#refusedTools.has(name)),
       steps: this.#showsImages ? call.steps : call.steps.map(withoutImages),
     };
@@ -66,7 +68,11 @@ export class Concessions {
   }
 
   /** For what the user never asked for. */
-  #concedeQuietly({ echoesReasoning, wantsSummary }: ModelCall, message: string): boolean {
+  #concedeQuietly({ echoesReasoning, wantsSummary, format }: ModelCall, message: string): boolean {
+    if (format && /format|json|schema|grammar/i.test(message)) {
+      this.#takesFormats = false;
+      return true;
+    }
     if (echoesReasoning === 'if-given' && message.includes('reasoning_content')) {
       this.#settings.echoesReasoning = /passed back|missing/i.test(message) ? 'always' : 'never';
       return true;
@@ -77,6 +83,15 @@ export class Concessions {
     }
     return false;
   }
+}
+
+/** Most servers enforce a format by a grammar that leaves no way to call a tool. OpenAI's own allows for both. */
+function enforceableFormatOf({
+  format,
+  tools,
+  endpoint,
+}: Omit<ModelCall, keyof Settings>): ModelCall['format'] {
+  return tools.length === 0 || format?.wasMissed || endpoint.protocol === 'responses' ? format : undefined;
 }
 
 function toolAtFault(message: string, tools: Tool[]): Tool | undefined {

@@ -28,6 +28,7 @@ export interface Dialogue {
   prompt: string;
   tools: Tool[];
   steps: Step[];
+  format?: TurnRequest['format'];
 }
 
 export interface Reply {

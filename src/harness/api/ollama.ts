@@ -108,6 +108,7 @@ function bodyOf(call: ModelCall): object {
     model,
     messages: [...openingOf(call), ...steps.flatMap(messagesOf)],
     tools: tools.length > 0 ? tools.map(functionOf) : undefined,
+    format: call.format && (call.format.schema ?? 'json'),
     // Most of its models think or do not. gpt-oss has levels, and ignores a plain yes.
     think: level ? (model.includes('gpt-oss') ? level : true) : undefined,
     // Otherwise it drops the oldest messages in silence, and after enough steps the question itself.

@@ -31,6 +31,7 @@ export async function runToolLoop(
     prompt: promptOf({ history: [], context: request.context, text: request.text }),
     tools,
     steps: [],
+    format: request.format,
   };
   const room = roomForSteps(dialogue, windowTokens);
   dialogue.steps = resumed(request, room);

@@ -56,6 +56,10 @@ test('a reply that does not match is tried again unseen, and the model is told w
 
   expect(await stream.finalContent()).toBe(JSON.stringify(BRNO));
   expect(model.requests.at(-1)?.prompt).toMatch(/was refused.*required property "people"/);
+  expect(model.requests[0]?.body).not.toHaveProperty('response_format');
+  expect(model.requests[1]?.body).toMatchObject({
+    response_format: { type: 'json_schema', json_schema: { strict: true } },
+  });
 });
 
 test.each(['It is Brno.', '["Brno"]'])('%s is never passed off as a JSON object', async (reply) => {

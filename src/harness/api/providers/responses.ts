@@ -7,11 +7,13 @@ export const ask = askThrough({
   takesImages: true,
   model: (connection, { model }) => createOpenAI(connection).responses(model),
 
-  options: ({ thinking, wantsSummary, instructions }) => ({
+  options: ({ thinking, wantsSummary, instructions, format }) => ({
+    responseFormat: format && { type: 'json', schema: format.schema },
     providerOptions: {
       openai: {
         // Nothing is kept at OpenAI: the thinking comes back encrypted, and is sent with the next step.
         store: false,
+        strictJsonSchema: format?.isStrict,
         reasoningEffort: thinking,
         reasoningSummary: thinking && wantsSummary ? 'auto' : null,
         // Leads the requests that begin alike to the same cache.
