@@ -67,7 +67,7 @@ export class Outbound {
   readonly fetch: typeof fetch = async (input, init) => {
     const dispatcher = await this.dispatcherFor(new URL(input instanceof Request ? input.url : input));
     // Node's `fetch` is another copy of the same library, with types of its own.
-    return fetch(input, { ...init, dispatcher: dispatcher as RequestInit['dispatcher'] });
+    return fetch(input, { ...init, dispatcher } as RequestInit);
   };
 
   async stop(): Promise<void> {
