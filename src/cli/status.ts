@@ -75,8 +75,9 @@ function print({
   else say('No server is running. Start one with "retinue start".', 'yellow');
   if (isPaused) say('All agents are paused. Run "retinue resume".', 'yellow');
 
-  for (const { account, until, message } of holds) {
-    say(`On hold${until ? ` until ${until}` : ''}: ${account}. ${message}`, 'yellow');
+  for (const { account, model, until, message } of holds) {
+    const held = model === null ? account : `${account} (model ${model})`;
+    say(`On hold${until ? ` until ${until}` : ''}: ${held}. ${message}`, 'yellow');
   }
   for (const { harness, until, message } of outages) {
     say(

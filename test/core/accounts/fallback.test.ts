@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../../src/base/clock.ts';
+import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import type { Script } from '../../support/model.ts';
@@ -63,10 +64,11 @@ describeOnBoth('A limit on one model', (newDatabase) => {
 
 test("a model that the account's plan lacks is held with no promise of a reset, and its fallback answers", async () => {
   const files = { 'agents/helper.book': `Helper\n${WITH_FALLBACK}` };
-  const { api } = await testServer({ files, script: bigAnswers(googleQuota(0)) });
+  const { api, dir } = await testServer({ files, script: bigAnswers(googleQuota(0)) });
 
   expect((await api.ask(await api.newChat(), 'Hello')).text).toBe('From the small one.');
   expect((await api.get('server')).holds).toMatchObject([{ model: 'big', kind: 'misconfigured' }]);
+  expect((await runCli(['status'], { dir })).stdout).toMatch(/On hold.*: api \(model big\)\./);
 });
 
 describeOnBoth('When a provider is down', (newDatabase) => {
