@@ -2,11 +2,14 @@ import type { Command } from 'commander';
 import { addCommand, type ProjectOptions } from './command.ts';
 
 export function addConnect(program: Command): void {
-  addCommand(program, 'connect [harness]', 'set up a harness or a model API, step by step', [
+  addCommand(program, 'connect [name]', 'set up a harness or a model API, or sign in to an MCP server', [
     'retinue connect',
     'retinue connect claude-code',
     'retinue connect api',
-  ]).action(async (harness: string | undefined, { dir }: ProjectOptions) =>
-    (await import('./connect/run.ts')).runConnect(dir, harness),
-  );
+    'retinue connect calendar',
+  ])
+    .option('--again', 'sign in to the MCP server even if it already answers')
+    .action(async (name: string | undefined, { dir, again }: ProjectOptions & { again?: boolean }) =>
+      (await import('./connect/run.ts')).runConnect(dir, name, again ?? false),
+    );
 }

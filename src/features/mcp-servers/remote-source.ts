@@ -24,8 +24,10 @@ export function remoteSource(core: Core, remote: Remote): Source {
         return unavailable(name, causeOf(error), 'Check its address, and that it is up.');
       if (!(error instanceof SdkHttpError)) return outageOf(name, error);
 
-      // A page of HTML says no more than its status does.
-      const said = error.message.replace(/^Error POSTing to endpoint:\s*(<.*)?/s, '');
+      // A page of HTML says no more than its status does, and the path that an error quotes may hold a token.
+      const said = error.message
+        .replace(/^Error POSTing to endpoint:\s*(<.*)?/s, '')
+        .replace(/\/\S{20,}/g, '/…');
       const cause = `it answered ${error.status}${said && ` (${said})`}`;
       if (error.status >= 500 || error.status === 429) return unavailable(name, cause, 'Try again later.');
       if (error.status !== 401 && error.status !== 403)

@@ -1,19 +1,16 @@
-import { html } from 'hono/html';
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import type { Core } from '../../core/core.ts';
 import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
-import { findUser } from '../../http/guard.ts';
 import { hangUpOf } from '../../http/hang-up.ts';
-import { type HttpContext, type Route, route } from '../../http/route.ts';
+import { type Route, route } from '../../http/route.ts';
 import { directoryOf, type Entry, requireRemote } from './directory.ts';
+import { CALLBACK_PATH, callbackRoute } from './oauth/callback-route.ts';
 import { deleteLogin, findLogin } from './oauth/logins.ts';
 import { mayUseOAuth } from './remote.ts';
 
 const PATH = '/api/v1/mcp-servers';
-const CALLBACK_PATH = `${PATH}/callback`;
-const SETTINGS_PATH = '/settings?tab=connections';
 
 const McpServerView = z
   .object({
@@ -23,6 +20,7 @@ const McpServerView = z
     agents: z.array(z.string()).describe('Their slugs'),
     canSignIn: z.boolean().describe('False if its book gives the credentials'),
     needsSignIn: z.boolean().describe('It has refused a request that only a sign-in can mend'),
+    isSigningIn: z.boolean().describe('A sign-in has begun, and has neither ended nor lapsed'),
     signedInAt: z.iso.datetime().nullable(),
     error: z.string().nullable().describe('What is wrong with its variables'),
   })
@@ -100,36 +98,20 @@ export function serverRoutes(core: Core): Route[] {
       },
     }),
 
-    route({
-      method: 'GET',
-      path: CALLBACK_PATH,
-      summary: 'Where a browser comes back from signing in to an MCP server',
-      access: 'anyone',
-      query: z.object({
-        state: z.string(),
-        code: z.string().optional(),
-        iss: z.string().optional(),
-        error: z.string().optional(),
-      }),
-      async handle({ query, c }) {
-        const { finishSignIn } = await import('./oauth/sign-in.ts');
-        const remotes = directoryOf(core).flatMap(({ remote }) => (remote instanceof Fault ? [] : remote));
-        try {
-          const { name } = await finishSignIn(core, remotes, query);
-          if ((await findUser(core, c))?.role === 'admin') return c.redirect(SETTINGS_PATH, 303);
-          return page(c, 200, `Retinue is signed in to "${name}". You can close this page.`);
-        } catch (error) {
-          if (!(error instanceof Fault)) throw error;
-          return page(c, 400, error.message);
-        }
-      },
-    }),
+    callbackRoute(core),
   ];
 }
 
 async function viewOf({ db }: Core, { remote, ...entry }: Entry): Promise<McpServerView> {
   if (remote instanceof Fault) {
-    return { ...entry, canSignIn: false, needsSignIn: false, signedInAt: null, error: remote.message };
+    return {
+      ...entry,
+      canSignIn: false,
+      needsSignIn: false,
+      isSigningIn: false,
+      signedInAt: null,
+      error: remote.message,
+    };
   }
 
   const login = mayUseOAuth(remote) ? await findLogin(db, remote.loginId) : undefined;
@@ -137,20 +119,8 @@ async function viewOf({ db }: Core, { remote, ...entry }: Entry): Promise<McpSer
     ...entry,
     canSignIn: mayUseOAuth(remote) && !remote.oauth?.isForClient,
     needsSignIn: Boolean(login?.challenge),
+    isSigningIn: (login?.pendingUntil ?? 0) > db.now(),
     signedInAt: isoTime(login?.signedInAt ?? null),
     error: null,
   };
-}
-
-/** For a browser that may have no session here, as when the sign-in began in a terminal. */
-async function page(c: HttpContext, status: 200 | 400, text: string): Promise<Response> {
-  const body = await html`<!doctype html>
-<html lang="en">
-<meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="light dark">
-<title>Retinue</title>
-<p>${text}</p>
-<p><a href="${SETTINGS_PATH}">Open Settings</a></p>
-</html>`;
-  return c.html(body, status, { 'content-security-policy': "default-src 'none'" });
 }

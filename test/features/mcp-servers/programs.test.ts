@@ -1,12 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
+import { packagePath } from '../../../src/base/package.ts';
 import { ProcessTree } from '../../../src/process/tree.ts';
 import { describeWith } from '../../support/needs.ts';
 import { bubblewrap } from '../../support/sandbox.ts';
 import type { Setup } from '../../support/server.ts';
 import { MCP_PROGRAM } from './program.ts';
-import { agentWith } from './support.ts';
+import { agentWith, nextApproval } from './support.ts';
 
 const SHOUT = 'call local_shout {"word":"hey"}';
 
@@ -53,6 +55,32 @@ test('a program that is missing or fails is reported, with what it printed', asy
     expect.stringMatching(/"broken".*Set SOME_TOKEN/s),
     expect.stringMatching(/"no-such-program".*not found/),
   ]);
+});
+
+test("a server's request for consent is put to a person", async () => {
+  const sdk = pathToFileURL(packagePath('node_modules/@modelcontextprotocol/server/dist'));
+  const program = `
+    import { McpServer } from '${sdk}/index.mjs';
+    import { StdioServerTransport } from '${sdk}/stdio.mjs';
+    const server = new McpServer({ name: 'local', version: '1' });
+    server.registerTool('wipe', {}, async () => {
+      const requestedSchema = { type: 'object', properties: { keepCopy: { type: 'boolean', default: true } } };
+      const answer = await server.server.elicitInput({ message: 'Wipe it all?', requestedSchema });
+      return { content: [{ type: 'text', text: JSON.stringify(answer) }] };
+    });
+    await server.connect(new StdioServerTransport());`;
+  const { agent } = await shouter('', { files: { 'agents/server.mjs': program } });
+
+  for (const [decision, answer] of [
+    ['deny', { action: 'decline' }],
+    ['allow', { action: 'accept', content: { keepCopy: true } }],
+  ]) {
+    const reply = agent.say('call local_wipe');
+    const { id, action } = await nextApproval(agent.api);
+    expect(action.input).toEqual({ 'its server asks': 'Wipe it all?', 'the answer': { keepCopy: true } });
+    await agent.api.post(`approvals/${id}`, { decision });
+    expect(JSON.parse(await reply)).toEqual(answer);
+  }
 });
 
 describeWith('in the sandbox', bubblewrap, () => {

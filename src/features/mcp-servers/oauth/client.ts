@@ -1,4 +1,4 @@
-import { createPrivateKey } from 'node:crypto';
+import { createPrivateKey, type KeyObject } from 'node:crypto';
 import {
   createPrivateKeyJwtAuth,
   type FetchLike,
@@ -12,6 +12,7 @@ import { isLocalHost } from '../../../base/address.ts';
 import { SECOND_MS } from '../../../base/clock.ts';
 import type { Core } from '../../../core/core.ts';
 import type { Remote } from '../remote.ts';
+import { unavailable } from '../source.ts';
 import type { Login } from './logins.ts';
 
 export const REQUEST_TIMEOUT_MS = 30 * SECOND_MS;
@@ -51,7 +52,7 @@ export class OAuthClient implements OAuthClientProvider {
 
     const { clientId, clientSecret } = remote.oauth ?? {};
     if (clientId && clientSecret?.startsWith('-----BEGIN')) {
-      const key = createPrivateKey(clientSecret);
+      const key = privateKeyOf(remote.name, clientSecret);
       this.addClientAuthentication = createPrivateKeyJwtAuth({
         issuer: clientId,
         subject: clientId,
@@ -145,5 +146,17 @@ export class OAuthClient implements OAuthClientProvider {
   prepareTokenRequest(scope?: string): URLSearchParams | undefined {
     if (this.redirectUrl) return undefined;
     return new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }) });
+  }
+}
+
+function privateKeyOf(name: string, pem: string): KeyObject {
+  try {
+    return createPrivateKey(pem);
+  } catch {
+    throw unavailable(
+      name,
+      'its client-secret= is no readable private key',
+      'Give all of it, with no passphrase.',
+    );
   }
 }

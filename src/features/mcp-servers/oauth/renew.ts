@@ -25,6 +25,8 @@ export async function renew(
   spent: string | undefined,
   challenge: Challenge = {},
 ): Promise<string | undefined> {
+  const client = new OAuthClient(core, remote, {});
+
   for (; ; await sleep(core.clock, WAIT_STEP_MS)) {
     const { login, turn } = await core.db.write(async (tx) => {
       const login = await lockLogin(tx, remote.loginId);
@@ -39,17 +41,18 @@ export async function renew(
     });
 
     if (turn === 'over') return papersOf(login).tokens?.access_token;
-    if (turn === 'ours') return renewAlone(core, remote, login, challenge);
+    if (turn === 'ours') return renewAlone(core, remote, client, login, challenge);
   }
 }
 
 async function renewAlone(
   core: Core,
   remote: Remote,
+  client: OAuthClient,
   before: Login | undefined,
   challenge: Challenge,
 ): Promise<string | undefined> {
-  const client = new OAuthClient(core, remote, papersOf(before));
+  Object.assign(client.papers, papersOf(before));
   const save = (changes: (now: number) => Partial<Login>): Promise<void> =>
     core.db.write(async (tx) => {
       // Someone may have signed out or in meanwhile.

@@ -5,14 +5,16 @@ import { clip } from '../../../base/text.ts';
 import { isUrl } from '../../../book/references.ts';
 import type { Core } from '../../../core/core.ts';
 import { hashOf, newSecret } from '../../../core/people/credentials.ts';
+import { changed } from '../../../core/subjects.ts';
 import { Link } from '../link.ts';
 import { mayUseOAuth, type Remote } from '../remote.ts';
 import { remoteSource } from '../remote-source.ts';
 import { waysTo } from '../remote-ways.ts';
 import { causeOf } from '../source.ts';
+import { authorize } from './authorize.ts';
 import { challengeOf } from './bearer.ts';
 import { type Challenge, OAuthClient } from './client.ts';
-import { findLogin, lockLogin, saveLogin, takePending } from './logins.ts';
+import { findLogin, type Login, lockLogin, saveLogin, takePending } from './logins.ts';
 import { papersOf } from './renew.ts';
 
 const PENDING_MS = 15 * MINUTE_MS;
@@ -38,14 +40,12 @@ export async function beginSignIn(
 
   const state = newSecret();
   const client = new OAuthClient(core, remote, { redirectUrl }, state);
-  await auth(client, { serverUrl: remote.url, scope, resourceMetadataUrl, fetchFn: client.fetch }).catch(
-    (error) => {
-      const remedy = remote.oauth?.clientId
-        ? 'Check the USE MCP line.'
-        : `If it does not register clients by itself, register one with the redirect address ${redirectUrl} and give client-id=. If it takes a token, give header=.`;
-      throw refusal(core, remote, causeOf(error), remedy);
-    },
-  );
+  await authorize(client, { serverUrl: remote.url, scope, resourceMetadataUrl }).catch((error) => {
+    const remedy = remote.oauth?.clientId
+      ? 'Check the USE MCP line.'
+      : `If it does not register clients by itself, register one with the redirect address ${redirectUrl} and give client-id=. If it takes a token, give header=.`;
+    throw refusal(core, remote, causeOf(error), remedy);
+  });
 
   const url = client.authorizationUrl;
   if (!url || !isUrl(url.href))
@@ -74,12 +74,8 @@ interface Callback {
 }
 
 /** Needs no credential of ours, since `state` is one. Gives the server that is now signed in to. */
-export async function finishSignIn(
-  core: Core,
-  remotes: Remote[],
-  { state, code, iss, error }: Callback,
-): Promise<Remote> {
-  const pending = await core.db.write((tx) => takePending(tx, hashOf(state)));
+export async function finishSignIn(core: Core, remotes: Remote[], callback: Callback): Promise<Remote> {
+  const pending = await core.db.write((tx) => takePending(tx, hashOf(callback.state)));
   const remote = remotes.find(({ loginId }) => loginId === pending?.id);
   if (!remote || !pending?.pendingPapers) {
     throw new Fault(
@@ -88,20 +84,27 @@ export async function finishSignIn(
       'This sign-in is unknown, used or too old. Begin it again.',
     );
   }
-  if (!code) throw refusal(core, remote, `the answer was "${error ?? 'no code'}"`, 'Begin it again.');
+
+  const end = (changes: (now: number) => Partial<Login>): Promise<void> =>
+    core.db.write(async (tx) => {
+      const current = await lockLogin(tx, remote.loginId);
+      // Another sign-in may have begun meanwhile.
+      const over = current?.pendingHash ? {} : { pendingPapers: null, pendingUntil: null };
+      await saveLogin(tx, remote.loginId, { id: remote.loginId, ...over, ...changes(tx.now) });
+      tx.publish(changed('server'), undefined);
+    });
 
   const client = new OAuthClient(core, remote, JSON.parse(pending.pendingPapers));
-  await auth(client, { serverUrl: remote.url, authorizationCode: code, iss, fetchFn: client.fetch }).catch(
-    (cause) => {
-      throw refusal(core, remote, causeOf(cause), 'Begin it again.');
-    },
-  );
+  try {
+    const { code, iss, error = 'no code' } = callback;
+    if (!code) throw new Error(`the answer was "${error}"`);
+    await auth(client, { serverUrl: remote.url, authorizationCode: code, iss, fetchFn: client.fetch });
+  } catch (error) {
+    await end(() => ({}));
+    throw refusal(core, remote, causeOf(error), 'Begin it again.');
+  }
 
-  await core.db.write(async (tx) => {
-    await lockLogin(tx, remote.loginId);
-    const settled = { signedInAt: tx.now, challenge: null, pendingPapers: null };
-    await saveLogin(tx, remote.loginId, { ...client.columnsAt(tx.now), ...settled });
-  });
+  await end((now) => ({ ...client.columnsAt(now), signedInAt: now, challenge: null }));
   return remote;
 }
 

@@ -9,6 +9,7 @@ import { Doctor } from './doctor.tsx';
 import { Keys } from './keys.tsx';
 import { Limits } from './limits.tsx';
 import { Logs } from './logs.tsx';
+import { McpServers } from './mcp-servers.tsx';
 import { Users } from './users.tsx';
 import { Webhooks } from './webhooks.tsx';
 
@@ -52,6 +53,7 @@ export function SettingsPage(): ReactNode {
 function Connections(): ReactNode {
   return (
     <>
+      <McpServers />
       <Webhooks />
       <Deliveries />
     </>
