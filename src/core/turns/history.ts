@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { sql } from 'kysely';
 import { count, paragraphs, storable } from '../../base/text.ts';
 import { prepared } from '../../db/prepared.ts';
@@ -24,6 +25,8 @@ interface Range {
   maxTokens: number;
   /** Of a thread, only its last few reports are read. The thread of people reads the whole chat. */
   thread: string;
+  /** Whether the model is sent all of it at every turn, and so gains by a beginning that stays. */
+  isResent?: boolean;
 }
 
 interface Cursor {
@@ -108,8 +111,25 @@ export async function readHistory(reader: Reader, range: Range): Promise<History
     room -= kept;
   }
 
+  if (range.isResent && history.droppedAt !== undefined) {
+    const kept = steadyLength(entries.slice(0, history.messages.length));
+    history.messages.length = kept;
+    history.droppedAt = entries[kept]?.position;
+  }
+
   history.messages.reverse();
   return history;
+}
+
+/**
+ * How many of the newest entries to keep, so that the next turns begin at the same one and the provider's cache
+ * serves them. Of the questions in the oldest quarter, that is the one whose position has the lowest hash.
+ */
+function steadyLength(entries: Entry[]): number {
+  const hashOf = ({ position }: Entry): string => hash('sha1', String(position));
+  const oldest = entries.slice(Math.floor(entries.length * 0.75)).filter(({ role }) => role === 'user');
+  const [first] = oldest.sort((a, b) => (hashOf(a) < hashOf(b) ? -1 : 1));
+  return first ? entries.indexOf(first) + 1 : entries.length;
 }
 
 async function* newestFirst(reader: Reader, { chatId, thread, after, before }: Range): AsyncGenerator<Entry> {
