@@ -15,6 +15,8 @@ export interface Driver {
   readonly keepsHistory: boolean;
   /** Whether an attempt that fails leaves its conversation as it was. */
   readonly undoesFailures?: boolean;
+  /** What it adds to Retinue's tools, if it runs them itself. It can then go on from `finishedCalls`. */
+  readonly ownTools?: { name: string }[];
   /** Finds out whether the target's account can answer, whichever of its models is asked for. Never calls one. */
   probe(target: Target): Promise<Probe>;
   /** How many tokens the target's model takes, for a driver that can find out. Never calls it, and never rejects. */
@@ -105,6 +107,8 @@ export interface TurnRequest {
   finishedCalls?: FinishedCall[];
   /** For a harness that can hold its model to it. The context asks for it too, and the runner checks the reply. */
   format?: ReplyFormat;
+  /** How much of a bare model's window to fill: less after each attempt that proved too much for it. */
+  maxTokens?: number;
   /** The conversation to continue, from an earlier `conversation` event. */
   conversationId: string | null;
   /** Variables of this attempt, for a harness that starts a process each turn. */

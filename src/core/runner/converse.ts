@@ -1,4 +1,5 @@
 import { paragraphs } from '../../base/text.ts';
+import { capabilitiesOf } from '../../harness/capabilities.ts';
 import { DEFAULT_CONTEXT_TOKENS, type Outcome, type TurnRequest } from '../../harness/contract.ts';
 import type { Conversation } from '../chats/conversations.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
@@ -41,14 +42,19 @@ export async function converse(
 
   const windowTokens =
     (await driver.windowOf?.(target, attempt.signal)) ?? target.model.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
-  const calls = await earlierCallsOf(db, attempt, earlier);
+  const share = shareOfWindow(earlier);
+  const calls = await earlierCallsOf(db, attempt, driver);
 
   const after = resumed?.seenPosition ?? 0;
   const range = { chatId: chat.id, thread: turn.thread, after, before: turn.position };
   const history =
     turn.history === 'none'
       ? { messages: [] }
-      : await readHistory(db, { ...range, maxTokens: historyTokens(attempt, windowTokens, earlier) });
+      : await readHistory(db, {
+          ...range,
+          maxTokens: historyTokens(attempt, windowTokens) * share,
+          isResent: capabilitiesOf(target).isBareModel,
+        });
 
   const request: TurnRequest = {
     text: attempt.text,
@@ -60,6 +66,7 @@ export async function converse(
     history: withoutQuietRepeats(history.messages),
     finishedCalls: calls.finished,
     format: formatOf(turn, earlier),
+    maxTokens: windowTokens * share,
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,
@@ -121,11 +128,14 @@ function tellOfLosses(
   );
 }
 
-/** Half the model's context, and half again for each attempt that it proved too much for. */
-function historyTokens({ turn }: LiveAttempt, windowTokens: number, earlier: AttemptRow[]): number {
+function historyTokens({ turn }: LiveAttempt, windowTokens: number): number {
+  return turn.thread ? Math.min(windowTokens / 2, REPORTS_TOKENS) : windowTokens / 2;
+}
+
+/** It is halved for each attempt that proved too much for the model. */
+function shareOfWindow(earlier: AttemptRow[]): number {
   const overflows = earlier.filter(
     ({ errorCode }) => errorCode === 'context_overflow' || errorCode === 'empty_reply',
   );
-  const half = windowTokens / 2;
-  return (turn.thread ? Math.min(half, REPORTS_TOKENS) : half) / 2 ** overflows.length;
+  return 1 / 2 ** overflows.length;
 }

@@ -1,8 +1,7 @@
 import type { Reader } from '../../db/tables.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
-import type { FinishedCall } from '../../harness/contract.ts';
+import type { Driver, FinishedCall } from '../../harness/contract.ts';
 import { type ToolCall, toolCallsOf } from '../chats/tool-calls.ts';
-import type { AttemptRow } from '../turns/attempts.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 /** The tool calls of a turn's earlier attempts. */
@@ -15,18 +14,15 @@ export interface EarlierCalls {
 
 export async function earlierCallsOf(
   reader: Reader,
-  { turn, target }: LiveAttempt,
-  earlier: AttemptRow[],
+  { turn, target, tools }: LiveAttempt,
+  { ownTools }: Driver,
 ): Promise<EarlierCalls> {
-  if (earlier.length === 0) return { finished: [], others: [] };
+  if (turn.fence === 1) return { finished: [], others: [] };
 
   const calls = (await toolCallsOf(reader, [turn.id])).get(turn.id) ?? [];
-  const { isBareModel, hasTools } = capabilitiesOf(target);
-  const own = isBareModel && hasTools ? earlier.filter(({ harness }) => harness === target.name) : [];
-
-  // A call's id begins with the number of its attempt.
-  const isFinished = ({ id, state }: ToolCall): boolean =>
-    (state === 'done' || state === 'failed') && own.some(({ number }) => id.startsWith(`${number}-`));
+  const offered = ownTools && capabilitiesOf(target).hasTools ? [...ownTools, ...tools] : [];
+  const isFinished = ({ name, state }: ToolCall): boolean =>
+    (state === 'done' || state === 'failed') && offered.some((tool) => tool.name === name);
 
   return {
     finished: calls.filter(isFinished).map(({ name, arguments: input, result, state }) => ({

@@ -26,7 +26,7 @@ const CLIENTS: Record<Protocol, () => Promise<AskModel>> = {
   deepseek: async () => (await import('./providers/deepseek.ts')).ask,
 };
 
-/** Gets one reply out of a model, in as many requests as it takes. */
+/** Gets the replies of one attempt out of a model, each in as many requests as it takes. */
 export class Asker {
   readonly #concessions: Concessions;
 

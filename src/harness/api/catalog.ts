@@ -8,6 +8,7 @@ import { ollamaWindows } from './ollama.ts';
 import type { Protocol } from './vendors.ts';
 
 const TRUSTED_MS = HOUR_MS;
+const DOUBTED_MS = 5 * SECOND_MS;
 const LOOK_UP_MS = 10 * SECOND_MS;
 
 /** These have a list that may tell a window. The models of the others all have more than the default. */
@@ -77,16 +78,17 @@ export class Catalog {
 
     const timeout = AbortSignal.timeout(LOOK_UP_MS);
     let facts: Facts = { model: model ?? undefined, protocol };
+    let trustedMs = TRUSTED_MS;
     try {
       facts = await lookUp(link, AbortSignal.any([signal, timeout]));
     } catch (error) {
-      // A server need not have a list to answer for a model that was named. One that is away is asked again.
-      if (!model) throw error;
+      // A server need not have a list to answer for a model that was named. One that is away is soon asked again.
+      if (!model || signal.aborted) throw error;
       const hasNoList = error instanceof ApiError && (error.response.status ?? 500) < 500;
-      if (!hasNoList && !timeout.aborted) return facts;
+      if (!hasNoList && !timeout.aborted) trustedMs = DOUBTED_MS;
     }
 
-    if (facts.model) this.#facts.set(key, { facts, until: this.clock.now() + TRUSTED_MS });
+    if (facts.model) this.#facts.set(key, { facts, until: this.clock.now() + trustedMs });
     return facts;
   }
 }

@@ -1,10 +1,11 @@
 import { readReply } from './chat-stream.ts';
 import { send } from './http.ts';
-import type { AskModel, ModelCall, Step } from './model.ts';
+import { imagesAfter } from './images.ts';
+import type { AskModel, Message, ModelCall, Step } from './model.ts';
 import { shaped } from './schema.ts';
 import type { Tool } from './tool.ts';
 
-// This plain path is ours because a package would cost too much of a turn: see bench/model-clients.ts.
+// This plain path is ours because a package would cost too much of a turn: see bench/providers.ts.
 
 /** What Google documents for a call whose own signature is not to be had, such as one of an earlier attempt. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
@@ -16,17 +17,8 @@ export function functionOf({ name, description, inputSchema }: Tool): object {
   return { type: 'function', function: { name, description, parameters: shaped(inputSchema) } };
 }
 
-/** All that comes before the steps of this turn. */
-export function openingOf({ instructions, history, prompt }: ModelCall): object[] {
-  return [
-    ...(instructions ? [{ role: 'system', content: instructions }] : []),
-    ...history.map(({ role, text }) => ({ role: role === 'agent' ? 'assistant' : 'user', content: text })),
-    { role: 'user', content: prompt },
-  ];
-}
-
 function bodyOf(call: ModelCall): object {
-  const { model, temperature, thinking, steps, tools, echoesReasoning, endpoint } = call;
+  const { model, instructions, temperature, thinking, steps, tools, echoesReasoning, endpoint } = call;
   const isGiven = steps.some(({ verbatim }) => verbatim !== undefined);
   const isEchoed = echoesReasoning === 'if-given' ? isGiven : echoesReasoning === 'always';
   const isGoogle = endpoint.base.hostname.endsWith('.googleapis.com');
@@ -37,7 +29,11 @@ function bodyOf(call: ModelCall): object {
     stream_options: { include_usage: true },
     temperature: temperature ?? undefined,
     reasoning_effort: thinking ?? undefined,
-    messages: [...openingOf(call), ...steps.flatMap((step) => messagesOf(step, isEchoed, isGoogle))],
+    messages: [
+      ...(instructions ? [{ role: 'system', content: instructions }] : []),
+      ...call.messages.map((message) => said(message, echoesReasoning === 'always')),
+      ...steps.flatMap((step) => messagesOf(step, isEchoed, isGoogle)),
+    ],
     tools: tools.length > 0 ? tools.map(functionOf) : undefined,
     response_format: call.format && responseFormatOf(call.format),
   };
@@ -48,14 +44,21 @@ function responseFormatOf({ schema, isStrict }: NonNullable<ModelCall['format']>
   return { type: 'json_schema', json_schema: { name: 'reply', schema, strict: isStrict } };
 }
 
-function messagesOf({ text, calls, verbatim }: Step, isEchoed: boolean, isGoogle: boolean): object[] {
-  const images = calls
-    .flatMap(({ result }) => result.images ?? [])
-    .map(({ mediaType, data }) => ({
-      type: 'image_url',
-      image_url: { url: `data:${mediaType};base64,${data}` },
-    }));
-  const caption = { type: 'text', text: '[These images are part of the tool results above.]' };
+function said({ role, text, images = [] }: Message, isEchoed: boolean): object {
+  if (role === 'agent') {
+    return { role: 'assistant', content: text, reasoning_content: isEchoed ? '' : undefined };
+  }
+  if (images.length === 0) return { role, content: text };
+
+  const shown = images.map(({ mediaType, data }) => ({
+    type: 'image_url',
+    image_url: { url: `data:${mediaType};base64,${data}` },
+  }));
+  return { role, content: [{ type: 'text', text }, ...shown] };
+}
+
+function messagesOf(step: Step, isEchoed: boolean, isGoogle: boolean): object[] {
+  const { text, calls, verbatim } = step;
 
   return [
     {
@@ -70,7 +73,6 @@ function messagesOf({ text, calls, verbatim }: Step, isEchoed: boolean, isGoogle
       })),
     },
     ...calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: result.text })),
-    // In this protocol a tool's message holds text alone.
-    ...(images.length > 0 ? [{ role: 'user', content: [caption, ...images] }] : []),
+    ...imagesAfter(step).map((message) => said(message, isEchoed)),
   ];
 }

@@ -2,6 +2,7 @@ import { Outbound } from '../../base/outbound.ts';
 import { DEFAULT_CONTEXT_TOKENS, type Driver, type Host, type Session } from '../contract.ts';
 import { Catalog } from './catalog.ts';
 import { endpointOf } from './endpoint.ts';
+import { FILE_TOOLS } from './file-tools.ts';
 import { ApiSession } from './session.ts';
 import { vendorOf } from './vendors.ts';
 
@@ -12,6 +13,7 @@ export function apiDriver(host: Host): Driver {
 
   return {
     keepsHistory: false,
+    ownTools: FILE_TOOLS,
 
     async probe({ model }) {
       const endpoint = endpointOf(host.environment(), vendorOf(model.name) ? model.name : null);

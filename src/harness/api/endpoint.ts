@@ -1,6 +1,6 @@
 import type { Environment } from '../../process/environment.ts';
 import type { Failure } from '../contract.ts';
-import { type Protocol, VENDORS, type Vendor, vendorOf } from './vendors.ts';
+import { PREFIXED, type Protocol, VENDORS, type Vendor, vendorOf } from './vendors.ts';
 
 /** Where the calls of one model go. */
 export interface Endpoint {
@@ -23,7 +23,6 @@ const NAMED_PROTOCOLS: Protocol[] = ['chat-completions', 'responses'];
 export function endpointOf(env: Environment, named: string | null): Endpoint | Failure {
   const read: Read = (name) => env[name]?.trim() || undefined;
   const model = named ?? read('OPENAI_MODEL') ?? null;
-  const hasAnthropic = read('ANTHROPIC_API_KEY') !== undefined;
   const hasOpenAi = (read('OPENAI_API_KEY') ?? read('OPENAI_BASE_URL')) !== undefined;
 
   const vendor = vendorOf(model);
@@ -36,11 +35,13 @@ export function endpointOf(env: Environment, named: string | null): Endpoint | F
   }
 
   if (hasOpenAi) return locate('OPENAI', read, model);
-  if (hasAnthropic && named === null) return locate('ANTHROPIC', read, null);
+
+  const keyed = PREFIXED.find((each) => read(`${each}_API_KEY`));
+  if (keyed && named === null) return locate(keyed, read, null);
 
   // Only this book is at fault, so the account is not held.
-  if (hasAnthropic) {
-    const message = `No model API is set up for ${model}. If it is one of Anthropic's, name it anthropic/${model}. Otherwise set OPENAI_API_KEY or OPENAI_BASE_URL in .env.`;
+  if (keyed) {
+    const message = `No model API is set up for ${model}. To reach it with ${keyed}_API_KEY, name it ${keyed.toLowerCase()}/${model}. Otherwise set OPENAI_API_KEY or OPENAI_BASE_URL in .env.`;
     return { kind: 'misconfigured', message };
   }
 

@@ -1,18 +1,19 @@
 import { paragraphs } from '../../base/text.ts';
-import type { HistoryMessage } from '../contract.ts';
+import type { Message } from './model.ts';
 
-const NO_REPLY: HistoryMessage = { role: 'agent', text: '[This message got no reply.]' };
-const NO_QUESTION: HistoryMessage = { role: 'user', text: '[The chat begins.]' };
+const NO_REPLY: Message = { role: 'agent', text: '[This message got no reply.]' };
+const NO_QUESTION: Message = { role: 'user', text: '[The chat begins.]' };
 
 /**
  * A history that strict templates, such as Mistral's and Gemma's, accept before a new message: the user begins, and
  * the two take turns. A message that was stopped is not joined to the next, or it would be taken up again.
  */
-export function alternating(history: HistoryMessage[]): HistoryMessage[] {
-  const messages: HistoryMessage[] = [];
+export function alternating(history: Message[]): Message[] {
+  const messages: Message[] = [];
 
-  for (const { role, text } of history) {
-    if (text.trim() === '') continue;
+  for (const message of history) {
+    const { role, text, images } = message;
+    if (text.trim() === '' && !images?.length) continue;
 
     const last = messages.at(-1);
     if (role === 'agent' && last?.role === 'agent') {
@@ -22,7 +23,7 @@ export function alternating(history: HistoryMessage[]): HistoryMessage[] {
 
     if (role === 'agent' && !last) messages.push(NO_QUESTION);
     if (role === 'user' && last?.role === 'user') messages.push(NO_REPLY);
-    messages.push({ role, text });
+    messages.push({ ...message });
   }
 
   return messages.at(-1)?.role === 'user' ? [...messages, NO_REPLY] : messages;

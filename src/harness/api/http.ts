@@ -1,6 +1,6 @@
 import { request as httpRequest, type IncomingHttpHeaders } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import type { Readable } from 'node:stream';
+import { PassThrough, pipeline, type Readable } from 'node:stream';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import type { Outbound } from '../../base/outbound.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -103,8 +103,9 @@ async function open(outbound: Outbound, request: Request): Promise<Answer> {
       headersTimeout: 0,
       bodyTimeout: 0,
     });
-    // Whoever reads the body learns of a break from its early close.
-    return { status: answer.statusCode, headers: answer.headers, body: answer.body.on('error', () => {}) };
+    // The library's own stream ignores `setEncoding`. Whoever reads this one learns of a break from its early close.
+    const stream = pipeline(answer.body, new PassThrough(), () => {});
+    return { status: answer.statusCode, headers: answer.headers, body: stream };
   } catch (error) {
     throw unreachable(error);
   }

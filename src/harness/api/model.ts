@@ -1,5 +1,5 @@
 import type { ThinkingLevel } from '../../book/definition.ts';
-import type { HistoryMessage, TurnRequest } from '../contract.ts';
+import type { HistoryMessage, ToolImage, TurnRequest } from '../contract.ts';
 import type { Link } from './http.ts';
 import type { Tool, ToolResult } from './tool.ts';
 
@@ -23,12 +23,16 @@ export interface Settings {
 
 export interface Dialogue {
   instructions: string;
-  /** Begins with the user, alternates, and ends with the agent. */
-  history: HistoryMessage[];
-  prompt: string;
+  /** The user's and the agent's by turns. The first is the user's, and so is the last, which is to be answered. */
+  messages: Message[];
   tools: Tool[];
   steps: Step[];
   format?: TurnRequest['format'];
+}
+
+export interface Message extends HistoryMessage {
+  /** Only a user's has any. */
+  images?: ToolImage[];
 }
 
 export interface Reply {

@@ -2,9 +2,17 @@ import type { Readable } from 'node:stream';
 import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { functionOf, openingOf } from './chat-completions.ts';
+import { functionOf } from './chat-completions.ts';
 import { type Link, readJson, send } from './http.ts';
-import { ApiError, type AskModel, type ModelCall, parseJson, type Step, type ToolCall } from './model.ts';
+import {
+  ApiError,
+  type AskModel,
+  type Message,
+  type ModelCall,
+  parseJson,
+  type Step,
+  type ToolCall,
+} from './model.ts';
 
 // Ollama's own API, since its Chat Completions has no way to set the window. Its routes lie beside `/v1`.
 
@@ -101,12 +109,16 @@ export const askOllama: AskModel = async (call, { emit, signal }) => {
 };
 
 function bodyOf(call: ModelCall): object {
-  const { model, thinking, temperature, windowTokens, steps, tools } = call;
+  const { model, instructions, thinking, temperature, windowTokens, steps, tools } = call;
   const level = thinking === 'xhigh' || thinking === 'max' ? 'high' : thinking;
 
   return {
     model,
-    messages: [...openingOf(call), ...steps.flatMap(messagesOf)],
+    messages: [
+      ...(instructions ? [{ role: 'system', content: instructions }] : []),
+      ...call.messages.map(said),
+      ...steps.flatMap(messagesOf),
+    ],
     tools: tools.length > 0 ? tools.map(functionOf) : undefined,
     format: call.format && (call.format.schema ?? 'json'),
     // Most of its models think or do not. gpt-oss has levels, and ignores a plain yes.
@@ -114,6 +126,14 @@ function bodyOf(call: ModelCall): object {
     // Otherwise it drops the oldest messages in silence, and after enough steps the question itself.
     truncate: false,
     options: { num_ctx: windowTokens, temperature: temperature ?? undefined },
+  };
+}
+
+function said({ role, text, images }: Message): object {
+  return {
+    role: role === 'agent' ? 'assistant' : role,
+    content: text,
+    images: images?.map(({ data }) => data),
   };
 }
 

@@ -1,5 +1,5 @@
 import { clip, count } from '../../base/text.ts';
-import type { Dialogue, Step } from './model.ts';
+import type { Dialogue, Message, Step } from './model.ts';
 import type { ToolResult } from './tool.ts';
 
 /** On the low side, which leaves room for the answer. */
@@ -11,12 +11,9 @@ const IMAGE_CHARS = 1600 * CHARS_PER_TOKEN;
 const DROPPED = '[Dropped to save room. Call the tool again if you need this.]';
 
 /** How many characters the window has left for the calls of a turn and their results. */
-export function roomForSteps(
-  { instructions, history, prompt, tools }: Dialogue,
-  windowTokens: number,
-): number {
-  const fixed = instructions.length + prompt.length + JSON.stringify(tools).length;
-  const taken = history.reduce((sum, { text }) => sum + text.length, fixed);
+export function roomForSteps({ instructions, messages, tools }: Dialogue, windowTokens: number): number {
+  const fixed = instructions.length + JSON.stringify(tools).length;
+  const taken = messages.reduce((sum, message) => sum + charsOf(message), fixed);
   return Math.max(windowTokens * CHARS_PER_TOKEN - taken, MIN_ROOM_CHARS);
 }
 
@@ -64,9 +61,9 @@ function hollowed(call: Step['calls'][number]): Step['calls'][number] {
 }
 
 function sizeOf({ text, calls }: Step): number {
-  return calls.reduce(
-    (sum, { input, result }) =>
-      sum + input.length + result.text.length + (result.images?.length ?? 0) * IMAGE_CHARS,
-    text.length,
-  );
+  return calls.reduce((sum, { input, result }) => sum + input.length + charsOf(result), text.length);
+}
+
+function charsOf({ text, images = [] }: Message | ToolResult): number {
+  return text.length + images.length * IMAGE_CHARS;
 }

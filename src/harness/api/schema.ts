@@ -6,6 +6,14 @@ const NOT_AT_ROOT = [...COMBINATORS, '$ref', 'enum', 'const', 'not', 'if', 'then
 /** They mean nothing to a model, and some servers refuse them. */
 const NOTES = ['$schema', '$id', '$comment'];
 const MAX_DEPTH = 32;
+/** Of the parts that one schema refers to. A few that refer to each other twice would otherwise fill the memory. */
+const MAX_COPIES = 100;
+const DEFINITION = /^#\/(\$defs|definitions)\/[^/]+$/;
+
+interface Source {
+  root: Schema;
+  copiesLeft: number;
+}
 
 const shapes = new WeakMap<Schema, Schema>();
 
@@ -16,10 +24,41 @@ const shapes = new WeakMap<Schema, Schema>();
 export function shaped(schema: Schema): Schema {
   let shape = shapes.get(schema);
   if (!shape) {
-    shape = explicit(flattened(schema, schema, 0), 0);
+    shape = explicit(flattened(schema, schema, 0), { root: schema, copiesLeft: MAX_COPIES }, []);
     shapes.set(schema, shape);
   }
   return shape;
+}
+
+/** For a provider that refuses even that: only the keywords that the first APIs for tools had, and one type a value. */
+export function basic(schema: Schema): Schema {
+  const root = shaped(schema);
+  const source = { root, copiesLeft: MAX_COPIES };
+
+  const reduced = (part: Schema, above: unknown[]): Schema => {
+    const target = copyOf(part.$ref, source, above);
+    const alternatives = COMBINATORS.flatMap((key) => part[key]).filter(isSchema);
+    const chosen = target ?? alternatives.find(({ type }) => type !== 'null');
+    const { description } = part;
+    if (chosen && !part.type)
+      return reduced({ ...chosen, description: description ?? chosen.description }, [...above, chosen]);
+
+    const type = [part.type].flat().find((name) => name && name !== 'null');
+    const properties = Object.entries(isSchema(part.properties) ? part.properties : {});
+    return {
+      type,
+      description,
+      ...(type === 'string' && { enum: part.enum }),
+      ...(type === 'array' && { items: reduced(Object(part.items), above) }),
+      ...(type === 'object' && {
+        properties: Object.fromEntries(
+          properties.map(([name, each]) => [name, reduced(Object(each), above)]),
+        ),
+        required: part.required,
+      }),
+    };
+  };
+  return reduced(root, []);
 }
 
 /** One object with the properties of all the alternatives. */
@@ -56,13 +95,18 @@ function flattened(schema: Schema, root: Schema, depth: number): Schema {
   };
 }
 
-function explicit(value: unknown, depth: number): Schema {
+function explicit(value: unknown, source: Source, above: unknown[]): Schema {
   // `true` stands for any value, but Ollama and Gemini read only objects.
-  if (!isSchema(value) || depth > MAX_DEPTH) return {};
+  if (!isSchema(value) || above.length > MAX_DEPTH) return {};
 
-  const below = (part: unknown): Schema => explicit(part, depth + 1);
+  const below = (part: unknown): Schema => explicit(part, source, [...above, value]);
+  const { $ref, ...beside } = value;
+  // Gemini follows a reference only to a definition, and the root that the others point into has been rebuilt.
+  if ($ref !== undefined && !(DEFINITION.test(String($ref)) && referent($ref, source.root))) {
+    return { ...below(copyOf($ref, source, above)), ...below(beside) };
+  }
+
   const schema = Object.fromEntries(Object.entries(value).filter(([key]) => !NOTES.includes(key)));
-
   for (const key of ['properties', '$defs', 'definitions']) {
     const parts = schema[key];
     if (!isSchema(parts)) continue;
@@ -79,6 +123,15 @@ function explicit(value: unknown, depth: number): Schema {
     schema.items = Array.isArray(schema.items) ? { anyOf: schema.items.map(below) } : below(schema.items);
   }
 
+  // Gemini's lists of values are each of one type.
+  const values: unknown[] = Array.isArray(schema.enum) ? schema.enum : [];
+  const kinds = new Set(values.filter((each) => each !== null).map((each) => typeof each));
+  if (kinds.size > 1) {
+    schema.anyOf = values.map((each) => ({ enum: [each] }));
+    delete schema.enum;
+    delete schema.type;
+  }
+
   // Gemini refuses a required name that is no property.
   const { properties } = schema;
   const required = requiredOf(schema).filter((name) => !isSchema(properties) || name in properties);
@@ -87,10 +140,20 @@ function explicit(value: unknown, depth: number): Schema {
   return schema;
 }
 
+/** What the reference points to, unless it lies within that itself. */
+function copyOf(reference: unknown, source: Source, above: unknown[]): Schema | undefined {
+  const part = referent(reference, source.root);
+  return isSchema(part) && !above.includes(part) && source.copiesLeft-- > 0 ? part : undefined;
+}
+
 function referent(reference: unknown, root: Schema): unknown {
   if (typeof reference !== 'string' || !reference.startsWith('#/')) return undefined;
+
   const path = reference.slice(2).split('/');
-  return path.reduce<unknown>((parent, key) => (isSchema(parent) ? parent[key] : undefined), root);
+  return path.reduce<unknown>(
+    (parent, key) => Object(parent)[key.replaceAll('~1', '/').replaceAll('~0', '~')],
+    root,
+  );
 }
 
 function requiredOf({ required }: Schema): string[] {

@@ -13,7 +13,6 @@ import { runToolLoop } from './tool-loop.ts';
 
 export class ApiSession implements Session {
   readonly isWarm = false;
-  readonly #asker: Asker;
   #hasWarnedOfWeb = false;
 
   constructor(
@@ -21,9 +20,7 @@ export class ApiSession implements Session {
     private readonly spec: SessionSpec,
     private readonly catalog: Catalog,
     private readonly outbound: Outbound,
-  ) {
-    this.#asker = new Asker(host, { temperature: spec.model.temperature, thinking: spec.thinking });
-  }
+  ) {}
 
   async run(request: TurnRequest): Promise<Outcome> {
     const endpoint = endpointOf(this.host.environment(), this.spec.model.name);
@@ -33,8 +30,10 @@ export class ApiSession implements Session {
       return await this.#answer(endpoint, request);
     } catch (error) {
       if (request.signal.aborted) return { type: 'aborted' };
-      if (error instanceof Fault && error.code === 'invalid_option')
+      // The variables of the proxy or the certificates are wrong.
+      if (error instanceof Fault && error.code === 'invalid_option') {
         return failed('misconfigured', error.message);
+      }
       if (!(error instanceof ApiError)) throw error;
 
       this.catalog.learnFrom(error, endpoint);
@@ -64,13 +63,17 @@ export class ApiSession implements Session {
       request.emit({ type: 'warning', message });
     }
 
+    const asker = new Asker(this.host, {
+      temperature: this.spec.model.temperature,
+      thinking: this.spec.thinking,
+    });
     const target = { ...link, endpoint: { ...endpoint, protocol }, model, windowTokens };
     return runToolLoop(
-      (dialogue, emit) => this.#asker.ask({ ...dialogue, ...target }, { emit, signal }),
+      (dialogue, emit) => asker.ask({ ...dialogue, ...target }, { emit, signal }),
       this.#tools(request),
       this.spec,
       request,
-      windowTokens,
+      Math.min(windowTokens, request.maxTokens ?? Infinity),
     );
   }
 

@@ -25,10 +25,10 @@ export async function runToolLoop(
   request: TurnRequest,
   windowTokens: number,
 ): Promise<Outcome> {
+  const prompt = promptOf({ history: [], context: request.context, text: request.text });
   const dialogue: Dialogue = {
     instructions: spec.instructions,
-    history: alternating(request.history),
-    prompt: promptOf({ history: [], context: request.context, text: request.text }),
+    messages: [...alternating(request.history), { role: 'user', text: prompt }],
     tools,
     steps: [],
     format: request.format,

@@ -25,7 +25,8 @@ export const VENDORS = {
 
 export type Vendor = keyof typeof VENDORS;
 
-const PREFIXED: Vendor[] = ['ANTHROPIC', 'OPENROUTER', 'GEMINI', 'MISTRAL', 'DEEPSEEK'];
+/** In the order in which their keys are tried, where no model is named and nothing of OpenAI's is set. */
+export const PREFIXED: Vendor[] = ['ANTHROPIC', 'OPENROUTER', 'GEMINI', 'MISTRAL', 'DEEPSEEK'];
 
 /** The vendor that a name such as `gemini/gemini-flash-latest` asks for. */
 export function vendorOf(model: string | null): Vendor | undefined {

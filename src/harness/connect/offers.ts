@@ -111,6 +111,9 @@ export const OFFERS: Record<Connectable, Offer> = {
         { name: 'OPENAI_BASE_URL', value: 'https://openrouter.ai/api/v1' },
         { name: 'OPENAI_MODEL' },
       ),
+      key('A Gemini API key', 'GEMINI_API_KEY'),
+      key('A Mistral API key', 'MISTRAL_API_KEY'),
+      key('A DeepSeek API key', 'DEEPSEEK_API_KEY'),
       {
         label: 'Ollama, vLLM or another compatible server',
         settings: [

@@ -23,6 +23,13 @@ describe('choosing the API', () => {
     [{ ...local, OPENAI_MODEL: 'small' }, 'big', { model: 'big' }],
     [{ ANTHROPIC_API_KEY: 'k', OPENAI_API_KEY: '' }, null, { protocol: 'anthropic' }],
     [{ ...local, ANTHROPIC_API_KEY: 'k' }, 'anthropic/c', { protocol: 'anthropic', model: 'c' }],
+    [{ MISTRAL_API_KEY: 'k' }, null, { protocol: 'mistral', model: 'mistral-medium-latest' }],
+    [{ ...local, GEMINI_API_KEY: 'k' }, 'gemini/g', { protocol: 'gemini', model: 'g' }],
+    [local, 'gemini/g', { protocol: 'chat-completions', model: 'gemini/g' }],
+    [{ ...local, OPENAI_PROTOCOL: 'responses' }, 'm', { protocol: 'responses' }],
+    [{ OPENAI_BASE_URL: 'https://api.deepseek.com/v1' }, 'd', { protocol: 'deepseek', vendor: 'OPENAI' }],
+    [{ ...router, DEEPSEEK_API_KEY: 'k' }, 'deepseek/d', { protocol: 'openrouter', model: 'deepseek/d' }],
+    [{ GEMINI_API_KEY: 'k' }, 'g', { kind: 'misconfigured', message: expect.stringContaining('gemini/g') }],
     [router, 'anthropic/c', { protocol: 'openrouter', model: 'anthropic/c', reportsCost: true }],
   ])('%j with the model %s', (env, model, expected) => {
     expect(endpointOf(env, model)).toMatchObject(expected);
@@ -31,6 +38,7 @@ describe('choosing the API', () => {
   test.each([
     [{}, null, /Set OPENAI_API_KEY or ANTHROPIC_API_KEY/],
     [local, 'anthropic/c', /Set ANTHROPIC_API_KEY/],
+    [{ ...local, OPENAI_PROTOCOL: 'grpc' }, null, /Set it to chat-completions or responses/],
     [{ OPENAI_BASE_URL: 'localhost:11434' }, null, /not an http/],
     [{ OPENAI_BASE_URL: 'https://api.openai.com/v1/' }, null, /Set OPENAI_API_KEY/],
     [{ OPENAI_API_KEY: '“key”' }, null, /character that no key has/],

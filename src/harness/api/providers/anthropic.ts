@@ -18,7 +18,7 @@ const messageStart = z.object({
 });
 
 export const ask = askThrough({
-  takesImages: true,
+  hasImageResults: true,
   cacheMark: { anthropic: { cacheControl: { type: 'ephemeral' } } },
 
   model: (connection, { model, endpoint }) =>
@@ -44,7 +44,13 @@ export const ask = askThrough({
     if (!usage) return undefined;
 
     const cachedTokens = usage.cache_read_input_tokens ?? 0;
-    const inputTokens = usage.input_tokens + cachedTokens + (usage.cache_creation_input_tokens ?? 0);
-    return { inputTokens, cachedTokens, outputTokens: usage.output_tokens ?? 0, costUsd: null };
+    const cacheWriteTokens = usage.cache_creation_input_tokens ?? 0;
+    return {
+      inputTokens: usage.input_tokens + cachedTokens + cacheWriteTokens,
+      cachedTokens,
+      cacheWriteTokens,
+      outputTokens: usage.output_tokens ?? 0,
+      costUsd: null,
+    };
   },
 });

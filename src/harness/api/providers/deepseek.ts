@@ -2,7 +2,7 @@ import { createDeepSeek } from '@ai-sdk/deepseek';
 import { askThrough } from './provider.ts';
 
 export const ask = askThrough({
-  takesImages: false,
+  hasImageResults: false,
   demandsThinking: true,
   model: (connection, { model }) => createDeepSeek(connection)(model),
 

@@ -6,7 +6,7 @@ const LEVELS = { low: 'low', medium: 'medium', high: 'high', xhigh: 'high', max:
 const BUDGETS = { low: 1024, medium: 8192, high: 24_576 };
 
 export const ask = askThrough({
-  takesImages: true,
+  hasImageResults: true,
   model: (connection, { model }) => createGoogleGenerativeAI(connection)(model),
 
   options({ thinking, model }) {

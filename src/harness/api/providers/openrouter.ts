@@ -2,7 +2,7 @@ import { createOpenRouter } from '@openrouter/ai-sdk-provider';
 import { askThrough } from './provider.ts';
 
 export const ask = askThrough({
-  takesImages: true,
+  hasImageResults: true,
   // It passes the marks to the providers that need them, and drops them for the rest.
   cacheMark: { openrouter: { cacheControl: { type: 'ephemeral' } } },
 

@@ -6,16 +6,16 @@ import type {
   LanguageModelV3ToolResultOutput,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
-import { withoutImages } from '../concessions.ts';
-import { type ModelCall, parseJson, type Step } from '../model.ts';
+import { imagesAfter } from '../images.ts';
+import { type Message, type ModelCall, parseJson, type Step } from '../model.ts';
 import type { ToolResult } from '../tool.ts';
 
 /** A piece of a reply as its package gave it, with whatever signature the provider wants to see again. */
 export type Part = LanguageModelV3TextPart | LanguageModelV3ReasoningPart | LanguageModelV3ToolCallPart;
 
 export interface Dialect {
-  /** Whether a tool's result can hold an image. */
-  takesImages: boolean;
+  /** Whether its package lets a tool's result hold an image. Otherwise the images follow in a message. */
+  hasImageResults: boolean;
   /** Marks the end of what to cache, for a provider that caches nothing unasked. */
   cacheMark?: SharedV3ProviderOptions;
   /** Whether every step must come back with its thinking, even if there was none or it is lost. */
@@ -23,28 +23,31 @@ export interface Dialect {
 }
 
 export function promptOf(call: ModelCall, dialect: Dialect): LanguageModelV3Message[] {
-  const { instructions, history, prompt, steps } = call;
+  const { instructions } = call;
   const system: LanguageModelV3Message[] = instructions ? [{ role: 'system', content: instructions }] : [];
-  const earlier = history.map(({ role, text }) => said(role === 'agent' ? 'assistant' : 'user', text));
-  const current = [
-    said('user', prompt),
-    ...steps.flatMap((step) => messagesOf(dialect.takesImages ? step : withoutImages(step), dialect)),
-  ];
+  const messages = call.messages.map(said);
+  const steps = call.steps.flatMap((step) => messagesOf(step, dialect));
 
   // These serve the agent's other chats, this chat's next turn, and this turn's next step. The new message has a
-  // context that the history will not have, so the mark for the next turn lies before it. It is on the user's last
+  // context that the history will not have, so the mark for the next turn lies before it. It is on the user's earlier
   // message, since a mark on plain text is what every provider behind OpenRouter reads.
-  const ends = [system.at(-1), earlier.at(-2), steps.length > 0 ? current.at(-1) : undefined];
-  for (const message of ends) if (message) message.providerOptions = dialect.cacheMark;
+  for (const message of [system.at(-1), messages.at(-3), steps.at(-1)]) {
+    // On a whole message of results it would be copied to each, and Anthropic allows four marks.
+    const end = message?.role === 'tool' ? message.content.at(-1) : message;
+    if (end) end.providerOptions = dialect.cacheMark;
+  }
 
-  return [...system, ...earlier, ...current];
+  return [...system, ...messages, ...steps];
 }
 
-function said(role: 'user' | 'assistant', text: string): LanguageModelV3Message {
-  return { role, content: [{ type: 'text', text }] };
+function said({ role, text, images = [] }: Message): LanguageModelV3Message {
+  if (role === 'agent') return { role: 'assistant', content: [{ type: 'text', text }] };
+
+  const files = images.map((image) => ({ type: 'file' as const, ...image }));
+  return { role, content: text ? [{ type: 'text', text }, ...files] : files };
 }
 
-function messagesOf(step: Step, { demandsThinking }: Dialect): LanguageModelV3Message[] {
+function messagesOf(step: Step, { demandsThinking, hasImageResults }: Dialect): LanguageModelV3Message[] {
   const parts = partsOf(step);
   return [
     { role: 'assistant', content: demandsThinking ? [{ type: 'reasoning', text: '' }, ...parts] : parts },
@@ -54,9 +57,10 @@ function messagesOf(step: Step, { demandsThinking }: Dialect): LanguageModelV3Me
         type: 'tool-result',
         toolCallId: id,
         toolName: name,
-        output: outputOf(result),
+        output: outputOf(hasImageResults ? result : { ...result, images: [] }),
       })),
     },
+    ...(hasImageResults ? [] : imagesAfter(step).map(said)),
   ];
 }
 

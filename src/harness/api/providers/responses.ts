@@ -4,7 +4,7 @@ import { askThrough } from './provider.ts';
 
 /** OpenAI's newer models refuse tools on Chat Completions unless they are told not to think. */
 export const ask = askThrough({
-  takesImages: true,
+  hasImageResults: true,
   model: (connection, { model }) => createOpenAI(connection).responses(model),
 
   options: ({ thinking, wantsSummary, instructions, format }) => ({

@@ -4,6 +4,7 @@ import {
   type LanguageModelV3StreamPart,
   type LanguageModelV3Usage,
   type SharedV3Warning,
+  UnsupportedFunctionalityError,
 } from '@ai-sdk/provider';
 import { messageOf } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
@@ -104,6 +105,11 @@ export function apiErrorOf(error: unknown): ApiError {
     if (cause instanceof ApiError) return cause;
   }
 
+  // The package knows that the provider would refuse the request, and has not sent it.
+  if (UnsupportedFunctionalityError.isInstance(error)) {
+    return new ApiError(error.message, { status: 400, body: { message: error.message } });
+  }
+
   // Both are errors that came within a stream. Those with a status of their own never reach a package.
   if (APICallError.isInstance(error) && (error.statusCode ?? 0) >= 400) {
     const text = error.responseBody ?? error.message;
@@ -125,6 +131,7 @@ function usageOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Usag
   return {
     inputTokens: inputTokens.total ?? 0,
     cachedTokens: inputTokens.cacheRead,
+    cacheWriteTokens: inputTokens.cacheWrite,
     outputTokens: outputTokensOf(inputTokens.total ?? 0, outputTokens.total ?? 0, raw?.total_tokens),
     costUsd: typeof raw?.cost === 'number' ? raw.cost : null,
   };
