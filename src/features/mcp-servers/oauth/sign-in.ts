@@ -79,7 +79,7 @@ export async function finishSignIn(core: Core, remotes: Remote[], callback: Call
   const remote = remotes.find(({ loginId }) => loginId === pending?.id);
   if (!remote || !pending?.pendingPapers) {
     throw new Fault(
-      'not-found',
+      'unauthenticated',
       'unknown_sign_in',
       'This sign-in is unknown, used or too old. Begin it again.',
     );
