@@ -20,7 +20,7 @@ export function commandDriver(host: Host): Driver {
 
     async probe(target) {
       return bookProgram(target.args, target.dir, host.environment())
-        ? { usable: true, billing: 'unknown', reportsCost: false, confinable: true }
+        ? { usable: true, billing: 'unknown', confinable: true }
         : unusable('not-installed', notFound(target));
     },
 

@@ -55,7 +55,6 @@ export type Probe =
   | {
       usable: true;
       billing: 'subscription' | 'tokens' | 'unknown';
-      reportsCost: boolean;
       /** Whether it can sign in from inside the sandbox: it has a key, a login of its own, or needs neither. */
       confinable: boolean;
       version?: string;

@@ -18,7 +18,6 @@ export interface Vendor {
   program: string;
   npmPackage: string;
   signInRemedy: string;
-  reportsCost: boolean;
 }
 
 export interface Start<Found extends SignIn> {
@@ -43,7 +42,7 @@ export function nativeDriver<Found extends SignIn>(
   async function probe(): Promise<Probe> {
     const version = await versionOf(host, vendor);
     const { billing, confinable, endpoint } = (await signIns.probe()) ?? notSignedIn();
-    return { usable: true, billing, confinable, endpoint, reportsCost: vendor.reportsCost, version };
+    return { usable: true, billing, confinable, endpoint, version };
   }
 
   return {

@@ -70,7 +70,7 @@ describeWith('Codex', testBinary('codex'), () => {
 
   test("prefers the user's login to a key, and changes neither it nor their configuration", async () => {
     const { model, home, files, probe, open } = await subscriber();
-    expect(await probe()).toMatchObject({ billing: 'subscription', confinable: false, reportsCost: false });
+    expect(await probe()).toMatchObject({ billing: 'subscription', confinable: false });
 
     expect((await open().ask('Hello.')).outcome).toEqual({ type: 'answered' });
     expect(model.requests[0]?.headers.authorization).toMatch(/\.everyday$/);

@@ -28,7 +28,7 @@ export async function contextOf(
     describeSpeaker(attempt.assignment),
     isReport(attempt.turn) &&
       `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Otherwise your final message, after your last tool call, is sent to them, and must hold the whole report.`,
-    earlier.length > 0 && describeEarlier(earlier, calls),
+    describeEarlier(earlier, calls),
     earlier.length > 0 && (await describeAnswers(db, attempt.turn.id)),
     describeFormat(attempt.turn, earlier),
   );

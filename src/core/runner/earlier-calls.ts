@@ -2,6 +2,9 @@ import type { Reader } from '../../db/tables.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
 import type { Driver, FinishedCall } from '../../harness/contract.ts';
 import { type ToolCall, toolCallsOf } from '../chats/tool-calls.ts';
+import { isSetAside } from '../turns/end.ts';
+import { consultationsIn } from '../turns/queries.ts';
+import type { Turn } from '../turns/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 /** The tool calls of a turn's earlier attempts. */
@@ -17,9 +20,11 @@ export async function earlierCallsOf(
   { turn, target, tools }: LiveAttempt,
   { ownTools }: Driver,
 ): Promise<EarlierCalls> {
-  if (turn.fence === 1) return { finished: [], others: [] };
+  const setAside = turn.rootId ? setAsideBefore(turn, await consultationsIn(reader, turn.rootId)) : [];
+  if (turn.fence === 1 && setAside.length === 0) return { finished: [], others: [] };
 
-  const calls = (await toolCallsOf(reader, [turn.id])).get(turn.id) ?? [];
+  const byTurn = await toolCallsOf(reader, [...setAside.map(({ id }) => id), turn.id]);
+  const calls = [...byTurn.values()].flat();
   const offered = ownTools && capabilitiesOf(target).hasTools ? [...ownTools, ...tools] : [];
   const isFinished = ({ name, state }: ToolCall): boolean =>
     (state === 'done' || state === 'failed') && offered.some((tool) => tool.name === name);
@@ -33,4 +38,12 @@ export async function earlierCallsOf(
     })),
     others: calls.filter((call) => !isFinished(call)),
   };
+}
+
+/** A consultation that was set aside with its chain is asked again as a new turn, which takes up its work. */
+function setAsideBefore({ chatId, position }: Turn, consultations: Turn[]): Turn[] {
+  const before = consultations
+    .filter((other) => other.chatId === chatId && other.position < position)
+    .sort((a, b) => a.position - b.position);
+  return before.slice(before.findLastIndex((other) => !isSetAside(other)) + 1);
 }

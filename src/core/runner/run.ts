@@ -61,7 +61,9 @@ async function launch(
   preparations: Preparation[],
 ): Promise<Conclusion> {
   const { turn: claimed, target } = attempt;
-  if (!(await attempt.mayCallModel())) return { claimed, attempt, verdict: verdictOfStop(attempt) };
+  // A bare model's driver asks before each call, the first included.
+  if (!attempt.capabilities.isBareModel && !(await attempt.mayCallModel()))
+    return { claimed, attempt, verdict: verdictOfStop(attempt) };
 
   for (const ability of deps.abilities) {
     preparations.push(...[await ability.prepare(attempt)].flat());

@@ -5,6 +5,7 @@ import type { Harnesses } from '../../harness/harnesses.ts';
 import type { Gate } from '../accounts/gate.ts';
 import type { Agents } from '../agents/agents.ts';
 import type { Deferral } from '../turns/claim.ts';
+import { isSetAside } from '../turns/end.ts';
 import { consultationsIn, turnsWaitingForRoom } from '../turns/queries.ts';
 import { requeue } from '../turns/transition.ts';
 import { lockTurn, type Turn } from '../turns/turn.ts';
@@ -73,9 +74,7 @@ async function hasRoom(
   root: Turn,
 ): Promise<boolean> {
   const consultations = root.fence > 0 ? await consultationsIn(db, root.id) : [];
-  const setAside = consultations.filter(
-    ({ errorCode, endedAt }) => errorCode === 'parked' && endedAt === root.restingSince,
-  );
+  const setAside = consultations.filter((turn) => isSetAside(turn) && turn.endedAt === root.restingSince);
 
   for (const turn of [root, ...setAside]) {
     const target = gate.targetOf(agents.require(turn.agentId), turn.askedModel);

@@ -36,9 +36,11 @@ export class Pricer {
     if (usage.inputTokens + usage.outputTokens === 0) return { costUsd: null, pricedBy: null };
 
     // A stated zero is often a router's fee on someone else's bill, or a price that its sender does not know.
-    // A call that the list fails to price must still be booked.
-    const listed = model && (await listedCost(usage, model, tariff.endpoint, at).catch(() => undefined));
-    if (typeof listed === 'number') return { costUsd: listed, pricedBy: 'list' };
+    for (const name of new Set([model, tariff.model])) {
+      // A call that the list fails to price must still be booked.
+      const listed = name && (await listedCost(usage, name, tariff.endpoint, at).catch(() => undefined));
+      if (typeof listed === 'number') return { costUsd: listed, pricedBy: 'list' };
+    }
     if (stated === 0 && !isCostOfAll) return { costUsd: 0, pricedBy: 'provider' };
     return { costUsd: costAt(GUESSED_PRICE, usage), pricedBy: 'guess' };
   }

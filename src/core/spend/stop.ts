@@ -3,6 +3,7 @@ import { count } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { alerted } from '../outbox/alert.ts';
 import { attemptsOf } from '../turns/attempts.ts';
+import { turnDeferred } from '../turns/claim.ts';
 import { closeAttempt, endTurn } from '../turns/end.ts';
 import { advance, changeTurn, requeue } from '../turns/transition.ts';
 import { isReport, lockTurn, type Turn } from '../turns/turn.ts';
@@ -20,6 +21,7 @@ const MOST_STOPS = 5;
 export async function stopChain(tx: Tx, turn: Turn, reached: Reached, hasBegun: boolean): Promise<void> {
   const root = (turn.rootId && (await lockTurn(tx, turn.rootId))) || turn;
   const didWork = hasBegun || root !== turn;
+  const isUntouched = !didWork && root.attempts === 1 && root.inputTokens === null;
   const { reason, until } = reached;
   const spent = describeSpent(root);
 
@@ -37,7 +39,7 @@ export async function stopChain(tx: Tx, turn: Turn, reached: Reached, hasBegun: 
     .join(' ');
 
   await closeAttempt(tx, root, didWork ? 'capped' : 'held', null);
-  await changeTurn(tx, root, {
+  const stopped = await changeTurn(tx, root, {
     state: 'queued',
     waitKind: 'budget',
     waitMessage,
@@ -46,7 +48,9 @@ export async function stopChain(tx: Tx, turn: Turn, reached: Reached, hasBegun: 
     attempts: root.attempts - 1,
     leaseUntil: null,
     isAside: isReport(root) ? 1 : 0,
+    startedAt: isUntouched ? null : root.startedAt,
   });
+  if (isUntouched) await tx.fire(turnDeferred, stopped);
   await advance(tx, root);
   await tell(tx, root, reached, waitMessage);
 }

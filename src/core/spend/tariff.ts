@@ -33,5 +33,6 @@ export function tariffOf(target: Target, probe: Probe): Tariff {
 export function isLocal({ endpoint = '', model: asked }: Tariff, model = asked): boolean {
   const host = URL.canParse(endpoint) ? new URL(endpoint).hostname : '';
   const isHere = isLoopbackHost(host) || host === '0.0.0.0' || host === 'host.docker.internal';
-  return (isHere || LOCAL_PROVIDER.test(asked ?? '')) && !HOSTED_ONLY.test(model ?? '');
+  const isHosted = [asked, model].some((name) => HOSTED_ONLY.test(name ?? ''));
+  return (isHere || LOCAL_PROVIDER.test(asked ?? '')) && !isHosted;
 }

@@ -27,6 +27,11 @@ const SET_ASIDE: Partial<Record<AttemptOutcome, TurnError>> = {
 };
 const CALLER_GONE: TurnError = { code: 'caller_gone', message: 'The turn that asked is no longer waiting.' };
 
+/** Whether a consultation was dropped for an approval, a ceiling or a restart, and has to be asked again. */
+export function isSetAside({ errorCode }: Pick<Turn, 'errorCode'>): boolean {
+  return errorCode === 'parked' || errorCode === 'stopped';
+}
+
 /** Ends a locked turn for good, posts its outcome, and lets the next of its thread go. */
 export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn> {
   const error = ending.state === 'answered' ? null : ending.error;

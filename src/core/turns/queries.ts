@@ -112,7 +112,7 @@ export async function hasTurnIn({ sql }: Reader, states: ('queued' | 'running')[
 
 interface Filter {
   agentId?: string;
-  state?: 'open' | 'answered' | 'failed' | 'cancelled';
+  state?: 'open' | 'stopped' | 'answered' | 'failed' | 'cancelled';
   /** Only those in this person's chats. */
   ownerId?: string;
 }
@@ -133,8 +133,16 @@ export function listTurns(
     .selectFrom('turns')
     .innerJoin('chats', 'chats.id', 'chatId')
     .select([...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const), 'ownerId', 'originAgentId'])
-    .where((eb) => eb.and({ 'turns.agentId': agentId, state: state === 'open' ? undefined : state }))
+    .where((eb) =>
+      eb.and({
+        'turns.agentId': agentId,
+        state: state === 'open' || state === 'stopped' ? undefined : state,
+      }),
+    )
     .$if(state === 'open', (turns) => turns.where('turns.id', 'in', open))
+    .$if(state === 'stopped', (turns) =>
+      turns.where('turns.id', 'in', open.where('waitKind', '=', 'budget').where('resumeAt', 'is', null)),
+    )
     .$if(state === 'failed' || state === 'cancelled', (turns) => turns.where('errorCode', 'is not', null))
     .$if(ownerId !== undefined, (turns) => turns.where('chatId', 'in', owned));
 

@@ -56,9 +56,9 @@ export function turnRoutes(deps: Core): Route[] {
       query: Paging.extend({
         agent: z.string().optional(),
         state: z
-          .enum(['open', 'answered', 'failed', 'cancelled'])
+          .enum(['open', 'stopped', 'answered', 'failed', 'cancelled'])
           .optional()
-          .describe('open: queued, running or waiting'),
+          .describe('open: queued, running or waiting. stopped: at a ceiling, until an admin lets it go on'),
       }),
       answer: PageOf(TurnView),
       async handle({ user, query }) {

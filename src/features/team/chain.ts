@@ -1,13 +1,12 @@
 import { Fault } from '../../base/errors.ts';
 import type { Agent } from '../../core/agents/agents.ts';
+import { isSetAside } from '../../core/turns/end.ts';
 import { consultationsIn } from '../../core/turns/queries.ts';
 import { lockTurn, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 
 const MAX_DEPTH = 3;
 const ALLOWANCE = 10;
-/** Dropped for an approval or a restart, these have to be asked again through no fault of the agent's. */
-const SET_ASIDE = new Set<string | null>(['parked', 'stopped']);
 
 type Link = Pick<Turn, 'id' | 'agentId' | 'parentId'>;
 
@@ -29,7 +28,7 @@ export async function checkChain(tx: Tx, caller: Turn, teammate: Agent): Promise
     const message = `Consultations go at most ${MAX_DEPTH} deep, and you are the last. Answer with what you have.`;
     throw new Fault('too-many', 'consultation_too_deep', message);
   }
-  if (consultations.filter(({ errorCode }) => !SET_ASIDE.has(errorCode)).length >= ALLOWANCE) {
+  if (consultations.filter((asked) => !isSetAside(asked)).length >= ALLOWANCE) {
     const message = `The allowance of ${ALLOWANCE} consultations for one message is spent. Answer with what you have.`;
     throw new Fault('too-many', 'allowance_spent', message);
   }

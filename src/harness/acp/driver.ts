@@ -30,8 +30,7 @@ export function acpDriver(host: Host): Driver {
       try {
         locate(host, profile, target);
         const { billing, confinable, endpoint } = signInOf(host, profile, false);
-        const reportsCost = profile.product?.reportsCost ?? false;
-        return { usable: true, billing, reportsCost, confinable, endpoint };
+        return { usable: true, billing, confinable, endpoint };
       } catch (error) {
         return { usable: false, failure: failureOf(error) };
       }

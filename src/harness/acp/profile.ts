@@ -23,7 +23,6 @@ export interface Profile {
 interface Product {
   program: string;
   npmPackage: string;
-  reportsCost?: boolean;
   signIn: {
     /** Files in the user's home that show a login. They are looked for, and never opened. */
     logins: string[];

@@ -6,6 +6,7 @@ import { clip } from '../../base/text.ts';
 import type { TurnRequest } from '../contract.ts';
 import { type Answer, readText } from './http.ts';
 import { ApiError, outputTokensOf, parseJson, type Reply, type ToolCall } from './model.ts';
+import { statedCost } from './stated-cost.ts';
 
 /** For one event, and for all the tool calls of one reply. The runner limits the text. */
 const MAX_CHARS = 2 ** 23;
@@ -52,7 +53,9 @@ const chunkSchema = z.object({
       prompt_cache_hit_tokens: amount,
       completion_tokens: amount,
       total_tokens: amount,
-      cost: amount.catch(null),
+      cost: z.unknown().optional(),
+      is_byok: z.unknown().optional(),
+      cost_details: z.unknown().optional(),
     })
     .nullish(),
   error: z.unknown().optional(),
@@ -169,20 +172,14 @@ class ReplyBuilder {
   reportUsage(): void {
     if (!this.#usage) return;
 
-    const {
-      prompt_tokens,
-      completion_tokens,
-      total_tokens,
-      cost,
-      prompt_tokens_details,
-      prompt_cache_hit_tokens,
-    } = this.#usage;
+    const { prompt_tokens, completion_tokens, total_tokens, prompt_tokens_details, prompt_cache_hit_tokens } =
+      this.#usage;
     this.emit({
       type: 'usage',
       inputTokens: prompt_tokens ?? 0,
       cachedTokens: prompt_tokens_details?.cached_tokens ?? prompt_cache_hit_tokens ?? undefined,
       outputTokens: outputTokensOf(prompt_tokens ?? 0, completion_tokens ?? 0, total_tokens),
-      costUsd: cost ?? null,
+      costUsd: statedCost(this.#usage),
     });
   }
 

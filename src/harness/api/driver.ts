@@ -19,11 +19,10 @@ export function apiDriver(host: Host): Driver {
       const endpoint = endpointOf(host.environment(), vendorOf(model.name) ? model.name : null);
       if ('kind' in endpoint) return { usable: false, failure: endpoint };
 
-      const { isCustom, reportsCost } = endpoint;
+      const { isCustom, protocol } = endpoint;
       return {
         usable: true,
-        billing: isCustom && !reportsCost ? 'unknown' : 'tokens',
-        reportsCost,
+        billing: isCustom && protocol !== 'openrouter' ? 'unknown' : 'tokens',
         confinable: true,
         endpoint: endpoint.base.href,
       };

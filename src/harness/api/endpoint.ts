@@ -12,7 +12,6 @@ export interface Endpoint {
   /** `null` stands for the first that the server lists. */
   model: string | null;
   isCustom: boolean;
-  reportsCost: boolean;
 }
 
 type Read = (name: string) => string | undefined;
@@ -97,7 +96,6 @@ function locate(vendor: Vendor, read: Read, model: string | null): Endpoint | Fa
     vendor,
     model: model ?? (isCustom && isOpenAi ? null : usual.model),
     isCustom,
-    reportsCost: usualProtocol === 'openrouter',
   };
 }
 

@@ -40,6 +40,8 @@ export async function runToolLoop(
   let isReminded = false;
 
   for (let step = 0; step < MAX_STEPS; step++) {
+    if (!(await request.mayCallModel())) return { type: 'aborted' };
+
     const messageId = String(step);
     const reply = await ask(dialogue, (event) =>
       event.type === 'text' ? speech.add(messageId, event.text) : request.emit(event),

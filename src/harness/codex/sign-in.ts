@@ -14,7 +14,6 @@ export const CODEX: Vendor = {
   program: 'codex',
   npmPackage: '@openai/codex',
   signInRemedy: 'Run "retinue connect openai-codex", or put OPENAI_API_KEY in .env.',
-  reportsCost: false,
 };
 
 export interface CodexSignIn extends SignIn {

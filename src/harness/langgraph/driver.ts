@@ -49,7 +49,7 @@ export function langgraphDriver(host: Host): Driver {
       try {
         const graph = graphOf(target);
         if (graph.kind === 'local') findCli(graph, host.environment());
-        return { usable: true, billing: 'unknown', reportsCost: false, confinable: true };
+        return { usable: true, billing: 'unknown', confinable: true };
       } catch (error) {
         return unusable(
           error instanceof Fault && error.kind === 'invalid' ? 'misconfigured' : 'not-installed',

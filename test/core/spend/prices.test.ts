@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { parseModel } from '../../../src/book/model-line.ts';
 import { Pricer, sound } from '../../../src/core/spend/prices.ts';
 import type { Tariff } from '../../../src/core/spend/tariff.ts';
+import { statedCost } from '../../../src/harness/api/stated-cost.ts';
 import type { Usage } from '../../../src/harness/contract.ts';
 import { helperWith } from '../../features/plans/rig.ts';
 import { testServer } from '../../support/server.ts';
@@ -56,6 +57,16 @@ test("a harness's own total corrects the prices of its calls, and is not added t
   const total = { inputTokens: 0, outputTokens: 0, costUsd: 0.6, isCostOfAll: true };
   const costs = [await price(), await price(), await price(total)];
   expect(costs.map(({ costUsd }) => costUsd)).toEqual([1.44, 1.44, expect.closeTo(0.6 - 2.88)]);
+});
+
+test.each([
+  [{ cost: 0.2, is_byok: false, cost_details: { upstream_inference_cost: 0.2 } }, 0.2],
+  [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 5 } }, 5.25],
+  [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: null } }, null],
+  [{ cost: { total_cost: 1 } }, null],
+  [undefined, null],
+])('the usage %j states a whole cost of %j', (usage, cost) => {
+  expect(statedCost(usage)).toBe(cost);
 });
 
 test.each(['3', '3/', '-1/2', '1,5/3', 'free', '1/2/3/4', '1e9/1'])('price=%s is refused', (price) => {

@@ -30,7 +30,7 @@ describe('choosing the API', () => {
     [{ OPENAI_BASE_URL: 'https://api.deepseek.com/v1' }, 'd', { protocol: 'deepseek', vendor: 'OPENAI' }],
     [{ ...router, DEEPSEEK_API_KEY: 'k' }, 'deepseek/d', { protocol: 'openrouter', model: 'deepseek/d' }],
     [{ GEMINI_API_KEY: 'k' }, 'g', { kind: 'misconfigured', message: expect.stringContaining('gemini/g') }],
-    [router, 'anthropic/c', { protocol: 'openrouter', model: 'anthropic/c', reportsCost: true }],
+    [router, 'anthropic/c', { protocol: 'openrouter', model: 'anthropic/c' }],
   ])('%j with the model %s', (env, model, expected) => {
     expect(endpointOf(env, model)).toMatchObject(expected);
   });

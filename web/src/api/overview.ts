@@ -3,10 +3,12 @@ import type {
   AgentOverview,
   AgentView,
   ApprovalView,
+  CeilingView,
   DeliveryView,
   InboxItem,
   OutageView,
   Page,
+  TurnView,
 } from '../../../src/api.ts';
 import type { Tone } from '../ui/badge.tsx';
 import { readAll, useApi } from './queries.ts';
@@ -46,6 +48,18 @@ export function useApprovals(): ApprovalView[] {
 export function useOutages(): OutageView[] {
   const options = { refreshOn: ['turns' as const], enabled: useMe().isAdmin };
   return useApi<Page<OutageView>>('outages', options).data?.items ?? [];
+}
+
+/** The monthly ceilings, the fullest first. A member gets none. */
+export function useCeilings(): CeilingView[] {
+  const options = { refreshOn: ['server' as const], enabled: useMe().isAdmin };
+  return useApi<Page<CeilingView>>('ceilings', options).data?.items ?? [];
+}
+
+/** Those that wait for an admin to let them go on. A member gets none. */
+export function useStoppedTurns(): TurnView[] {
+  const options = { refreshOn: ['turns' as const], enabled: useMe().isAdmin };
+  return useApi<Page<TurnView>>('turns?state=stopped&limit=20', options).data?.items ?? [];
 }
 
 /** The latest notification that could not be delivered, if there is one and the user is an admin. */

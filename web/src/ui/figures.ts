@@ -13,6 +13,12 @@ export function dollars(amount: number): string {
   return amount.toLocaleString('en', { style: 'currency', currency: 'USD' });
 }
 
+/** Follows a cost that is not what will be billed. */
+export function estimateNote(estimate: string | undefined): string {
+  if (!estimate) return '';
+  return estimate === 'subscription' ? ' (estimate, on a subscription)' : ' (price unknown, counted high)';
+}
+
 export function fileSize(bytes: number): string {
   const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), 4);
   const amount = bytes / 1000 ** power;

@@ -55,7 +55,6 @@ export const opencode: Profile = {
   product: {
     program: 'opencode',
     npmPackage: 'opencode-ai',
-    reportsCost: true,
     signIn: {
       logins: [
         '.local/share/opencode/auth.json',

@@ -11,6 +11,7 @@ import { clip } from '../../../base/text.ts';
 import type { TurnRequest, Usage } from '../../contract.ts';
 import { endingOf } from '../../ending.ts';
 import { ApiError, type ModelCall, outputTokensOf, parseJson, type Reply, type ToolCall } from '../model.ts';
+import { statedCost } from '../stated-cost.ts';
 import type { Part } from './prompt.ts';
 
 const MAX_CALLS = 128;
@@ -133,7 +134,7 @@ function usageOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Usag
     cachedTokens: inputTokens.cacheRead,
     cacheWriteTokens: inputTokens.cacheWrite,
     outputTokens: outputTokensOf(inputTokens.total ?? 0, outputTokens.total ?? 0, raw?.total_tokens),
-    costUsd: typeof raw?.cost === 'number' ? raw.cost : null,
+    costUsd: statedCost(raw),
   };
 }
 

@@ -5,7 +5,7 @@ import type { AttemptView, TurnView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, usePages } from '../../api/queries.ts';
 import { Button, buttonClass } from '../../ui/button.tsx';
-import { compact, dollars, timeBetween } from '../../ui/figures.ts';
+import { compact, dollars, estimateNote, timeBetween } from '../../ui/figures.ts';
 import { More } from '../../ui/more.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -26,7 +26,8 @@ function factsOf({
     Took: startedAt && endedAt && timeBetween(startedAt, endedAt),
     Harness: harness && [harness, model].filter(Boolean).join(' · '),
     Tokens: usage && `${compact(usage.inputTokens)} read, ${compact(usage.outputTokens)} written`,
-    Cost: usage && (usage.costUsd === null ? 'Unknown' : dollars(usage.costUsd)),
+    Cost:
+      usage && (usage.costUsd === null ? 'Unknown' : dollars(usage.costUsd) + estimateNote(usage.estimate)),
   };
 }
 

@@ -6,6 +6,7 @@ import { Badge } from '../../ui/badge.tsx';
 import { classes } from '../../ui/classes.ts';
 import { CopyButton } from '../../ui/copy-button.tsx';
 import { Disclosure } from '../../ui/disclosure.tsx';
+import { estimateNote } from '../../ui/figures.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { Outcomes, Steps } from './chips.tsx';
@@ -92,7 +93,7 @@ function Footer({ reply, turn }: { reply: MessageView; turn: TurnView | undefine
   const facts = [
     turn?.model ?? turn?.harness,
     usage && `${(usage.inputTokens + usage.outputTokens).toLocaleString()} tokens`,
-    usage?.costUsd && `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}`,
+    usage?.costUsd && `$${usage.costUsd.toFixed(usage.costUsd < 0.1 ? 4 : 2)}${estimateNote(usage.estimate)}`,
   ];
 
   return (

@@ -6,6 +6,7 @@ import { useApprovals } from '../../api/overview.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';
 import { Approval } from '../../parts/approval.tsx';
+import { StoppedTurn } from '../../parts/stopped-turn.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
@@ -43,6 +44,7 @@ export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean
   }
 
   if (isAdmin && turn.waitingFor?.kind === 'approval') return <Approvals turnId={turn.id} />;
+  if (turn.waitingFor?.kind === 'budget') return <StoppedTurn turn={turn} />;
   if (turn.state === 'running' && !turn.waitingFor) {
     return <Working attempts={turn.attempts} hasText={hasText} />;
   }

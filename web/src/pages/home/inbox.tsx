@@ -4,13 +4,22 @@ import type { ReactNode } from 'react';
 import type { InboxItem } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { api } from '../../api/client.ts';
-import { useApprovals, useFailingNotification, useOutages, useUnread } from '../../api/overview.ts';
+import {
+  useApprovals,
+  useCeilings,
+  useFailingNotification,
+  useOutages,
+  useStoppedTurns,
+  useUnread,
+} from '../../api/overview.ts';
 import { useAction } from '../../api/queries.ts';
 import { useServer } from '../../api/session.ts';
 import { Approval } from '../../parts/approval.tsx';
 import { BrokenBook } from '../../parts/broken-book.tsx';
+import { CeilingNotice } from '../../parts/ceiling.tsx';
 import { Hold } from '../../parts/hold.tsx';
 import { Outage } from '../../parts/outage.tsx';
+import { StoppedTurn } from '../../parts/stopped-turn.tsx';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { Button, buttonClass, IconButton } from '../../ui/button.tsx';
@@ -25,6 +34,8 @@ export function Inbox(): ReactNode {
   const notification = useFailingNotification();
   const outages = useOutages();
   const unread = useUnread();
+  const stopped = useStoppedTurns();
+  const ceilings = useCeilings().filter(({ state }) => state !== 'ok');
   const dismiss = useAction((items: InboxItem[]) =>
     Promise.all(items.map(({ chat, eventId }) => api.post(`chats/${chat.id}/read`, { eventId }))),
   );
@@ -34,7 +45,14 @@ export function Inbox(): ReactNode {
       Mark all read
     </Button>
   );
-  const isCalm = holds.length + outages.length + brokenBooks.length + approvals.length === 0 && !notification;
+  const isCalm =
+    holds.length +
+      outages.length +
+      brokenBooks.length +
+      approvals.length +
+      stopped.length +
+      ceilings.length ===
+      0 && !notification;
 
   return (
     <Section title="Inbox" actions={dismissAll}>
@@ -48,6 +66,12 @@ export function Inbox(): ReactNode {
             </Link>
           }
         />
+      ))}
+      {stopped.map((turn) => (
+        <StoppedTurn key={turn.id} turn={turn} isAway />
+      ))}
+      {ceilings.map((ceiling) => (
+        <CeilingNotice key={ceiling.person} ceiling={ceiling} />
       ))}
       {holds.map((hold) => (
         <Hold key={`${hold.account} ${hold.model}`} hold={hold} />

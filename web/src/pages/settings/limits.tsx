@@ -9,6 +9,7 @@ import { Form, type Typed } from '../../ui/form.tsx';
 import { Card, Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { toast } from '../../ui/toast.tsx';
+import { CeilingsForm } from './ceilings.tsx';
 
 const LIMITS = [
   {
@@ -38,6 +39,16 @@ export function Limits(): ReactNode {
         <Card className="p-4">
           <Loaded query={limits}>
             {(found) => <LimitsForm key={JSON.stringify(found)} limits={found} />}
+          </Loaded>
+        </Card>
+      </Section>
+      <Section
+        title="Ceilings on spending"
+        description="A turn that reaches one stops, and keeps its work. Leave a field empty for no ceiling."
+      >
+        <Card className="p-4">
+          <Loaded query={limits}>
+            {(found) => <CeilingsForm key={JSON.stringify(found)} limits={found} />}
           </Loaded>
         </Card>
       </Section>
