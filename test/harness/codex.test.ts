@@ -79,6 +79,21 @@ describeWith('Codex', testBinary('codex'), () => {
     }
   });
 
+  test("reports its plan's windows before it calls the model, which may then be refused", async () => {
+    const { model, use, open } = await subscriber();
+    const stop = new AbortController();
+    const mayCallModel = async () => {
+      stop.abort();
+      return false;
+    };
+    use(85);
+
+    const { outcome, all } = await open().ask('Hello.', { mayCallModel, signal: stop.signal });
+    expect(all('window')).toMatchObject([{ name: 'primary', usedPercent: 85, resetsAt: RESETS_AT_S * 1000 }]);
+    expect(outcome).toEqual({ type: 'aborted' });
+    expect(model.requests).toEqual([]);
+  });
+
   test("takes the model and provider of the user's configuration, and hides its key from commands", async () => {
     const { model, home, open } = await rig({
       ...codex,

@@ -55,6 +55,7 @@ export async function conclude(
       await deps.outages.end(tx, attempt.target);
       if (turn.thread) await forgetConversationsPast(tx, turn.chatId, turn.position);
       else await rememberConversation(tx, conclusion, turn.position);
+      if (turn.thread && turn.fence > 1) await forgetConversation(tx, conversationKeyOf(attempt));
       return answer(tx, turn, attempt, verdict, isLenient);
 
     case 'retry':
@@ -83,6 +84,7 @@ export async function conclude(
     case 'hold':
       await deps.holds.place(tx, { ...verdict, turn });
       if (!attempt?.progress.hasOutput) return release(tx, turn, 'held', errorOf(verdict.failure));
+      await rememberConversation(tx, conclusion);
       return holdSpent(tx, turn, errorOf(verdict.failure), maxAttempts);
 
     case 'cap':
@@ -148,12 +150,7 @@ async function rememberConversation(
   const id = attempt?.progress.conversationId ?? resumed?.id;
   if (!attempt || !id) return;
 
-  const { thread, position } = attempt.turn;
-  await saveConversation(tx, {
-    ...conversationKeyOf(attempt),
-    id,
-    seenPosition: thread ? position : seenPosition,
-  });
+  await saveConversation(tx, { ...conversationKeyOf(attempt), id, seenPosition });
 }
 
 /**

@@ -45,7 +45,8 @@ export async function converse(
   const share = shareOfWindow(earlier);
   const calls = await earlierCallsOf(db, attempt, driver);
 
-  const after = resumed?.seenPosition ?? 0;
+  // The conversation of a plan's or a webhook's turn was given its reports when it began.
+  const after = resumed && turn.thread ? turn.position : (resumed?.seenPosition ?? 0);
   const range = { chatId: chat.id, thread: turn.thread, after, before: turn.position };
   const history =
     turn.history === 'none'

@@ -11,13 +11,13 @@ const MOST_CRASHES = 2;
 const MOST_COPIES = 5;
 
 /**
- * A plan or a webhook begins a new conversation with each turn, or its cost would grow with its age. The one that is
- * stored for its thread serves only further attempts at the same turn.
+ * A plan or a webhook begins a new conversation with each turn, or its cost would grow with its age. It is stored
+ * under that turn, since others of its thread may pass while it waits for room or an approval.
  */
 export function conversationKeyOf({ turn, target }: LiveAttempt): Pick<Conversation, 'chatId' | 'account'> {
   return {
     chatId: turn.chatId,
-    account: turn.thread ? `${accountOf(target)} ${turn.thread}` : accountOf(target),
+    account: turn.thread ? `${accountOf(target)} ${turn.id}` : accountOf(target),
   };
 }
 
@@ -30,9 +30,8 @@ export async function conversationToResume(
 ): Promise<Conversation | undefined> {
   if (!driver.keepsHistory) return undefined;
 
-  const { turn, target, progress } = attempt;
+  const { target, progress } = attempt;
   const conversation = await findConversation(reader, conversationKeyOf(attempt));
-  if (turn.thread && conversation?.seenPosition !== turn.position) return undefined;
 
   const failures = earlier.filter(({ harness, errorCode }) => harness === target.name && errorCode !== null);
   const crashes = failures.filter(({ errorCode }) => errorCode === 'crash' || errorCode === 'silence');

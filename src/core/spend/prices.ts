@@ -12,6 +12,12 @@ export interface Cost {
 /** For a paid model that no list knows. Few cost as much, so a ceiling is reached early rather than late. */
 export const GUESSED_PRICE: Price = { input: 15, output: 75, cached: 1.5 };
 
+/** Default models that are newer than the list, each with a listed one that Claude Code prices the same. */
+const PRICED_AS: Partial<Record<string, string>> = {
+  'claude-sonnet-5-6': 'claude-sonnet-5-5',
+  'claude-opus-5-6': 'claude-opus-5-5',
+};
+
 /** Prices the calls of one attempt, which it must be given in order. */
 export class Pricer {
   #spentUsd = 0;
@@ -75,7 +81,7 @@ async function listedCost(
     [model, { providerApiUrl: endpoint }],
     [bare, { providerId: vendor }],
     [model, { providerId: 'openrouter' }],
-    [bare, {}],
+    [PRICED_AS[bare.replace(/-\d{8}$|\[1m\]$/, '')] ?? bare, {}],
   ];
   for (const [name, seller] of readings) {
     const found = calcPrice(tokens, name, { ...seller, timestamp: new Date(at) });

@@ -33,7 +33,9 @@ export class Meter {
 
     const rest = { ...now };
     for (const name of [...TOKENS, 'costUsd'] as const) rest[name] = Math.max(now[name] - before[name], 0);
-    return { ...rest, isCostOfAll: true };
+    // It makes up a price for another vendor's model.
+    const isPriced = Object.keys(byModel).every((model) => /claude/i.test(model));
+    return isPriced ? { ...rest, isCostOfAll: true } : { ...rest, costUsd: null };
   }
 }
 

@@ -27,6 +27,7 @@ test.each([
   ['gpt-5', ELSEWHERE, {}, 0.1575, 'list'],
   ['gpt-5', LOCAL, {}, 0.1575, 'list'],
   ['anthropic/claude-sonnet-4-5', 'https://api.anthropic.com', {}, 0.288, 'list'],
+  ['claude-sonnet-5-6', 'https://api.anthropic.com', { cachedTokens: 0 }, 0.3, 'list'],
   ['claude-sonnet-4-5', undefined, { cacheWriteTokens: 40_000 }, 0.318, 'list'],
   ['anthropic/claude-sonnet-4.5', ROUTER, { costUsd: 0 }, 0.288, 'list'],
   ['anthropic/claude-sonnet-4.5', ROUTER, { costUsd: 0.5 }, 0.5, 'provider'],

@@ -102,7 +102,8 @@ test("a teammate's approval parks the chain, and asking again costs none of the 
   expect(await turnsOf(api, 'lawyer')).toMatchObject([{ state: 'cancelled', error: { code: 'parked' } }]);
 
   const before = model.script;
-  model.script = (request) => (nameIn(request) === 'Boss' ? relay('Lawyer') : before)(request);
+  // The clerk's nine answers are given back to it, and need not be asked for again.
+  model.script = (request) => (nameIn(request) === 'Boss' && request.toolResults[9]) || before(request);
   const [approval] = (await api.get('approvals')).items;
   await api.post(`approvals/${approval.id}`, { decision: 'allow' });
 
