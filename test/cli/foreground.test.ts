@@ -36,6 +36,7 @@ describe('start, through a pipe', () => {
       `Retinue is listening on ${api.url}`,
       expect.stringContaining(`${api.url}/sign-in?token=`),
       expect.stringMatching(/^Harness: api, mock, bill/),
+      expect.stringMatching(/^Ceilings: \$5 per turn, \$200 per month, where billed by the token/),
       expect.stringMatching(/^Agents are not sandboxed\. The sandbox is off\. .*\.env/),
       '',
     ]);

@@ -62,8 +62,9 @@ async function launch(
 ): Promise<Conclusion> {
   const { turn: claimed, target } = attempt;
   // A bare model's driver asks before each call, the first included.
-  if (!attempt.capabilities.isBareModel && !(await attempt.mayCallModel()))
+  if (!attempt.capabilities.isBareModel && !(await attempt.mayCallModel())) {
     return { claimed, attempt, verdict: verdictOfStop(attempt) };
+  }
 
   for (const ability of deps.abilities) {
     preparations.push(...[await ability.prepare(attempt)].flat());
@@ -78,6 +79,10 @@ async function launch(
   const exchange = await converse(deps, attempt, preparations, earlier);
   const verdict = verdictOf(deps, attempt, exchange, earlier);
 
+  // A ceiling that was raised while the harness was stopping has found no turn waiting for it.
+  if (verdict.type === 'cap' && !(await deps.ceilings.reached(claimed, attempt.assignment.tariff))) {
+    return { claimed, verdict: { type: 'release', outcome: 'stopped' }, attempt, resumed: exchange.resumed };
+  }
   if (verdict.type === 'hold') {
     deps.harnesses.doubt(target);
     verdict.failure = deps.harnesses.explain(target, verdict.failure);

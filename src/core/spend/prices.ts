@@ -10,7 +10,7 @@ export interface Cost {
 }
 
 /** For a paid model that no list knows. Few cost as much, so a ceiling is reached early rather than late. */
-export const GUESSED_PRICE: Price = { input: 15, output: 75, cached: 1.5 };
+const GUESSED_PRICE: Price = { input: 15, output: 75, cached: 1.5 };
 
 /** Default models that are newer than the list, each with a listed one that Claude Code prices the same. */
 const PRICED_AS: Partial<Record<string, string>> = {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { DAY_MS, isoTime, MINUTE_MS } from '../../../src/base/clock.ts';
+import { Tab } from '../../../src/core/spend/tab.ts';
+import { findTurn } from '../../../src/core/turns/turn.ts';
 import { helperWith, planRig } from '../../features/plans/rig.ts';
 import type { Api } from '../../support/api.ts';
 import { describeOnBoth } from '../../support/databases.ts';
@@ -148,6 +150,59 @@ test("a person's ceiling stops that person alone, and no free model, and a waiti
   await api.ask(await api.newChat(), 'Hi');
   await dana.ask(await dana.newChat('local'), 'Hi');
   expect(model.requests).toHaveLength(3);
+});
+
+test('deliveries that the monthly ceiling holds up become one turn', async () => {
+  const { api, model, clock } = await planRig();
+  await api.ok('PATCH', 'limits', { usdPerMonth: 1 });
+  model.usage = costing(1);
+  await api.ask(await api.newChat(), 'Hi');
+
+  const { url } = await api.post('agents/helper/hooks', { label: 'alerts' });
+  for (const body of ['Alert 1', 'Alert 2', 'Alert 3']) await fetch(url, { method: 'POST', body });
+  const open = async () => (await api.get('turns?state=open')).items;
+  await expect.poll(open).toMatchObject([{ waitingFor: { kind: 'budget' } }]);
+
+  clock.advanceTo('2027-02-01T00:00Z');
+  await expect.poll(open).toEqual([]);
+  expect(model.requests.slice(1)).toMatchObject([
+    { prompt: expect.stringMatching(/Alert 3.*Alert 2.*Alert 1/s) },
+  ]);
+});
+
+test('an admin can let a delivery past a budget that is spent', async () => {
+  const { api } = await planRig({ files: helperWith('BUDGET 1 turn per day') });
+  await api.ended(await nudge(api));
+
+  const turn = await nudge(api);
+  await stopped(api, turn, 0);
+  await api.post(`turns/${turn}/continue`);
+  expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
+});
+
+test('a call that is booked long after it was made still counts', async () => {
+  const { api, model, clock, server } = await planRig();
+  const { db } = server.core;
+  const spent = async () => (await api.get('ceilings')).items[0].spentUsd;
+  model.usage = costing(1);
+  const turn = await findTurn(db, (await api.ask(await api.newChat(), 'Hi')).turnId);
+  if (!turn) throw new Error('The turn is gone.');
+
+  const tab = new Tab({ ...turn, fence: 2 }, turn.agentId, {
+    account: 'api',
+    model: null,
+    isSubscription: false,
+  });
+  tab.add(
+    { inputTokens: 1, outputTokens: 1, costUsd: 2 },
+    { at: clock.now(), model: null, basis: 'metered' },
+  );
+  clock.advance(MINUTE_MS);
+  expect([await spent(), await spent()]).toEqual([1, 1]);
+
+  const calls = await tab.open();
+  await db.write((tx) => tab.book(tx, undefined, calls));
+  expect(await spent()).toBe(3);
 });
 
 test('with nothing set, a loop on a listed model stops at $5', async () => {
