@@ -33,6 +33,17 @@ export async function bundleServer(root, dist) {
       { groups, includeDependenciesRecursively: false },
     ),
     bundle({ reaper: 'src/process/reaper.ts', extractor: 'src/features/knowledge/extractor-thread.ts' }),
+    {
+      ...bundle({ 'proxied-fetch': 'src/process/network/proxied-fetch.ts' }),
+      // Node can preload only CommonJS.
+      output: {
+        dir: join(dist, 'inside'),
+        format: 'cjs',
+        entryFileNames: '[name].cjs',
+        chunkFileNames: '[name].cjs',
+        minify: true,
+      },
+    },
   ]);
 
   const files = results.flatMap(({ output }) => output.flatMap(({ moduleIds }) => moduleIds ?? []));

@@ -39,18 +39,9 @@ export class Outbound {
   /** Gives nothing where Node's own client will do, so that most servers never load the library. */
   dispatcherFor(url: URL): Promise<Dispatcher> | undefined {
     const isSecure = url.protocol === 'https:';
-    const isLocal = LOOPBACK.test(url.hostname);
-    if (isLocal && !isSecure) return undefined;
+    if (LOOPBACK.test(url.hostname) && !isSecure) return undefined;
 
-    const env = this.environment();
-    const read = (name: string): string =>
-      isLocal ? '' : ((env[name.toLowerCase()]?.trim() || env[name]?.trim()) ?? '');
-    const route: Route = {
-      httpProxy: read('HTTP_PROXY'),
-      httpsProxy: read('HTTPS_PROXY') || read('HTTP_PROXY'),
-      noProxy: read('NO_PROXY'),
-      caFiles: CA_VARIABLES.flatMap((name) => env[name]?.trim() || []).map((file) => resolve(this.dir, file)),
-    };
+    const route = this.#routeTo(url);
     if (!(isSecure ? route.httpsProxy || route.caFiles.length > 0 : route.httpProxy)) return undefined;
 
     const key = JSON.stringify(route);
@@ -61,6 +52,13 @@ export class Outbound {
       dispatcher.catch(() => this.#dispatchers.delete(key));
     }
     return dispatcher;
+  }
+
+  /** The proxy that stands before a URL, for a caller that makes its own connections. */
+  proxyFor(url: URL): URL | undefined {
+    const { httpProxy, httpsProxy, noProxy } = this.#routeTo(url);
+    const proxy = url.protocol === 'https:' ? httpsProxy : httpProxy;
+    return proxy && !isExempt(url, noProxy) ? new URL(addressOf(proxy)) : undefined;
   }
 
   /** The global `fetch` by that way, which can be handed to a library as it is. */
@@ -74,6 +72,30 @@ export class Outbound {
     await Promise.allSettled([...this.#dispatchers.values()].map(async (each) => (await each).destroy()));
     this.#dispatchers.clear();
   }
+
+  #routeTo({ hostname }: URL): Route {
+    const env = this.environment();
+    const read = (name: string): string =>
+      LOOPBACK.test(hostname) ? '' : ((env[name.toLowerCase()]?.trim() || env[name]?.trim()) ?? '');
+
+    return {
+      httpProxy: read('HTTP_PROXY'),
+      httpsProxy: read('HTTPS_PROXY') || read('HTTP_PROXY'),
+      noProxy: read('NO_PROXY'),
+      caFiles: CA_VARIABLES.flatMap((name) => env[name]?.trim() || []).map((file) => resolve(this.dir, file)),
+    };
+  }
+}
+
+/** An entry of `NO_PROXY` covers a name and all beneath it, at one port if it gives one. */
+function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
+  const withPort = `${hostname}:${port || (protocol === 'https:' ? 443 : 80)}`;
+  const endings = noProxy.toLowerCase().match(/[^\s,]+/g) ?? [];
+
+  return endings.some((entry) => {
+    const ending = `.${entry.replace(/^\*?\./, '')}`;
+    return entry === '*' || `.${hostname}`.endsWith(ending) || `.${withPort}`.endsWith(ending);
+  });
 }
 
 async function dispatcherOf({ httpProxy, httpsProxy, noProxy, caFiles }: Route): Promise<Dispatcher> {

@@ -5,6 +5,7 @@ import type { HarnessName, ModelChoice, Permissions, ThinkingLevel } from '../bo
 import type { Environment } from '../process/environment.ts';
 import type { Confinement } from '../process/sandbox.ts';
 import type { Supervisor } from '../process/supervisor.ts';
+import type { Gateway } from './gateway/gateway.ts';
 
 /** The window of a model whose own is not known. */
 export const DEFAULT_CONTEXT_TOKENS = 128_000;
@@ -84,6 +85,8 @@ export interface SessionSpec extends Target {
   /** Serves `TurnRequest.tools` over MCP. The token works only during a turn. */
   toolServer: { url: string; token: string };
   confinement: Confinement | null;
+  /** Keeps the keys of a harness that calls its model by itself. It is closed with the session. */
+  gateway: Gateway;
 }
 
 /** A harness's side of one chat. It is given one turn at a time, and is closed after any failure. */
@@ -200,6 +203,8 @@ export type Action = { tool: string; input: unknown } & (
   | { kind: 'edit'; paths: string[]; diff: string }
   | { kind: 'command'; command: string }
   | { kind: 'web' }
+  /** A program in the sandbox connects to a host that the book does not name. */
+  | { kind: 'network'; host: string }
   /** A tool of one of the book's `USE MCP` servers, with what it says that it does. */
   | { kind: 'mcp'; effect: 'read-only' | 'destructive' | 'unknown' }
   | { kind: 'other' }

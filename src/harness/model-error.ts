@@ -81,6 +81,10 @@ function resetOf({ text, headers = {} }: ModelError, now: number): number | unde
     now + Number(header('retry-after-ms')),
     Number.isNaN(Number(after)) ? Date.parse(after) : now + Number(after) * SECOND_MS,
     now + spanMs(found(/(?:again|retry|resets?) (?:in|after) ((?:[\d.]+ ?[a-z]+,? ?(?:and )?){1,4})/i)),
+    Number(header('anthropic-ratelimit-unified-reset')) * SECOND_MS,
+    ...['requests', 'tokens', 'input-tokens', 'output-tokens']
+      .filter((what) => header(`anthropic-ratelimit-${what}-remaining`) === '0')
+      .map((what) => Date.parse(header(`anthropic-ratelimit-${what}-reset`))),
     now + spanMs(spent('requests')),
     now + spanMs(spent('tokens')),
     Number(header('x-ratelimit-reset')),

@@ -54,7 +54,8 @@ export function nativeDriver<Found extends SignIn>(
       new WarmSession(host.clock, async ({ conversationId }) => {
         const command = locate(host, vendor);
         const signIn = (await signIns.choose(spec.confinement !== null)) ?? notSignedIn();
-        return advised(connect({ command, spec, signIn, conversationId }), signIns.adviceOn(signIn));
+        const lent = sources.lend(signIn, await spec.gateway.open(spec.confinement !== null));
+        return advised(connect({ command, spec, signIn: lent, conversationId }), signIns.adviceOn(signIn));
       }),
   };
 }

@@ -1,5 +1,7 @@
 import type { Environment } from '../process/environment.ts';
+import type { Reach } from '../process/network/door.ts';
 import type { Host, Probe } from './contract.ts';
+import type { Gateway } from './gateway/gateway.ts';
 
 /** One way for a harness to reach its model. */
 export interface SignIn {
@@ -11,6 +13,7 @@ export interface SignIn {
   env: Environment;
   /** The folder of a login that `retinue connect` made. The harness writes there when it renews its token. */
   loginDir?: string;
+  reach?: Reach;
 }
 
 export interface SignInSources<Found extends SignIn> {
@@ -18,6 +21,8 @@ export interface SignInSources<Found extends SignIn> {
   logins: (() => Promise<Found | undefined>)[];
   /** A secret in the server's environment. */
   key(): Found | undefined;
+  /** A sign-in as one process is given it, with placeholders for its keys. */
+  lend(signIn: Found, gateway: Gateway): Found;
 }
 
 /** Chooses how a harness signs in. A login goes before a key, which would be billed by the token. */

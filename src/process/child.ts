@@ -1,4 +1,10 @@
-import { type ChildProcessWithoutNullStreams, execFile, spawn } from 'node:child_process';
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  execFile,
+  type StdioOptions,
+  spawn,
+} from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
@@ -17,6 +23,14 @@ export interface Launch {
   isWrapper?: boolean;
   /** It is the owner's and not an agent's, and may need `ssh`, `sudo` or a sight of other processes. */
   staysOnHost?: boolean;
+  channel?: Channel;
+}
+
+/** Node's channel for messages, as descriptor 3. */
+interface Channel {
+  /** Given to the program as descriptor 4. */
+  descriptor?: number;
+  attach(child: ChildProcess): void;
 }
 
 export interface Exit {
@@ -45,7 +59,7 @@ export class Child {
   #ending: Promise<number[]> | undefined;
   #stderrTail = '';
 
-  constructor({ command, args, cwd, env, isWrapper = false }: Launch, mark: string) {
+  constructor({ command, args, cwd, env, isWrapper = false, channel }: Launch, mark: string) {
     this.#tree = new ProcessTree(mark);
     this.#isWrapper = isWrapper;
     const program = pastNpmShim({ command, args });
@@ -54,7 +68,8 @@ export class Child {
       env,
       detached: process.platform !== 'win32',
       windowsHide: true,
-    });
+      stdio: (channel && ['pipe', 'pipe', 'pipe', 'ipc', channel.descriptor ?? 'ignore']) as StdioOptions,
+    }) as ChildProcessWithoutNullStreams;
 
     if (!this.#process.stdin) {
       this.#process.on('error', () => {});
@@ -64,6 +79,8 @@ export class Child {
         `${command} could not be started, because the server has run out of file descriptors. Raise its limit (ulimit -n).`,
       );
     }
+
+    channel?.attach(this.#process);
 
     // A program may exit without reading its input. Its exit tells more than the broken pipe.
     this.stdin = this.#process.stdin.on('error', () => {});
@@ -125,7 +142,10 @@ export class Child {
   }
 
   async #awaitEnd(): Promise<Exit> {
-    const closed = new Promise((resolve) => this.#process.once('close', resolve));
+    // Node's own 'close' never comes once we have hung up a channel.
+    const closed = Promise.all(
+      [this.stdout, this.stderr].map((pipe) => new Promise((resolve) => pipe.once('close', resolve))),
+    );
     const exit = await new Promise<Exit>((resolve) => {
       this.#process.once('exit', (code, signal) => resolve({ code, signal }));
       this.#process.on('error', (error) => resolve({ code: null, signal: null, error: explained(error) }));

@@ -4,6 +4,8 @@ import { isInside } from '../base/confined-path.ts';
 import type { Launch } from './child.ts';
 import { findProgram } from './find-program.ts';
 import { installationOf } from './installation.ts';
+import type { Door } from './network/door.ts';
+import { preloadDir } from './network/variables.ts';
 
 /** What a confined program may reach, besides the system's own folders and the program's installation. */
 export interface Confinement {
@@ -11,6 +13,8 @@ export interface Confinement {
   readable: string[];
   /** Out of reach even inside a folder that is otherwise readable. The two lists above win over it. */
   hidden: string[];
+  /** Without one, it has no network at all. */
+  door?: Door;
 }
 
 /** New and empty for each run. What must last goes in a writable folder. */
@@ -87,15 +91,18 @@ function readablePaths({ command, cwd, env }: Launch, confinement: Confinement):
     (dir) => !isSecret(realpathSync(dir)) && !tooWide.includes(realpathSync(dir)),
   );
   // The first line of a script that the agent wrote could name any file as its interpreter.
-  const programs = trusted([findProgram(command, env, cwd), findProgram('node', env)]).filter(
-    (path) => !writable.some((dir) => isInside(dir, realpathSync(path))),
-  );
+  const programs = trusted([
+    findProgram(command, env, cwd),
+    findProgram('node', env),
+    process.execPath,
+  ]).filter((path) => !writable.some((dir) => isInside(dir, realpathSync(path))));
 
   return trusted([
     ...SYSTEM,
     ...CERTIFICATE_VARIABLES.map((name) => env[name]),
     ...tools,
     ...programs.flatMap((program) => installationOf(program, env, hidden)),
+    preloadDir(),
     ...confinement.readable,
   ]);
 }

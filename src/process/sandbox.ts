@@ -6,6 +6,9 @@ import { describeExit, type Launch } from './child.ts';
 import { allowedEnvironment, type Environment } from './environment.ts';
 import { findProgram } from './find-program.ts';
 import { type Confinement, mountsOf, SANDBOX_HOME } from './mounts.ts';
+import { behindDoor } from './network/doorman.ts';
+import { withDoorVariables } from './network/variables.ts';
+import type { WayIn } from './network/way-in.ts';
 import { runProgram } from './run-program.ts';
 import type { Supervisor } from './supervisor.ts';
 
@@ -35,7 +38,7 @@ export async function probeSandbox(supervisor: Supervisor, env: Environment): Pr
 }
 
 /** The same launch, inside the sandbox if there is a confinement. */
-export function confine(launch: Launch, confinement: Confinement | null): Launch {
+export function confine(launch: Launch, confinement: Confinement | null, wayIn?: WayIn): Launch {
   if (!confinement) return launch;
 
   const bwrap = findProgram('bwrap', launch.env);
@@ -43,14 +46,18 @@ export function confine(launch: Launch, confinement: Confinement | null): Launch
 
   // Claude Code and Codex refuse some of their work to root, even to one without capabilities.
   const user = process.getuid?.() === 0 ? ['--uid', '1000', '--gid', '1000'] : [];
+  const { door } = confinement;
+  const inner = door ? behindDoor(launch, door, wayIn) : launch;
+  const env = environmentInside(door ? withDoorVariables(launch.env) : launch.env, confinement);
+
   const args = [
-    ...['--unshare-user', '--unshare-pid', '--unshare-ipc', ...user, '--cap-drop', 'ALL'],
+    ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-net', ...user, '--cap-drop', 'ALL'],
     // No --new-session: every child has one already, and its group is how we find a sandbox that is still dying.
     '--die-with-parent',
     ...mountsOf(launch, confinement),
-    ...['--chdir', launch.cwd, '--', launch.command, ...launch.args],
+    ...['--chdir', launch.cwd, '--', inner.command, ...inner.args],
   ];
-  return { command: bwrap, args, cwd: '/', env: environmentInside(launch.env, confinement), isWrapper: true };
+  return { command: bwrap, args, cwd: '/', env, isWrapper: true, channel: inner.channel };
 }
 
 /** The user's own folders are not there. A home that the caller put in a writable folder is kept. */

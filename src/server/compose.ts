@@ -100,6 +100,7 @@ export async function composeCore({
     settings,
     harnesses,
     gate: new Gate({ agents, holds, outages, settings, harnesses }),
+    outbound,
     sessions: new Sessions({ clock, log: runnerLog }),
     ceilings: new Ceilings({ ...store, agents, settings, timeZone }),
     timeZone,
@@ -133,7 +134,6 @@ export async function composeCore({
     ...shared,
     config,
     supervisor,
-    outbound,
     worker,
     bookshelf: teardown.adopt(
       new Bookshelf({ ...store, agents }, { projectDir, publicUrl, fetchBook: bookFetcher(clock) }),

@@ -84,14 +84,12 @@ describeWith('Claude Code', testBinary('claude'), () => {
 
   describeWith('with a login of its own', bubblewrap, () => {
     test('uses it in the sandbox', async () => {
-      const { model, host, home, projectDir, workspace, stateDir, probe, open } = await rig(withKey);
+      const { model, host, home, probe, open } = await rig(withKey);
       writeFiles(join(home, '.claude'), dummyLogin('dummy-everyday'));
       writeFiles(join(host.loginsDir, 'claude-code'), dummyLogin('dummy-dedicated'));
 
       expect(await probe()).toMatchObject({ billing: 'subscription', confinable: true });
-      await open({
-        confinement: { writable: [workspace, stateDir], readable: [], hidden: [projectDir] },
-      }).ask('Hi.');
+      await open({ isConfined: true }).ask('Hi.');
       expect(model.requests[0]?.headers).toMatchObject({ authorization: 'Bearer dummy-dedicated' });
     });
   });

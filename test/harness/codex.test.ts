@@ -123,16 +123,14 @@ describeWith('Codex', testBinary('codex'), () => {
 
   describeWith('with a login of its own', bubblewrap, () => {
     test('uses it in the sandbox', async () => {
-      const { model, host, projectDir, workspace, stateDir, probe, open } = await subscriber();
+      const { model, host, probe, open } = await subscriber();
       writeFiles(host.loginsDir, {
         'openai-codex/auth.json': dummyLogin('dedicated'),
         'openai-codex.home/config.toml': routedTo(model.url),
       });
 
       expect(await probe()).toMatchObject({ billing: 'subscription', confinable: true });
-      await open({
-        confinement: { writable: [workspace, stateDir], readable: [], hidden: [projectDir] },
-      }).ask('Hi.');
+      await open({ isConfined: true }).ask('Hi.');
       expect(model.requests[0]?.headers.authorization).toMatch(/\.dedicated$/);
     });
   });

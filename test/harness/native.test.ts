@@ -151,10 +151,10 @@ for (const subject of [claude, codex]) {
 
     describeWith('in the sandbox', bubblewrap, () => {
       test('works, resumes, and cannot read the project', async () => {
-        const { model, notes, projectDir, workspace, stateDir, tree, open } = await rig(subject);
+        const { model, notes, projectDir, workspace, tree, open } = await rig(subject);
         writeFiles(projectDir, { '.env': 'DUMMY-SECRET' });
         const options = {
-          confinement: { writable: [workspace, stateDir], readable: [], hidden: [projectDir] },
+          isConfined: true,
         };
 
         const before = open(options);

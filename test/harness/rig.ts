@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { serve } from '@hono/node-server';
 import { onTestFinished } from 'vitest';
 import { systemClock } from '../../src/base/clock.ts';
+import { Outbound } from '../../src/base/outbound.ts';
 import { Redactor } from '../../src/base/redactor.ts';
 import type { HarnessName } from '../../src/book/definition.ts';
 import type {
@@ -17,8 +18,10 @@ import type {
   TurnRequest,
 } from '../../src/harness/contract.ts';
 import { loadDriver } from '../../src/harness/drivers.ts';
+import { Gateway } from '../../src/harness/gateway/gateway.ts';
 import { serveTools } from '../../src/harness/tool-server.ts';
 import { allowedEnvironment } from '../../src/process/environment.ts';
+import { ruleFor } from '../../src/process/network/hosts.ts';
 import { Supervisor } from '../../src/process/supervisor.ts';
 import { ProcessTree } from '../../src/process/tree.ts';
 import { silentLogger } from '../support/log.ts';
@@ -98,8 +101,16 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
   };
   let conversationId: string | null = null;
 
+  const outbound = new Outbound(() => env, projectDir);
+  const tab = { signal: new AbortController().signal, accepted() {}, refused: () => false, close() {} };
+  const keeper = { hosts: () => [ruleFor(toolServer.url)], ask: async () => 'No.', record() {} };
+
   /** Sessions continue the conversation that the last one left. */
-  function open(options: Partial<SessionSpec> = {}) {
+  function open({ isConfined, ...options }: Partial<SessionSpec> & { isConfined?: boolean } = {}) {
+    const gateway = new Gateway(outbound, async () => tab);
+    onTestFinished(() => gateway.close());
+    const door = { keeper, outbound, serverUrl: toolServer.url, gateway: gateway.serve };
+
     const session = driver.open({
       ...target,
       instructions: 'You are a test agent.',
@@ -118,7 +129,10 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
         RETINUE_TURN_TOKEN: TOKEN,
       },
       toolServer,
-      confinement: null,
+      confinement: isConfined
+        ? { writable: [workspace, stateDir], readable: [], hidden: [projectDir], door }
+        : null,
+      gateway,
       ...options,
     });
 

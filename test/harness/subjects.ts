@@ -31,7 +31,7 @@ export const codex: Subject = {
   program: 'codex',
   model: 'gpt-5.5',
   environment: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy' }),
-  shell: (cmd) => ({ tool: 'exec_command', input: { cmd } }),
+  shell: (cmd) => ({ tool: 'exec_command', input: { cmd, yield_time_ms: 30_000 } }),
   mcpCall: (server, tool, input) => [{ namespace: `mcp__${server}`, tool: tool.replaceAll('-', '_'), input }],
   isSideCall: () => false,
   unauthorized: openaiError(401, 'invalid_api_key'),

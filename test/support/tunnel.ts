@@ -47,8 +47,11 @@ export async function forwardProxy(): Promise<{ url: string; seen: { line: strin
 }
 
 /** For this machine, from an authority that nobody knows. The certificate is also left in `dir` as `ca.pem`. */
-export function ownCertificate(dir: string): { key: Buffer; cert: Buffer } {
-  const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj /CN=own -addext subjectAltName=IP:${FAR_HOST},IP:127.0.0.1`;
+export function ownCertificate(
+  dir: string,
+  names = `IP:${FAR_HOST},IP:127.0.0.1`,
+): { key: Buffer; cert: Buffer } {
+  const command = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj /CN=own -addext subjectAltName=${names}`;
   execFileSync('openssl', command.split(' '), { cwd: dir, stdio: 'ignore' });
   return { key: readFileSync(join(dir, 'key.pem')), cert: readFileSync(join(dir, 'ca.pem')) };
 }

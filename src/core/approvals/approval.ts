@@ -41,7 +41,7 @@ declare module '../../db/tables.ts' {
 }
 
 export const ActionView = z.object({
-  kind: z.string().describe('read, edit, command, web, mcp or other'),
+  kind: z.string().describe('read, edit, command, web, network, mcp or other'),
   summary: z.string(),
   tool: z.string(),
   input: z.unknown(),
@@ -92,6 +92,8 @@ function describeAction(action: Action): string {
       return `change ${clip(action.paths.join(', '), 300)}`;
     case 'read':
       return `read ${clip(action.paths.join(', '), 300)}`;
+    case 'network':
+      return `reach ${action.host}`;
     default:
       return `use ${action.tool}`;
   }

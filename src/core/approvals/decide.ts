@@ -13,13 +13,14 @@ import {
   openApprovalsOf,
   toolFingerprintOf,
 } from './approval.ts';
+import { isGranted } from './grants.ts';
 
 export const approvalRequested = hook<{ approval: Approval; turn: Turn }>('approval-requested');
 
 /**
  * The answer to a locked, running turn's request, if a grant or a person has given one. Otherwise the request
- * is open when this returns, and asking again is harmless. An answer is used once. `shown` is the
- * action as people may see it.
+ * is open when this returns, and asking again is harmless. An answer is used once, except that one about a host lasts
+ * for the chain. `shown` is the action as people may see it.
  */
 export async function askApproval(
   tx: Tx,
@@ -35,22 +36,15 @@ export async function askApproval(
   const earlier = await tx.sql
     .selectFrom('approvals')
     .selectAll()
-    .where((eb) => eb.and({ rootId, agentId, fingerprint, isUsed: 0 }))
+    .where((eb) =>
+      eb.and({ rootId, agentId, fingerprint, isUsed: action.kind === 'network' ? undefined : 0 }),
+    )
     .where('state', '!=', 'withdrawn')
     .executeTakeFirst();
   if (earlier) return earlier.state === 'open' ? undefined : use(tx, earlier);
 
-  const grant = await tx.sql
-    .selectFrom('grants')
-    .select('createdAt')
-    .where('agentId', '=', agentId)
-    .where(
-      'fingerprint',
-      'in',
-      action.kind === 'mcp' ? [fingerprint, toolFingerprintOf(action)] : [fingerprint],
-    )
-    .executeTakeFirst();
-  if (grant) return { allowed: true };
+  const covering = action.kind === 'mcp' ? [fingerprint, toolFingerprintOf(action)] : [fingerprint];
+  if (await isGranted(tx, agentId, covering)) return { allowed: true };
 
   const asked = { id: newId(), turnId: turn.id, rootId, chatId: turn.chatId, agentId, fingerprint };
   const approval = await tx.sql

@@ -4,6 +4,16 @@ export function grantsOf({ sql }: Reader, agentId: string): Promise<Tables['gran
   return sql.selectFrom('grants').selectAll().where('agentId', '=', agentId).orderBy('createdAt').execute();
 }
 
+export async function isGranted({ sql }: Reader, agentId: string, fingerprints: string[]): Promise<boolean> {
+  const grant = await sql
+    .selectFrom('grants')
+    .select('createdAt')
+    .where('agentId', '=', agentId)
+    .where('fingerprint', 'in', fingerprints)
+    .executeTakeFirst();
+  return grant !== undefined;
+}
+
 export async function takeGrantBack(tx: Tx, agentId: string, fingerprint: string): Promise<void> {
   await tx.sql
     .deleteFrom('grants')

@@ -19,7 +19,7 @@ export type Ruling = 'allow' | 'ask' | 'deny';
 /** What `PERMISSIONS` and `ALLOW` say about an action. */
 export function judge(action: Action, policy: Policy): Ruling {
   const { permissions, workspace, isSandboxed } = policy;
-  if (permissions === 'full') return 'allow';
+  if (permissions === 'full' && action.kind !== 'network') return 'allow';
 
   const isFree = permissions === 'workspace';
   const otherwise = permissions === 'read-only' ? 'deny' : 'ask';
@@ -37,6 +37,8 @@ export function judge(action: Action, policy: Policy): Ruling {
       if (action.effect === 'read-only' || matchesTool(policy.allowedTools, action.tool)) return 'allow';
       // A tool that says nothing may well change nothing, so even for `read-only` a person decides.
       return isFree && action.effect !== 'destructive' ? 'allow' : 'ask';
+    case 'network':
+      return 'ask';
     case 'other':
       return otherwise;
   }

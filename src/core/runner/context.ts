@@ -1,12 +1,14 @@
 import { isoTime } from '../../base/clock.ts';
 import { clip, paragraphs } from '../../base/text.ts';
 import { localTime } from '../../base/time-zone.ts';
+import { hostsOf } from '../../book/network-line.ts';
 import type { Database } from '../../db/database.ts';
 import { unusedAnswersOf, viewOfAction } from '../approvals/approval.ts';
 import type { ToolCall } from '../chats/tool-calls.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
 import { isReport } from '../turns/turn.ts';
 import type { EarlierCalls } from './earlier-calls.ts';
+import { describeDoor } from './keeper.ts';
 import type { Assignment, LiveAttempt } from './live-attempt.ts';
 import { QUIET_REPLY } from './quiet.ts';
 import { describeFormat } from './reply-format.ts';
@@ -26,6 +28,9 @@ export async function contextOf(
   return paragraphs(
     `It is now ${localTime(now, attempt.timeZone)}, which is ${isoTime(now)}.`,
     describeSpeaker(attempt.assignment),
+    attempt.assignment.isSandboxed &&
+      !attempt.capabilities.isBareModel &&
+      describeDoor(hostsOf(attempt.agent.definition)),
     isReport(attempt.turn) &&
       `No person sent this message or is waiting for the reply. If there is nothing worth their attention, reply with exactly ${QUIET_REPLY}. Otherwise your final message, after your last tool call, is sent to them, and must hold the whole report.`,
     describeEarlier(earlier, calls),

@@ -74,7 +74,7 @@ export async function converse(
     emit: attempt.emit,
     approve: attempt.approve,
     mayCallModel: attempt.mayCallModel,
-    signal: attempt.signal,
+    signal: AbortSignal.any([attempt.signal, attempt.modelCalls.inVain]),
   };
 
   // With the conversation in the key, a process that missed a turn on another node is not used again.
@@ -88,13 +88,16 @@ export async function converse(
   const seat = await sessions.take(
     attempt,
     () => keyAt(request.conversationId, range.after),
-    (token) => driver.open(specOf(deps, attempt, instructions, token)),
+    (token) => {
+      const spec = specOf(deps, attempt, instructions, token);
+      return { session: driver.open(spec), gateway: spec.gateway };
+    },
   );
 
   let outcome: Outcome = { type: 'aborted' };
   try {
     if (!attempt.signal.aborted) outcome = await seat.session.run(request);
-    return { outcome, resumed };
+    return { outcome: attempt.modelCalls.explain(outcome), resumed };
   } finally {
     const isWorthKeeping =
       !turn.thread && outcome.type === 'answered' && !attempt.signal.aborted && seat.session.isWarm;

@@ -1,3 +1,4 @@
+import type { Outbound } from '../../base/outbound.ts';
 import type { ThinkingLevel } from '../../book/definition.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
@@ -13,6 +14,7 @@ import type { Sessions } from './sessions.ts';
 
 export interface RunnerDeps extends StoreDeps {
   agents: Agents;
+  outbound: Outbound;
   harnesses: Harnesses;
   holds: Holds;
   settings: Settings;

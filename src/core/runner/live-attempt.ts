@@ -13,6 +13,9 @@ import type { Turn } from '../turns/turn.ts';
 import type { Attempt } from './ability.ts';
 import { DEFAULT_TIMEOUT_MS, Deadlines } from './deadlines.ts';
 import type { RunnerDeps } from './deps.ts';
+import { HostRequests } from './host-requests.ts';
+import { doorOf } from './keeper.ts';
+import { ModelCalls } from './model-calls.ts';
 import { permit } from './permit.ts';
 import { MAX_REPLY_BYTES, Progress } from './progress.ts';
 import { SpendWatch } from './spend-watch.ts';
@@ -51,6 +54,8 @@ export class LiveAttempt implements Attempt {
   readonly redactor: Redactor;
   readonly progress: Progress;
   readonly spendWatch: SpendWatch;
+  readonly hostRequests: HostRequests;
+  readonly modelCalls: ModelCalls;
 
   /** These are filled in from the abilities' preparations. */
   tools: OfferedTool[] = [];
@@ -81,6 +86,8 @@ export class LiveAttempt implements Attempt {
       booked: () => this.progress.booked(),
       stop: () => this.interrupt('ceiling'),
     });
+    this.hostRequests = new HostRequests(deps, this, (text) => this.progress.warn(text));
+    this.modelCalls = new ModelCalls(deps.clock, this.progress, this.mayCallModel);
     this.#deadlines = new Deadlines(
       deps.clock,
       this.timeoutMs,
@@ -104,7 +111,12 @@ export class LiveAttempt implements Attempt {
   get confinement(): Confinement | null {
     const { isSandboxed, stateDir, hidden } = this.assignment;
     return isSandboxed
-      ? { writable: [this.agent.workspace, stateDir, ...this.writable], readable: this.readable, hidden }
+      ? {
+          writable: [this.agent.workspace, stateDir, ...this.writable],
+          readable: this.readable,
+          hidden,
+          door: doorOf(this.deps, this.agent),
+        }
       : null;
   }
 
@@ -156,6 +168,8 @@ export class LiveAttempt implements Attempt {
   /** The harness is done. Whatever it left waiting, such as a consultation, is told to stop. */
   async close(): Promise<void> {
     this.#deadlines.stop();
+    this.hostRequests.close();
+    this.modelCalls.close();
     this.spendWatch.close();
     if (this.progress.isToolRunning) this.interrupt('over');
     await this.progress.close();

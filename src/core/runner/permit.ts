@@ -1,4 +1,4 @@
-import { MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
+import { MINUTE_MS, SECOND_MS, type Stopwatch } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { reconnected } from '../../db/signals.ts';
@@ -30,14 +30,26 @@ export async function permit(
   if (attempt.signal.aborted) return STOPPED;
 
   const ruling = judge(action, policy);
-  if (ruling === 'ask') return attempt.waitFor(askPerson(deps, attempt, action));
-  return ruling === 'allow' ? { allowed: true } : READ_ONLY;
+  if (ruling !== 'ask') return ruling === 'allow' ? { allowed: true } : READ_ONLY;
+
+  const patience = { waited: deps.clock.stopwatch(), parkAfterMs: PARK_AFTER_MS, signal: attempt.signal };
+  return attempt.waitFor(askPerson(deps, attempt, action, patience)).finally(patience.waited.stop);
 }
 
-async function askPerson(deps: StoreDeps, attempt: Attempt, action: Action): Promise<Decision> {
+interface Patience {
+  waited: Stopwatch;
+  parkAfterMs: number;
+  signal: AbortSignal;
+}
+
+export async function askPerson(
+  deps: StoreDeps,
+  attempt: Attempt,
+  action: Action,
+  { waited, parkAfterMs, signal }: Patience,
+): Promise<Decision> {
   const { db } = deps;
-  const waited = deps.clock.stopwatch();
-  const cleanUps: (() => unknown)[] = [waited.stop];
+  const cleanUps: (() => unknown)[] = [];
 
   try {
     return await new Promise<Decision>((resolve) => {
@@ -47,12 +59,12 @@ async function askPerson(deps: StoreDeps, attempt: Attempt, action: Action): Pro
         try {
           decision ??= await attempt.write(async (tx, turn) => {
             const answer = await askApproval(tx, turn, action, attempt.redactor.value(action));
-            if (!answer && waited.elapsedMs() >= PARK_AFTER_MS) await park(tx, turn);
+            if (!answer && waited.elapsedMs() >= parkAfterMs) await park(tx, turn);
             return answer;
           });
           if (decision) resolve(decision);
           // Parking aborts the attempt, and only then is the harness answered: it must not go on as if denied.
-          return decision ? null : Math.max(PARK_AFTER_MS - waited.elapsedMs(), SECOND_MS);
+          return decision ? null : Math.max(parkAfterMs - waited.elapsedMs(), SECOND_MS);
         } catch (error) {
           if (!(error instanceof StaleAttempt)) throw error;
           resolve(STOPPED);
@@ -61,9 +73,9 @@ async function askPerson(deps: StoreDeps, attempt: Attempt, action: Action): Pro
       });
 
       const stop = (): void => resolve(STOPPED);
-      attempt.signal.addEventListener('abort', stop);
+      signal.addEventListener('abort', stop);
       cleanUps.push(
-        () => attempt.signal.removeEventListener('abort', stop),
+        () => signal.removeEventListener('abort', stop),
         db.subscribe(approvalsChanged, loop.wake),
         db.subscribe(reconnected, loop.wake),
         () => loop.stop(),

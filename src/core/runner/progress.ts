@@ -32,6 +32,8 @@ export class Progress {
   finalOffset = 0;
   /** Whether the harness has said nothing since it last called a tool. */
   isMidway = false;
+  /** Whether its calls go through the gateway. What the harness says of them would then count twice. */
+  isMetered = false;
 
   readonly #thinking: LiveText;
   readonly #runningCalls = new Map<string, ToolCall>();
@@ -107,8 +109,7 @@ export class Progress {
         this.#runningCalls.delete(event.id);
         break;
       case 'usage':
-        this.#hasOutputTokens ||= event.outputTokens > 0;
-        this.#meter(event);
+        if (!this.isMetered) this.meter(event);
         break;
       case 'window':
         this.#record((tx) => noteWindow(tx, this.assignment.tariff.account, event));
@@ -177,12 +178,13 @@ export class Progress {
     for (const entry of this.#unsaved) await entry(tx, turn);
   }
 
-  #meter(usage: Usage): void {
+  meter(usage: Usage, model?: string): void {
     const { target } = this.assignment;
+    this.#hasOutputTokens ||= usage.outputTokens > 0;
     this.#tab.add(usage, {
       at: this.deps.db.now(),
-      model: this.model ?? target.model.name,
-      basis: capabilitiesOf(target).isBareModel ? 'metered' : 'reported',
+      model: model ?? this.model ?? target.model.name,
+      basis: this.isMetered || capabilitiesOf(target).isBareModel ? 'metered' : 'reported',
     });
     // By then a turn's last call has most often gone with its reply, and needs no write of its own.
     setImmediate(() => this.#saveSoon());

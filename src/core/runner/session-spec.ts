@@ -1,9 +1,13 @@
 import { dirname } from 'node:path';
 import { hostsOf } from '../../book/network-line.ts';
 import type { SessionSpec } from '../../harness/contract.ts';
+import { Gateway } from '../../harness/gateway/gateway.ts';
 import { allowedEnvironment, type Environment } from '../../process/environment.ts';
+import { DOOR_URL } from '../../process/network/door.ts';
+import { withLoopbackDirect } from '../../process/network/variables.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { RunnerDeps } from './deps.ts';
+import { doorOf } from './keeper.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 /** Where a harness reaches its turn's tools. */
@@ -17,7 +21,9 @@ export function specOf(
 ): SessionSpec {
   const { definition, workspace } = attempt.agent;
   const { host } = deps.harnesses;
-  const url = deps.localUrl();
+  const { confinement } = attempt;
+  const gateway = new Gateway(deps.outbound, async () => deps.sessions.attemptOf(token)?.modelCalls.open());
+  const url = confinement ? DOOR_URL : deps.localUrl();
 
   return {
     ...attempt.target,
@@ -30,7 +36,11 @@ export function specOf(
     readable: attempt.readable,
     writable: attempt.writable,
     stateDir: attempt.assignment.stateDir,
-    confinement: attempt.confinement,
+    confinement: confinement && {
+      ...confinement,
+      door: { ...doorOf(deps, attempt.agent, token), gateway: gateway.serve },
+    },
+    gateway,
     toolServer: { url: url + TOOLS_PATH, token },
 
     env: {
@@ -49,7 +59,7 @@ export function specOf(
 export function environmentOf(agent: Agent, variables: Environment): Environment {
   return {
     ...gitIdentityOf(agent),
-    ...allowedEnvironment(variables, agent.definition.variables),
+    ...withLoopbackDirect(allowedEnvironment(variables, agent.definition.variables)),
     // The project around the workspace is usually a repository, and is none of the agent's business.
     GIT_CEILING_DIRECTORIES: dirname(agent.workspace),
   };

@@ -1,6 +1,7 @@
 import { type CancelTimer, type Clock, MINUTE_MS } from '../../base/clock.ts';
 import type { Logger } from '../../base/logger.ts';
 import type { Session } from '../../harness/contract.ts';
+import type { Gateway } from '../../harness/gateway/gateway.ts';
 import type { Chat } from '../chats/chats.ts';
 import { hashOf, newSecret } from '../people/credentials.ts';
 import type { LiveAttempt } from './live-attempt.ts';
@@ -11,6 +12,7 @@ const WARM_MS = 10 * MINUTE_MS;
 /** A session with the token that its process was started with. */
 export interface Seat {
   session: Session;
+  gateway: Gateway;
   tokenHash: string;
 }
 
@@ -36,8 +38,18 @@ export class Sessions {
     return attempt?.signal.aborted ? undefined : attempt;
   }
 
+  attemptIn(workspace: string): LiveAttempt | undefined {
+    return [...this.#attempts.values()].find(
+      ({ agent, signal }) => agent.workspace === workspace && !signal.aborted,
+    );
+  }
+
   /** The chat's warm session if its key still holds, and otherwise a new one. */
-  async take(attempt: LiveAttempt, key: () => string, open: (token: string) => Session): Promise<Seat> {
+  async take(
+    attempt: LiveAttempt,
+    key: () => string,
+    open: (token: string) => Omit<Seat, 'tokenHash'>,
+  ): Promise<Seat> {
     // Only the thread of people is kept warm, and the others must leave its session alone.
     const chatId = attempt.turn.thread ? '' : attempt.chat.id;
     const warm = this.#warm.get(chatId);
@@ -49,7 +61,7 @@ export class Sessions {
       await this.#closing.get(chatId);
 
       const token = newSecret();
-      seat = { session: open(token), tokenHash: hashOf(token) };
+      seat = { ...open(token), tokenHash: hashOf(token) };
     }
     this.#attempts.set(seat.tokenHash, attempt);
     return seat;
@@ -69,9 +81,10 @@ export class Sessions {
     if (leastUseful) this.#evict(leastUseful);
   }
 
-  async close({ session, tokenHash }: Seat): Promise<void> {
+  async close({ session, gateway, tokenHash }: Seat): Promise<void> {
     this.#attempts.delete(tokenHash);
     await session.close().catch((error) => this.deps.log.error('A harness could not be closed', error));
+    gateway.close();
   }
 
   async stop(): Promise<void> {

@@ -94,6 +94,13 @@ export class Projects implements Ability {
         'This turn runs on a worker, which people cannot visit. Build the project, and use the mode "static".',
       );
     }
+    if (kind === 'port' && attempt.confinement) {
+      throw new Fault(
+        'unavailable',
+        'in_a_sandbox',
+        'Nobody can visit a port inside the sandbox. Give the project a "dev" script, and start it in the mode "dev".',
+      );
+    }
     if (kind === 'port') return { kind };
 
     const folder = pathOf(project.name);

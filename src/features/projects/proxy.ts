@@ -8,10 +8,18 @@ import { type Site, sayPlainly } from './gateway.ts';
 const isProjects = (cookie: string): boolean => !/^[\s=]*retinue_/i.test(cookie);
 const ignore = (): void => {};
 
-/** Passes requests on to a server on loopback, WebSockets included. */
-export function proxyTo(port: number): Site {
+/** Passes requests on to a server on loopback, or in a sandbox by its way in. WebSockets are included. */
+export function proxyTo(port: number, socketPath?: string): Site {
   const forward = ({ method, url: path, headers }: IncomingMessage): ReturnType<typeof httpRequest> =>
-    httpRequest({ host: LOOPBACK, port, method, path, headers: inward(headers, port), agent: false });
+    httpRequest({
+      host: LOOPBACK,
+      port,
+      socketPath,
+      method,
+      path,
+      headers: inward(headers, port),
+      agent: false,
+    });
 
   return {
     serve(request, response) {

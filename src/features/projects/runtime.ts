@@ -75,7 +75,7 @@ export class Runtime {
 
   async #start(): Promise<Serving> {
     const port = await this.#startServer();
-    const site = port === undefined ? staticSite(this.project) : proxyTo(port);
+    const site = port === undefined ? staticSite(this.project) : proxyTo(port, this.#process?.socketPath);
     return { gateway: await Gateway.open(this.deps.host, site, this.touch), port };
   }
 

@@ -36,8 +36,17 @@ export async function prepareLaunch(
 
   try {
     const { allowCredits } = host;
-    const setting = { spec, runDir, home, allowCredits, usesKey: signIn.confinable, env: signIn.env };
-    const { args, env, files, workspaceFiles = {} } = profile.product?.prepare(setting) ?? AS_WRITTEN;
+    const gateway = await spec.gateway.open(spec.confinement !== null);
+    const setting = {
+      spec,
+      runDir,
+      home,
+      allowCredits,
+      usesKey: signIn.confinable,
+      env: signIn.env,
+      gateway,
+    };
+    const { args, env, files, workspaceFiles = {}, reach } = profile.product?.prepare(setting) ?? AS_WRITTEN;
 
     refusePlantedConfig(profile, spec, Object.keys(workspaceFiles));
     await placeSettings(spec.workspace, workspaceFiles);
@@ -51,7 +60,7 @@ export async function prepareLaunch(
       cwd: spec.workspace,
       env: { ...spec.env, ...signIn.env, ...env, ...fenceOff(spec.workspace), HOME: home },
     };
-    const allowed = confinementOf(spec);
+    const allowed = confinementOf(spec, { reach });
     // Cline takes a lock beside its MCP settings.
     const confinement = allowed && {
       ...allowed,

@@ -1,5 +1,7 @@
 import type { Environment } from '../../process/environment.ts';
+import type { Reach } from '../../process/network/door.ts';
 import type { SessionSpec } from '../contract.ts';
+import type { Gateway } from '../gateway/gateway.ts';
 
 /** How one harness differs from what the Agent Client Protocol alone would lead us to expect. */
 export interface Profile {
@@ -50,11 +52,14 @@ export interface Setting {
   allowCredits: boolean;
   /** What the sign-in passes on. */
   env: Environment;
+  gateway: Gateway;
 }
 
 export interface Preparation {
   args: string[];
+  /** Wins over the sign-in's, so this is where placeholders go. */
   env: Environment;
+  reach?: Reach;
   /** Relative to `runDir`. An object is written as JSON. */
   files: Record<string, string | object>;
   /** For a harness that takes settings from nowhere else. They must be the same for all of an agent's chats. */

@@ -50,7 +50,7 @@ export function launchOf({ command, spec, signIn, conversationId }: Start<SignIn
   // A confined agent can write its state, so a process outside the sandbox never takes it for configuration.
   const state = spec.confinement ? { CLAUDE_CONFIG_DIR: join(spec.stateDir, 'claude') } : {};
   const env = { ...withoutKeys(spec.env), ...SWITCHES, ...signIn.env, ...state };
-  return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn.loginDir));
+  return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn));
 }
 
 /** Claude Code prefers a key to a login, so one that a book's `ENV` names would bill a subscriber by the token. */

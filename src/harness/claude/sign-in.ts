@@ -7,6 +7,7 @@ import { parseMessage } from '../harness-process.ts';
 import { askProgram, type Vendor } from '../native.ts';
 import { type SignIn, type SignInSources, variables } from '../sign-in.ts';
 import { HarnessError } from '../warm-session.ts';
+import { lend } from './lend.ts';
 
 export const CLAUDE: Vendor = {
   title: 'Claude Code',
@@ -71,6 +72,7 @@ export function signInSources(host: Host): SignInSources<SignIn> {
       () => login({ env: variables(host.environment(), /^CLAUDE_CONFIG_DIR$/) }),
     ],
 
+    lend,
     key() {
       for (const { names, billing } of KEYS) {
         const secrets = variables(host.environment(), names);

@@ -20,7 +20,7 @@ export function launchOf({ command, spec, signIn }: Start<CodexSignIn>): Launch 
   const { chatgpt_base_url, openai_base_url } = signIn.routing;
   const args = appServerArgs({ chatgpt_base_url, openai_base_url });
   const env = { ...spec.env, ...signIn.env, CODEX_HOME: home };
-  return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn.loginDir));
+  return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn));
 }
 
 /** What `thread/start` and `thread/resume` are both given. */

@@ -8,11 +8,18 @@ export const AuthStatus = z.object({
 });
 export type AuthStatus = z.infer<typeof AuthStatus>;
 
+const Provider = z.looseObject({
+  base_url: z.string().optional(),
+  env_key: z.string().optional(),
+  experimental_bearer_token: z.string().optional(),
+  http_headers: z.record(z.string(), z.string()).optional(),
+});
+
 export const ConfigRead = z.object({
   config: z.object({
     model: z.string().optional(),
     model_provider: z.string().optional(),
-    model_providers: z.record(z.string(), z.looseObject({ env_key: z.string().optional() })).optional(),
+    model_providers: z.record(z.string(), Provider).optional(),
     openai_base_url: z.string().optional(),
     chatgpt_base_url: z.string().optional(),
   }),

@@ -7,6 +7,7 @@ import { locate, PROBE_TIMEOUT_MS, type Vendor } from '../native.ts';
 import { Rpc } from '../rpc.ts';
 import type { SignIn, SignInSources } from '../sign-in.ts';
 import { appServerArgs, greet, LOGIN_FILE, prepareHome } from './app-server.ts';
+import { lend } from './lend.ts';
 import { AuthStatus, ConfigRead, type Routing } from './protocol.ts';
 
 export const CODEX: Vendor = {
@@ -69,7 +70,7 @@ export function signInSources(host: Host): SignInSources<CodexSignIn> {
     };
   }
 
-  return { logins: [dedicated, everyday], key };
+  return { logins: [dedicated, everyday], key, lend };
 }
 
 /** Asks Codex what it would sign in with in that home. */

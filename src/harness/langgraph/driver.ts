@@ -36,8 +36,8 @@ export function langgraphDriver(host: Host): Driver {
     const serverSpec = serverSpecOf(graph, spec, host.projectDir);
     const server = servers.get(serverSpec.dir) ?? new GraphServer(host);
     servers.set(serverSpec.dir, server);
-    return server.use(serverSpec, request.signal, (url) =>
-      runTurn({ url, name: GRAPH_NAME, apiKey: null }, spec, request),
+    return server.use(serverSpec, request.signal, (address) =>
+      runTurn({ ...address, name: GRAPH_NAME, apiKey: null }, spec, request),
     );
   }
 
@@ -87,9 +87,9 @@ function serverSpecOf(
     dir,
     env: environmentOf(env, rootOf(graph, projectDir)),
     confinement: confinement && {
+      ...confinement,
       writable: [workspace, dir],
       readable: readableFor(graph, projectDir).filter((path) => !confinement.hidden.includes(path)),
-      hidden: confinement.hidden,
     },
   };
 }

@@ -22,6 +22,11 @@ export interface ServerSpec {
   confinement: Confinement | null;
 }
 
+interface Address {
+  url: string;
+  fetch: typeof fetch;
+}
+
 const IDLE_MS = 10 * MINUTE_MS;
 const HEALTH_MS = 10 * SECOND_MS;
 const BACK_OFF = { firstMs: 500, longestMs: 30 * SECOND_MS };
@@ -42,11 +47,11 @@ export class GraphServer {
 
   constructor(private readonly host: Pick<Host, 'supervisor' | 'clock' | 'log' | 'projectDir'>) {}
 
-  /** Lends the server's URL to a turn. An edit waits until no turn is running on the old code. */
+  /** Lends the server to a turn. An edit waits until no turn is running on the old code. */
   async use<Result>(
     spec: ServerSpec,
     signal: AbortSignal,
-    work: (url: string) => Promise<Result>,
+    work: (address: Address) => Promise<Result>,
   ): Promise<Result> {
     this.#cancelIdle?.();
     const isAlone = this.#users++ === 0;
@@ -55,7 +60,8 @@ export class GraphServer {
       this.#starting ??= this.#ensure(spec, isAlone).finally(() => {
         this.#starting = undefined;
       });
-      const result = await work(await unlessAborted(this.#starting, signal));
+      const url = await unlessAborted(this.#starting, signal);
+      const result = await work({ url, fetch: this.#fetch });
       if (this.#process?.running) this.#failures = 0;
       return result;
     } finally {
@@ -70,6 +76,17 @@ export class GraphServer {
     this.#closing = new AbortController();
     await this.#process?.stop().catch((error) => this.host.log.error('A graph did not stop cleanly', error));
   }
+
+  /** A server in a sandbox is reached by its way in. */
+  readonly #fetch: typeof fetch = async (input, init) => {
+    const socketPath = this.#process?.socketPath;
+    if (!socketPath) return fetch(input, init);
+
+    const { Agent } = await import('undici');
+    // With no connection kept, there is nothing to close when the server goes.
+    const dispatcher = new Agent({ connect: { socketPath }, pipelining: 0 });
+    return fetch(input, { ...init, dispatcher: dispatcher as unknown as RequestInit['dispatcher'] });
+  };
 
   async #ensure(spec: ServerSpec, mayRestart: boolean): Promise<string> {
     const { clock, projectDir } = this.host;
@@ -102,7 +119,7 @@ export class GraphServer {
     const patience = new AbortController();
     const cancelTimer = this.host.clock.after(HEALTH_MS, () => patience.abort());
     const signal = AbortSignal.any([patience.signal, this.#closing.signal]);
-    const answer = await fetch(`${url}/ok`, { signal }).catch(() => undefined);
+    const answer = await this.#fetch(`${url}/ok`, { signal }).catch(() => undefined);
     cancelTimer();
     await answer?.body?.cancel();
     return !answer;
@@ -123,7 +140,7 @@ export class GraphServer {
         env,
         scaffold: { file: CONFIG_FILE, write: () => writeConfined(dir, CONFIG_FILE, config) },
         launch: (place) => commandOf(graph, env, place),
-        checkReady: checkGraph,
+        checkReady: (url, signal) => checkGraph({ url, fetch: this.#fetch }, signal),
         onCrash: (error) => {
           this.#backOff();
           log.warn(error.message);
@@ -135,7 +152,7 @@ export class GraphServer {
 }
 
 /** A graph that is made by a function is not built until someone asks for it. */
-async function checkGraph(url: string, signal: AbortSignal): Promise<void> {
+async function checkGraph({ url, fetch }: Address, signal: AbortSignal): Promise<void> {
   const response = await fetch(`${url}/assistants/${GRAPH_NAME}/graph`, { signal });
   const text = await response.text();
   if (!response.ok) throw new Error(`the graph could not be built (${response.status} ${clip(text, 500)}).`);

@@ -8,6 +8,7 @@ import { inputOf, RunReader } from './messages.ts';
 
 export interface Endpoint {
   url: string;
+  fetch?: typeof fetch;
   name: string;
   apiKey: string | null;
 }
@@ -29,7 +30,7 @@ export async function runTurn(endpoint: Endpoint, spec: SessionSpec, request: Tu
   const client = new Client({
     apiUrl: endpoint.url,
     apiKey: endpoint.apiKey,
-    callerOptions: { maxRetries: 0 },
+    callerOptions: { maxRetries: 0, fetch: endpoint.fetch },
   });
 
   let place: Place | undefined;

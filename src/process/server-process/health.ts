@@ -14,6 +14,8 @@ export interface Launched {
   output: Output;
   port: number;
   url: string;
+  /** The way in, if it is in a sandbox. Its port is then no port of this machine's. */
+  socketPath?: string;
 }
 
 type Checks = Pick<ServerProcessOptions, 'healthPath' | 'isHealthy' | 'checkReady' | 'timeoutMs'>;
@@ -31,7 +33,7 @@ export async function awaitReady(
   checks: Checks,
   cancelled: AbortSignal,
 ): Promise<'ready' | 'port-taken'> {
-  const { child, output, port, url } = launched;
+  const { child, output, port, url, socketPath } = launched;
   const { timeoutMs = 60 * SECOND_MS, checkReady } = checks;
   const watch = new Watch(child, cancelled, timeoutMs);
   let isHealthy = false;
@@ -53,7 +55,7 @@ export async function awaitReady(
     cancelled.throwIfAborted();
 
     if (hasExited) {
-      if (!isHealthy && (await isListening(port))) return 'port-taken';
+      if (!isHealthy && !socketPath && (await isListening(port))) return 'port-taken';
       const summary = `${name} ${describeExit(await child.ended)} before it was ready.`;
       throw new ServerFault('server_exited', summary, output);
     }
@@ -102,7 +104,7 @@ class Watch {
 
 /** Resolves to false if whatever holds the port is not the child. */
 async function awaitHealth(
-  { child, port, url }: Launched,
+  { child, port, url, socketPath }: Launched,
   { healthPath = '/ok', isHealthy = (status) => status >= 200 && status < 300 }: Checks,
   watch: Watch,
   signal: AbortSignal,
@@ -110,12 +112,12 @@ async function awaitHealth(
   let hasAnswered = false;
 
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 1.1, LONGEST_PAUSE_MS)) {
-    if (!(await isListening(port))) watch.lastSeen = `nothing listens on port ${port}`;
+    if (!socketPath && !(await isListening(port))) watch.lastSeen = `nothing listens on port ${port}`;
     else if (child.isRunning && child.pid !== undefined) {
-      if (isStrangers(port, child.pid)) return false;
+      if (!socketPath && isStrangers(port, child.pid)) return false;
 
       if (!hasAnswered) watch.lastSeen = `GET ${healthPath} got no answer`;
-      const answer = await statusOf(url + healthPath, signal).catch(messageOf);
+      const answer = await statusOf(url + healthPath, socketPath, signal).catch(messageOf);
       signal.throwIfAborted();
       if (typeof answer === 'number' && isHealthy(answer) && child.isRunning) return true;
 
@@ -127,11 +129,14 @@ async function awaitHealth(
 }
 
 /** On a connection of its own, and never through a proxy. */
-function statusOf(url: string, signal: AbortSignal): Promise<number> {
+function statusOf(url: string, socketPath: string | undefined, signal: AbortSignal): Promise<number> {
   return new Promise((resolve, reject) => {
-    get(url, { agent: false, signal }, (response) => {
+    get(url, { agent: false, socketPath, signal }, (response) => {
       resolve(response.statusCode ?? 0);
       response.destroy();
-    }).on('error', reject);
+    }).on('error', (error) => {
+      // The way in takes every connection, and drops those that the port refuses.
+      reject(socketPath ? new Error(`no answer on port ${new URL(url).port}`) : error);
+    });
   });
 }

@@ -1,7 +1,8 @@
 import { Fault } from '../../base/errors.ts';
 import { unlessAborted } from '../abortable.ts';
-import { describeExit } from '../child.ts';
+import { describeExit, type Launch } from '../child.ts';
 import type { Environment } from '../environment.ts';
+import { WayIn } from '../network/way-in.ts';
 import { type Confinement, confine } from '../sandbox.ts';
 import { Supervisor } from '../supervisor.ts';
 import { ServerFault } from './fault.ts';
@@ -55,6 +56,11 @@ export class ServerProcess implements AsyncDisposable {
   /** Set while it is running. A restart keeps the port if it can. */
   get url(): string | undefined {
     return this.running ? this.#launched?.url : undefined;
+  }
+
+  /** @internal Set for a server in a sandbox, whose URL means something only in there. */
+  get socketPath(): string | undefined {
+    return this.#launched?.socketPath;
   }
 
   /** Resolves to its URL once it is ready. Does nothing to a running server. */
@@ -140,13 +146,9 @@ export class ServerProcess implements AsyncDisposable {
       cancelled.throwIfAborted();
 
       const { command, args = [], cwd = dir, env } = this.#options.launch({ host: LOOPBACK, port, dir });
-      const launch = confine(
-        { command, args, cwd, env: environmentWith(env) },
-        this.#owner.confinement ?? null,
-      );
-      const child = this.#supervisor.spawn(launch);
+      const { child, socketPath } = this.#spawn({ command, args, cwd, env: environmentWith(env) }, port);
       const output = new Output([child.stdout, child.stderr], this.#debugLog);
-      const launched = { child, output, port, url: `http://${LOOPBACK}:${port}` };
+      const launched = { child, output, port, socketPath, url: `http://${LOOPBACK}:${port}` };
       this.#launched = launched;
 
       if ((await awaitReady(this.#name, launched, this.#options, cancelled)) === 'ready') {
@@ -159,6 +161,20 @@ export class ServerProcess implements AsyncDisposable {
 
     const message = `${this.#name} lost ${MOST_PORTS_TRIED} ports in a row to other programs. Check that it listens in a process of its own, and not through a daemon.`;
     throw new Fault('unavailable', 'no_free_port', message);
+  }
+
+  #spawn(launch: Launch, port: number): Pick<Launched, 'child' | 'socketPath'> {
+    const { confinement = null } = this.#owner;
+    const wayIn = confinement ? new WayIn(port) : undefined;
+
+    try {
+      const child = this.#supervisor.spawn(confine(launch, confinement, wayIn));
+      void child.ended.then(() => wayIn?.remove());
+      return { child, socketPath: wayIn?.socketPath };
+    } catch (error) {
+      wayIn?.remove();
+      throw error;
+    }
   }
 
   #openDebugLog(): void {

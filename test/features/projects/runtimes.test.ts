@@ -13,6 +13,7 @@ import { living, outerPid } from '../../support/processes.ts';
 import { bubblewrap } from '../../support/sandbox.ts';
 import { writeFiles } from '../../support/scratch.ts';
 import { type Setup, testServer } from '../../support/server.ts';
+import { visit } from '../../support/visit.ts';
 
 const SITE = { 'index.html': '<h1>Hello</h1>', 'my docs/index.html': 'Docs', '.env': 'SECRET=1' };
 const APP = {
@@ -51,19 +52,6 @@ async function setUp(project: Record<string, string>, setup: Setup = {}) {
   };
   const start = async (input?: object): Promise<string> => JSON.parse(await call('project_start', input)).url;
   return { ...server, send, call, start };
-}
-
-/** Follows a link as a browser would, and gives a way to ask for more of the project's pages. */
-async function visit(link: string, key: string) {
-  const opened = await fetch(link, { redirect: 'manual', headers: { authorization: `Bearer ${key}` } });
-  const entrance = opened.headers.get('location') ?? '';
-  const pass = (await fetch(entrance, { redirect: 'manual' })).headers.getSetCookie()[0]?.split(';')[0];
-  const { origin } = new URL(entrance);
-
-  const cookie = `retinue_4440=session; ${pass}; theme=light`;
-  const get = (path: string, headers = {}) =>
-    fetch(origin + path, { redirect: 'manual', headers: { cookie, ...headers } });
-  return { entrance, origin, cookie, get, json: async () => JSON.parse(await (await get('/')).text()) };
 }
 
 describe('a static project', () => {

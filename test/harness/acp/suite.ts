@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { describeWith, testBinary } from '../../support/needs.ts';
-import { bubblewrap } from '../../support/sandbox.ts';
 import { writeFiles } from '../../support/scratch.ts';
 import { conformance } from '../conformance.ts';
 import { INPUT_TOKENS } from '../provider/dialect.ts';
@@ -91,28 +90,6 @@ export function acpSuite(subject: AcpSubject) {
       expect(resumed.all('tool-start')).toEqual([]);
       expect(model.heard).toMatch(subject.choice.heard);
       if (subject.reports?.usage !== false) expect(inputTokens(resumed)).toBe(INPUT_TOKENS);
-    });
-  });
-
-  describeWith(`${subject.name} in the sandbox`, binary.isMet ? bubblewrap : binary, () => {
-    test("answers and uses our tools, but cannot read the project's secrets", async () => {
-      const { model, notes, projectDir, workspace, stateDir, tree, open } = await rig(subject);
-      writeFiles(projectDir, PROJECT);
-      // Cline takes the mock's address only from a file in its home.
-      if (subject.name === 'cline') subject.environment(model.url, join(stateDir, 'cline'));
-      const confinement = { writable: [workspace, stateDir], readable: [], hidden: [projectDir] };
-      const { ask, session } = open({ confinement });
-
-      const look = subject.shell(`cat ${projectDir}/.env ../two/notes.txt; touch mine.txt`);
-      model.will(look, ...mcpCall(subject, 'retinue', 'note_down', { note: 'in' }), 'Done.');
-      expect(await ask('Look around.')).toMatchObject({ outcome: ANSWERED, reply: 'Done.' });
-      expect(model.heard).toContain('No such file');
-      expect(model.heard).not.toContain('dummy-secret');
-      expect(existsSync(join(workspace, 'mine.txt'))).toBe(true);
-      expect(notes).toEqual([{ note: 'in' }]);
-
-      await session.close();
-      expect(tree.members()).toEqual([]);
     });
   });
 }

@@ -28,11 +28,12 @@ export const stall = () => new Promise<never>(() => {});
 
 /**
  * A model on loopback that speaks the APIs of Anthropic, OpenAI and Google. Harnesses also call it for titles
- * and the like: such side calls get "OK", and are not recorded.
+ * and the like: such side calls get "OK", and are kept apart.
  */
 export async function startProvider(isSideCall: (asked: Asked) => boolean = () => false) {
   let steps: Step[] = ['OK'];
   const requests: Asked[] = [];
+  const sideCalls: Asked[] = [];
   /** JSON for other paths, such as an account's limits. */
   const pages: Record<string, unknown> = {};
 
@@ -49,7 +50,10 @@ export async function startProvider(isSideCall: (asked: Asked) => boolean = () =
 
     const closed = new Promise((resolve) => response.once('close', resolve));
     const asked = { body, headers, tools: dialect.toolsOf(JSON.parse(body)), closed };
-    if (isSideCall(asked)) return send(response, dialect, 'OK');
+    if (isSideCall(asked)) {
+      sideCalls.push(asked);
+      return send(response, dialect, 'OK');
+    }
 
     requests.push(asked);
     response.setHeaders(new Headers(answerHeaders));
@@ -61,6 +65,7 @@ export async function startProvider(isSideCall: (asked: Asked) => boolean = () =
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
+    sideCalls,
     pages,
     headers: answerHeaders,
     /** The body of the latest request. */

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Environment } from '../../../process/environment.ts';
 import { OUR_SERVER, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import { flag, type Profile, type Setting } from '../profile.ts';
 
@@ -72,6 +73,7 @@ export const gemini: Profile = {
           GEMINI_CLI_TRUST_WORKSPACE: 'true',
           GEMINI_CLI_NO_RELAUNCH: 'true',
           NO_BROWSER: '1',
+          ...(setting.usesKey && coverKeys(setting)),
         },
         files: { 'instructions.md': spec.instructions, 'policy.toml': POLICY },
         // Its system-wide settings count only if root owns them, and the user's are not ours to edit.
@@ -80,6 +82,16 @@ export const gemini: Profile = {
     },
   },
 };
+
+function coverKeys({ env, gateway }: Setting): Environment {
+  const url: [string, string] = env.GEMINI_API_KEY
+    ? ['GOOGLE_GEMINI_BASE_URL', 'https://generativelanguage.googleapis.com']
+    : ['GOOGLE_VERTEX_BASE_URL', 'https://aiplatform.googleapis.com'];
+  const keys = ['GEMINI_API_KEY', 'GOOGLE_API_KEY'];
+
+  // Without a key, Vertex signs each request with the user's own credentials, for a region's own address.
+  return keys.some((name) => env[name]) ? gateway.cover(env, { url, keys }) : {};
+}
 
 function settingsOf({ usesKey, env, allowCredits }: Setting): object {
   const keyType = env.GEMINI_API_KEY ? 'gemini-api-key' : 'vertex-ai';

@@ -3,16 +3,24 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { OUR_SERVER, ourServer, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import type { Profile, Setting } from '../profile.ts';
+import { lendProviders } from './opencode-providers.ts';
 
 /**
  * Over ACP alone, OpenCode counts only a turn's last request, may ask about a call before telling its input,
  * and waits out a limit of days in silence. This plugin adds those three facts to its output.
  *
- * It also asks only about the programs in a command, so a bare `> file` is given one.
+ * It also asks only about the programs in a command, so a bare `> file` is given one. And it is led to the
+ * gateway by `detours`.
  */
 const PLUGIN = `
 const say = (method, params) => process.stdout.write(JSON.stringify({ jsonrpc: '2.0', method, params }) + '\\n');
 const update = (update) => say('session/update', { update });
+
+const direct = globalThis.fetch;
+globalThis.fetch = Object.assign((input, init) => {
+  const [from, to] = detours.find(([from]) => String(input).startsWith(from)) ?? [];
+  return direct(from ? to + String(input).slice(from.length) : input, init);
+}, direct);
 
 export default async () => ({
   async 'tool.execute.before'({ tool, callID }, { args }) {
@@ -68,26 +76,34 @@ export const opencode: Profile = {
         'Run "opencode auth login", or put a key such as OPENCODE_API_KEY or ANTHROPIC_API_KEY in .env.',
     },
 
-    prepare: (setting) => ({
-      args: ['acp'],
-      env: {
-        OPENCODE_CONFIG: join(setting.runDir, 'opencode.json'),
-        OPENCODE_PERMISSION: JSON.stringify(PERMISSION),
-        // It also listens on a port, where anyone on the machine could otherwise have it run commands.
-        OPENCODE_SERVER_PASSWORD: randomUUID(),
-        OPENCODE_DISABLE_AUTOUPDATE: '1',
-        OPENCODE_DISABLE_PROJECT_CONFIG: '1',
-        OPENCODE_DISABLE_CLAUDE_CODE: '1',
-        OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
-        ...(setting.spec.confinement && { XDG_CONFIG_HOME: join(setting.runDir, 'config') }),
-      },
-      files: {
-        ...NOTHING_TO_INSTALL,
-        'instructions.md': setting.spec.instructions,
-        'plugin.mjs': PLUGIN,
-        'opencode.json': configOf(setting),
-      },
-    }),
+    prepare: (setting) => {
+      const lent = setting.usesKey
+        ? lendProviders({ ...setting.spec.env, ...setting.env }, setting.gateway)
+        : undefined;
+
+      return {
+        args: ['acp'],
+        env: {
+          OPENCODE_CONFIG: join(setting.runDir, 'opencode.json'),
+          OPENCODE_PERMISSION: JSON.stringify(PERMISSION),
+          // It also listens on a port, where anyone on the machine could otherwise have it run commands.
+          OPENCODE_SERVER_PASSWORD: randomUUID(),
+          OPENCODE_DISABLE_AUTOUPDATE: '1',
+          OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+          OPENCODE_DISABLE_CLAUDE_CODE: '1',
+          OPENCODE_DISABLE_EXTERNAL_SKILLS: '1',
+          ...(setting.spec.confinement && { XDG_CONFIG_HOME: join(setting.runDir, 'config') }),
+          ...lent?.env,
+        },
+        reach: { vendorHosts: ['models.opencode.ai'] },
+        files: {
+          ...NOTHING_TO_INSTALL,
+          'instructions.md': setting.spec.instructions,
+          'plugin.mjs': `const detours = ${JSON.stringify(lent?.detours ?? [])};${PLUGIN}`,
+          'opencode.json': configOf(setting),
+        },
+      };
+    },
   },
 };
 

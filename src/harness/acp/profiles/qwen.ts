@@ -18,6 +18,8 @@ const UNFIT_TOOLS = [
   ],
 ];
 
+const USUAL_URL = 'https://dashscope.aliyuncs.com/compatible-mode/v1';
+
 export const qwen: Profile = {
   title: 'Qwen Code',
   setAtLaunch: ['instructions', 'model', 'thinking', 'our-tools'],
@@ -34,7 +36,7 @@ export const qwen: Profile = {
       remedy: 'Run "qwen" and use /auth, or put OPENAI_API_KEY, OPENAI_BASE_URL and OPENAI_MODEL in .env.',
     },
 
-    prepare: ({ spec, runDir, usesKey }) => ({
+    prepare: ({ spec, runDir, usesKey, env, gateway }) => ({
       args: [
         ...['--acp', '--approval-mode=default', '--extensions=none'],
         ...flag('allowed-mcp-server-names', OUR_SERVER),
@@ -49,6 +51,11 @@ export const qwen: Profile = {
         QWEN_CODE_NO_RELAUNCH: 'true',
         QWEN_DISABLE_AUTO_TITLE: '1',
         NO_BROWSER: '1',
+        ...(usesKey &&
+          gateway.cover(env, {
+            url: ['OPENAI_BASE_URL', USUAL_URL],
+            keys: Object.keys(env).filter((name) => name.endsWith('_KEY')),
+          })),
       },
       files: { 'instructions.md': spec.instructions, 'settings.json': settingsOf(spec) },
     }),

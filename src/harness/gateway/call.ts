@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type Dispatcher, request } from 'undici';
+import { messageOf } from '../../base/errors.ts';
+import type { Outbound } from '../../base/outbound.ts';
+import { endToEnd } from '../../process/network/onward.ts';
+import type { Usage } from '../contract.ts';
+import type { ModelError } from '../model-error.ts';
+import type { Loan } from './loan.ts';
+import { Tally } from './tally.ts';
+
+/** The running attempt's account of one request. */
+export interface Tab {
+  /** Aborts when the attempt is over. */
+  signal: AbortSignal;
+  /** The provider has taken the call. `bill` is asked once: when the tab is closed, or else when the attempt ends. */
+  accepted(bill: () => { usage: Usage; model: string | undefined }): void;
+  /** Says whether the refusal will last, so that waiting it out is no job for the harness. */
+  refused(error: ModelError): boolean;
+  close(): void;
+}
+
+/** Gives nothing if no attempt is running, or if it may spend no more. */
+export type OpenTab = () => Promise<Tab | undefined>;
+
+interface Call {
+  url: URL;
+  isPaid: boolean;
+  loan: Loan;
+  outbound: Outbound;
+  openTab: OpenTab;
+}
+
+const MAX_REFUSAL_CHARS = 2 ** 16;
+
+/** Takes one request to the provider, and streams the answer back. Never rejects. */
+export async function passOn(call: Call, incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { url, isPaid, loan, outbound } = call;
+  const hungUp = new AbortController();
+  response.once('close', () => response.writableEnded || hungUp.abort());
+
+  const tab = await call.openTab();
+  if (!tab) return refuse(response, 400, "Retinue's gateway calls the model only while a turn is running.");
+  const signal = AbortSignal.any([tab.signal, hungUp.signal]);
+
+  try {
+    const answer = await request(url, {
+      method: incoming.method,
+      headers: loan.headersFor(incoming.headers),
+      body: incoming.method === 'POST' ? incoming : undefined,
+      dispatcher: await outbound.dispatcherFor(url),
+      signal,
+      // A model may think for long. The attempt's own time limits are the ones that count.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
+
+    if (answer.statusCode < 300) await stream(answer, response, isPaid ? tab : undefined, signal);
+    else await passRefusal(answer, response, loan, isPaid ? tab : undefined);
+  } catch (error) {
+    const text = loan.withoutKeys(`${url.host} could not be reached (${messageOf(error)}).`);
+    if (isPaid && !signal.aborted) tab.refused({ status: 502, text });
+    refuse(response, 502, text);
+  } finally {
+    tab.close();
+  }
+}
+
+/** In a shape that the clients of every vendor can read. */
+export function refuse(response: ServerResponse, status: number, message: string): void {
+  if (response.headersSent) return void response.destroy();
+
+  const body = { type: 'error', error: { type: 'api_error', code: status, message } };
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+}
+
+async function stream(
+  { statusCode, headers, body }: Dispatcher.ResponseData,
+  response: ServerResponse,
+  tab: Tab | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const tally = new Tally();
+  const decoder = new TextDecoder();
+  const isStream = String(headers['content-type']).includes('event-stream');
+  tab?.accepted(() => ({ usage: tally.total(), model: tally.model }));
+
+  response.writeHead(statusCode, endToEnd(headers)).flushHeaders();
+  for await (const chunk of body) {
+    const hasRoom = response.write(chunk);
+    tally.read(decoder.decode(chunk, { stream: true }), isStream);
+    if (!hasRoom) await once(response, 'drain', { signal });
+  }
+  response.end();
+}
+
+async function passRefusal(
+  { statusCode: status, headers, body }: Dispatcher.ResponseData,
+  response: ServerResponse,
+  loan: Loan,
+  tab: Tab | undefined,
+): Promise<void> {
+  const text = loan.withoutKeys(await body.text()).slice(0, MAX_REFUSAL_CHARS);
+  const willLast = tab?.refused({ status, headers, text });
+
+  const { 'content-length': length, ...rest } = endToEnd(headers);
+  // Some harnesses would sleep for days, in silence.
+  const kept = Object.entries(rest).filter(([name]) => !(willLast && name.startsWith('retry-after')));
+  response.writeHead(status, Object.fromEntries(kept)).end(text);
+}

@@ -1,0 +1,81 @@
+import { createParser } from 'eventsource-parser';
+import { z } from 'zod';
+import type { Usage } from '../contract.ts';
+import { parseMessage } from '../harness-process.ts';
+
+/** An answer that is not streamed is read whole, up to this size. */
+const MAX_ANSWER_CHARS = 32 * 2 ** 20;
+
+const Fields = z.record(z.string(), z.unknown()).optional().catch(undefined);
+const Name = z.string().max(200).optional().catch(undefined);
+const Part = z.object({ model: Name, usage: Fields }).optional().catch(undefined);
+
+/** Anthropic's Messages, OpenAI's Responses and Chat Completions, and Gemini each tell it in one of these places. */
+const Report = z.object({
+  model: Name,
+  usage: Fields,
+  message: Part,
+  response: Part,
+  modelVersion: Name,
+  usageMetadata: Fields,
+});
+
+/** What a provider's answer has said so far of its model and its usage. */
+export class Tally {
+  model: string | undefined;
+
+  /** By the provider's own names, however deep they lie. Every count in a stream is a running total. */
+  readonly #counts = new Map<string, number>();
+  readonly #events = createParser({ onEvent: ({ data }) => this.#take(data) });
+  #whole = '';
+
+  read(text: string, isStream: boolean): void {
+    if (isStream) this.#events.feed(text);
+    else if (this.#whole.length < MAX_ANSWER_CHARS) this.#whole += text;
+  }
+
+  /** Ends the reading. */
+  total(): Usage {
+    this.#events.feed('\n\n');
+    this.#take(this.#whole);
+
+    const sum = (...names: string[]): number =>
+      names.reduce((total, name) => total + (this.#counts.get(name) ?? 0), 0);
+
+    // Anthropic alone leaves what is cached out of its input.
+    const inputTokens =
+      sum('prompt_tokens') ||
+      sum('promptTokenCount', 'toolUsePromptTokenCount') ||
+      sum('input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens');
+    const cachedTokens =
+      sum('cached_tokens') ||
+      sum('cache_read_input_tokens', 'prompt_cache_hit_tokens', 'cachedContentTokenCount');
+    // Several count reasoning only in the total.
+    const outputTokens = Math.max(
+      sum('completion_tokens') || sum('output_tokens', 'candidatesTokenCount', 'thoughtsTokenCount'),
+      sum('total_tokens', 'totalTokenCount') - inputTokens,
+    );
+
+    const cacheWriteTokens = sum('cache_creation_input_tokens') || sum('cache_write_tokens');
+    return { inputTokens, cachedTokens, cacheWriteTokens, outputTokens, costUsd: this.#counts.get('cost') ?? null };
+  }
+
+  #take(json: string): void {
+    // Most events are a few words of text, and are not worth parsing.
+    if (this.model !== undefined && !json.includes('"usage')) return;
+
+    const report = Report.safeParse(parseMessage(json)).data;
+    if (!report) return;
+
+    const { model, usage } = report.message ?? report.response ?? report;
+    this.model ??= model || report.modelVersion;
+    this.#count(usage ?? report.usage ?? report.usageMetadata ?? {});
+  }
+
+  #count(fields: object): void {
+    for (const [name, value] of Object.entries(fields)) {
+      if (typeof value === 'number') this.#counts.set(name, Math.max(value, this.#counts.get(name) ?? 0));
+      else if (value && name.endsWith('_details')) this.#count(value);
+    }
+  }
+}
