@@ -10,5 +10,9 @@ export function confinementOf(
   if (!confinement) return null;
 
   const { writable, door } = confinement;
-  return { ...confinement, writable: loginDir ? [...writable, loginDir] : writable, door: door && { ...door, ...reach } };
+  return {
+    ...confinement,
+    writable: loginDir ? [...writable, loginDir] : writable,
+    door: door && { ...door, ...reach },
+  };
 }

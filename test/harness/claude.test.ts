@@ -121,7 +121,7 @@ describeWith('Claude Code', testBinary('claude'), () => {
   test("gives each warm turn its own cost, and keeps a subagent's words out of the reply", async () => {
     const { model, open } = await rig(claude);
     const { ask } = open();
-    const cost = (await ask('One.')).all('usage')[0]?.costUsd ?? 0;
+    const cost = (await ask('One.')).spent.costUsd;
     expect(cost).toBeGreaterThan(0);
 
     const delegate = {
@@ -129,9 +129,9 @@ describeWith('Claude Code', testBinary('claude'), () => {
       input: { description: 'Look', prompt: 'Look.', subagent_type: 'general-purpose' },
     };
     model.will(delegate, claude.shell('touch x'), 'Said by the subagent.', 'Said by the agent.');
-    const { reply, actions, all } = await ask('Two.');
+    const { reply, actions, spent } = await ask('Two.');
     expect([reply, actions]).toMatchObject(['Said by the agent.', [{ command: 'touch x' }]]);
-    expect(all('usage')[0]?.costUsd).toBeCloseTo(4 * cost, 8);
+    expect(spent.costUsd).toBeCloseTo(4 * cost, 8);
   });
 
   test.each([

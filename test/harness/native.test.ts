@@ -92,7 +92,7 @@ for (const subject of [claude, codex]) {
       const first = await before.ask('One.');
       await before.session.close();
 
-      expect(first.all('usage')).toMatchObject([{ inputTokens: INPUT_TOKENS }]);
+      expect(first.spent.inputTokens).toBe(INPUT_TOKENS);
       expect((await open().ask('Two.')).all('usage')).toEqual(first.all('usage'));
     });
 

@@ -102,12 +102,12 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
   let conversationId: string | null = null;
 
   const outbound = new Outbound(() => env, projectDir);
-  const tab = { signal: new AbortController().signal, accepted() {}, refused: () => false, close() {} };
+  const ticket = { signal: new AbortController().signal, accepted() {}, refused: () => false, close() {} };
   const keeper = { hosts: () => [ruleFor(toolServer.url)], ask: async () => 'No.', record() {} };
 
   /** Sessions continue the conversation that the last one left. */
   function open({ isConfined, ...options }: Partial<SessionSpec> & { isConfined?: boolean } = {}) {
-    const gateway = new Gateway(outbound, async () => tab);
+    const gateway = new Gateway(outbound, async () => ticket);
     onTestFinished(() => gateway.close());
     const door = { keeper, outbound, serverUrl: toolServer.url, gateway: gateway.serve };
 
@@ -168,7 +168,10 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
       const reply = all('text')
         .map((event) => event.text)
         .join('');
-      return { outcome, reply, actions, all };
+      const sum = (name: 'inputTokens' | 'costUsd') =>
+        all('usage').reduce((total, usage) => total + (usage[name] ?? 0), 0);
+      const spent = { inputTokens: sum('inputTokens'), costUsd: sum('costUsd') };
+      return { outcome, reply, actions, all, spent };
     }
 
     return { session, ask };

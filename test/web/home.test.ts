@@ -36,7 +36,8 @@ describeInBrowser('signing in', (open) => {
 
     await page.getByRole('navigation').getByRole('link', { name: 'Helper' }).click();
     await say(page, 'Hello');
-    expect(await page.getByRole('link', { name: /^(Book|Plans|Workspace|New agent)$/ }).count()).toBe(0);
+    expect(await page.getByRole('link', { name: /^(Book|Workspace|New agent)$/ }).count()).toBe(0);
+    expect(await page.getByRole('link', { name: 'Plans' }).count()).toBe(1);
     expect(await (await page.request.get('/api/v1/me')).json()).toMatchObject({ timeZone: 'Europe/Prague' });
 
     await page.getByLabel('Message', { exact: true }).fill('Unsent');
@@ -157,9 +158,12 @@ describeInBrowser('what needs a person', (open) => {
     await page.getByRole('button', { name: 'Allow always' }).click();
     await member.getByRole('button', { name: 'Copy reply' }).waitFor();
     expect((await server.api.get('agents/helper/grants')).items).toHaveLength(1);
-    expect(
-      ['first', 'other', 'second'].filter((name) => existsSync(join(server.workspace(), `${name}.txt`))),
-    ).toEqual(['other', 'second']);
+
+    const dana = (await server.api.get('users')).items.find(({ name }: { name: string }) => name === 'dana');
+    const written = (dir: string) =>
+      ['first', 'other', 'second'].filter((name) => existsSync(join(dir, `${name}.txt`)));
+    expect(written(server.workspace())).toEqual(['other']);
+    expect(written(`${server.workspace()}@${dana.id}`)).toEqual(['second']);
   });
 
   test('with no harness, the page says how to connect one and offers the demo, and a message waits', async () => {

@@ -46,6 +46,7 @@ export const ActionView = z.object({
   tool: z.string(),
   input: z.unknown(),
   command: z.string().optional(),
+  host: z.string().optional(),
   paths: z.array(z.string()).optional(),
   diff: z.string().optional(),
   effect: z

@@ -1,7 +1,7 @@
 import { type Clock, MINUTE_MS } from '../../base/clock.ts';
 import { clip } from '../../base/text.ts';
 import type { Failure, Outcome } from '../../harness/contract.ts';
-import type { Tab } from '../../harness/gateway/call.ts';
+import type { Ticket } from '../../harness/gateway/call.ts';
 import { classifyModelError, type ModelError } from '../../harness/model-error.ts';
 import type { Progress } from './progress.ts';
 
@@ -13,7 +13,7 @@ const PLAIN: Failure['kind'][] = ['usage-limit', 'rate-limit', 'unreachable', 'n
 
 /** The calls of its model that an attempt's harness makes through the gateway. */
 export class ModelCalls {
-  readonly #open = new Set<Tab>();
+  readonly #open = new Set<Ticket>();
   readonly #over = new AbortController();
   readonly #inVain = new AbortController();
   /** Of the latest call that has an answer. */
@@ -31,11 +31,11 @@ export class ModelCalls {
     return this.#inVain.signal;
   }
 
-  async open(): Promise<Tab | undefined> {
+  async admit(): Promise<Ticket | undefined> {
     if (!(await this.mayCallModel()) || this.#over.signal.aborted) return undefined;
 
-    let bill: Parameters<Tab['accepted']>[0] | undefined;
-    const tab: Tab = {
+    let bill: Parameters<Ticket['accepted']>[0] | undefined;
+    const ticket: Ticket = {
       signal: this.#over.signal,
       accepted: (toCome) => {
         bill = toCome;
@@ -45,13 +45,13 @@ export class ModelCalls {
       },
       refused: (error) => this.#refused(error),
       close: () => {
-        const billed = this.#open.delete(tab) ? bill?.() : undefined;
+        const billed = this.#open.delete(ticket) ? bill?.() : undefined;
         if (billed) this.progress.meter(billed.usage, billed.model);
       },
     };
 
-    this.#open.add(tab);
-    return tab;
+    this.#open.add(ticket);
+    return ticket;
   }
 
   /** A harness passes on little of a refusal. The provider's own status and headers say what it is, and how long. */
@@ -70,7 +70,7 @@ export class ModelCalls {
 
   /** Books what the calls that are still open have used, and ends them. */
   close(): void {
-    for (const tab of this.#open) tab.close();
+    for (const ticket of this.#open) ticket.close();
     this.#over.abort();
   }
 

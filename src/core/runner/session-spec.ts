@@ -22,7 +22,7 @@ export function specOf(
   const { definition, workspace } = attempt.agent;
   const { host } = deps.harnesses;
   const { confinement } = attempt;
-  const gateway = new Gateway(deps.outbound, async () => deps.sessions.attemptOf(token)?.modelCalls.open());
+  const gateway = new Gateway(deps.outbound, async () => deps.sessions.attemptOf(token)?.modelCalls.admit());
   const url = confinement ? DOOR_URL : deps.localUrl();
 
   return {

@@ -10,10 +10,10 @@ import type { Loan } from './loan.ts';
 import { Tally } from './tally.ts';
 
 /** The running attempt's account of one request. */
-export interface Tab {
+export interface Ticket {
   /** Aborts when the attempt is over. */
   signal: AbortSignal;
-  /** The provider has taken the call. `bill` is asked once: when the tab is closed, or else when the attempt ends. */
+  /** The provider has taken the call. `bill` is asked once: when the ticket is closed, or else when the attempt ends. */
   accepted(bill: () => { usage: Usage; model: string | undefined }): void;
   /** Says whether the refusal will last, so that waiting it out is no job for the harness. */
   refused(error: ModelError): boolean;
@@ -21,14 +21,14 @@ export interface Tab {
 }
 
 /** Gives nothing if no attempt is running, or if it may spend no more. */
-export type OpenTab = () => Promise<Tab | undefined>;
+export type Admit = () => Promise<Ticket | undefined>;
 
 interface Call {
   url: URL;
   isPaid: boolean;
   loan: Loan;
   outbound: Outbound;
-  openTab: OpenTab;
+  admit: Admit;
 }
 
 const MAX_REFUSAL_CHARS = 2 ** 16;
@@ -39,9 +39,10 @@ export async function passOn(call: Call, incoming: IncomingMessage, response: Se
   const hungUp = new AbortController();
   response.once('close', () => response.writableEnded || hungUp.abort());
 
-  const tab = await call.openTab();
-  if (!tab) return refuse(response, 400, "Retinue's gateway calls the model only while a turn is running.");
-  const signal = AbortSignal.any([tab.signal, hungUp.signal]);
+  const ticket = await call.admit();
+  if (!ticket)
+    return refuse(response, 400, "Retinue's gateway calls the model only while a turn is running.");
+  const signal = AbortSignal.any([ticket.signal, hungUp.signal]);
 
   try {
     const answer = await request(url, {
@@ -55,14 +56,14 @@ export async function passOn(call: Call, incoming: IncomingMessage, response: Se
       bodyTimeout: 0,
     });
 
-    if (answer.statusCode < 300) await stream(answer, response, isPaid ? tab : undefined, signal);
-    else await passRefusal(answer, response, loan, isPaid ? tab : undefined);
+    if (answer.statusCode < 300) await stream(answer, response, isPaid ? ticket : undefined, signal);
+    else await passRefusal(answer, response, loan, isPaid ? ticket : undefined);
   } catch (error) {
     const text = loan.withoutKeys(`${url.host} could not be reached (${messageOf(error)}).`);
-    if (isPaid && !signal.aborted) tab.refused({ status: 502, text });
+    if (isPaid && !signal.aborted) ticket.refused({ status: 502, text });
     refuse(response, 502, text);
   } finally {
-    tab.close();
+    ticket.close();
   }
 }
 
@@ -77,13 +78,13 @@ export function refuse(response: ServerResponse, status: number, message: string
 async function stream(
   { statusCode, headers, body }: Dispatcher.ResponseData,
   response: ServerResponse,
-  tab: Tab | undefined,
+  ticket: Ticket | undefined,
   signal: AbortSignal,
 ): Promise<void> {
   const tally = new Tally();
   const decoder = new TextDecoder();
   const isStream = String(headers['content-type']).includes('event-stream');
-  tab?.accepted(() => ({ usage: tally.total(), model: tally.model }));
+  ticket?.accepted(() => ({ usage: tally.total(), model: tally.model }));
 
   response.writeHead(statusCode, endToEnd(headers)).flushHeaders();
   for await (const chunk of body) {
@@ -98,10 +99,10 @@ async function passRefusal(
   { statusCode: status, headers, body }: Dispatcher.ResponseData,
   response: ServerResponse,
   loan: Loan,
-  tab: Tab | undefined,
+  ticket: Ticket | undefined,
 ): Promise<void> {
   const text = loan.withoutKeys(await body.text()).slice(0, MAX_REFUSAL_CHARS);
-  const willLast = tab?.refused({ status, headers, text });
+  const willLast = ticket?.refused({ status, headers, text });
 
   const { 'content-length': length, ...rest } = endToEnd(headers);
   // Some harnesses would sleep for days, in silence.

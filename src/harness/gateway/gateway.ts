@@ -6,7 +6,7 @@ import type { Outbound } from '../../base/outbound.ts';
 import type { Environment } from '../../process/environment.ts';
 import { DOOR_URL, GATEWAY_PATH } from '../../process/network/door.ts';
 import { HarnessError } from '../warm-session.ts';
-import type { OpenTab } from './call.ts';
+import type { Admit } from './call.ts';
 import { Loan } from './loan.ts';
 
 /** A provider as a harness knows it from its variables. */
@@ -21,13 +21,13 @@ interface Variables {
 export class Gateway {
   readonly #loans: Loan[] = [];
   readonly #outbound: Outbound;
-  readonly #openTab: OpenTab;
+  readonly #admit: Admit;
   #listener: Server | undefined;
   #origin = DOOR_URL;
 
-  constructor(outbound: Outbound, openTab: OpenTab) {
+  constructor(outbound: Outbound, admit: Admit) {
     this.#outbound = outbound;
-    this.#openTab = openTab;
+    this.#admit = admit;
   }
 
   /** Comes before any loan. A process in a sandbox finds the gateway behind its door, and any other on a port. */
@@ -71,7 +71,7 @@ export class Gateway {
     if (!loan || !target)
       return refuse(response, 404, "Retinue's gateway leads only to the routes of the model.");
 
-    await passOn({ ...target, loan, outbound: this.#outbound, openTab: this.#openTab }, incoming, response);
+    await passOn({ ...target, loan, outbound: this.#outbound, admit: this.#admit }, incoming, response);
   };
 
   close(): void {

@@ -57,7 +57,13 @@ export class Tally {
     );
 
     const cacheWriteTokens = sum('cache_creation_input_tokens') || sum('cache_write_tokens');
-    return { inputTokens, cachedTokens, cacheWriteTokens, outputTokens, costUsd: this.#counts.get('cost') ?? null };
+    return {
+      inputTokens,
+      cachedTokens,
+      cacheWriteTokens,
+      outputTokens,
+      costUsd: this.#counts.get('cost') ?? null,
+    };
   }
 
   #take(json: string): void {

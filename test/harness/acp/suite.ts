@@ -6,7 +6,7 @@ import { describeWith, testBinary } from '../../support/needs.ts';
 import { writeFiles } from '../../support/scratch.ts';
 import { conformance } from '../conformance.ts';
 import { INPUT_TOKENS } from '../provider/dialect.ts';
-import { mcpCall, rig } from '../rig.ts';
+import { rig } from '../rig.ts';
 import type { AcpSubject } from './subjects.ts';
 
 const ANSWERED = { type: 'answered' };

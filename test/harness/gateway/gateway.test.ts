@@ -40,7 +40,7 @@ async function setUp(
   const booked: unknown[] = [];
   const progress = { meter: (usage: object, model: string) => booked.push({ ...usage, model }) };
   const calls = new ModelCalls(new ManualClock(), progress as never, async () => true);
-  const gateway = await new Gateway(new Outbound(() => env, '/'), () => calls.open()).open(false);
+  const gateway = await new Gateway(new Outbound(() => env, '/'), () => calls.admit()).open(false);
   onTestFinished(() => gateway.close());
 
   const loan = gateway.lend(`http://${host}:${await listen(provider)}/api/`, { 'X-Tenant': 'ours' });

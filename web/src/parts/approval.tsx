@@ -13,6 +13,7 @@ import { Card } from '../ui/page.tsx';
 const WISHES: Partial<Record<string, string>> = {
   command: 'run a command',
   edit: 'make a change',
+  network: 'reach a host that its book does not name',
   read: 'read files',
 };
 
@@ -103,7 +104,9 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
   );
 }
 
-function Action({ action: { command, diff, tool, input } }: { action: ActionView }): ReactNode {
+function Action({ action: { command, diff, host, tool, input } }: { action: ActionView }): ReactNode {
+  if (host) return <Exact text={host} />;
+
   const whole = <Exact text={`${tool} ${JSON.stringify(input, null, 2)}`} />;
   if (command === undefined && !diff) return whole;
 
