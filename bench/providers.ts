@@ -1,8 +1,14 @@
 import type { Bench } from './support/bench.ts';
-import { HELPER, PARALLEL_CHATS, throughput } from './support/contender.ts';
-import { cpuMs, median, memoryMib, repeat } from './support/measure.ts';
+import { HELPER, PARALLEL_CHATS, type Running, throughput } from './support/contender.ts';
+import { cpuMs, median, repeat } from './support/measure.ts';
 
+const TURNS_EACH = 3;
 const PREFIXED = ['Anthropic', 'Gemini', 'OpenRouter', 'Mistral', 'DeepSeek'];
+
+interface Server extends Pick<Running, 'pid' | 'newChat'> {
+  name: string;
+  samples: Record<'firstTokenMs' | 'turnsPerSecond' | 'cpuMs', number[]>;
+}
 
 /** Each with its model, and the lines of `.env` that lead it to the mock. */
 const routesTo = (url: string) => [
@@ -18,7 +24,7 @@ const routesTo = (url: string) => [
 /** Whole turns through each provider's package, beside the plain path. */
 export default async function (bench: Bench) {
   const modelUrl = await bench.model();
-  const servers = [];
+  const servers: Server[] = [];
   for (const { name, model, variables } of routesTo(modelUrl)) {
     const flags = ['--model', model, '--max-parallel', String(PARALLEL_CHATS)];
     const { child, client } = await bench.retinue(
@@ -28,28 +34,30 @@ export default async function (bench: Bench) {
     );
     const newChat = () => client.chat('helper');
 
-    await (await newChat())('Hello');
-    const mib = memoryMib(child.pid);
-    await throughput({ newChat }, bench.isQuick ? 1 : 5);
-    servers.push({ name, pid: child.pid, newChat, mib, rounds: [] as number[][] });
+    await throughput({ newChat }, bench.isQuick ? 1 : 10);
+    const samples = { firstTokenMs: [], turnsPerSecond: [], cpuMs: [] };
+    servers.push({ name, pid: child.pid, newChat, samples });
   }
 
-  // By turns, since the machine's own speed drifts.
-  for (let round = 0; round < (bench.isQuick ? 1 : 5); round++) {
-    for (const { pid, newChat, rounds } of servers) {
-      const chat = await newChat();
+  // The servers take turns in small helpings, since the machine's own speed drifts.
+  await repeat(bench.isQuick ? 1 : 15, async () => {
+    const chats = await Promise.all(
+      servers.map(async (server) => ({ ...server, chat: await server.newChat() })),
+    );
+    await repeat(10, async () => {
+      for (const { chat, samples } of chats) samples.firstTokenMs.push(await chat('Hello'));
+    });
+
+    for (const { pid, newChat, samples } of servers) {
       const cpuBefore = cpuMs(pid);
-      const firstTokens = await repeat(20, () => chat('Hello'));
-      const cpuMsPerTurn = (cpuMs(pid) - cpuBefore) / firstTokens.length;
-      rounds.push([median(firstTokens), cpuMsPerTurn, await throughput({ newChat }, bench.isQuick ? 1 : 5)]);
+      samples.turnsPerSecond.push(await throughput({ newChat }, TURNS_EACH));
+      samples.cpuMs.push((cpuMs(pid) - cpuBefore) / (TURNS_EACH * PARALLEL_CHATS));
     }
-  }
+  });
 
-  for (const { name, mib, rounds } of servers) {
-    const figure = (index: number) => median(rounds.map((round) => round[index] ?? Number.NaN));
-    bench.report(`${name}: first token, p50`, figure(0), 'ms');
-    bench.report(`${name}: server CPU a turn`, figure(1), 'ms');
-    bench.report(`${name}: turns a second, 32 chats`, figure(2), '/s');
-    bench.report(`${name}: memory after a first turn`, mib, 'MiB');
+  for (const { name, samples } of servers) {
+    bench.report(`${name}: first token, p50`, median(samples.firstTokenMs), 'ms');
+    bench.report(`${name}: turns a second, 32 chats`, median(samples.turnsPerSecond), '/s');
+    bench.report(`${name}: server CPU for each of those`, median(samples.cpuMs), 'ms');
   }
 }
