@@ -5,7 +5,7 @@ import type { AskModel, Message, ModelCall, Step } from './model.ts';
 import { shaped } from './schema.ts';
 import type { Tool } from './tool.ts';
 
-// This plain path is ours because a package would cost too much of a turn: see bench/providers.ts.
+// This path is ours because a package adds milliseconds to each turn: see docs/benchmarks.md.
 
 /** What Google documents for a call whose own signature is not to be had, such as one of an earlier attempt. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
