@@ -7,6 +7,7 @@ import type { Core } from '../core/core.ts';
 import { readJson, validate } from './body.ts';
 import { originGuard, requireUser } from './guard.ts';
 import type { HttpContext, Route } from './route.ts';
+import { detourForProof, PROOF_PARAMETER } from './session.ts';
 
 const STATUS_OF: Record<FaultKind, ContentfulStatusCode> = {
   invalid: 400,
@@ -56,10 +57,14 @@ export function createApp(deps: Core, routes: Route[], fallback?: Fallback): Req
 }
 
 async function serve(deps: Core, c: HttpContext, route: Route): Promise<Response> {
+  const detour = route.access !== 'anyone' && (await detourForProof(deps, c));
+  if (detour) return detour;
+
   const admit = async () => (route.access === 'anyone' ? undefined : requireUser(deps, c, route.access));
   let user = await admit();
   const isStillSending = !c.env.incoming.complete;
-  const query = route.query && validate(route.query, c.req.query(), 'query');
+  const { [PROOF_PARAMETER]: _, ...parameters } = c.req.query();
+  const query = route.query && validate(route.query, parameters, 'query');
   const body = route.body && validate(route.body, await readJson(c.env.incoming), 'body');
   // A body can take any time to arrive, and access can be revoked meanwhile.
   if (route.body && isStillSending) user = await admit();

@@ -1,14 +1,13 @@
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
-import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { Fault } from '../base/errors.ts';
 import type { Core, Site } from '../core/core.ts';
-import { accessRevoked, LIFETIME_MS, REVOKED } from '../core/people/credentials.ts';
+import { accessRevoked, REVOKED } from '../core/people/credentials.ts';
 import type { User } from '../core/people/users.ts';
 import { reconnected } from '../db/signals.ts';
 import type { EventStream } from './event-stream.ts';
-import { Proxies } from './proxies.ts';
 import type { HttpContext, Route } from './route.ts';
+import { sessionOf } from './session.ts';
 
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/.test(host);
@@ -42,32 +41,9 @@ export function originGuard({ host, publicUrl }: Site): (c: HttpContext, route?:
   };
 }
 
-/**
- * Browsers share cookies between the ports of a host, so each server's has a name of its own. The port is the one
- * that the browser asked for, which is the same for all nodes behind a proxy.
- */
-function cookieNameOf(c: HttpContext): string {
-  return `retinue_${c.env.incoming.headers.host?.match(/:(\d+)$/)?.[1] ?? 'session'}`;
-}
-
-export function setSessionCookie(c: HttpContext, { publicUrl, trustProxy }: Site, secret: string): void {
-  const { incoming } = c.env;
-  const isPublic = !isLoopback(new URL(c.req.url).hostname) || incoming.headers.origin === publicUrl;
-  setCookie(c, cookieNameOf(c), secret, {
-    httpOnly: true,
-    sameSite: 'Lax',
-    secure: (isPublic && !!publicUrl?.startsWith('https:')) || new Proxies(trustProxy).saysHttps(incoming),
-    maxAge: LIFETIME_MS.session / 1000,
-  });
-}
-
-export function clearSessionCookie(c: HttpContext): void {
-  deleteCookie(c, cookieNameOf(c));
-}
-
 /** The bearer key if there is one, and otherwise the session's secret. */
 export function secretOf(c: HttpContext): string | undefined {
-  return bearerOf(c) ?? getCookie(c, cookieNameOf(c));
+  return bearerOf(c) ?? sessionOf(c);
 }
 
 export function bearerOf(c: HttpContext): string | undefined {

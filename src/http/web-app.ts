@@ -7,6 +7,7 @@ import type { Core } from '../core/core.ts';
 import type { Fallback } from './app.ts';
 import { findUser } from './guard.ts';
 import type { HttpContext } from './route.ts';
+import { seemsSignedIn } from './session.ts';
 
 const POLICY =
   "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
@@ -22,7 +23,7 @@ export function webApp(deps: Core): Fallback {
     if (ASSET_PATH.test(path)) return serveAsset(c);
     if (API_PATH.test(path)) return undefined;
 
-    if (await findUser(deps, c)) return servePage(c);
+    if ((await seemsSignedIn(deps, c)) || (await findUser(deps, c))) return servePage(c);
     return path === '/' || c.req.header('accept')?.includes('text/html') ? c.redirect('/sign-in') : undefined;
   };
 }

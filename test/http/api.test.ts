@@ -70,14 +70,18 @@ test('a link signs in once and within the hour, and no secret is stored as it is
   const [link, lateLink] = [await signInLink(), await signInLink()];
 
   expect((await new Api(api.url, link.split('=')[1]).call('GET', 'agents')).status).toBe(401);
-  const cookie = (await open(link)) ?? '';
+  const { headers } = await fetch(link, { redirect: 'manual' });
+  const cookie = headers.get('set-cookie') ?? '';
   expect(cookie).toMatch(/HttpOnly.*SameSite=Lax/);
   expect(await open(link)).toBeNull();
   clock.advance(HOUR_MS);
   expect(await open(lateLink)).toBeNull();
 
-  const [session] = cookie.split(';');
-  expect((await fetch(`${api.url}/api/v1/agents`, { headers: { cookie: session } })).status).toBe(200);
+  const session = {
+    cookie: cookie.split(';')[0],
+    'retinue-proof': headers.get('location')?.split('#proof=')[1] ?? '',
+  };
+  expect((await fetch(`${api.url}/api/v1/agents`, { headers: session })).status).toBe(200);
   expect((await fetch(`${api.url}/api/v1/agents`)).status).toBe(401);
   expect((await new Api(api.url, 'a-key-for-scripts').call('GET', 'limits')).status).toBe(200);
   expect(statSync(join(dir, '.retinue/server.json')).mode & 0o777).toBe(0o600);
@@ -85,7 +89,12 @@ test('a link signs in once and within the hour, and no secret is stored as it is
 
   await stop();
   const stored = readFileSync(join(dir, '.retinue/retinue.sqlite'), 'latin1');
-  for (const secret of [session.split('=')[1], api.key, 'a-key-for-scripts']) {
+  for (const secret of [
+    session.cookie.split('.').at(-1),
+    session['retinue-proof'],
+    api.key,
+    'a-key-for-scripts',
+  ]) {
     expect(stored).not.toContain(secret);
   }
 });

@@ -81,7 +81,11 @@ describeWith('behind nginx', { isMet: !!nginx && !!openssl, remedy: 'Install ngi
     const session = await call('POST', '/api/v1/session', { name: 'dana', password: PASSWORD }, { origin });
     const [setCookie = ''] = session.headers['set-cookie'] ?? [];
     expect(setCookie).toMatch(/HttpOnly; Secure/);
-    const browser = { origin, cookie: setCookie.split(';')[0] };
+    const browser = {
+      origin,
+      cookie: setCookie.split(';')[0],
+      'retinue-proof': session.headers['retinue-proof'],
+    };
 
     const foreign = await call(
       'POST',

@@ -8,7 +8,7 @@ export async function addPerson(admin: Api, name: string, role = 'member') {
   return new Api(admin.url, (await admin.post('keys', { label: 'tests', user: name })).key);
 }
 
-/** Signs in as a browser does. `call` sends the cookie, and no key. */
+/** Signs in as a browser does. `call` sends the cookie and the proof, and no key. */
 export async function signIn(url: string, name: string, password = PASSWORD, headers = {}) {
   const response = await fetch(`${url}/api/v1/session`, {
     method: 'POST',
@@ -17,7 +17,8 @@ export async function signIn(url: string, name: string, password = PASSWORD, hea
   });
   const setCookie = response.headers.get('set-cookie') ?? '';
   const cookie = setCookie.split(';')[0] ?? '';
+  const session = { cookie, 'retinue-proof': response.headers.get('retinue-proof') ?? '' };
   const call = (method: string, path: string, body?: unknown) =>
-    new Api(url, '').call(method, path, body, { cookie });
-  return { status: response.status, body: JSON.parse(await response.text()), setCookie, cookie, call };
+    new Api(url, '').call(method, path, body, session);
+  return { status: response.status, body: JSON.parse(await response.text()), setCookie, session, call };
 }

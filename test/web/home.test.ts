@@ -7,7 +7,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ManualClock } from '../support/clock.ts';
 import { cue, saying, typed } from '../support/cue.ts';
 import { callTool } from '../support/model.ts';
+import { obeying, order } from '../support/obey.ts';
 import { addPerson, PASSWORD } from '../support/people.ts';
+import { writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
 import { nudge } from '../support/unattended.ts';
 import { describeInBrowser, expectAccessible } from './support.ts';
@@ -38,13 +40,43 @@ describeInBrowser('signing in', (open) => {
     await say(page, 'Hello');
     expect(await page.getByRole('link', { name: /^(Book|Workspace|New agent)$/ }).count()).toBe(0);
     expect(await page.getByRole('link', { name: 'Plans' }).count()).toBe(1);
-    expect(await (await page.request.get('/api/v1/me')).json()).toMatchObject({ timeZone: 'Europe/Prague' });
+    const me = `/api/v1/me?proof=${await page.evaluate('localStorage["retinue proof"]')}`;
+    expect(await (await page.request.get(me)).json()).toMatchObject({ timeZone: 'Europe/Prague' });
 
     await page.getByLabel('Message', { exact: true }).fill('Unsent');
     await page.getByRole('button', { name: 'Sign out' }).click();
     await page.getByRole('heading', { name: 'Sign in' }).waitFor();
-    expect((await page.request.get('/api/v1/me')).status()).toBe(401);
+    expect((await page.request.get(me)).status()).toBe(401);
     expect(await page.evaluate('localStorage.length')).toBe(0);
+  });
+
+  test('another port gets a cookie that opens nothing, while a link to a preview still opens', async () => {
+    const server = await testServer({ script: obeying });
+    writeFiles(server.workspace(), { 'projects/site/index.html': '<h1>A preview</h1>' });
+    const { text } = await server.api.ask(
+      await server.api.newChat(),
+      order('project_start', { name: 'site' }),
+    );
+    const neighbour = createServer(({ headers }, response) => response.end(headers.cookie));
+    await once(neighbour.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void neighbour.close());
+
+    const page = await open(server, await server.signInLink(), {
+      link: null,
+      expectedErrors: /status of 40[14]/,
+    });
+    await page.getByRole('heading', { name: 'Home' }).waitFor();
+    expect(page.url()).toBe(`${server.api.url}/`);
+
+    await page.goto(`http://127.0.0.1:${(neighbour.address() as AddressInfo).port}`);
+    const cookie = await page.locator('body').innerText();
+    expect(cookie).toMatch(/^retinue_/);
+    expect((await fetch(`${server.api.url}/api/v1/me`, { headers: { cookie } })).status).toBe(401);
+
+    await page.goto('/#proof=planted');
+    await page.getByRole('heading', { name: 'Home' }).waitFor();
+    await page.goto(JSON.parse(text).url, { waitUntil: 'commit' });
+    await page.getByRole('heading', { name: 'A preview' }).waitFor();
   });
 
   test.for(['/', '/agents/helper'])('the first load of %s is under 250 kB, font included', async (path) => {

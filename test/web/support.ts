@@ -1,5 +1,11 @@
 import axe from 'axe-core';
-import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import {
+  type Browser,
+  type BrowserContext,
+  type BrowserContextOptions,
+  chromium,
+  type Page,
+} from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { CHROMIUM } from '../support/chromium.ts';
 import { describeWith } from '../support/needs.ts';
@@ -54,12 +60,21 @@ export function describeInBrowser(name: string, body: (open: Open) => void) {
         expect(errors.filter((error) => !expectedErrors?.test(error))).toEqual([]);
       });
 
-      if (link !== null) await context.request.get(link ?? (await site.signInLink()));
       const page = await context.newPage();
+      if (link !== null) await redeem(context, link ?? (await site.signInLink()));
       await page.goto(path);
       return page;
     });
   });
+}
+
+/** Signs a browser in as following the link would, without loading the app for that. */
+async function redeem(context: BrowserContext, link: string) {
+  const { location = '' } = (await context.request.get(link, { maxRedirects: 0 })).headers();
+  const proof = JSON.stringify(location.split('#proof=')[1]);
+  await context.addInitScript(
+    `if (origin === '${new URL(link).origin}') localStorage['retinue proof'] ??= ${proof}`,
+  );
 }
 
 /** Fails on any serious or critical finding of axe, in either theme. */

@@ -2,6 +2,7 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { RouterProvider } from '@tanstack/react-router';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
+import { adoptProof, detour } from './api/proof.ts';
 import { queryClient } from './api/queries.ts';
 import { router } from './router.tsx';
 import { applyTheme } from './shell/theme.ts';
@@ -15,11 +16,15 @@ Object.assign(globalThis, { __webpack_nonce__: styleNonce() });
 applyTheme();
 guardPresses(window);
 
-createRoot(document.getElementById('app') ?? document.body).render(
-  <StrictMode>
-    <QueryClientProvider client={queryClient}>
-      <RouterProvider router={router} />
-      <Toasts />
-    </QueryClientProvider>
-  </StrictMode>,
-);
+await adoptProof();
+const onward = detour();
+if (onward) location.replace(onward);
+else
+  createRoot(document.getElementById('app') ?? document.body).render(
+    <StrictMode>
+      <QueryClientProvider client={queryClient}>
+        <RouterProvider router={router} />
+        <Toasts />
+      </QueryClientProvider>
+    </StrictMode>,
+  );

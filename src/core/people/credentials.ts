@@ -43,12 +43,19 @@ export function hashOf(secret: string): string {
   return hash('sha256', secret, 'base64url');
 }
 
+/** A browser keeps a session's secret in two places. The cookie begins with the session's id. */
+export function halvesOf(secret: string): { cookie: string; proof: string } {
+  const end = secret.lastIndexOf('.');
+  return { cookie: secret.slice(0, end), proof: secret.slice(end + 1) };
+}
+
 /** Only the hash is stored: this is the one time that the secret is seen. */
 export async function issueCredential(
   tx: Tx,
   { kind, userId, label = null }: { kind: CredentialKind; userId: string; label?: string | null },
 ): Promise<{ id: string; secret: string }> {
-  const [id, secret, lifetimeMs] = [newId(), newSecret(), LIFETIME_MS[kind]];
+  const [id, lifetimeMs] = [newId(), LIFETIME_MS[kind]];
+  const secret = kind === 'session' ? [id, newSecret(), newSecret()].join('.') : newSecret();
   const expiresAt = lifetimeMs && tx.now + lifetimeMs;
 
   await tx.sql.deleteFrom('credentials').where('expiresAt', '<', tx.now).execute();
@@ -103,6 +110,21 @@ export class Authenticator {
     if (!found) return undefined;
 
     const { kind, credentialId, ...user } = found;
-    return kind === 'key' ? { ...user, keyId: credentialId } : user;
+    if (kind === 'key') return { ...user, keyId: credentialId };
+
+    // A session of release 0.1 was whole in its cookie.
+    return secret.startsWith(`${credentialId}.`) ? user : undefined;
+  }
+
+  /** Whether a cookie names a session that still lasts. That proves nothing, and only decides which page to show. */
+  async namesSession(cookie: string): Promise<boolean> {
+    const found = await this.db.sql
+      .selectFrom('credentials')
+      .select('id')
+      .where('id', '=', /^[\w-]*/.exec(cookie)?.[0] ?? '')
+      .where('kind', '=', 'session')
+      .where('expiresAt', '>', this.db.now())
+      .executeTakeFirst();
+    return found !== undefined;
   }
 }

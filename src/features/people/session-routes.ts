@@ -6,9 +6,10 @@ import { hashOf, issueCredential } from '../../core/people/credentials.ts';
 import { revoke } from '../../core/people/keys.ts';
 import { hashPassword, matchesPassword, passwordHashOf, storePassword } from '../../core/people/passwords.ts';
 import { knownUser, plainName, setTimeZone, userNamed } from '../../core/people/roster.ts';
-import { clearSessionCookie, secretOf, setSessionCookie } from '../../http/guard.ts';
+import { secretOf } from '../../http/guard.ts';
 import { Proxies } from '../../http/proxies.ts';
 import { type HttpContext, type Route, route } from '../../http/route.ts';
+import { clearSessionCookie, PROOF_HEADER, startSession } from '../../http/session.ts';
 import { NewPassword, UserView, viewOfUser } from './routes.ts';
 import { Throttle } from './throttle.ts';
 
@@ -38,7 +39,7 @@ export function sessionRoutes(deps: Core): Route[] {
     route({
       method: 'POST',
       path: '/api/v1/session',
-      summary: 'Sign in with a password, for a cookie',
+      summary: 'Sign in with a password, for a cookie and a Retinue-Proof header to send with it',
       access: 'anyone',
       body: z.object({ name: Typed, password: Typed }),
       answer: UserView,
@@ -54,7 +55,7 @@ export function sessionRoutes(deps: Core): Route[] {
           if ((await passwordHashOf(tx, user.id)) !== user.passwordHash) throw refusal;
           return issueCredential(tx, { kind: 'session', userId: user.id });
         });
-        setSessionCookie(c, site, secret);
+        c.header(PROOF_HEADER, startSession(c, site, secret));
         return viewOfUser(user);
       },
     }),

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import type { Core } from '../../core/core.ts';
 import { issueSignInLink, redeemLink } from '../../core/people/credentials.ts';
 import { knownUser } from '../../core/people/roster.ts';
-import { findUser, setSessionCookie } from '../../http/guard.ts';
 import { type Route, route } from '../../http/route.ts';
+import { seemsSignedIn, startSession } from '../../http/session.ts';
 import { servePage } from '../../http/web-app.ts';
 
 export function signInRoutes(deps: Core): Route[] {
@@ -21,8 +21,9 @@ export function signInRoutes(deps: Core): Route[] {
         if (!token || c.req.method === 'HEAD') return servePage(c);
 
         const session = await db.write((tx) => redeemLink(tx, token));
-        if (session) setSessionCookie(c, deps.site, session);
-        return c.redirect(session || (await findUser(deps, c)) ? '/' : '/sign-in?expired=true');
+        // A browser sends a fragment to no server.
+        if (session) return c.redirect(`/#proof=${startSession(c, deps.site, session)}`);
+        return c.redirect((await seemsSignedIn(deps, c)) ? '/' : '/sign-in?expired=true');
       },
     }),
 

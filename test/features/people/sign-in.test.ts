@@ -23,10 +23,28 @@ describeOnBoth('signing in', (newDatabase) => {
     );
 
     const chat = (await zoe.call('POST', 'agents/helper/chats')).body;
-    const stream = await new Api(api.url, '').follow(`chats/${chat.id}/events`, { cookie: zoe.cookie });
+    const stream = await new Api(api.url, '').follow(`chats/${chat.id}/events`, zoe.session);
     expect((await zoe.call('DELETE', 'session')).status).toBe(204);
     await stream.closed;
     expect((await zoe.call('GET', 'me')).status).toBe(401);
+  });
+
+  test('neither half of a session opens anything alone, nor with a half of another', async () => {
+    const { api } = await testServer({ database: await newDatabase() });
+    await api.post('users', { name: 'dana', password: PASSWORD });
+    const [{ session }, other] = [await signIn(api.url, 'dana'), await signIn(api.url, 'dana')];
+    const { cookie, 'retinue-proof': proof } = session;
+    const statusOf = async (headers: Record<string, string>, query = '') =>
+      (await fetch(`${api.url}/api/v1/me${query}`, { headers })).status;
+
+    expect([await statusOf(session), await statusOf({ cookie }, `?proof=${proof}`)]).toEqual([200, 200]);
+    const halves: Record<string, string>[] = [
+      { cookie },
+      { 'retinue-proof': proof },
+      { ...other.session, cookie },
+      { authorization: `Bearer ${cookie.split('=')[1]}` },
+    ];
+    for (const headers of halves) expect(await statusOf(headers)).toBe(401);
   });
 
   test('setting the same password keeps sessions, and a new one ends them', async () => {

@@ -1,3 +1,5 @@
+import { keepProof, PROOF_HEADER, proof, withProof } from './proof.ts';
+
 export class ApiError extends Error {
   constructor(
     /** 0 if the server could not be reached. */
@@ -14,8 +16,9 @@ export class ApiError extends Error {
   }
 }
 
+/** For an image, a download or a link. */
 export function apiUrl(path: string): string {
-  return `/api/v1/${path}`;
+  return withProof(`/api/v1/${path}`);
 }
 
 /** Adds a query string, leaving out what is empty. */
@@ -40,20 +43,26 @@ async function call<Answer>(
   const request = {
     ...init,
     method,
-    headers: { ...(isJson && { 'content-type': 'application/json' }), ...init?.headers },
+    headers: {
+      [PROOF_HEADER]: proof(),
+      ...(isJson && { 'content-type': 'application/json' }),
+      ...init?.headers,
+    },
     body: body instanceof Blob ? body : JSON.stringify(body),
   };
 
   let response: Response;
   let text: string;
   try {
-    response = await fetch(apiUrl(path), request);
+    response = await fetch(`/api/v1/${path}`, request);
     text = await response.text();
   } catch (error) {
     if (init?.signal?.aborted) throw error;
     throw new ApiError(0, 'unreachable', 'The server cannot be reached. Check that it is running.');
   }
 
+  const issued = response.headers.get(PROOF_HEADER);
+  if (issued) keepProof(issued);
   if (response.ok) return JSON.parse(text || 'null');
   if (response.status === 401 && location.pathname !== '/sign-in') location.assign('/sign-in');
   throw errorOf(response, text);

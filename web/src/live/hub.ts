@@ -1,4 +1,5 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { PROOF_HEADER } from '../api/proof.ts';
 import type { ChatEvent, FromTab, ToTab } from './protocol.ts';
 
 const MAX_CHATS = 100;
@@ -14,6 +15,7 @@ export class Hub {
   #current: AbortController | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #failures = 0;
+  #proof = '';
 
   add(port: MessagePort): void {
     port.onmessage = ({ data }: MessageEvent<FromTab>) => {
@@ -21,6 +23,7 @@ export class Hub {
       const isNew = !this.#tabs.delete(port);
       if (data.type === 'leave') return;
 
+      this.#proof = data.proof;
       this.#tabs.set(port, new Map(data.chats));
       // A new tab may have just signed in. A chat that nobody follows any more can stay until the next stream.
       if (isNew || data.chats.length > 0 || this.#failures > 0) this.#connectIn(0);
@@ -40,8 +43,9 @@ export class Hub {
     const parser = createParser({ onEvent: (message) => this.#deliver(message) });
     let watchdog = setTimeout(() => current.abort(), SILENCE_MS);
     try {
+      const request = { signal: current.signal, headers: { [PROOF_HEADER]: this.#proof } };
       // The previous stream lasts until this one is open, so that no change falls between them.
-      const response = await fetch(this.#url(), { signal: current.signal }).finally(() => previous?.abort());
+      const response = await fetch(this.#url(), request).finally(() => previous?.abort());
       if (response.status === 401) this.#tell({ type: 'changed', subjects: ['server'] });
       if (!response.ok || !response.body) return;
 

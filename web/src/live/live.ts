@@ -1,6 +1,7 @@
 import type { Query } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
 import type { Subject } from '../../../src/api.ts';
+import { proof } from '../api/proof.ts';
 import { queryClient } from '../api/queries.ts';
 import { Store } from '../ui/store.ts';
 import { Hub } from './hub.ts';
@@ -65,6 +66,7 @@ function announce(): void {
   const chats = [...followers].sort((a, b) => b.after - a.after);
   port?.postMessage({
     type: 'follow',
+    proof: proof(),
     chats: chats.map(({ chatId, after }) => [chatId, after]),
   } satisfies FromTab);
 }

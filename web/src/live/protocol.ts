@@ -9,8 +9,9 @@ export type ChatEvent = { chatId: string } & (
   | { type: 'reset'; id: number }
 );
 
-/** A tab says all that it follows: each chat, with the last event that it has of it. */
-export type FromTab = { type: 'follow'; chats: [chatId: string, after: number][] } | { type: 'leave' };
+/** A tab says all that it follows: each chat, with the last event that it has of it. A worker has no storage to read the proof from. */
+export type FromTab =
+  { type: 'follow'; proof: string; chats: [chatId: string, after: number][] } | { type: 'leave' };
 
 export type ToTab =
   | { type: 'chat'; event: ChatEvent }

@@ -1,4 +1,4 @@
-// A browser may refuse storage or run out of it. What is kept there is a convenience, so the app goes on without.
+// A browser may refuse storage or run out of it. Only signing in needs it, so the rest of the app goes on without.
 
 export function readStored(key: string): string | undefined {
   try {

@@ -2,8 +2,8 @@ import { html } from 'hono/html';
 import * as z from 'zod';
 import { Fault } from '../../../base/errors.ts';
 import type { Core } from '../../../core/core.ts';
-import { findUser } from '../../../http/guard.ts';
 import { type HttpContext, type Route, route } from '../../../http/route.ts';
+import { seemsSignedIn } from '../../../http/session.ts';
 import { directoryOf } from '../directory.ts';
 
 export const CALLBACK_PATH = '/api/v1/mcp-servers/callback';
@@ -29,7 +29,7 @@ export function callbackRoute(core: Core): Route {
       try {
         const { name } = await finishSignIn(core, remotes, query);
         if (!isBrowser) return c.body(null, 204);
-        if ((await findUser(core, c))?.role === 'admin') return c.redirect(SETTINGS_PATH, 303);
+        if (await seemsSignedIn(core, c)) return c.redirect(SETTINGS_PATH, 303);
         return page(c, 200, `Retinue is signed in to "${name}". You can close this page.`);
       } catch (error) {
         if (!(error instanceof Fault && isBrowser)) throw error;
