@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { openSqliteFile } from '../src/db/sqlite-file.ts';
 import type { Bench } from './support/bench.ts';
 import type { Client } from './support/client.ts';
 import { HELPER, PARALLEL_CHATS, throughput } from './support/contender.ts';
 import { elapsedMs, median, memoryMib, repeat } from './support/measure.ts';
+import { multiply } from './support/multiply.ts';
 
 /** A full server beside an empty one; then many listeners, and many turns. */
 export default async function (bench: Bench) {
@@ -59,48 +59,6 @@ async function sample(bench: Bench, dir: string, modelUrl: string) {
   );
   await stop();
   return { Start: startMs, 'A turn': median(turns), 'A page of messages': median(pages) };
-}
-
-/** Copies the one stored turn, with its two messages, into chats of 100 turns spread over the agents. */
-function multiply(path: string, turns: number) {
-  const file = openSqliteFile(path);
-  const copy = (table: string, count: number, changes: Record<string, string>) => {
-    const columns = file
-      .prepare(`select name from pragma_table_info('${table}')`)
-      .all()
-      .map(({ name }) => String(name));
-    file.exec(`
-      create temp table original as select * from ${table};
-      with recursive numbers (n) as (select 0 union all select n + 1 from numbers where n < ${count - 1})
-      insert into ${table} select ${columns.map((name) => changes[name] ?? `"${name}"`)} from numbers cross join original;
-      drop table original`);
-  };
-
-  file.exec('pragma synchronous = off; begin; create temp table owners as select id as agent from agents');
-  const agentOf = (chat: string) =>
-    `(select agent from owners where rowid = 1 + ${chat} % (select max(rowid) from owners))`;
-  const shared = {
-    chatId: "'chat-' || (n / 100)",
-    position: '1 + n % 100 * 5',
-    createdAt: 'createdAt - n * 1000',
-  };
-
-  copy('chats', turns / 100, { id: "'chat-' || n", agentId: agentOf('n'), lastEventId: '500' });
-  copy('turns', turns, {
-    ...shared,
-    id: "'turn-' || n",
-    agentId: agentOf('n / 100'),
-    messageId: "'user-' || n",
-    messageSeq: shared.position,
-  });
-  copy('messages', turns, {
-    ...shared,
-    id: "role || '-' || n",
-    turnId: "'turn-' || n",
-    seq: 'seq + n % 100 * 5',
-  });
-  file.exec('commit; pragma wal_checkpoint(truncate)');
-  file.close();
 }
 
 async function manyStreams(bench: Bench, modelUrl: string) {

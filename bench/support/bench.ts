@@ -86,7 +86,12 @@ export class Bench {
   }
 
   /** The built Retinue with its default durability, on the `api` harness. */
-  async retinue(dir: string, modelUrl: string, flags: string[] = []): Promise<Started & { client: Client }> {
+  async retinue(
+    dir: string,
+    modelUrl: string,
+    flags: string[] = [],
+    env = this.environment(),
+  ): Promise<Started & { client: Client }> {
     const command = [
       packagePath('dist/cli.js'),
       'start',
@@ -99,10 +104,7 @@ export class Bench {
       '--model',
       'mock',
     ];
-    const started = await this.launch(
-      [...command, ...flags],
-      this.environment({ OPENAI_BASE_URL: modelUrl }),
-    );
+    const started = await this.launch([...command, ...flags], { ...env, OPENAI_BASE_URL: modelUrl });
     const { key } = JSON.parse(readFileSync(join(dir, '.retinue/server.json'), 'utf8'));
     return { ...started, client: new Client(started.url, key) };
   }

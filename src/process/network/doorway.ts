@@ -60,7 +60,9 @@ export class Doorway {
 
     if (gateway && path.startsWith(GATEWAY_PATH)) return gateway(incoming, response);
     if (path.startsWith('/')) {
-      const home = { path, method, headers: { ...endToEnd(headers), host: new URL(serverUrl).host } };
+      // The server may trust loopback as its reverse proxy, and a sandbox must not pass for that.
+      const own = Object.entries(endToEnd(headers)).filter(([name]) => !/^(x-)?forwarded/.test(name));
+      const home = { path, method, headers: { ...Object.fromEntries(own), host: new URL(serverUrl).host } };
       return pass(incoming, request(serverUrl, { ...home, agent: false }), response);
     }
 
