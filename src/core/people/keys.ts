@@ -1,5 +1,6 @@
 import { Fault } from '../../base/errors.ts';
 import type { Tx } from '../../db/database.ts';
+import { prepared } from '../../db/prepared.ts';
 import type { Reader, Tables } from '../../db/tables.ts';
 import { accessRevoked, issueCredential } from './credentials.ts';
 import type { User } from './users.ts';
@@ -52,11 +53,18 @@ export async function revoke(
 
 /** Whether a caller's key, or else the caller, is still there. It then stays to the end of the transaction. */
 export async function holdAccess(tx: Tx, { id, keyId }: User): Promise<boolean> {
-  const holder = keyId
-    ? tx.sql.selectFrom('credentials').select('id').where('id', '=', keyId)
-    : tx.sql.selectFrom('users').select('id').where('id', '=', id);
-  return !!(await (tx.dialect === 'postgres' ? holder.forKeyShare() : holder).executeTakeFirst());
+  const isShared = tx.dialect === 'postgres' || undefined;
+  return (await selectHolder(tx, { id, keyId: keyId ?? undefined, isShared })).length > 0;
 }
+
+const selectHolder = prepared(
+  (sql, { id, keyId, isShared }: { id: string; keyId?: string; isShared?: true }) => {
+    const holder = keyId
+      ? sql.selectFrom('credentials').select('id').where('id', '=', keyId)
+      : sql.selectFrom('users').select('id').where('id', '=', id);
+    return isShared ? holder.forKeyShare() : holder;
+  },
+);
 
 /** Waits for whoever holds these keys or this user by `holdAccess`, and keeps others from it. */
 export async function lockAccess(tx: Tx, keyIds: string[], userId?: string): Promise<void> {

@@ -4,9 +4,9 @@ import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import { clip } from '../../base/text.ts';
 import type { TurnRequest } from '../contract.ts';
+import { statedCost } from '../stated-cost.ts';
 import { type Answer, readText } from './http.ts';
 import { ApiError, outputTokensOf, parseJson, type Reply, type ToolCall } from './model.ts';
-import { statedCost } from './stated-cost.ts';
 
 /** For one event, and for all the tool calls of one reply. The runner limits the text. */
 const MAX_CHARS = 2 ** 23;

@@ -2,6 +2,7 @@ import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import type { Usage } from '../contract.ts';
 import { parseMessage } from '../harness-process.ts';
+import { statedCost } from '../stated-cost.ts';
 
 /** An answer that is not streamed is read whole, up to this size. */
 const MAX_ANSWER_CHARS = 32 * 2 ** 20;
@@ -28,6 +29,7 @@ export class Tally {
   readonly #counts = new Map<string, number>();
   readonly #events = createParser({ onEvent: ({ data }) => this.#take(data) });
   #whole = '';
+  #costUsd: number | null = null;
 
   read(text: string, isStream: boolean): void {
     if (isStream) this.#events.feed(text);
@@ -62,7 +64,7 @@ export class Tally {
       cachedTokens,
       cacheWriteTokens,
       outputTokens,
-      costUsd: this.#counts.get('cost') ?? null,
+      costUsd: this.#costUsd,
     };
   }
 
@@ -75,7 +77,8 @@ export class Tally {
 
     const { model, usage } = report.message ?? report.response ?? report;
     this.model ??= model || report.modelVersion;
-    this.#count(usage ?? report.usage ?? report.usageMetadata ?? {});
+    this.#costUsd = statedCost(usage) ?? this.#costUsd;
+    this.#count(usage ?? report.usageMetadata ?? {});
   }
 
   #count(fields: object): void {

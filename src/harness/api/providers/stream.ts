@@ -10,8 +10,8 @@ import { messageOf } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
 import type { TurnRequest, Usage } from '../../contract.ts';
 import { endingOf } from '../../ending.ts';
+import { statedCost } from '../../stated-cost.ts';
 import { ApiError, type ModelCall, outputTokensOf, parseJson, type Reply, type ToolCall } from '../model.ts';
-import { statedCost } from '../stated-cost.ts';
 import type { Part } from './prompt.ts';
 
 const MAX_CALLS = 128;
