@@ -32,6 +32,14 @@ export type { UserView } from './features/people/routes.ts';
 export type { BudgetView } from './features/plans/budget-routes.ts';
 export type { ChangedPlan } from './features/plans/routes.ts';
 export type { PlanView, SlotView } from './features/plans/view.ts';
+export type {
+  ChangedFile,
+  ChangeView,
+  DiffQuery,
+  DiffView,
+  Review,
+  ReviewSent,
+} from './features/projects/changes/views.ts';
 export type { ProjectView } from './features/projects/routes.ts';
 export type { Hits } from './features/search/routes.ts';
 export type { ActivityDay } from './features/status/activity.ts';

@@ -20,6 +20,7 @@ const FOR_ANYONE: [Topic, Subject][] = [
   [settingsChanged, 'server'],
   [ceilingNeared, 'server'],
   [changed('plans'), 'plans'],
+  [changed('changes'), 'changes'],
 ];
 const FOR_ADMINS: [Topic, Subject][] = [
   ...FOR_ANYONE,
@@ -79,7 +80,7 @@ export function watchChanges(
     ...(isAdmin ? FOR_ADMINS : FOR_ANYONE).map(([news, subject]) => db.subscribe(news, () => note(subject))),
     ...(isAdmin ? [] : [db.subscribe(agentsChanged, noteMembersAgents)]),
     db.subscribe(reconnected, () =>
-      note('agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks'),
+      note('agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks', 'changes'),
     ),
     db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),
     db.subscribe(turnChanged, (turn) => {
