@@ -32,7 +32,7 @@ export async function bundleServer(root, dist) {
       { cli: 'src/cli/main.ts', index: 'src/index.ts' },
       { groups, includeDependenciesRecursively: false },
     ),
-    bundle({ reaper: 'src/process/reaper.ts', extractor: 'src/features/knowledge/extractor-thread.ts' }),
+    bundle({ reaper: 'src/process/reaper.ts', extractor: 'src/documents/thread.ts' }),
     {
       ...bundle({ 'proxied-fetch': 'src/process/network/proxied-fetch.ts' }),
       // Node can preload only CommonJS.

@@ -3,7 +3,7 @@ import { decodeText } from '../../base/decode.ts';
 import { Fault } from '../../base/errors.ts';
 import { MAX_BOOK_BYTES } from '../../book/parse.ts';
 import type { FetchBook } from '../../core/agents/library/fetched.ts';
-import { charsetOf, formatOf } from './format.ts';
+import { charsetOf, formatOf } from '../../documents/format.ts';
 
 /** Short, because the server's start waits for it. */
 const TIMEOUT_MS = 10 * SECOND_MS;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { SECOND_MS } from '../../base/clock.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
-import type { Extracted, Extractor } from './extractor.ts';
+import type { DocumentReader, Reading } from '../../documents/reader.ts';
 import { listFiles, readSourceFile } from './files.ts';
 import { labelOf } from './source.ts';
 
@@ -13,7 +13,7 @@ export interface Original {
   /** Changes when the document does. */
   stamp: string;
   /** Throws a `Fault` that says why it cannot be read. */
-  extract(extractor: Extractor): Promise<Extracted>;
+  read(reader: DocumentReader): Promise<Reading>;
 }
 
 export interface Reach {
@@ -31,7 +31,7 @@ export async function originalsOf(source: KnowledgeSource, reach: Reach): Promis
     return files.map((file) => ({
       name: file.name,
       stamp: file.stamp,
-      extract: async (extractor) => extractor.extract(await readSourceFile(file), file.name),
+      read: async (reader) => reader.read(await readSourceFile(file), file.name),
     }));
   }
 
@@ -43,7 +43,7 @@ export async function originalsOf(source: KnowledgeSource, reach: Reach): Promis
     {
       name: labelOf(source),
       stamp: createHash('sha256').update(contentType).update(bytes).digest('hex'),
-      extract: (extractor) => extractor.extract(bytes, new URL(url).pathname, contentType),
+      read: (reader) => reader.read(bytes, new URL(url).pathname, { contentType }),
     },
   ];
 }

@@ -1,5 +1,5 @@
 import { Fault } from '../../base/errors.ts';
-import { Extractor } from './extractor.ts';
+import { DocumentReader } from '../../documents/reader.ts';
 import { SMALL_SOURCE, smallTextOf } from './instructions.ts';
 import { originalsOf } from './originals.ts';
 import { passagesOf } from './passages.ts';
@@ -16,31 +16,31 @@ export async function previewSources(
   paths: Iterable<string>,
 ): Promise<Map<string, Preview>> {
   const previews = new Map<string, Preview>();
-  const extractor = new Extractor();
+  const reader = new DocumentReader();
 
   try {
-    for (const path of new Set(paths)) previews.set(path, await preview(projectDir, path, extractor));
+    for (const path of new Set(paths)) previews.set(path, await preview(projectDir, path, reader));
     return previews;
   } finally {
-    await extractor.close();
+    await reader.close();
   }
 }
 
-async function preview(projectDir: string, path: string, extractor: Extractor): Promise<Preview> {
+async function preview(projectDir: string, path: string, reader: DocumentReader): Promise<Preview> {
   const originals = await originalsOf({ kind: 'path', path }, { projectDir }).catch(asFault);
   if (originals instanceof Fault) return { smallText: null, problem: originals.message };
 
   const documents = [];
-  for (const { name, extract } of originals) {
-    const extracted = await extract(extractor).catch(asFault);
-    const passages = extracted instanceof Fault ? [] : [...passagesOf(extracted.pages)];
+  for (const { name, read } of originals) {
+    const reading = await read(reader).catch(asFault);
+    const passages = reading instanceof Fault ? [] : [...passagesOf(reading.pages)];
 
     // No more is kept than shows that it is not small.
     const text = passages
       .map((passage) => passage.text)
       .join('')
       .slice(0, SMALL_SOURCE);
-    documents.push({ name, text, error: extracted instanceof Fault ? extracted.message : null });
+    documents.push({ name, text, error: reading instanceof Fault ? reading.message : null });
   }
   return { smallText: smallTextOf(documents), problem: problemsOf(documents) };
 }

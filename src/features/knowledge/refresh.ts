@@ -3,8 +3,8 @@ import { Fault } from '../../base/errors.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import type { Database } from '../../db/database.ts';
 import { termsOf, wordsOf } from '../../db/terms.ts';
+import { DocumentReader, type Reading } from '../../documents/reader.ts';
 import { type Document, documentsOf, removeDocuments, textOf } from './documents.ts';
-import { type Extracted, Extractor } from './extractor.ts';
 import { addPassages, type IndexedPassage } from './full-text.ts';
 import { IndexWriter } from './index-writer.ts';
 import { SMALL_SOURCE, smallTextOf } from './instructions.ts';
@@ -64,16 +64,16 @@ async function update(
   await lease.write((tx) => lease.update(tx, { state: 'indexing', files: originals.length, indexedFiles }));
 
   const kept = new Set(current.map(({ name }) => name));
-  const extractor = new Extractor(signal);
+  const reader = new DocumentReader(signal);
   try {
-    for (const { name, stamp, extract } of originals.filter(({ name }) => !kept.has(name))) {
-      const extracted = await extract(extractor).catch(asFault);
-      if (!(extracted instanceof Fault)) indexedFiles++;
+    for (const { name, stamp, read } of originals.filter(({ name }) => !kept.has(name))) {
+      const reading = await read(reader).catch(asFault);
+      if (!(reading instanceof Fault)) indexedFiles++;
 
-      await store(lease, { sourceId, name, stamp }, extracted, { replaces: earlier.get(name), indexedFiles });
+      await store(lease, { sourceId, name, stamp }, reading, { replaces: earlier.get(name), indexedFiles });
     }
   } finally {
-    await extractor.close();
+    await reader.close();
   }
 
   const stale = stored.filter(({ isLive, name }) => !isLive || !kept.has(name));
@@ -86,10 +86,10 @@ async function update(
 async function store(
   lease: IndexWriter,
   identity: Pick<Document, 'sourceId' | 'name' | 'stamp'>,
-  extracted: Extracted | Fault,
+  reading: Reading | Fault,
   { replaces, indexedFiles }: { replaces: string | undefined; indexedFiles: number },
 ): Promise<void> {
-  const { pages, format } = extracted instanceof Fault ? { pages: [], format: 'text' } : extracted;
+  const { pages, format } = reading instanceof Fault ? { pages: [], format: 'text' } : reading;
   const passages = [...passagesOf(pages)];
   const document: Document = {
     ...identity,
@@ -98,7 +98,7 @@ async function store(
     indexedAt: Date.now(),
     isConverted: format === 'text' ? 0 : 1,
     length: passages.reduce((total, { text }) => total + text.length, 0),
-    error: extracted instanceof Fault ? extracted.message : null,
+    error: reading instanceof Fault ? reading.message : null,
   };
 
   for (let from = 0; from === 0 || from < passages.length; from += PASSAGES_PER_WRITE) {

@@ -6,6 +6,8 @@ import { confinedPath, isInside, readConfined, writeConfined } from '../../base/
 import { decode, markedEncoding, type Wording } from '../../base/decode.ts';
 import { codeOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
+import { isPacked } from '../../documents/format.ts';
+import { readDocument } from '../../documents/reader.ts';
 import type { TurnRequest } from '../contract.ts';
 import { reportedTool, requireApproval, type Tool, type ToolContext } from './tool.ts';
 
@@ -47,19 +49,21 @@ const lastCalls = new WeakMap<TurnRequest, Promise<unknown>>();
 export const FILE_TOOLS: Tool[] = [
   fileTool(
     'read_file',
-    'Read a text file.',
+    'Read a text file, or the text of a PDF or Office file.',
     z.object({
       path,
       offset: z.number().min(0).nullish().describe('Characters to skip'),
       encoding: z.string().nullish().describe('If not UTF-8, such as windows-1250'),
     }),
-    async ({ path, offset, encoding }, { spec, maxResultChars }) => {
+    async ({ path, offset, encoding }, { spec, request, maxResultChars }) => {
       const bytes = await readConfined(
         rootOf(path, spec.workspace, spec.readable),
         resolve(spec.workspace, path),
         MAX_FILE_BYTES,
       );
-      const text = decode(bytes, encoding || undefined, ON_READING);
+      const text = isPacked(bytes, path)
+        ? await readDocument(bytes, path, { signal: request.signal })
+        : decode(bytes, encoding || undefined, ON_READING);
       const end = (offset ?? 0) + Math.max(maxResultChars - FOOTER_CHARS, FOOTER_CHARS);
       const page = text.slice(offset ?? 0, end).replace(/\p{Surrogate}$/u, '');
 

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { Extractor } from '../../../src/features/knowledge/extractor.ts';
-import { passagesOf } from '../../../src/features/knowledge/passages.ts';
-import { docxOf, pdfOf } from './documents.ts';
+import { DocumentReader } from '../../src/documents/reader.ts';
+import { passagesOf } from '../../src/features/knowledge/passages.ts';
+import { docxOf, pdfOf } from '../features/knowledge/documents.ts';
 
-const extractor = new Extractor();
-afterAll(() => extractor.close());
+const reader = new DocumentReader();
+afterAll(() => reader.close());
 
 const TEXT = 'Žluťoučký kůň\n\nběží';
 
@@ -21,16 +21,16 @@ test.each<[string, Uint8Array, string?]>([
   ],
   ['a.docx', docxOf('Žluťoučký kůň', 'běží')],
 ])('%s gives its text', async (name, bytes, contentType) => {
-  expect((await extractor.extract(bytes, name, contentType)).pages).toEqual([TEXT]);
+  expect((await reader.read(bytes, name, { contentType })).pages).toEqual([TEXT]);
 });
 
 test('a PDF gives its pages, whatever it is called', async () => {
-  expect(await extractor.extract(await pdfOf('One', 'Two'), '/download', 'application/octet-stream')).toEqual(
-    {
-      format: 'pdf',
-      pages: ['One', 'Two'],
-    },
-  );
+  expect(
+    await reader.read(await pdfOf('One', 'Two'), '/download', { contentType: 'application/octet-stream' }),
+  ).toEqual({
+    format: 'pdf',
+    pages: ['One', 'Two'],
+  });
 });
 
 test.each<[string, () => Promise<Uint8Array> | Uint8Array, string]>([
@@ -41,7 +41,7 @@ test.each<[string, () => Promise<Uint8Array> | Uint8Array, string]>([
   ['legacy.txt', () => Buffer.from('café', 'latin1'), 'Windows-1252'],
   ['program', () => Uint8Array.from([127, 69, 76, 70, 2, 1, 1, 0]), 'binary'],
 ])('%s is refused with its cause', async (name, bytes, cause) => {
-  await expect(extractor.extract(await bytes(), name)).rejects.toThrow(cause);
+  await expect(reader.read(await bytes(), name)).rejects.toThrow(cause);
 });
 
 test('passages are short, split no character, and add up to the text', () => {

@@ -1,4 +1,4 @@
-import { charsetIn } from '../../base/decode.ts';
+import { charsetIn } from '../base/decode.ts';
 
 export type Format = 'text' | 'html' | 'pdf' | 'docx';
 
@@ -16,6 +16,11 @@ export function formatOf(bytes: Uint8Array, name: string, contentType = ''): For
   if (/\.pdf$/i.test(name)) return 'pdf';
   if (/\.docx$/i.test(name)) return 'docx';
   return /\.x?html?$/i.test(name) ? 'html' : 'text';
+}
+
+/** Whether the file is of no use as it stands, and only `readDocument` can give its text. */
+export function isPacked(bytes: Uint8Array, name: string): boolean {
+  return !['text', 'html'].includes(formatOf(bytes, name));
 }
 
 /** The encoding that a response's header or a page's own `meta` element declares. Other text may only quote one. */

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { MINUTE_MS } from '../../base/clock.ts';
-import { Fault, messageOf } from '../../base/errors.ts';
-import { packagePath } from '../../base/package.ts';
-import { formatProblem } from '../../book/knowledge-formats.ts';
+import { MINUTE_MS } from '../base/clock.ts';
+import { Fault, messageOf } from '../base/errors.ts';
+import { packagePath } from '../base/package.ts';
+import { formatProblem } from '../book/knowledge-formats.ts';
 import { type Conversion, convert } from './convert.ts';
 import { charsetOf, type Format, formatOf } from './format.ts';
 
@@ -11,28 +11,47 @@ const TIMEOUT_MS = 5 * MINUTE_MS;
 const HEAP_MB = 1024;
 const QUICK_TEXT_BYTES = 2 ** 20;
 
-export interface Extracted {
+export interface Reading {
   format: Format;
   /** One, unless the format has pages. */
   pages: string[];
+}
+
+/** What is known of a document beside its name. */
+interface Hints {
+  contentType?: string | undefined;
+  /** Of plain text, CSV or HTML. It overrules what the document or its server declares. */
+  encoding?: string | undefined;
+}
+
+/** The text of one document, with its pages marked. Throws a `Fault` that says why it cannot be read. */
+export async function readDocument(
+  bytes: Uint8Array,
+  name: string,
+  { signal, ...hints }: Hints & { signal?: AbortSignal } = {},
+): Promise<string> {
+  const reader = new DocumentReader(signal);
+  const { pages } = await reader.read(bytes, name, hints).finally(() => reader.close());
+
+  return pages.map((text, at) => (pages.length > 1 ? `[Page ${at + 1}]\n${text}` : text)).join('\n\n');
 }
 
 /**
  * Gets the text out of documents, one at a time. All but short plain text are read in a thread, so that a huge or
  * malformed file cannot hold up the server, and the libraries leave its memory when the work is done.
  */
-export class Extractor {
+export class DocumentReader {
   #thread: Worker | undefined;
 
   constructor(private readonly signal?: AbortSignal) {}
 
   /** Throws a `Fault` that says why the document cannot be read. */
-  async extract(bytes: Uint8Array, name: string, contentType?: string): Promise<Extracted> {
+  async read(bytes: Uint8Array, name: string, { contentType, encoding }: Hints = {}): Promise<Reading> {
     const problem = formatProblem(name);
     if (problem) throw unreadable(problem);
 
     const format = formatOf(bytes, name, contentType);
-    const conversion = { format, bytes, charset: charsetOf(bytes, format, contentType) };
+    const conversion = { format, bytes, charset: encoding ?? charsetOf(bytes, format, contentType) };
     const isQuick = format === 'text' && bytes.length <= QUICK_TEXT_BYTES;
     const pages = await (isQuick ? convert(conversion) : this.#convertApart(conversion));
 

@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { messageOf } from '../../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { type Conversion, convert } from './convert.ts';
 
 parentPort?.on('message', (conversion: Conversion) => {

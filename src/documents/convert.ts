@@ -1,7 +1,7 @@
-import { decodeText } from '../../base/decode.ts';
-import { messageOf } from '../../base/errors.ts';
-import { storable } from '../../base/text.ts';
-import { tidy } from '../../book/tidy.ts';
+import { decodeText } from '../base/decode.ts';
+import { messageOf } from '../base/errors.ts';
+import { storable } from '../base/text.ts';
+import { tidy } from '../book/tidy.ts';
 import type { Format } from './format.ts';
 
 export interface Conversion {
