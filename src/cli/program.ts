@@ -13,6 +13,7 @@ import { addPeople } from './people.ts';
 import { addPlans } from './plans.ts';
 import { addPromptbook } from './promptbook.ts';
 import { addService } from './service.ts';
+import { addSpend } from './spend.ts';
 import { addStart } from './start.ts';
 import { addStatus } from './status.ts';
 import { addWorker } from './worker.ts';
@@ -27,6 +28,7 @@ const COMMANDS = [
   addStatus,
   addPause,
   addPlans,
+  addSpend,
   addLink,
   addPeople,
   addHooks,

@@ -119,7 +119,7 @@ function readTimeout(content: string): number {
   );
 }
 
-function readBudget(content: string): Budget | TurnBudget {
+export function readBudget(content: string): Budget | TurnBudget {
   const [, sign, digits = '', multiplier = '', word, period = ''] = BUDGET.exec(simplify(content)) ?? [];
   const unit = word?.startsWith('turn') ? 'turns' : word?.startsWith('token') ? 'tokens' : 'dollars';
 

@@ -1,5 +1,6 @@
 import type { Feature } from '../feature.ts';
 import { bookRoutes } from './book-routes.ts';
+import { budgetRoutes } from './budget-routes.ts';
 import { agentRoutes } from './routes.ts';
 import { versionRoutes } from './version-routes.ts';
 import { workspaceRoutes } from './workspace-routes.ts';
@@ -7,6 +8,8 @@ import { workspaceRoutes } from './workspace-routes.ts';
 export const agents: Feature = {
   name: 'agents',
   open: (core) => ({
-    routes: [agentRoutes, bookRoutes, versionRoutes, workspaceRoutes].flatMap((routesOf) => routesOf(core)),
+    routes: [agentRoutes, bookRoutes, budgetRoutes, versionRoutes, workspaceRoutes].flatMap((routesOf) =>
+      routesOf(core),
+    ),
   }),
 };

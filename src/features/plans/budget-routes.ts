@@ -18,6 +18,11 @@ const BudgetView = z
   .meta({ id: 'Budget' });
 export type BudgetView = z.infer<typeof BudgetView>;
 
+const BudgetsView = PageOf(BudgetView).extend({
+  perTurn: z.array(z.object({ amount: z.number(), unit: z.string(), period: z.literal('turn') })),
+});
+export type BudgetsView = z.infer<typeof BudgetsView>;
+
 export function budgetRoutes(deps: Core): Route[] {
   return [
     route({
@@ -26,13 +31,17 @@ export function budgetRoutes(deps: Core): Route[] {
       summary: "List an agent's budgets, and what is spent of each",
       access: 'admin',
       query: Paging,
-      answer: PageOf(BudgetView),
+      answer: BudgetsView,
       async handle({ params, query }) {
-        const balances = await balancesWithWarnings(deps, deps.agents.require(params.agent));
-        return mapPage(pageOfAll(balances, query), ({ turns: _, resetsAt, ...balance }) => ({
-          ...balance,
-          resetsAt: isoTime(resetsAt),
-        }));
+        const agent = deps.agents.require(params.agent);
+        const balances = pageOfAll(await balancesWithWarnings(deps, agent), query);
+        return {
+          ...mapPage(balances, ({ turns: _, resetsAt, ...balance }) => ({
+            ...balance,
+            resetsAt: isoTime(resetsAt),
+          })),
+          perTurn: agent.definition.turnBudgets.map((budget) => ({ ...budget, period: 'turn' as const })),
+        };
       },
     }),
   ];

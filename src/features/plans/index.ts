@@ -34,9 +34,9 @@ export const plans: Feature = {
 };
 
 export { PlanMessage, ScheduleFields } from './fields.ts';
-export { needOfPlans } from './forecast.ts';
+export { Forecast, forecastPlans, needOfPlans } from './forecast.ts';
 export { type Author, authorOf, plansInSight } from './owner.ts';
-export { livePlans, type Plan } from './plan.ts';
+export { livePlans, type Plan, plansById } from './plan.ts';
 export { type Changed, cancelPlan, setPlan, updatePlan } from './rules.ts';
 export { nextCheckAt, nextWakeUps, slotTimeOf } from './timing.ts';
 export { viewOfPlan, viewOfSchedule } from './view.ts';

@@ -53,6 +53,9 @@ declare module '../../db/tables.ts' {
   }
 }
 
+/** A query can take only so many parameters. */
+const IDS_AT_ONCE = 1000;
+
 export const plansChanged = changed('plans');
 
 /** Whatever changes an agent's plans takes this first. It is the goal chat's lock, which a wake-up needs anyway. */
@@ -97,6 +100,27 @@ const selectLive = prepared((sql, { agentId }: { agentId: string }) =>
     .orderBy('createdAt')
     .orderBy('id'),
 );
+
+/** Oldest first. */
+export function activePlans({ sql }: Reader, agentId?: string): Promise<Plan[]> {
+  return sql
+    .selectFrom('plans')
+    .selectAll()
+    .where('dueAt', 'is not', null)
+    .where((eb) => eb.and({ agentId, state: 'active' as const }))
+    .orderBy('createdAt')
+    .orderBy('id')
+    .execute();
+}
+
+export async function plansById({ sql }: Reader, ids: string[]): Promise<Plan[]> {
+  const plans: Plan[] = [];
+  for (let at = 0; at < ids.length; at += IDS_AT_ONCE) {
+    const some = ids.slice(at, at + IDS_AT_ONCE);
+    plans.push(...(await sql.selectFrom('plans').selectAll().where('id', 'in', some).execute()));
+  }
+  return plans;
+}
 
 /** The changes that make `dueAt` the next slot. With none the plan ends, and a paused one stays paused. */
 export function nextDue(

@@ -9,6 +9,7 @@ import type { User } from '../../core/people/users.ts';
 import { mapPage, type Page, PageOf, Paging } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { applyFields, emptySchedule, PlanMessage, ScheduleFields, UsingFields, withLine } from './fields.ts';
+import { DraftForecast, forecastDraft } from './forecast.ts';
 import type { Author } from './owner.ts';
 import { planFor } from './owner.ts';
 import { listPlans, requirePlan } from './plan.ts';
@@ -87,9 +88,15 @@ export function planRoutes(deps: Core): Route[] {
       body: Timing.extend({
         after: z.string().optional().describe('The time to take for now'),
         count: z.int().min(1).max(1000).default(5),
+        agent: z.string().optional().describe('With it, an admin gets a forecast too'),
+        planId: z.string().optional().describe("That agent's plan that the schedule would change"),
       }),
-      answer: z.object({ times: z.array(z.iso.datetime()), description: z.string() }),
-      handle({ user, body: { after, count, schedule: line, ...fields } }) {
+      answer: z.object({
+        times: z.array(z.iso.datetime()),
+        description: z.string(),
+        forecast: DraftForecast.nullable(),
+      }),
+      async handle({ user, body: { after, count, agent, planId, schedule: line, ...fields } }) {
         const schedule = applyFields(emptySchedule(zoneOf(user)), withLine(fields, line), zoneOf(user));
         const now = after === undefined ? db.now() : parseTime(after, schedule.timeZone);
 
@@ -97,7 +104,12 @@ export function planRoutes(deps: Core): Route[] {
         for (const slot of slotsFrom(schedule, firstSlot(schedule, now))) {
           if (times.push(isoTime(slot)) === Math.min(count, schedule.maxRunCount ?? count)) break;
         }
-        return { times, description: describeSchedule(schedule) };
+        const preview = { times, description: describeSchedule(schedule) };
+        if (!agent || user.role !== 'admin') return { ...preview, forecast: null };
+
+        const agentId = agents.require(agent).id;
+        const plan = planId ? await requirePlan(db, planId, agentId) : undefined;
+        return { ...preview, forecast: await forecastDraft(db, schedule, { now, agentId, plan }) };
       },
     }),
 

@@ -15,6 +15,10 @@ export const ActivityDay = z.object({
     .number()
     .nullable()
     .describe('The known part of the cost. None if turns ran and none gave its cost'),
+  estimatedUsd: z
+    .number()
+    .describe("The part of the cost that is a subscription's estimate, and is not billed"),
+  guessedUsd: z.number().describe('The part that was counted at a high rate, since the price is unknown'),
   unpricedTurns: z.int().describe('Those that ran and gave no cost'),
 });
 export type ActivityDay = z.infer<typeof ActivityDay>;
@@ -54,6 +58,8 @@ export async function activityByDay(db: Database, { days, timeZone, agentId }: S
     if (!day) continue;
     day.inputTokens += spent.inputTokens ?? 0;
     day.outputTokens += spent.outputTokens ?? 0;
+    day.estimatedUsd += spent.estimatedUsd;
+    day.guessedUsd += spent.guessedUsd;
     day.unpricedTurns += spent.turnsWithoutCost;
     if (spent.costUsd !== null) day.costUsd = (day.costUsd ?? 0) + spent.costUsd;
   }
@@ -69,6 +75,8 @@ function emptyDay(midnightUtc: number): ActivityDay {
     inputTokens: 0,
     outputTokens: 0,
     costUsd: null,
+    estimatedUsd: 0,
+    guessedUsd: 0,
     unpricedTurns: 0,
   };
 }

@@ -1,29 +1,28 @@
 import * as z from 'zod';
+import { Fault } from '../../base/errors.ts';
 import { parseTime } from '../../book/schedule/time.ts';
 import type { Core } from '../../core/core.ts';
-import { allUsers } from '../../core/people/roster.ts';
-import { totalsBy } from '../../core/spend/totals.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
-import type { Route } from '../../http/route.ts';
-import { route } from '../../http/route.ts';
+import { periodAround } from '../../core/spend/period.ts';
+import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
+import { type Route, route } from '../../http/route.ts';
+import { Forecast, forecastPlans } from '../plans/index.ts';
+import { csvResponse } from './csv.ts';
+import { Grouping, nameOfPlan, SpendView, spendingBy } from './spending.ts';
 
-const SpendView = z
-  .object({
-    key: z
-      .string()
-      .nullable()
-      .describe("The id, or the model's name. None for what had no person, plan or known model"),
-    name: z.string().nullable().describe('Of an agent or a person'),
-    turns: z.int().describe('Each counts once, with its consultations'),
-    inputTokens: z.int(),
-    cachedTokens: z.int().describe('The part of the input that was read from a cache'),
-    outputTokens: z.int(),
-    costUsd: z.number().nullable().describe('The known part of the cost. None if no call gave its cost'),
-  })
-  .meta({ id: 'Spend' });
+const Listing = Paging.extend({
+  agent: z.string().optional().describe('Only that of this agent'),
+  format: z
+    .enum(['json', 'csv'])
+    .default('json')
+    .describe('CSV holds every item, and is safe in a spreadsheet'),
+});
 
-const SpendQuery = Paging.extend({
-  by: z.enum(['agent', 'person', 'model', 'plan']).default('agent'),
+const SpendQuery = Listing.extend({
+  by: Grouping.default('agent'),
+  period: z
+    .enum(['day', 'week', 'month', 'last-day', 'last-week', 'last-month'])
+    .optional()
+    .describe('This or the last calendar period, as budgets count it. In place of `from` and `to`'),
   from: z
     .string()
     .optional()
@@ -31,7 +30,16 @@ const SpendQuery = Paging.extend({
   to: z.string().optional().describe('The same, and left out. By default, now'),
 });
 
-export function spendRoutes({ db, agents, timeZone }: Core): Route[] {
+const ForecastView = z
+  .object({ planId: z.string(), agentId: z.string(), name: z.string(), ...Forecast.shape })
+  .meta({ id: 'Forecast' });
+export type ForecastView = z.infer<typeof ForecastView>;
+
+export function spendRoutes(core: Core): Route[] {
+  const { db, agents } = core;
+  const idOf = (agent: string | undefined): string | undefined =>
+    agent ? agents.require(agent).id : undefined;
+
   return [
     route({
       method: 'GET',
@@ -41,26 +49,67 @@ export function spendRoutes({ db, agents, timeZone }: Core): Route[] {
       query: SpendQuery,
       answer: PageOf(SpendView),
       async handle({ query }) {
-        const from = query.from ? parseTime(query.from, timeZone()) : 0;
-        const to = query.to ? parseTime(query.to, timeZone()) : Number.MAX_SAFE_INTEGER;
-        const totals = await totalsBy(db, query.by, { from, to });
-        totals.sort(
-          (a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0) || (b.inputTokens ?? 0) - (a.inputTokens ?? 0),
-        );
+        const items = await spendingBy(core, query.by, {
+          ...spanOf(core, query),
+          agentId: idOf(query.agent),
+        });
+        if (query.format === 'json') return pageOfAll(items, query);
+        return csvResponse(`spend-by-${query.by}`, SpendView.keyof().options, items);
+      },
+    }),
 
-        const named = query.by === 'person' ? await allUsers(db) : [...agents.list(), ...agents.removed()];
-        const names = new Map<string | null, string>(named.map(({ id, name }) => [id, name]));
+    route({
+      method: 'GET',
+      path: '/api/v1/forecast',
+      summary: "Forecast each active plan's runs and cost over the next 30 days, the costliest first",
+      access: 'admin',
+      query: Listing,
+      answer: PageOf(ForecastView),
+      async handle({ query }) {
+        const items = (await forecastPlans(db, db.now(), idOf(query.agent)))
+          .filter(({ plan }) => !agents.find(plan.agentId)?.isArchived)
+          .map(({ plan, forecast }) => ({
+            planId: plan.id,
+            agentId: plan.agentId,
+            name: nameOfPlan(core, plan),
+            ...forecast,
+          }))
+          .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0) || b.runs - a.runs);
 
-        return mapPage(pageOfAll(totals, query), ({ key, turns, costUsd, ...tokens }) => ({
-          key,
-          name: names.get(key) ?? null,
-          turns,
-          inputTokens: tokens.inputTokens ?? 0,
-          cachedTokens: tokens.cachedTokens ?? 0,
-          outputTokens: tokens.outputTokens ?? 0,
-          costUsd,
-        }));
+        if (query.format === 'json') return pageOfAll(items, query);
+        return csvResponse('forecast', ForecastView.keyof().options, items);
       },
     }),
   ];
+}
+
+function spanOf(
+  { db, timeZone }: Core,
+  { period, from, to }: z.infer<typeof SpendQuery>,
+): { from: number; to: number } {
+  const zone = timeZone();
+  if (!period) {
+    const span = {
+      from: from ? parseTime(from, zone) : 0,
+      to: to ? parseTime(to, zone) : Number.MAX_SAFE_INTEGER,
+    };
+    if (span.from < span.to) return span;
+    throw new Fault(
+      'invalid',
+      'invalid_span',
+      '"to" is left out, so it must be later than "from". Correct one of them.',
+    );
+  }
+  if (from || to) {
+    throw new Fault(
+      'invalid',
+      'invalid_span',
+      'The time is given twice. Give either "period", or "from" and "to".',
+    );
+  }
+
+  const length = period.endsWith('day') ? 'day' : period.endsWith('week') ? 'week' : 'month';
+  const current = periodAround(length, zone, db.now());
+  const { start, end } = period === length ? current : periodAround(length, zone, current.start - 1);
+  return { from: start, to: end };
 }

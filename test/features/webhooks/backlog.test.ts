@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../src/base/clock.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { cue, typed } from '../../support/cue.ts';
-import { describeOnBoth } from '../../support/databases.ts';
+import { describeOnBoth, describeOnPostgres } from '../../support/databases.ts';
 import { callTool } from '../../support/model.ts';
+import { testServer } from '../../support/server.ts';
 import { mockServices } from '../../support/services.ts';
 import { turnsOf } from '../../support/unattended.ts';
 import { helperWith } from '../plans/rig.ts';
@@ -85,6 +86,29 @@ describeOnBoth('A backlog', (newDatabase) => {
     clock.advance(DAY_MS);
     await api.ended(turnIds[1]);
     expect(model.requests.map(typed).map(numbersIn)).toEqual([[], [4, 3, 2]]);
+  });
+});
+
+describeOnPostgres('Two servers', (postgres) => {
+  test('give the agent each delivery once, though it comes to both while turns are claimed', async () => {
+    const database = await postgres().createDatabase();
+    const first = await withHook({}, { database, files: helperWith('BUDGET 5 turns per day') });
+    const second = await testServer({ database, dir: first.dir });
+    const urls = [first, second].map(({ api }) => api.url + new URL(first.hook.url).pathname);
+    const bodies = countdown(30, 1).map((number) => `Alarm ${number}.`);
+
+    await Promise.all(
+      bodies.flatMap((body) =>
+        urls.map((url) => fetch(url, { method: 'POST', body, headers: { 'idempotency-key': body } })),
+      ),
+    );
+    await first.write(helperWith('BUDGET 100 turns per day'));
+    await expect
+      .poll(first.deliveries)
+      .toMatchObject(Array(30).fill({ repeats: 1, turn: { state: 'answered' } }));
+
+    const heard = [first, second].flatMap(({ model }) => model.requests.map(typed)).join();
+    expect(heard.match(/Alarm \d+\./g)?.sort()).toEqual(bodies.sort());
   });
 });
 

@@ -1,3 +1,5 @@
+export { dollars } from '../../../src/api.ts';
+
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 
 export function compact(amount: number): string {
@@ -6,11 +8,6 @@ export function compact(amount: number): string {
 
 export function plural(amount: number, noun: string): string {
   return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
-export function dollars(amount: number): string {
-  if (amount > 0 && amount < 0.005) return '<$0.01';
-  return amount.toLocaleString('en', { style: 'currency', currency: 'USD' });
 }
 
 /** Follows a cost that is not what will be billed. */

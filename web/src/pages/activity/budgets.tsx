@@ -1,21 +1,55 @@
-import type { ReactNode } from 'react';
-import type { BudgetView } from '../../../../src/api.ts';
+import { Pencil } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { AgentView, BudgetView } from '../../../../src/api.ts';
 import { Badge } from '../../ui/badge.tsx';
+import { Button, IconButton } from '../../ui/button.tsx';
 import { compact, dollars } from '../../ui/figures.ts';
-import { Card } from '../../ui/page.tsx';
+import { Card, Section } from '../../ui/page.tsx';
+import { Loaded } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { BudgetForm, type Kind, useBudgets } from './budget-form.tsx';
 
-export function Budgets({ budgets }: { budgets: BudgetView[] }): ReactNode {
+export function Budgets({ agent }: { agent: AgentView }): ReactNode {
+  const budgets = useBudgets(agent);
+  const [editing, setEditing] = useState<{ kind?: Kind }>();
+  const changeOf = (kind: Kind): ReactNode => (
+    <IconButton
+      icon={Pencil}
+      size="sm"
+      label={`Change the budget in ${kind.unit} per ${kind.period}`}
+      onClick={() => setEditing({ kind })}
+    />
+  );
+
   return (
-    <Card className="divide-y">
-      {budgets.map((budget, index) => (
-        <Budget key={index} {...budget} />
-      ))}
-    </Card>
+    <Section
+      title="Budgets"
+      description="One for a day, week or month limits unattended work. One for a turn limits people's messages too."
+      actions={<Button onClick={() => setEditing({})}>Set a budget</Button>}
+    >
+      <Loaded query={budgets}>
+        {({ items, perTurn }) => (
+          <Card className="divide-y">
+            {items.map((budget, index) => (
+              <Budget key={index} budget={budget} action={changeOf(budget)} />
+            ))}
+            {perTurn.map((budget) => (
+              <div key={budget.unit} className="flex items-center justify-between px-4 py-3.5 text-sm">
+                {budget.unit === 'dollars' ? dollars(budget.amount) : `${compact(budget.amount)} tokens`} a
+                turn
+                {changeOf(budget)}
+              </div>
+            ))}
+          </Card>
+        )}
+      </Loaded>
+      {editing && <BudgetForm agent={agent} kind={editing.kind} onClose={() => setEditing(undefined)} />}
+    </Section>
   );
 }
 
-function Budget({ amount, unit, period, spent, resetsAt, isDefault, warning }: BudgetView): ReactNode {
+function Budget({ budget, action }: { budget: BudgetView; action: ReactNode }): ReactNode {
+  const { amount, unit, period, spent, resetsAt, isDefault, warning } = budget;
   const format = unit === 'dollars' ? dollars : compact;
   const share = amount === 0 ? 1 : Math.min((spent ?? 0) / amount, 1);
   const fill = share === 1 ? 'fill-bad' : share >= 0.8 ? 'fill-warn' : 'fill-accent';
@@ -34,6 +68,7 @@ function Budget({ amount, unit, period, spent, resetsAt, isDefault, warning }: B
         <p className="ml-auto text-muted">
           Resets <RelativeTime time={resetsAt} />
         </p>
+        {action}
       </div>
       <svg aria-hidden="true" className="h-1.5 w-full rounded-full bg-selected">
         <rect width={`${share * 100}%`} height="100%" rx={3} className={fill} />

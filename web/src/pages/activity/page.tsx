@@ -2,7 +2,10 @@ import type { ReactNode } from 'react';
 import type { AgentView } from '../../../../src/api.ts';
 import { useMe } from '../../api/session.ts';
 import { Page } from '../../ui/page.tsx';
+import { Budgets } from './budgets.tsx';
+import { Forecast } from './forecast.tsx';
 import { Grants } from './grants.tsx';
+import { Spending } from './spending.tsx';
 import { Turns } from './turns.tsx';
 import { Usage } from './usage.tsx';
 
@@ -15,6 +18,9 @@ export function ActivityPage({ agent }: { agent?: AgentView }): ReactNode {
   return (
     <Page title="Activity" description={description}>
       {isAdmin && <Usage agent={agent} />}
+      {isAdmin && <Spending agent={agent} />}
+      {isAdmin && agent && <Budgets agent={agent} />}
+      {isAdmin && <Forecast agent={agent} />}
       {isAdmin && agent && <Grants agent={agent} />}
       <Turns agent={agent} />
     </Page>

@@ -1,13 +1,13 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import type { ActivityDay, ActivityView, AgentView, BudgetView, Page } from '../../../../src/api.ts';
+import type { ActivityDay, ActivityView, AgentView, BudgetView } from '../../../../src/api.ts';
 import { withQuery } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { Select } from '../../ui/field.tsx';
 import { compact, dollars, plural } from '../../ui/figures.ts';
 import { Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { Budgets } from './budgets.tsx';
+import { useBudgets } from './budget-form.tsx';
 import { Chart } from './chart.tsx';
 
 export function Usage({ agent }: { agent?: AgentView }): ReactNode {
@@ -16,39 +16,26 @@ export function Usage({ agent }: { agent?: AgentView }): ReactNode {
     refreshOn: ['turns'],
     placeholderData: keepPreviousData,
   });
-  const budgets = useApi<Page<BudgetView>>(`agents/${agent?.id}/budgets`, {
-    enabled: !!agent,
-    refreshOn: ['turns', 'agents', 'server'],
-  });
+  const budgets = useBudgets(agent);
 
   return (
-    <>
-      <Section
-        title="Usage"
-        description={`By day${activity.data ? `, in ${activity.data.timeZone}` : ''}. A consultation's tokens count for the agent that asked.`}
-        actions={
-          <Select aria-label="Period" value={days} onChange={({ target }) => setDays(target.value)}>
-            {[7, 14, 30, 90].map((length) => (
-              <option key={length} value={length}>
-                Last {length} days
-              </option>
-            ))}
-          </Select>
-        }
-      >
-        <Loaded query={activity}>
-          {(found) => <Charts days={found.days} budgets={budgets.data?.items ?? []} />}
-        </Loaded>
-      </Section>
-      {agent && (
-        <Section
-          title="Budgets"
-          description="They limit unattended work. A person's message is always answered."
-        >
-          <Loaded query={budgets}>{({ items }) => <Budgets budgets={items} />}</Loaded>
-        </Section>
-      )}
-    </>
+    <Section
+      title="Usage"
+      description={`By day${activity.data ? `, in ${activity.data.timeZone}` : ''}. A consultation's tokens count for the agent that asked.`}
+      actions={
+        <Select aria-label="Period" value={days} onChange={({ target }) => setDays(target.value)}>
+          {[7, 14, 30, 90].map((length) => (
+            <option key={length} value={length}>
+              Last {length} days
+            </option>
+          ))}
+        </Select>
+      }
+    >
+      <Loaded query={activity}>
+        {(found) => <Charts days={found.days} budgets={budgets.data?.items ?? []} />}
+      </Loaded>
+    </Section>
   );
 }
 
@@ -57,7 +44,11 @@ function Charts({ days, budgets }: { days: ActivityDay[]; budgets: BudgetView[] 
     days.reduce((total, day) => total + day[name], 0);
   const daily = (unit: string): number | undefined =>
     budgets.find((budget) => budget.unit === unit && budget.period === 'day')?.amount;
-  const unpriced = sum('unpricedTurns');
+  const costNotes = [
+    sum('estimatedUsd') > 0 && `${dollars(sum('estimatedUsd'))} estimated on a subscription (pale)`,
+    sum('guessedUsd') > 0 && `${dollars(sum('guessedUsd'))} at an unknown price (pale)`,
+    sum('unpricedTurns') > 0 && `${plural(sum('unpricedTurns'), 'turn')} with no cost reported`,
+  ];
 
   return (
     <div className="grid gap-3 lg:grid-cols-3">
@@ -81,11 +72,13 @@ function Charts({ days, budgets }: { days: ActivityDay[]; budgets: BudgetView[] 
       />
       <Chart
         title="Cost"
-        bars={days.map(({ date, costUsd }) => ({ date, value: costUsd }))}
+        bars={days.map(({ date, costUsd, estimatedUsd, guessedUsd }) => ({
+          date,
+          value: costUsd,
+          part: (costUsd ?? 0) - estimatedUsd - guessedUsd,
+        }))}
         format={dollars}
-        note={
-          unpriced > 0 ? `No cost was reported for ${plural(unpriced, 'turn')}` : 'As the harnesses report it'
-        }
+        note={costNotes.filter(Boolean).join(', ') || 'For the calls of models'}
         limit={daily('dollars')}
       />
     </div>

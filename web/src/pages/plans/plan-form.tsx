@@ -26,6 +26,7 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
   const me = useMe();
   const [before] = useState(plan ? timingOf(plan) : NO_TIMING);
   const [timing, setTiming] = useState(before);
+  const [agentId, setAgentId] = useState(plan?.agentId ?? agents[0]?.id);
   const repeats = timing.schedule.trim() !== '';
 
   const bound = (name: keyof Timing): object => ({
@@ -52,7 +53,7 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
   return (
     <Dialog isWide title={plan ? 'Edit the plan' : 'New plan'} onClose={onClose}>
       <Form action={save} verb="Save plan" onCancel={onClose}>
-        <AgentField agents={agents} />
+        <AgentField agents={agents} onChange={setAgentId} />
         <Field label="Message" hint="The agent is sent this at each wake-up.">
           <Textarea
             name="message"
@@ -101,7 +102,7 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
               </>
             )}
           </div>
-          <LivePreview timing={timing} />
+          <LivePreview timing={timing} agentId={agentId} planId={plan?.id} />
         </div>
       </Form>
     </Dialog>

@@ -1,21 +1,33 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { type DraftForecast, notesOnCost } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useMe } from '../../api/session.ts';
+import { dollars, plural } from '../../ui/figures.ts';
 import { useSettled } from '../../ui/settled.ts';
 import { type Preview, timeIn } from './times.ts';
 import { fieldsOf, type Timing } from './timing.ts';
 
+interface PreviewProps {
+  timing: Timing;
+  agentId?: string;
+  planId?: string;
+}
+
 /** The server's own reading of what is being typed. */
-export function LivePreview({ timing }: { timing: Timing }): ReactNode {
+export function LivePreview({ timing, agentId, planId }: PreviewProps): ReactNode {
   const me = useMe();
   const settled = useSettled(timing);
   const isBegun = !!(settled.schedule.trim() || settled.startsAt);
 
   const { data, error } = useQuery({
-    queryKey: ['preview', settled],
+    queryKey: ['preview', settled, agentId, planId],
     queryFn: async () => ({
-      ...(await api.post<Preview>('plans/preview', fieldsOf(settled))),
+      ...(await api.post<Preview & { forecast: DraftForecast | null }>('plans/preview', {
+        ...fieldsOf(settled),
+        agent: agentId,
+        planId,
+      })),
       timeZone: settled.timeZone.trim() || (me.timeZone ?? 'UTC'),
     }),
     enabled: isBegun,
@@ -41,8 +53,24 @@ export function LivePreview({ timing }: { timing: Timing }): ReactNode {
               <li key={time}>{timeIn(time, data.timeZone)}</li>
             ))}
           </ol>
+          {data?.forecast && <Forecast {...data.forecast} />}
         </>
       )}
     </section>
+  );
+}
+
+function Forecast({ runs, costUsd, isBorrowed, ...parts }: DraftForecast): ReactNode {
+  const source = isBorrowed ? "the agent's other plans" : 'its recent wake-ups';
+  const cost =
+    costUsd === null
+      ? 'The cost is unknown until a wake-up has reported one.'
+      : [`About ${dollars(costUsd)}, going by ${source}.`, ...notesOnCost([parts])].join(' ');
+
+  return (
+    <div className="mt-3 border-t pt-3">
+      <p className="font-medium">{plural(runs, 'run')} in the next 30 days</p>
+      {runs > 0 && <p className="text-muted">{cost}</p>}
+    </div>
   );
 }
