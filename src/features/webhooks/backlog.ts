@@ -61,9 +61,7 @@ export async function admitDeliveries(tx: Tx, core: Core, turn: Turn): Promise<D
   const webhook = await requireWebhook(tx, carrier.webhookId);
   const wait = turn.isExcused
     ? undefined
-    : (batchOf(webhook, turn, tx.now) ??
-      (await ceilingAhead(tx, turn)) ??
-      (await waitFor(tx, core, webhook)));
+    : (batchOf(webhook, turn, tx.now) ?? (await waitFor(tx, core, webhook)));
   if (!wait) await handOver(tx, webhook, carrier);
   return wait;
 }
@@ -77,17 +75,6 @@ function batchOf({ batchSeconds }: Webhook, { createdAt }: Turn, now: number): D
     message: `Collecting the deliveries of ${count(batchSeconds ?? 0, 'second')}.`,
     until,
   };
-}
-
-/** The server's ceilings stop a turn only once it has begun, so the first to meet one holds up the rest of its chat. */
-async function ceilingAhead(tx: Tx, { chatId }: Turn): Promise<Deferral | undefined> {
-  const until = (await openTurnsIn(tx, chatId)).find(
-    ({ waitKind, startedAt, resumeAt }) =>
-      waitKind === 'budget' && startedAt !== null && (resumeAt ?? 0) > tx.now,
-  )?.resumeAt;
-  return until
-    ? { message: 'A ceiling on spending has stopped an earlier turn of this webhook.', until }
-    : undefined;
 }
 
 async function handOver(tx: Tx, webhook: Webhook, { turn, size }: Carrier): Promise<void> {

@@ -160,12 +160,11 @@ test("what the server's monthly ceiling holds up is a digest too, which an admin
   const { api, model, call } = await withHook({}, { clock, files: helperWith('MODEL mock price=1000000/0') });
   await api.ok('PATCH', 'limits', { usdPerMonth: 10, usdPerTurn: null });
   await api.ended((await call('One')).turnId);
-  await api.until((await call('Two')).turnId, { waitingFor: { kind: 'budget' } });
 
-  const { turnId } = await call('Three');
+  const { turnId } = await call('Two');
   await api.until(turnId, { waitingFor: { kind: 'budget', until: '2027-02-01T00:00:00.000Z' } });
-  expect((await call('Four')).turnId).toBe(turnId);
+  expect((await call('Three')).turnId).toBe(turnId);
 
   await api.post(`turns/${turnId}/continue`);
-  expect(numbersIn(typed(await model.request(1)))).toEqual([4, 3]);
+  expect(numbersIn(typed(await model.request(1)))).toEqual([3, 2]);
 });
