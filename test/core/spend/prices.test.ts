@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { parseModel } from '../../../src/book/model-line.ts';
 import { Pricer, sound } from '../../../src/core/spend/prices.ts';
 import type { Tariff } from '../../../src/core/spend/tariff.ts';
-import { statedCost } from '../../../src/harness/api/stated-cost.ts';
 import type { Usage } from '../../../src/harness/contract.ts';
+import { statedCost } from '../../../src/harness/stated-cost.ts';
 import { helperWith } from '../../features/plans/rig.ts';
 import { testServer } from '../../support/server.ts';
 
