@@ -6,6 +6,7 @@ import { isSetAside } from '../turns/end.ts';
 import { consultationsIn } from '../turns/queries.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
+import { textOf } from './toolbox.ts';
 
 /** The tool calls of a turn's earlier attempts. */
 export interface EarlierCalls {
@@ -29,15 +30,12 @@ export async function earlierCallsOf(
   const isFinished = ({ name, state }: ToolCall): boolean =>
     (state === 'done' || state === 'failed') && offered.some((tool) => tool.name === name);
 
-  return {
-    finished: calls.filter(isFinished).map(({ name, arguments: input, result, state }) => ({
-      name,
-      input,
-      text: typeof result === 'string' ? result : JSON.stringify(result),
-      isError: state === 'failed',
-    })),
-    others: calls.filter((call) => !isFinished(call)),
-  };
+  const finished = calls.filter(isFinished).map(({ name, arguments: input, result, state }) => {
+    const isError = state === 'failed';
+    const retell = tools.find((tool) => tool.name === name)?.retell ?? textOf;
+    return { name, input, isError, text: isError ? textOf(Object(result).error ?? result) : retell(result) };
+  });
+  return { finished, others: calls.filter((call) => !isFinished(call)) };
 }
 
 /** A consultation that was set aside with its chain is asked again as a new turn, which takes up its work. */

@@ -2,7 +2,7 @@ import type { Redactor } from '../../base/redactor.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
-import type { Action, Decision, HarnessEvent, OfferedTool, Target } from '../../harness/contract.ts';
+import type { Action, Decision, HarnessEvent, Target } from '../../harness/contract.ts';
 import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
@@ -19,6 +19,7 @@ import { ModelCalls } from './model-calls.ts';
 import { permit } from './permit.ts';
 import { MAX_REPLY_BYTES, Progress } from './progress.ts';
 import { SpendWatch } from './spend-watch.ts';
+import type { BoundTool } from './toolbox.ts';
 
 /** Why an attempt was stopped from outside its harness. `stale`: it was cancelled, parked or taken over. */
 export type Interruption = 'stale' | 'shutdown' | 'timeout' | 'silence' | 'too-long' | 'ceiling' | 'over';
@@ -58,7 +59,7 @@ export class LiveAttempt implements Attempt {
   readonly modelCalls: ModelCalls;
 
   /** These are filled in from the abilities' preparations. */
-  tools: OfferedTool[] = [];
+  tools: BoundTool[] = [];
   readable: string[] = [];
   writable: string[] = [];
 

@@ -8,8 +8,13 @@ import type { LiveAttempt } from './live-attempt.ts';
 
 const jsonSchemas = new WeakMap<z.ZodType, Record<string, unknown>>();
 
+export interface BoundTool extends OfferedTool {
+  /** What the agent was told of a call that succeeded, from the record of its result. */
+  retell(result: unknown): string;
+}
+
 /** Binds tools to an attempt: each call is validated, recorded, and answered even if it is refused. */
-export function offer(tools: Tool[], attempt: LiveAttempt, log: Logger): OfferedTool[] {
+export function offer(tools: Tool[], attempt: LiveAttempt, log: Logger): BoundTool[] {
   const names = new Set<string>();
 
   return tools.map((tool) => {
@@ -21,11 +26,12 @@ export function offer(tools: Tool[], attempt: LiveAttempt, log: Logger): Offered
   });
 }
 
-function bind(tool: Tool, name: string, attempt: LiveAttempt, log: Logger): OfferedTool {
+function bind(tool: Tool, name: string, attempt: LiveAttempt, log: Logger): BoundTool {
   return {
     name,
     description: tool.description,
     inputSchema: tool.inputSchema ?? jsonSchemaOf(tool.input),
+    retell: (result) => tool.toText?.(result) ?? textOf(result),
     async call(input) {
       const id = newId();
       attempt.emit({ type: 'tool-start', id, name, input });
@@ -74,7 +80,7 @@ async function run(tool: Tool, input: unknown, attempt: LiveAttempt, id: string,
   }
 }
 
-function textOf(result: unknown): string {
+export function textOf(result: unknown): string {
   return typeof result === 'string' ? result : JSON.stringify(result ?? null);
 }
 

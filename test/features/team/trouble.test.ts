@@ -118,10 +118,7 @@ test('after kill -9 in mid-consultation there is one reply, and the retry knows 
   const lawyer = cue();
   const model = await mockModel(
     cast({
-      Boss: ({ prompt, toolResults: [first, second] }) => {
-        if (prompt.includes('FILED')) return first ?? consult('Lawyer');
-        return second ?? consult(first ? 'Lawyer' : 'Clerk');
-      },
+      Boss: ({ toolResults: [first, second] }) => second ?? consult(first ? 'Lawyer' : 'Clerk'),
       Clerk: () => longAnswer,
       Lawyer: lawyer.part,
     }),
@@ -141,6 +138,7 @@ test('after kill -9 in mid-consultation there is one reply, and the retry knows 
   expect(await api.ended(turn)).toMatchObject({ state: 'answered', attempts: 2 });
 
   expect(await api.texts(chat, 'agent')).toEqual(['Sign it.']);
+  expect(model.requests.at(-1)?.toolResults).toEqual([longAnswer, 'Sign it.']);
   expect(await turnsOf(api, 'clerk')).toMatchObject([{ state: 'answered' }]);
   expect(await turnsOf(api, 'lawyer')).toMatchObject([{ state: 'cancelled' }, { state: 'answered' }]);
   await expect.poll(() => readdirSync(join(dir, '.retinue/agents/boss/messages/team'))).toEqual([]);
