@@ -130,13 +130,13 @@ export class LiveAttempt implements Attempt {
       this.interrupt('too-long');
     } else if (!this.signal.aborted || this.#outlivesStop(event)) {
       this.progress.add(event);
-      if (!this.capabilities.isBareModel) this.spendWatch.follow(event);
+      if (!this.#seesCalls) this.spendWatch.follow(event);
     }
   };
 
   readonly approve = async (action: Action): Promise<Decision> => {
     // A tool that never begins leaves nothing half done.
-    if (!this.capabilities.isBareModel) await this.mayCallModel();
+    if (!this.#seesCalls) await this.mayCallModel();
 
     const { definition, workspace } = this.agent;
     const policy = {
@@ -174,6 +174,11 @@ export class LiveAttempt implements Attempt {
     this.spendWatch.close();
     if (this.progress.isToolRunning) this.interrupt('over');
     await this.progress.close();
+  }
+
+  /** Then each call asks for room itself, and no tool need be cut short. */
+  get #seesCalls(): boolean {
+    return this.capabilities.isBareModel || this.progress.isMetered;
   }
 
   /** What is paid for is booked. A harness that finishes just as it reaches a ceiling keeps its whole reply. */

@@ -1,18 +1,51 @@
 import { expect, test } from 'vitest';
 import { isoTime } from '../../../src/base/clock.ts';
 import { helperWith } from '../../features/plans/rig.ts';
+import type { Subject } from '../../harness/rig.ts';
 import { serverOn } from '../../harness/server-on.ts';
 import { claude, codex } from '../../harness/subjects.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { describeWith, testBinary } from '../../support/needs.ts';
+import { bubblewrap } from '../../support/sandbox.ts';
 import { nudge } from '../../support/unattended.ts';
 
 /** Each call of the mock reads 100 tokens, and so costs $0.27. */
 const bookOf = (model = 'default', budget = 1) =>
   helperWith(`MODEL ${model} price=2700/0\nPERMISSIONS full\nBUDGET $${budget} per day`);
 
+const withKey = (subject: Subject): Subject =>
+  subject === claude
+    ? { ...claude, environment: (url) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: 'dummy' }) }
+    : subject;
+
 for (const subject of [claude, codex]) {
   describeWith(`A budget on ${subject.name}`, testBinary(subject.program), () => {
+    describeWith('behind the gateway', bubblewrap, () => {
+      test('stops a loop before the call that has no room, and the conversation then goes on', async () => {
+        const { server, model, api } = await serverOn(withKey(subject), {
+          files: bookOf(subject.model),
+          sandbox: 'on',
+        });
+        model.will(() => subject.shell(`echo step-$((100 + ${model.requests.length}))`));
+
+        const turn = await nudge(api);
+        expect(await api.until(turn, { waitingFor: { kind: 'budget' } })).toMatchObject({
+          usage: { costUsd: expect.closeTo(1.08) },
+          toolCalls: Array(4).fill({ state: 'done' }),
+        });
+        expect(model.requests).toHaveLength(4);
+
+        model.will('Done.');
+        await server.write(bookOf(subject.model, 2));
+        expect(await api.ended(turn)).toMatchObject({
+          state: 'answered',
+          usage: { costUsd: expect.closeTo(1.35) },
+        });
+        expect(model.requests).toHaveLength(5);
+        expect(model.heard).toMatch(/"type":"(tool_result|function_call_output)".*step-104/);
+      });
+    });
+
     test('stops a loop whose calls it cannot see within one call, and the conversation then goes on', async () => {
       const { server, model, api } = await serverOn(subject, { files: bookOf(subject.model) });
       model.will(async ({ closed }) => {
