@@ -78,11 +78,7 @@ export class Tally {
     const { model, usage } = report.message ?? report.response ?? report;
     this.model ??= model || report.modelVersion;
     this.#costUsd = statedCost(usage) ?? this.#costUsd;
-<<<<<<< HEAD
     this.#count(usage ?? report.usageMetadata ?? {});
-=======
-    this.#count(usage ?? report.usage ?? report.usageMetadata ?? {});
->>>>>>> 61a1166 (Let a tool finish where the gateway checks each call)
   }
 
   #count(fields: object): void {

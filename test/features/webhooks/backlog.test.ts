@@ -166,9 +166,5 @@ test("what the server's monthly ceiling holds up is a digest too, which an admin
   expect((await call('Three')).turnId).toBe(turnId);
 
   await api.post(`turns/${turnId}/continue`);
-<<<<<<< HEAD
   expect(numbersIn(typed(await model.request(1)))).toEqual([3, 2]);
-=======
-  expect(numbersIn(typed(await model.request(1)))).toEqual([4, 3, 2]);
->>>>>>> 61a1166 (Let a tool finish where the gateway checks each call)
 });
