@@ -73,7 +73,7 @@ export class Exchange {
 
     printer.showWait(turn.waitingFor);
     // Nothing would ever come of waiting on a server that exists only for this command.
-    if (client.isPrivate && ['hold', 'paused', 'archived'].includes(turn.waitingFor.kind)) {
+    if (client.isPrivate && ['hold', 'paused', 'archived', 'budget'].includes(turn.waitingFor.kind)) {
       complain('The message is kept, and will be answered by "retinue start" once that is mended.');
       leave.abort();
     }

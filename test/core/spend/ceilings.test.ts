@@ -4,9 +4,11 @@ import { Tab } from '../../../src/core/spend/tab.ts';
 import { findTurn } from '../../../src/core/turns/turn.ts';
 import { helperWith, planRig } from '../../features/plans/rig.ts';
 import type { Api } from '../../support/api.ts';
+import { runCli } from '../../support/cli.ts';
 import { describeOnBoth } from '../../support/databases.ts';
-import { callTool, type Script } from '../../support/model.ts';
+import { callTool, mockModel, type Script } from '../../support/model.ts';
 import { addPerson } from '../../support/people.ts';
+import { scratch } from '../../support/scratch.ts';
 import { mockServices } from '../../support/services.ts';
 import { nudge, turnsOf, usageLimit } from '../../support/unattended.ts';
 
@@ -296,4 +298,15 @@ test.each([
 test.each([0, -1, '5', 1e12])('a ceiling of %j is refused', async (usdPerTurn) => {
   const { api } = await planRig();
   expect((await api.call('PATCH', 'limits', { usdPerTurn })).status).toBe(400);
+});
+
+test('a chat in the terminal with no server says what stopped it, and does not wait', async () => {
+  const model = await mockModel(reading);
+  model.usage = costing(3);
+  const where = { dir: scratch(helperWith('HARNESS api')), env: model.env };
+
+  expect(await runCli(['chat', 'helper', 'Go.'], where)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/ceiling of \$5 per turn.*after spending \$6.*The message is kept/s),
+  });
 });
