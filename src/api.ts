@@ -16,6 +16,7 @@ export type { User } from './core/people/users.ts';
 export type { Subject } from './core/subjects.ts';
 export type { TurnView, WaitingFor } from './core/turns/turn.ts';
 export type { Page } from './db/paging.ts';
+export type { AccessView } from './features/access/describe.ts';
 export type { BookView, CheckView, TemplateView } from './features/agents/book-routes.ts';
 export type { AgentView } from './features/agents/routes.ts';
 export type { VersionSummary, VersionView } from './features/agents/version-routes.ts';

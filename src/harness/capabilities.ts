@@ -9,6 +9,8 @@ export interface Capabilities {
   writesFiles: boolean;
   /** A model with nothing around it. We make each of its calls, and it may be too small to use a tool well. */
   isBareModel: boolean;
+  /** Whether it puts what it wants to do to the agent's `PERMISSIONS`. */
+  asksFirst: boolean;
   /** Whether it can tell how many tokens it used. */
   reportsUsage: boolean;
 }
@@ -21,6 +23,7 @@ export function capabilitiesOf({ name, args, model }: Target): Capabilities {
     hasTools: name !== 'command' && name !== 'langgraph' && model.hasTools,
     writesFiles: isBareModel ? model.hasTools : !isRemote,
     isBareModel,
+    asksFirst: name !== 'command' && name !== 'langgraph',
     reportsUsage: name !== 'command',
   };
 }

@@ -18,6 +18,7 @@ export interface Driver {
   readonly undoesFailures?: boolean;
   /** What it adds to Retinue's tools, if it runs them itself. It can then go on from `finishedCalls`. */
   readonly ownTools?: { name: string }[];
+  readonly commandSandbox?: CommandSandbox;
   /** Finds out whether the target's account can answer, whichever of its models is asked for. Never calls one. */
   probe(target: Target): Promise<Probe>;
   /** How many tokens the target's model takes, for a driver that can find out. Never calls it, and never rejects. */
@@ -26,6 +27,14 @@ export interface Driver {
   open(spec: SessionSpec): Session;
   /** Ends whatever the driver shares between its sessions. */
   stop?(): Promise<void>;
+}
+
+/** A harness's own sandbox for its commands, which is used where ours cannot be. */
+export interface CommandSandbox {
+  /** The oldest version that it was tried with. An older one may ignore a setting, and so confine less. */
+  since: string;
+  /** Programs that it needs on Linux, besides bubblewrap. */
+  needs: string[];
 }
 
 /** What the server lends to every driver. */
@@ -85,6 +94,8 @@ export interface SessionSpec extends Target {
   /** Serves `TurnRequest.tools` over MCP. The token works only during a turn. */
   toolServer: { url: string; token: string };
   confinement: Confinement | null;
+  /** Outside our sandbox, what the harness must confine its own commands to. */
+  commandConfinement?: Confinement;
   /** Keeps the keys of a harness that calls its model by itself. It is closed with the session. */
   gateway: Gateway;
 }
@@ -201,7 +212,8 @@ export interface UsageWindow {
 export type Action = { tool: string; input: unknown } & (
   | { kind: 'read'; paths: string[] }
   | { kind: 'edit'; paths: string[]; diff: string }
-  | { kind: 'command'; command: string }
+  /** `isConfined`: the harness will run it in a sandbox of its own. */
+  | { kind: 'command'; command: string; isConfined?: boolean }
   | { kind: 'web' }
   /** A program in the sandbox connects to a host that the book does not name. */
   | { kind: 'network'; host: string }

@@ -4,7 +4,14 @@ import { describeExit } from '../process/child.ts';
 import { allowedEnvironment, type Environment } from '../process/environment.ts';
 import { findProgram } from '../process/find-program.ts';
 import { type Finished, runProgram } from '../process/run-program.ts';
-import { type Driver, failed, type Host, type Probe, type SessionSpec } from './contract.ts';
+import {
+  type CommandSandbox,
+  type Driver,
+  failed,
+  type Host,
+  type Probe,
+  type SessionSpec,
+} from './contract.ts';
 import { type SignIn, type SignInSources, SignIns } from './sign-in.ts';
 import { type Connection, failureOf, HarnessError, WarmSession } from './warm-session.ts';
 
@@ -18,6 +25,7 @@ export interface Vendor {
   program: string;
   npmPackage: string;
   signInRemedy: string;
+  commandSandbox: CommandSandbox;
 }
 
 export interface Start<Found extends SignIn> {
@@ -47,6 +55,7 @@ export function nativeDriver<Found extends SignIn>(
 
   return {
     keepsHistory: true,
+    commandSandbox: vendor.commandSandbox,
 
     probe: () => probe().catch((error) => ({ usable: false, failure: failureOf(error) })),
 

@@ -38,7 +38,7 @@ export function mountsOf(launch: Launch, confinement: Confinement): string[] {
   const named = readablePaths(launch, confinement);
   const readable = realPaths(named);
   const writable = realPaths(confinement.writable);
-  const hidden = realPaths([...confinement.hidden, ...(process.getuid?.() === 0 ? SYSTEM_SECRETS : [])]);
+  const hidden = hiddenPaths(confinement.hidden);
 
   const isShown = (path: string): boolean =>
     [...readable, ...writable].some(
@@ -73,7 +73,11 @@ export function mountsOf(launch: Launch, confinement: Confinement): string[] {
   ];
 }
 
-function readablePaths({ command, cwd, env }: Launch, confinement: Confinement): string[] {
+export function hiddenPaths(named: string[]): string[] {
+  return realPaths([...named, ...(process.getuid?.() === 0 ? SYSTEM_SECRETS : [])]);
+}
+
+export function readablePaths({ command, cwd, env }: Launch, confinement: Confinement): string[] {
   const hidden = realPaths(confinement.hidden);
   const writable = realPaths(confinement.writable);
   const isSecret = (path: string): boolean => hidden.some((dir) => isInside(dir, path));
@@ -122,6 +126,6 @@ export function linksAlong(path: string): string[] {
   return links;
 }
 
-function realPaths(paths: string[]): string[] {
+export function realPaths(paths: string[]): string[] {
   return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
 }

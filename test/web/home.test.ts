@@ -79,6 +79,16 @@ describeInBrowser('signing in', (open) => {
     await page.getByRole('heading', { name: 'A preview' }).waitFor();
   });
 
+  test("an agent's page tells an admin what it can read, change, reach and spend", async () => {
+    const files = { 'agents/helper.book': 'Helper\nUSE FOLDER ..\nBUDGET $2 per turn' };
+    const page = await open(await testServer({ files }), '/agents/helper');
+    await page.getByRole('button', { name: /^What it can read/ }).click();
+
+    await page.getByText('At most $2 per turn.').waitFor();
+    await page.getByText('is not lent').waitFor();
+    await expectAccessible(page);
+  });
+
   test.for(['/', '/agents/helper'])('the first load of %s is under 250 kB, font included', async (path) => {
     const page = await open(await testServer(), path);
     await page

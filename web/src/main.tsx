@@ -16,10 +16,10 @@ Object.assign(globalThis, { __webpack_nonce__: styleNonce() });
 applyTheme();
 guardPresses(window);
 
-await adoptProof();
-const onward = detour();
-if (onward) location.replace(onward);
-else
+void adoptProof().then(() => {
+  const onward = detour();
+  if (onward) return location.replace(onward);
+
   createRoot(document.getElementById('app') ?? document.body).render(
     <StrictMode>
       <QueryClientProvider client={queryClient}>
@@ -28,3 +28,4 @@ else
       </QueryClientProvider>
     </StrictMode>,
   );
+});

@@ -1,6 +1,7 @@
 import { describeHold } from '../../core/accounts/holds.ts';
 import type { Limits } from '../../core/settings.ts';
 import { describeAmount } from '../../core/spend/budget.ts';
+import { commandSandboxObstacle } from '../../harness/command-sandbox.ts';
 import { describeDefault } from '../../harness/summary.ts';
 import type { RunningServer } from '../../server/start.ts';
 
@@ -51,6 +52,13 @@ async function ofHarness({ harnesses, config, settings }: Core): Promise<Fact[]>
   const obstacle = await obstacleOf(harnesses, harness?.isUsable ? harnesses.default : undefined);
   if (!obstacle) {
     return [...facts, { text: 'Sandbox: on. An agent sees its own workspace, and the network.' }];
+  }
+
+  const target = harness?.isUsable ? harnesses.default : undefined;
+  const probe = target && (await harnesses.probe(target));
+  if (target && probe?.usable && !(await commandSandboxObstacle(harnesses, target, probe.version))) {
+    const text = `Sandbox: ${target.name} confines its own commands under PERMISSIONS workspace. "retinue doctor" says what each agent can reach.`;
+    return [...facts, { text }];
   }
 
   const consequence = config.sandbox === 'on' ? 'With --sandbox on, turns wait until then.' : REACH;

@@ -30,7 +30,9 @@ export function judge(action: Action, policy: Policy): Ruling {
     case 'edit':
       return isFree && areWithin(action.paths, workspace, policy.writable) ? 'allow' : otherwise;
     case 'command':
-      return (isFree && isSandboxed) || isAllowed(action.command, policy) ? 'allow' : otherwise;
+      return (isFree && (isSandboxed || action.isConfined)) || isAllowed(action.command, policy)
+        ? 'allow'
+        : otherwise;
     case 'web':
       return policy.usesWeb ? 'allow' : otherwise;
     case 'mcp':

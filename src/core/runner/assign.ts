@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { MINUTE_MS } from '../../base/clock.ts';
+import { commandSandboxObstacle } from '../../harness/command-sandbox.ts';
 import { accountOf } from '../../harness/harnesses.ts';
 import { findChat } from '../chats/chats.ts';
 import { withPerson } from '../people/space.ts';
@@ -76,6 +77,10 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
     target,
     tariff: tariffOf(target, probe),
     isSandboxed: !obstacle,
+    confinesCommands:
+      !!obstacle &&
+      recorded.definition.permissions === 'workspace' &&
+      !(await commandSandboxObstacle(harnesses, target, probe.version)),
     stateDir,
     hidden,
   };

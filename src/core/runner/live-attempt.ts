@@ -37,6 +37,8 @@ export interface Assignment {
   target: Target;
   tariff: Tariff;
   isSandboxed: boolean;
+  /** Whether the harness, which is outside our sandbox, keeps its commands in one of its own. */
+  confinesCommands: boolean;
   /** Where the harness keeps its own files for this agent. */
   stateDir: string;
   /** What the sandbox hides. */

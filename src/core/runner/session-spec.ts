@@ -20,6 +20,7 @@ export function specOf(
   token: string,
 ): SessionSpec {
   const { definition, workspace } = attempt.agent;
+  const { confinesCommands, hidden } = attempt.assignment;
   const { host } = deps.harnesses;
   const { confinement } = attempt;
   const gateway = new Gateway(deps.outbound, async () => deps.sessions.attemptOf(token)?.modelCalls.admit());
@@ -41,6 +42,9 @@ export function specOf(
       door: { ...doorOf(deps, attempt.agent, token), gateway: gateway.serve },
     },
     gateway,
+    commandConfinement: confinesCommands
+      ? { writable: [workspace, ...attempt.writable], readable: attempt.readable, hidden }
+      : undefined,
     toolServer: { url: url + TOOLS_PATH, token },
 
     env: {

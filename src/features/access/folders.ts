@@ -20,7 +20,7 @@ export function folderAbility(core: Core): Ability {
   };
 }
 
-async function guardsNow({ config, agents, bookshelf }: Core): Promise<Guards> {
+export async function guardsNow({ config, agents, bookshelf }: Core): Promise<Guards> {
   return guardsOf(config.projectDir, {
     database: config.database,
     definitions: agents.list().map(({ definition }) => definition),

@@ -1,8 +1,29 @@
+import { route } from '../../http/route.ts';
 import type { Feature } from '../feature.ts';
-import { folderAbility } from './folders.ts';
+import { AccessView, describeAccess } from './describe.ts';
+import { folderAbility, guardsNow } from './folders.ts';
 
-/** `USE FOLDER`. */
+/** `USE FOLDER`, and the account of all that an agent can read, change, reach and spend. */
 export const access: Feature = {
   name: 'access',
-  open: (core) => ({ ability: folderAbility(core) }),
+  open: (core) => ({
+    ability: folderAbility(core),
+    routes: [
+      route({
+        method: 'GET',
+        path: '/api/v1/agents/:agent/access',
+        summary: 'Say in plain sentences what an agent can read, change, reach and spend',
+        access: 'admin',
+        answer: AccessView,
+        handle: async ({ params }) =>
+          describeAccess(core.agents.require(params.agent).definition, {
+            harnesses: core.harnesses,
+            guards: await guardsNow(core),
+            limits: core.settings.current,
+          }),
+      }),
+    ],
+  }),
 };
+
+export { describeAccess };

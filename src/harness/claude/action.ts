@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from 'node:path';
 import { readConfined } from '../../base/confined-path.ts';
-import type { Action } from '../contract.ts';
+import type { Action, SessionSpec } from '../contract.ts';
 import { diffOf } from '../diff.ts';
 
 const MAX_COMPARED_BYTES = 2 ** 20;
@@ -9,7 +9,7 @@ const MAX_COMPARED_BYTES = 2 ** 20;
 export async function actionOf(
   tool: string,
   input: Record<string, unknown>,
-  workspace: string,
+  { workspace, commandConfinement }: SessionSpec,
 ): Promise<Action> {
   const text = (field: string): string => (typeof input[field] === 'string' ? input[field] : '');
   const named = text('file_path') || text('notebook_path') || text('path');
@@ -24,7 +24,13 @@ export async function actionOf(
   switch (tool) {
     case 'Bash':
       // Its description is left out, since the model words it anew each time.
-      return { tool, input: { command: text('command') }, kind: 'command', command: text('command') };
+      return {
+        tool,
+        input: { command: text('command') },
+        kind: 'command',
+        command: text('command'),
+        isConfined: commandConfinement !== undefined,
+      };
     case 'Edit':
       return edit(`${text('old_string')}\n`, `${text('new_string')}\n`);
     case 'Write':

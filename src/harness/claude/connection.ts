@@ -10,6 +10,7 @@ import { outcomeOf } from './failure.ts';
 import { mcpServersOf } from './launch.ts';
 import { Meter } from './meter.ts';
 import { ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar } from './protocol.ts';
+import { decideHost, NETWORK_REQUEST } from './sandbox.ts';
 import { TurnReader } from './turn.ts';
 
 export class ClaudeConnection implements Connection {
@@ -104,9 +105,13 @@ export class ClaudeConnection implements Connection {
       return { subtype: 'error', error: 'Nobody is there to answer.' };
     }
 
-    const decision = await actionOf(tool_name, input, this.spec.workspace)
-      .then((action) => request.approve(action))
-      .catch((error): Decision => ({ allowed: false, reason: messageOf(error) }));
+    const deciding =
+      tool_name === NETWORK_REQUEST
+        ? decideHost(String(input.host), this.spec.hosts, request)
+        : actionOf(tool_name, input, this.spec).then((action) => request.approve(action));
+    const decision = await deciding.catch(
+      (error): Decision => ({ allowed: false, reason: messageOf(error) }),
+    );
     const response = decision.allowed
       ? { behavior: 'allow', updatedInput: input }
       : { behavior: 'deny', message: decision.reason };

@@ -6,6 +6,7 @@ import { confinementOf } from '../confinement.ts';
 import type { SessionSpec } from '../contract.ts';
 import { OUR_SERVER, type Start } from '../native.ts';
 import type { SignIn } from '../sign-in.ts';
+import type { OwnSandbox } from './sandbox.ts';
 import { QUIET } from './sign-in.ts';
 
 const READING_TOOLS = ['Read', 'Glob', 'Grep'];
@@ -29,7 +30,10 @@ const SWITCHES = {
 };
 
 /** No instructions, address or token is among the arguments: those follow on stdin. */
-export function launchOf({ command, spec, signIn, conversationId }: Start<SignIn>): Launch {
+export function launchOf(
+  { command, spec, signIn, conversationId }: Start<SignIn>,
+  sandbox?: OwnSandbox,
+): Launch {
   const asked = [...ACTING_TOOLS, ...(spec.usesWeb ? WEB_TOOLS : [])];
   // Without these rules Claude Code runs the commands that it deems harmless unasked.
   const permissions = { ask: asked, allow: [`mcp__${OUR_SERVER}`] };
@@ -40,7 +44,7 @@ export function launchOf({ command, spec, signIn, conversationId }: Start<SignIn
     ...['--setting-sources=', '--strict-mcp-config', '--disable-slash-commands'],
     // Otherwise a resumed conversation keeps the instructions that it began with.
     '--system-prompt-snapshot=off',
-    `--settings=${JSON.stringify({ permissions })}`,
+    `--settings=${JSON.stringify({ permissions, sandbox: sandbox?.settings })}`,
     `--tools=${[...READING_TOOLS, ...asked, 'Agent'].join(',')}`,
     ...(spec.model.name ? [`--model=${spec.model.name}`] : []),
     ...(spec.thinking ? [`--effort=${spec.thinking}`] : []),
@@ -49,7 +53,7 @@ export function launchOf({ command, spec, signIn, conversationId }: Start<SignIn
 
   // A confined agent can write its state, so a process outside the sandbox never takes it for configuration.
   const state = spec.confinement ? { CLAUDE_CONFIG_DIR: join(spec.stateDir, 'claude') } : {};
-  const env = { ...withoutKeys(spec.env), ...SWITCHES, ...signIn.env, ...state };
+  const env = { ...withoutKeys(spec.env), ...sandbox?.env, ...SWITCHES, ...signIn.env, ...state };
   return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn));
 }
 

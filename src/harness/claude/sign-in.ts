@@ -14,6 +14,7 @@ export const CLAUDE: Vendor = {
   program: 'claude',
   npmPackage: '@anthropic-ai/claude-code',
   signInRemedy: 'Run "retinue connect claude-code", or put ANTHROPIC_API_KEY in .env.',
+  commandSandbox: { since: '2.1.358', needs: ['socat'] },
 };
 
 export const QUIET = { DISABLE_AUTOUPDATER: '1', CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' };

@@ -7,6 +7,7 @@ import { confinementOf } from '../confinement.ts';
 import type { SessionSpec } from '../contract.ts';
 import { OUR_SERVER, type Start } from '../native.ts';
 import { appServerArgs, prepareHome } from './app-server.ts';
+import { sandboxOf } from './sandbox.ts';
 import type { CodexSignIn } from './sign-in.ts';
 
 /** A consultation may take hours. The attempt's own time limit is the one that counts. */
@@ -24,7 +25,9 @@ export function launchOf({ command, spec, signIn }: Start<CodexSignIn>): Launch 
 }
 
 /** What `thread/start` and `thread/resume` are both given. */
-export function threadSettings({ spec, signIn }: Start<CodexSignIn>, thinking: ThinkingLevel | null): object {
+export function threadSettings(start: Start<CodexSignIn>, thinking: ThinkingLevel | null): object {
+  const { spec, signIn } = start;
+  const sandbox = sandboxOf(start);
   const { model, model_provider, model_providers } = signIn.routing;
   const isFull = spec.permissions === 'full';
 
@@ -34,11 +37,12 @@ export function threadSettings({ spec, signIn }: Start<CodexSignIn>, thinking: T
     // Named every time, or a resumed thread goes back to the provider that it began with.
     modelProvider: model_provider ?? 'openai',
     developerInstructions: spec.instructions,
-    // Retinue's policy decides everything. Codex's own sandbox would only break what has been approved.
-    approvalPolicy: isFull ? 'never' : 'untrusted',
+    // Either Retinue's policy decides, or Codex's sandbox does: a command that was approved may be let out of that.
+    approvalPolicy: isFull || sandbox ? 'never' : 'untrusted',
     approvalsReviewer: 'user',
-    sandbox: 'danger-full-access',
+    sandbox: sandbox ? undefined : 'danger-full-access',
     config: {
+      ...sandbox?.config,
       model_providers,
       model_reasoning_effort: thinking ?? undefined,
       // The API refuses summaries to an organisation that it has not verified.
@@ -53,6 +57,7 @@ export function threadSettings({ spec, signIn }: Start<CodexSignIn>, thinking: T
         inherit: 'all',
         ignore_default_excludes: true,
         exclude: Object.keys(signIn.env),
+        set: sandbox?.env,
       },
       // Left undecided, Codex would trust the workspace and load the configuration that an agent wrote there.
       projects: { [spec.workspace]: { trust_level: 'untrusted' } },

@@ -15,6 +15,7 @@ export const CODEX: Vendor = {
   program: 'codex',
   npmPackage: '@openai/codex',
   signInRemedy: 'Run "retinue connect openai-codex", or put OPENAI_API_KEY in .env.',
+  commandSandbox: { since: '0.177.3', needs: [] },
 };
 
 export interface CodexSignIn extends SignIn {

@@ -13,6 +13,7 @@ import type { Harnesses } from '../../harness/harnesses.ts';
 import type { Environment } from '../../process/environment.ts';
 import type { Config } from '../../server/config.ts';
 import { envWarnings } from '../../server/env-advice.ts';
+import { examineAccess } from './access.ts';
 import { examineDatabase } from './database.ts';
 import { type Finding, finding } from './finding.ts';
 import { examineHarnesses } from './harnesses.ts';
@@ -23,9 +24,10 @@ const LOW_DISK_MIB = 500;
 export async function diagnose(
   config: Config,
   harnesses: Harnesses,
-  running?: Pick<Core, 'db' | 'holds'>,
+  running?: Pick<Core, 'db' | 'holds' | 'settings'>,
 ): Promise<Finding[]> {
-  const { entries } = await loadLibrary({ projectDir: config.projectDir, publicUrl: config.publicUrl });
+  const library = await loadLibrary({ projectDir: config.projectDir, publicUrl: config.publicUrl });
+  const { entries } = library;
   const definitions = entries.flatMap(({ definition }) => definition ?? []);
   const broken = entries.filter(({ definition }) => !definition).map(({ path }) => path);
 
@@ -38,6 +40,7 @@ export async function diagnose(
     ...examineAddresses(definitions, harnesses.host.environment()),
     ...envWarnings(config.variables).map((warning) => finding('.env', 'warning', warning)),
     ...examineFolder(config.projectDir),
+    ...(await examineAccess(config, library, harnesses, running?.settings.current)),
   ];
 }
 

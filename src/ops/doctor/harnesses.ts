@@ -1,6 +1,7 @@
 import type { Definition } from '../../book/definition.ts';
 import { DEFAULT_MODEL } from '../../book/model-line.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
+import { commandSandboxObstacle } from '../../harness/command-sandbox.ts';
 import type { Probe, Target } from '../../harness/contract.ts';
 import { accountOf, DETECTED_HARNESSES, type Harnesses } from '../../harness/harnesses.ts';
 import { type Finding, finding } from './finding.ts';
@@ -92,17 +93,35 @@ async function examineSandbox(harnesses: Harnesses, all: Examined[]): Promise<Fi
 
   if (sandboxMode === 'off') return lacking('It is off. Start with --sandbox auto to use it.');
   const sandbox = await harnesses.sandbox();
-  if (!sandbox.works) return lacking(sandbox.reason);
+  const own = await describeOwnSandboxes(
+    harnesses,
+    all.filter(({ probe }) => !sandbox.works || (probe.usable && !probe.confinable)),
+  );
+  if (!sandbox.works) return lacking([...new Set([sandbox.reason, ...own])].join(' '));
 
   const outside = all.filter(({ probe, use }) => use !== 'none' && probe.usable && !probe.confinable);
   const obstacles = await Promise.all(outside.map(({ target }) => harnesses.sandboxObstacle(target, false)));
   return obstacles.length > 0
-    ? lacking(`bubblewrap works, but ${[...new Set(obstacles)].join(' ')}`)
+    ? lacking(`bubblewrap works, but ${[...new Set(obstacles), ...own].join(' ')}`)
     : finding(
         'Sandbox',
         'ok',
         'bubblewrap works. Agents write only their own workspace, and cannot read the project.',
       );
+}
+
+/** What the harnesses that are outside our sandbox do for themselves, or lack for it. */
+async function describeOwnSandboxes(harnesses: Harnesses, outside: Examined[]): Promise<string[]> {
+  const sentences = new Set<string>();
+  for (const { target, probe, use } of harnesses.host.sandboxMode === 'auto' ? outside : []) {
+    if (use === 'none' || !probe.usable || !(await harnesses.driver(target.name)).commandSandbox) continue;
+
+    const obstacle = await commandSandboxObstacle(harnesses, target, probe.version);
+    sentences.add(
+      obstacle ?? `Under PERMISSIONS workspace, ${target.name} confines its own commands, which run unasked.`,
+    );
+  }
+  return [...sentences];
 }
 
 function labelOf({ name, args }: Target): string {

@@ -1,14 +1,19 @@
-import type { ReactNode } from 'react';
+import { lazy, type ReactNode, Suspense } from 'react';
 import type { AgentView } from '../../../../src/api.ts';
+import { useMe } from '../../api/session.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { classes } from '../../ui/classes.ts';
+import { Disclosure } from '../../ui/disclosure.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
+
+const Access = lazy(async () => ({ default: (await import('./access.tsx')).Access }));
 
 type QuickButton = AgentView['profile']['buttons'][number];
 
 /** All that a chat holds before its first message. */
 export function Welcome({ agent, children }: { agent: AgentView; children: ReactNode }): ReactNode {
   const { fullName, description, greeting, links } = agent.profile;
+  const { isAdmin } = useMe();
 
   return (
     <div className="min-h-0 flex-1 overflow-y-auto">
@@ -27,6 +32,15 @@ export function Welcome({ agent, children }: { agent: AgentView; children: React
           </div>
         )}
         <div className="mt-6 flex max-w-full flex-wrap justify-center gap-2">{children}</div>
+        {isAdmin && (
+          <div className="mt-6 max-w-full text-left">
+            <Disclosure summary="What it can read, change, reach and spend">
+              <Suspense>
+                <Access agent={agent} />
+              </Suspense>
+            </Disclosure>
+          </div>
+        )}
       </div>
     </div>
   );
