@@ -144,9 +144,14 @@ describeOnBoth('Turns', (newDatabase) => {
     await api.post(`turns/${failed}/retry`);
     expect(await api.ended(failed)).toMatchObject({ state: 'answered', attempts: 1, error: null });
 
-    const { body, prompt } = model.requests.at(-1) ?? expect.fail();
-    expect(body.messages.slice(1, -1).map(({ content }) => content)).toEqual(['later', 'fine']);
-    expect(prompt).toMatch(/was cut off[\s\S]*memory_write.*Sent the invoice.*done/);
+    const { body } = model.requests.at(-1) ?? expect.fail();
+    expect(body.messages.slice(1)).toMatchObject([
+      { content: 'later' },
+      { content: 'fine' },
+      { content: expect.stringMatching(/was cut off.*first$/s) },
+      { tool_calls: [{ function: { name: 'memory_write', arguments: '{"text":"Sent the invoice"}' } }] },
+      { role: 'tool', content: model.requests[1]?.toolResults[0] },
+    ]);
   });
 
   test('a graceful stop spends no attempt', async () => {
