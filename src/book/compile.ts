@@ -115,7 +115,7 @@ function warnOfStalling(
       'Use PERMISSIONS workspace, and ALLOW the commands it needs.',
     );
   } else if (permissions === 'workspace' && hasShell && allowedCommands.length === 0) {
-    const message = 'Outside the sandbox, a wake-up stalls at its first command until an admin approves it.';
+    const message = 'With no sandbox, a wake-up stalls at its first command until an admin approves it.';
     findings.add('info', first.line, message, 'ALLOW the commands it needs, as in "ALLOW npm test".');
   }
 }

@@ -85,7 +85,7 @@ export class GraphServer {
     const { Agent } = await import('undici');
     // With no connection kept, there is nothing to close when the server goes.
     const dispatcher = new Agent({ connect: { socketPath }, pipelining: 0 });
-    return fetch(input, { ...init, dispatcher: dispatcher as unknown as RequestInit['dispatcher'] });
+    return fetch(input, { ...init, dispatcher } as unknown as RequestInit);
   };
 
   async #ensure(spec: ServerSpec, mayRestart: boolean): Promise<string> {

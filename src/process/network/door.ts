@@ -20,7 +20,7 @@ export interface Reach {
 }
 
 /** Decides for the agent whose sandbox it is. */
-export interface Keeper {
+interface Keeper {
   /** The hosts that its book allows now. */
   hosts(): string[];
   /** Asks about another public host. Resolves to the reason for a refusal, or to nothing if it is allowed. */
