@@ -121,7 +121,7 @@ test.each([
   ['MODEL x top_p=0.9', 'info: The option "top_p" has no effect'],
   ['USE EMAIL', 'warning: USE EMAIL has no built-in tool in Retinue. Connect one with USE MCP.'],
   ['PERMISSIONS ask\nSCHEDULE every 6 hours\nLook.', 'warning: With PERMISSIONS ask, a wake-up stalls'],
-  ['SCHEDULE every 6 hours\nLook.', 'Outside the sandbox, a wake-up stalls'],
+  ['SCHEDULE every 6 hours\nLook.', 'With no sandbox, a wake-up stalls'],
 ])('%j is accepted with %j', (text, remark) => {
   expect(findingsOf(`A\n${text}`)).toEqual([expect.stringContaining(remark)]);
 });
