@@ -150,9 +150,13 @@ test('a quiet turn is told only with "always", and a spent budget once', async (
   for (const _ of [1, 2]) await api.until(await nudge(api), { waitingFor: { kind: 'budget' } });
 
   await expect.poll(() => outboxOf(server)).toEqual([]);
-  expect(await services.json(2)).toMatchObject([
+  // Each nudge is a webhook of its own.
+  const waiting = { type: 'budget', data: { title: 'Helper has webhook deliveries waiting' } };
+  expect(await services.json(4)).toMatchObject([
     { type: 'report', data: { text: 'Nothing to report.' } },
-    { type: 'budget' },
+    { type: 'budget', data: { title: 'Helper has spent its budget' } },
+    waiting,
+    waiting,
   ]);
 });
 
