@@ -1,6 +1,6 @@
 // Builds dist/. Name parts to build only those: `node scripts/build.mjs server`.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { licensesOf } from './licenses.mjs';
@@ -14,6 +14,8 @@ const parts = {
 
     const bundled = await (await import('./bundle-server.mjs')).bundleServer(root, dist);
     chmodSync(join(dist, 'cli.js'), 0o755);
+    // PDF.js reads these as it needs them. Their licence is among them.
+    cpSync(join(root, 'node_modules/pdfjs-dist/cmaps'), join(dist, 'cmaps'), { recursive: true });
     writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licensesOf(root, bundled));
   },
 

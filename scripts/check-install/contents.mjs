@@ -6,6 +6,7 @@ const WANTED = [
   /^(package\.json|README\.md|CHANGELOG\.md|LICENSE)$/,
   /^(docs|templates)\//,
   /^dist\/((chunks\/)?[^/]+\.js|THIRD-PARTY-LICENSES\.txt)$/,
+  /^dist\/cmaps\/([\w-]+\.bcmap|LICENSE)$/,
   /^dist\/types\/.+\.d\.ts$/,
   /^dist\/web\/.+(?<!\.map)$/,
 ];

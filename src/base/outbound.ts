@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import type { SecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
 import { codeOf, Fault } from './errors.ts';
 
@@ -61,6 +62,11 @@ export class Outbound {
     return proxy && !isExempt(url, noProxy) ? new URL(addressOf(proxy)) : undefined;
   }
 
+  /** What such a caller needs to trust the extra authorities. */
+  tlsOptionsFor(url: URL): Promise<{ secureContext?: SecureContext }> {
+    return tlsOptionsOf(this.#routeTo(url).caFiles);
+  }
+
   /** The global `fetch` by that way, which can be handed to a library as it is. */
   readonly fetch: typeof fetch = async (input, init) => {
     const dispatcher = await this.dispatcherFor(new URL(input instanceof Request ? input.url : input));
@@ -100,11 +106,8 @@ function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
 
 async function dispatcherOf({ httpProxy, httpsProxy, noProxy, caFiles }: Route): Promise<Dispatcher> {
   const { EnvHttpProxyAgent } = await import('undici');
-  const { createSecureContext, rootCertificates } = await import('node:tls');
 
-  const extra = await Promise.all(caFiles.map(readAuthorities));
-  const tls =
-    extra.length > 0 ? { secureContext: createSecureContext({ ca: [...rootCertificates, ...extra] }) } : {};
+  const tls = await tlsOptionsOf(caFiles);
 
   return new EnvHttpProxyAgent({
     httpProxy: addressOf(httpProxy),
@@ -116,6 +119,14 @@ async function dispatcherOf({ httpProxy, httpsProxy, noProxy, caFiles }: Route):
     requestTls: tls,
     proxyTls: tls,
   });
+}
+
+async function tlsOptionsOf(caFiles: string[]): Promise<{ secureContext?: SecureContext }> {
+  if (caFiles.length === 0) return {};
+
+  const { createSecureContext, rootCertificates } = await import('node:tls');
+  const extra = await Promise.all(caFiles.map(readAuthorities));
+  return { secureContext: createSecureContext({ ca: [...rootCertificates, ...extra] }) };
 }
 
 function addressOf(proxy: string): string {

@@ -5,6 +5,7 @@ import type { Book } from './parse.ts';
 
 /** These run the book's own program, which asks Retinue for no approval. */
 const PROGRAMS: HarnessName[] = ['command', 'langgraph'];
+const SEARCHES: Keyword[] = ['USE SEARCH ENGINE', 'USE DEEPSEARCH'];
 
 /** Reports the settings that the harnesses which the book names cannot honour. */
 export function reportIdleSettings(definition: Definition, book: Book, findings: Findings): void {
@@ -21,14 +22,25 @@ export function reportIdleSettings(definition: Definition, book: Book, findings:
       book.blocks.find(({ keyword }) => keyword === 'HARNESS')
     )?.line ?? book.nameLine;
 
-  if (definition.usesWeb && (first === 'api' || first === program)) {
+  if (definition.usesWeb && (first === program || (first === 'api' && !model.hasTools))) {
     findings.add(
       'warning',
-      lineOf('USE BROWSER', 'USE SEARCH ENGINE', 'USE DEEPSEARCH'),
+      lineOf('USE BROWSER', ...SEARCHES),
       `The ${first} harness has no web tools to allow, so USE BROWSER and the like do nothing.`,
-      first === 'api'
-        ? 'Write "HARNESS claude-code", or connect a web tool with USE MCP.'
-        : 'Remove the line.',
+      first === 'api' ? 'Remove the line, or "tools=off".' : 'Remove the line.',
+    );
+  }
+  if (
+    first === 'api' &&
+    model.hasTools &&
+    book.blocks.some(({ keyword }) => keyword && SEARCHES.includes(keyword))
+  ) {
+    const message = 'The api harness can fetch a page by its address, but cannot search the web.';
+    findings.add(
+      'warning',
+      lineOf(...SEARCHES),
+      message,
+      'Connect a search tool with USE MCP, or write USE BROWSER.',
     );
   }
   if (program && (permissions === 'read-only' || permissions === 'ask')) {

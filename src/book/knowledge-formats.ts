@@ -1,16 +1,16 @@
 const CONVERSIONS: [RegExp, string][] = [
   [/\.(?:doc|odt|rtf|pages|epub)$/i, 'Save it as DOCX or PDF.'],
-  [/\.(?:xlsx?|ods|numbers)$/i, 'Save it as CSV.'],
-  [/\.(?:pptx?|odp)$/i, 'Save it as PDF.'],
+  [/\.(?:xls|ods|numbers)$/i, 'Save it as XLSX or CSV.'],
+  [/\.(?:ppt|odp)$/i, 'Save it as PPTX or PDF.'],
   [/\.(?:zip|gz|tgz|tar|7z|rar)$/i, 'Unpack it.'],
 ];
 
-/** Why a document of this name cannot be knowledge, where the name alone tells. */
+/** Why a document of this name cannot be read, where the name alone tells. */
 export function formatProblem(name: string): string | null {
   for (const [pattern, remedy] of CONVERSIONS) {
     const extension = pattern.exec(name)?.[0];
     if (extension) {
-      return `Knowledge is read from text, Markdown, HTML, PDF and DOCX, not from ${extension}. ${remedy}`;
+      return `Retinue reads text, HTML, CSV, PDF, DOCX, XLSX and PPTX, not ${extension}. ${remedy}`;
     }
   }
   return null;

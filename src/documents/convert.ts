@@ -8,19 +8,33 @@ export interface Conversion {
   format: Format;
   bytes: Uint8Array;
   charset: string | undefined;
+  url: string | undefined;
 }
 
-/** A document's text, a page at a time where it has pages. It may be slow, and load large libraries. */
+const UNPACKERS = {
+  pdf: async (bytes) => (await import('./pdf/pdf.ts')).fromPdf(bytes),
+  docx: async (bytes) => [(await import('./office/docx.ts')).fromDocx(bytes)],
+  xlsx: async (bytes) => (await import('./office/xlsx.ts')).fromXlsx(bytes),
+  pptx: async (bytes) => (await import('./office/pptx.ts')).fromPptx(bytes),
+} satisfies Record<string, (bytes: Uint8Array) => Promise<string[]>>;
+
+/** A document as Markdown, a page at a time where it has pages. It may be slow, and load large libraries. */
 export async function convert(conversion: Conversion): Promise<string[]> {
   return (await pagesOf(conversion)).map((page) => tidy(storable(page)).trim());
 }
 
-async function pagesOf({ format, bytes, charset }: Conversion): Promise<string[]> {
+async function pagesOf({ format, bytes, charset, url }: Conversion): Promise<string[]> {
   if (format === 'text') return [decodeText(bytes, charset)];
-  if (format === 'html') return [await fromHtml(decodeText(bytes, charset))];
+  if (format === 'csv') return [(await import('./csv.ts')).fromCsv(decodeText(bytes, charset))];
+  if (format === 'html') return [(await import('./html.ts')).fromHtml(decodeText(bytes, charset), url)];
+  if (format === 'archive') {
+    throw new Error(
+      'It is an archive, an Office file of another kind, or protected by a password. Save it as DOCX, XLSX, PPTX or PDF, with no password.',
+    );
+  }
 
   try {
-    return format === 'pdf' ? await fromPdf(bytes) : [await fromDocx(bytes)];
+    return await UNPACKERS[format](bytes);
   } catch (cause) {
     const isLocked = cause instanceof Error && cause.name === 'PasswordException';
     const message = isLocked
@@ -28,36 +42,4 @@ async function pagesOf({ format, bytes, charset }: Conversion): Promise<string[]
       : `It is no readable ${format.toUpperCase()} file (${messageOf(cause).split(/ [:?] |\.$/)[0]}). Save it again.`;
     throw new Error(message, { cause });
   }
-}
-
-async function fromPdf(bytes: Uint8Array): Promise<string[]> {
-  const { extractText } = await import('unpdf');
-  return (await extractText(bytes, { mergePages: false })).text;
-}
-
-/** Through HTML, which keeps the rows of tables, the footnotes and the links. */
-async function fromDocx(bytes: Uint8Array): Promise<string> {
-  const { default: mammoth } = await import('mammoth');
-  const convertImage = mammoth.images.imgElement(async () => ({ src: '' }));
-
-  return fromHtml((await mammoth.convertToHtml({ buffer: Buffer.from(bytes) }, { convertImage })).value);
-}
-
-async function fromHtml(html: string): Promise<string> {
-  const { convert: toText } = await import('html-to-text');
-
-  return toText(html, {
-    wordwrap: false,
-    limits: { maxInputLength: html.length },
-    selectors: [
-      ...['img', 'svg', 'nav'].map((selector) => ({ selector, format: 'skip' })),
-      ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
-      { selector: 'a', options: { hideLinkHrefIfSameAsText: true } },
-      {
-        selector: 'table',
-        format: 'dataTable',
-        options: { uppercaseHeaderCells: false, maxColumnWidth: 200 },
-      },
-    ],
-  });
 }

@@ -10,10 +10,11 @@ import { charsetOf, type Format, formatOf } from './format.ts';
 const TIMEOUT_MS = 5 * MINUTE_MS;
 const HEAP_MB = 1024;
 const QUICK_TEXT_BYTES = 2 ** 20;
+const NO_TEXT = '(This page has no text. It may be blank, a picture or a scan.)';
 
 export interface Reading {
   format: Format;
-  /** One, unless the format has pages. */
+  /** One, unless the format has pages, sheets or slides. */
   pages: string[];
 }
 
@@ -22,6 +23,8 @@ interface Hints {
   contentType?: string | undefined;
   /** Of plain text, CSV or HTML. It overrules what the document or its server declares. */
   encoding?: string | undefined;
+  /** Where a web page came from, which its links start from. */
+  url?: string;
 }
 
 /** The text of one document, with its pages marked. Throws a `Fault` that says why it cannot be read. */
@@ -46,19 +49,19 @@ export class DocumentReader {
   constructor(private readonly signal?: AbortSignal) {}
 
   /** Throws a `Fault` that says why the document cannot be read. */
-  async read(bytes: Uint8Array, name: string, { contentType, encoding }: Hints = {}): Promise<Reading> {
+  async read(bytes: Uint8Array, name: string, { contentType, encoding, url }: Hints = {}): Promise<Reading> {
     const problem = formatProblem(name);
     if (problem) throw unreadable(problem);
 
     const format = formatOf(bytes, name, contentType);
-    const conversion = { format, bytes, charset: encoding ?? charsetOf(bytes, format, contentType) };
+    const conversion = { format, bytes, url, charset: encoding ?? charsetOf(bytes, format, contentType) };
     const isQuick = format === 'text' && bytes.length <= QUICK_TEXT_BYTES;
     const pages = await (isQuick ? convert(conversion) : this.#convertApart(conversion));
 
     if (format === 'pdf' && !pages.some(Boolean)) {
       throw unreadable('The PDF holds no text, as with a scan. Run it through text recognition (OCR).');
     }
-    return { format, pages };
+    return { format, pages: format === 'pdf' ? pages.map((text) => text || NO_TEXT) : pages };
   }
 
   async close(): Promise<void> {

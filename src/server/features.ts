@@ -18,6 +18,7 @@ import { promptbook } from '../features/promptbook/index.ts';
 import { search } from '../features/search/index.ts';
 import { status } from '../features/status/index.ts';
 import { team } from '../features/team/index.ts';
+import { web } from '../features/web/index.ts';
 import { webhooks } from '../features/webhooks/index.ts';
 
 /** Their abilities speak to the agent in this order. */
@@ -32,6 +33,7 @@ export const FEATURES: Feature[] = [
   projects,
   access,
   knowledge,
+  web,
   search,
   status,
   ceilings,

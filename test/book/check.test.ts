@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { filler, pdfOf } from '../features/knowledge/documents.ts';
 import { runCli } from '../support/cli.ts';
+import { filler, pdfOf } from '../support/documents.ts';
 import { scratch } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
 

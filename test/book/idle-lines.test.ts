@@ -103,7 +103,8 @@ test.each([
   ['USING model=small', 'follows no SCHEDULE'],
   ['USE PROJECT https://example.com/app branch=develop', 'takes no options'],
   ['KNOWLEDGE https://example.com depth=2', 'has no options'],
-  ['HARNESS api\nUSE BROWSER', 'no web tools'],
+  ['HARNESS api\nMODEL m tools=off\nUSE BROWSER', 'no web tools'],
+  ['HARNESS api\nUSE SEARCH ENGINE', 'cannot search the web'],
   ['HARNESS command answer\nPERMISSIONS read-only', 'does not hold its program back'],
   ['HARNESS claude-code\nMODEL sonnet temperature=0', 'takes no temperature'],
 ])('%j gets a warning', (lines, words) => {
@@ -130,6 +131,7 @@ test.each([
   '```\n- PERMISSIONS read-only\n```',
   'USE BROWSER only for checking prices.',
   'HARNESS claude-code\nUSE BROWSER',
+  'HARNESS api\nUSE BROWSER',
 ])('%j raises no alarm', (lines) => {
   expect(findingsOf(under(lines))).toEqual([]);
 });

@@ -1,10 +1,10 @@
 // The other tests run the source. These load the libraries that the bundle imports only when they are needed.
 import { expect, onTestFinished, test } from 'vitest';
-import { docxOf } from '../features/knowledge/documents.ts';
 import { MCP_PROGRAM } from '../features/mcp-servers/program.ts';
 import { agentProgram } from '../harness/acp/scripted.ts';
 import { startProvider } from '../harness/provider/server.ts';
 import { spawnServer } from '../support/cli.ts';
+import { docxOf } from '../support/documents.ts';
 import { scratch } from '../support/scratch.ts';
 
 test('the built server reads DOCX and HTML, speaks to Anthropic and calls an MCP server', async () => {

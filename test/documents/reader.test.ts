@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { DocumentReader } from '../../src/documents/reader.ts';
 import { passagesOf } from '../../src/features/knowledge/passages.ts';
-import { docxOf, pdfOf } from '../features/knowledge/documents.ts';
+import { docxOf, pdfOf, zipOf } from '../support/documents.ts';
 
 const reader = new DocumentReader();
 afterAll(() => reader.close());
@@ -13,7 +13,7 @@ test.each<[string, Uint8Array, string?]>([
   ['a.md', Buffer.from(TEXT)],
   ['windows.txt', Buffer.from(`\uFEFF${TEXT.replaceAll('\n', '\r\n')}`, 'utf16le')],
   ['mac.txt', Buffer.from(TEXT.normalize('NFD').replace(' ', '\u00A0'))],
-  ['a.HTML', Buffer.from('<style>p{}</style><script>x()</script><h1>Žluťoučký kůň</h1><p>b&#283;ží</p>')],
+  ['a.HTML', Buffer.from('<style>p{}</style><script>x()</script><p>Žluťoučký kůň</p><p>b&#283;ží</p>')],
   ['/page', Buffer.from('<p>Žluťoučký kůň</p><p>běží</p>'), 'text/html'],
   [
     'old.htm',
@@ -38,6 +38,8 @@ test.each<[string, () => Promise<Uint8Array> | Uint8Array, string]>([
   ['scan.pdf', () => pdfOf(''), 'holds no text'],
   ['plain.docx', () => Buffer.from('x'), 'no readable DOCX'],
   ['old.doc', () => Buffer.from('x'), 'Save it as DOCX or PDF'],
+  ['locked.xlsx', () => Buffer.from('d0cf11e0a1b11ae1', 'hex'), 'protected by a password'],
+  ['/download', () => zipOf({ 'a.txt': 'x' }), 'It is an archive'],
   ['legacy.txt', () => Buffer.from('café', 'latin1'), 'Windows-1252'],
   ['program', () => Uint8Array.from([127, 69, 76, 70, 2, 1, 1, 0]), 'binary'],
 ])('%s is refused with its cause', async (name, bytes, cause) => {

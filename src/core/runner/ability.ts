@@ -4,6 +4,7 @@ import type { Tx } from '../../db/database.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
 import type { Action, Decision, Target, ToolImage } from '../../harness/contract.ts';
 import type { Environment } from '../../process/environment.ts';
+import type { Door } from '../../process/network/door.ts';
 import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
@@ -58,6 +59,8 @@ export interface Attempt {
   readonly capabilities: Capabilities;
   /** For any program started on the agent's behalf. `null` outside the sandbox. */
   readonly confinement: Confinement | null;
+  /** Says which hosts may be reached on the agent's behalf, in the sandbox or not. */
+  readonly door: Door;
   readonly signal: AbortSignal;
   /** For whatever is read from the harness's files or programs and then stored. */
   readonly redactor: Redactor;

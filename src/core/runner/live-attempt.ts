@@ -3,6 +3,7 @@ import type { Tx } from '../../db/database.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
 import type { Action, Decision, HarnessEvent, Target } from '../../harness/contract.ts';
+import type { Door } from '../../process/network/door.ts';
 import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
@@ -111,6 +112,10 @@ export class LiveAttempt implements Attempt {
     return capabilitiesOf(this.target);
   }
 
+  get door(): Door {
+    return doorOf(this.deps, this.agent);
+  }
+
   get confinement(): Confinement | null {
     const { isSandboxed, stateDir, hidden } = this.assignment;
     return isSandboxed
@@ -118,7 +123,7 @@ export class LiveAttempt implements Attempt {
           writable: [this.agent.workspace, stateDir, ...this.writable],
           readable: this.readable,
           hidden,
-          door: doorOf(this.deps, this.agent),
+          door: this.door,
         }
       : null;
   }

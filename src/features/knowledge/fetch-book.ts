@@ -26,7 +26,7 @@ export function bookFetcher(clock: Clock): FetchBook {
 }
 
 async function fetchText(url: string, namedBy: string | undefined): Promise<string> {
-  const { download } = await import('./download.ts');
+  const { download } = await import('../../documents/download.ts');
   const { bytes, contentType } = await download(url, {
     maxBytes: MAX_BOOK_BYTES,
     timeoutMs: TIMEOUT_MS,

@@ -35,7 +35,7 @@ export async function originalsOf(source: KnowledgeSource, reach: Reach): Promis
     }));
   }
 
-  const { download } = await import('./download.ts');
+  const { download } = await import('../../documents/download.ts');
   const { url, namedBy } = source;
   const { bytes, contentType } = await download(url, { ...DOWNLOAD_LIMITS, namedBy, signal: reach.signal });
 

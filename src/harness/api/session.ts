@@ -13,7 +13,6 @@ import { runToolLoop } from './tool-loop.ts';
 
 export class ApiSession implements Session {
   readonly isWarm = false;
-  #hasWarnedOfWeb = false;
 
   constructor(
     private readonly host: Host,
@@ -54,13 +53,6 @@ export class ApiSession implements Session {
     if (!model) {
       const remedy = 'Install one there, or name one with MODEL in the book or OPENAI_MODEL in .env.';
       return failed('misconfigured', `The model API at ${endpoint.base.origin} lists no models. ${remedy}`);
-    }
-
-    if (this.spec.usesWeb && !this.#hasWarnedOfWeb) {
-      this.#hasWarnedOfWeb = true;
-      const message =
-        'The api harness has no web tools, so USE BROWSER does nothing. Choose another HARNESS, or connect one with USE MCP.';
-      request.emit({ type: 'warning', message });
     }
 
     const asker = new Asker(this.host, {

@@ -45,7 +45,11 @@ export async function tunnelTo(url: URL, route: OpenRoute, signal: AbortSignal):
 }
 
 /** A plain HTTP request to a URL. */
-export function requestTo(url: URL, route: OpenRoute, { method, headers }: IncomingMessage): ClientRequest {
+export function requestTo(
+  url: URL,
+  route: OpenRoute,
+  { method, headers }: Pick<IncomingMessage, 'method' | 'headers'>,
+): ClientRequest {
   const options = { method, headers: { ...endToEnd(headers), host: url.host } };
   return route.type === 'proxied'
     ? toProxy(route.proxy, { ...options, path: url.href })

@@ -2,8 +2,8 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE_MS } from '../../../src/base/clock.ts';
-import { site } from '../../features/knowledge/documents.ts';
 import { ManualClock } from '../../support/clock.ts';
+import { site } from '../../support/documents.ts';
 import { writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
 

@@ -13,10 +13,10 @@ import { expect, test } from 'vitest';
 import { search } from '../../../src/features/knowledge/search.ts';
 import { idOf } from '../../../src/features/knowledge/source.ts';
 import { describeOnBoth, describeOnPostgres } from '../../support/databases.ts';
+import { docxOf, filler, pdfOf, site } from '../../support/documents.ts';
 import { callTool } from '../../support/model.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { type Setup, testServer } from '../../support/server.ts';
-import { docxOf, filler, pdfOf, site } from './documents.ts';
 
 const helperWith = (...sources: string[]) => ({
   'agents/helper.book': `Helper\nKNOWLEDGE\n${sources.join('\n')}`,

@@ -6,10 +6,10 @@ import { MINUTE_MS } from '../../../src/base/clock.ts';
 import { findProgram } from '../../../src/process/find-program.ts';
 import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
+import { site } from '../../support/documents.ts';
 import { describeWith } from '../../support/needs.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
-import { site } from '../knowledge/documents.ts';
 
 const GIT = { isMet: !!findProgram('git', process.env), remedy: 'git is missing; install it.' };
 

@@ -237,12 +237,3 @@ describe('the tool loop', () => {
     expect(model.requests[0]?.body).not.toHaveProperty('tools');
   });
 });
-
-test('USE BROWSER is said to do nothing, once a session', async () => {
-  const { ask } = apiAgent((await mockModel()).env, { usesWeb: true });
-
-  expect((await ask('One')).all('warning')).toMatchObject([
-    { message: expect.stringContaining('no web tools') },
-  ]);
-  expect((await ask('Two')).all('warning')).toEqual([]);
-});

@@ -5,11 +5,12 @@ import { request as httpsRequest } from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { bareHost, isPublicAddress } from '../../base/address.ts';
-import { Fault, messageOf } from '../../base/errors.ts';
+import { bareHost, isPublicAddress } from '../base/address.ts';
+import { Fault, messageOf } from '../base/errors.ts';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const HEADERS = { 'user-agent': 'retinue', accept: '*/*', 'accept-encoding': 'gzip' };
 
 export interface DownloadOptions {
   maxBytes: number;
@@ -19,11 +20,15 @@ export interface DownloadOptions {
   namedBy?: string;
   signal?: AbortSignal;
   isPublic?: (address: string) => boolean;
+  /** Makes each hop's request, for a caller that has rules of its own about where one may go. */
+  send?(url: URL, headers: Record<string, string>, signal: AbortSignal): Promise<IncomingMessage>;
 }
 
 export interface Download {
   bytes: Buffer;
   contentType: string;
+  /** After the redirects. */
+  url: URL;
 }
 
 /** A GET with limits. The admin may name a private address, but nothing public can lead to one. */
@@ -41,7 +46,9 @@ export async function download(url: string, options: DownloadOptions): Promise<D
     if (error instanceof Fault) throw error;
 
     throw stopping.signal.aborted
-      ? failure(`It took longer than the limit of ${options.timeoutMs / 1000} s. Save it as a file instead.`)
+      ? failure(
+          `It took longer than the limit of ${options.timeoutMs / 1000} s. Try again later, or save it as a file.`,
+        )
       : failure(`It cannot be reached (${messageOf(error)}). Check the address.`);
   } finally {
     clearTimeout(timer);
@@ -61,7 +68,11 @@ async function follow(first: URL, rules: Rules): Promise<Download> {
     const { statusCode = 0, statusMessage, headers, socket } = response;
 
     if (statusCode >= 200 && statusCode < 300) {
-      return { bytes: await readBody(response, rules.maxBytes), contentType: headers['content-type'] ?? '' };
+      return {
+        bytes: await readBody(response, rules.maxBytes),
+        contentType: headers['content-type'] ?? '',
+        url,
+      };
     }
 
     mustBePublic ||= !socket.remoteAddress || rules.isPublic(socket.remoteAddress);
@@ -75,19 +86,19 @@ async function follow(first: URL, rules: Rules): Promise<Download> {
 }
 
 /** An address in a URL is never looked up, so it is judged here; a name is judged by what is connected to. */
-function get(url: URL, mustBePublic: boolean, { isPublic, signal }: Rules): Promise<IncomingMessage> {
+function get(url: URL, mustBePublic: boolean, { isPublic, signal, send }: Rules): Promise<IncomingMessage> {
   if (!/^https?:$/.test(url.protocol)) {
     throw failure(`It leads to a ${url.protocol} address, which is not followed.`);
   }
+  if (send) return send(url, HEADERS, signal);
   if (mustBePublic && isIP(hostOf(url)) && !isPublic(hostOf(url))) throw leadsToPrivate(url.host);
 
   const request = url.protocol === 'https:' ? httpsRequest : httpRequest;
-  const headers = { 'user-agent': 'retinue', accept: '*/*', 'accept-encoding': 'gzip' };
   const guard = mustBePublic ? { lookup: publicLookup(isPublic) } : {};
 
   return new Promise((resolve, reject) => {
     // With no agent, no connection made under laxer rules can be reused.
-    request(url, { headers, signal, agent: false, ...guard }, resolve)
+    request(url, { headers: HEADERS, signal, agent: false, ...guard }, resolve)
       .on('error', reject)
       .end();
   });

@@ -18,13 +18,13 @@ export async function pdfOf(...pages: string[]) {
   return pdf.save();
 }
 
+export function zipOf(files: Record<string, string>) {
+  return zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])));
+}
+
 export function docxOf(...paragraphs: string[]) {
   const body = paragraphs.map((text) => `<w:p><w:r><w:t>${text}</w:t></w:r></w:p>`).join('');
-  const namespace = 'http://schemas.openxmlformats.org/wordprocessingml/2006/main';
-
-  return zipSync({
-    'word/document.xml': strToU8(`<w:document xmlns:w="${namespace}"><w:body>${body}</w:body></w:document>`),
-  });
+  return zipOf({ 'word/document.xml': `<w:document><w:body>${body}</w:body></w:document>` });
 }
 
 /** A web site on loopback, closed after the test. */

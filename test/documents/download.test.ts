@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { isPublicAddress } from '../../../src/base/address.ts';
-import { systemClock } from '../../../src/base/clock.ts';
-import { download } from '../../../src/features/knowledge/download.ts';
-import { bookFetcher } from '../../../src/features/knowledge/fetch-book.ts';
-import { site } from './documents.ts';
+import { isPublicAddress } from '../../src/base/address.ts';
+import { systemClock } from '../../src/base/clock.ts';
+import { download } from '../../src/documents/download.ts';
+import { bookFetcher } from '../../src/features/knowledge/fetch-book.ts';
+import { site } from '../support/documents.ts';
 
 const LIMITS = { maxBytes: 2 ** 20, timeoutMs: 60_000 };
 

@@ -1,0 +1,129 @@
+import SSF from 'ssf';
+import { paragraphs } from '../../base/text.ts';
+import { tableOf } from '../table.ts';
+import { Part } from './archive.ts';
+import type { Xml } from './xml.ts';
+
+/** The built-in formats of East Asian dates, which a file names only by number. */
+const LOCAL_DATES = /^(2[7-9]|3[016]|5[0-8])$/;
+
+interface Workbook {
+  strings: string[];
+  /** By the number of a cell's style. */
+  formats: string[];
+  date1904: boolean;
+}
+
+/** A page for each sheet. Values are as the sheet shows them, but dates are always written year first. */
+export function fromXlsx(bytes: Uint8Array): string[] {
+  const main = Part.main(bytes, 'xl/workbook.xml');
+  const workbook = {
+    strings: main.rootOf('sharedStrings').all('si').map(stringOf),
+    formats: formatsOf(main.rootOf('styles')),
+    date1904: /^(1|true)$/.test(main.root.at('workbookPr').attributes.date1904 ?? ''),
+  };
+
+  return main.root
+    .at('sheets')
+    .children.map(({ attributes: { id, name, state = 'visible' } }) =>
+      paragraphs(
+        `## Sheet: ${name}${state === 'visible' ? '' : ' (hidden)'}`,
+        tableOf(rowsOf(main.linked(id).root, workbook)),
+      ),
+    );
+}
+
+function formatsOf(styles: Xml): string[] {
+  const own = new Map(
+    styles.at('numFmts').children.map(({ attributes }) => [attributes.numFmtId, attributes.formatCode]),
+  );
+
+  return styles
+    .at('cellXfs')
+    .children.map(
+      ({ attributes: { numFmtId: id = '0' } }) =>
+        own.get(id) ?? (LOCAL_DATES.test(id) ? 'yyyy-mm-dd' : (SSF.get_table()[id] ?? 'General')),
+    );
+}
+
+function rowsOf(sheet: Xml, workbook: Workbook): string[][] {
+  const rows = new Map<number, string[]>();
+  let number = 0;
+
+  for (const element of sheet.at('sheetData').children) {
+    const row: string[] = [];
+    let column = -1;
+    for (const cell of element.all('c')) {
+      column = cell.attributes.r ? placeOf(cell.attributes.r).column : column + 1;
+      const value = shownIn(cell, workbook);
+      if (value) row[column] = value;
+    }
+    number = Number(element.attributes.r ?? number + 1);
+    rows.set(number, row);
+  }
+
+  // A cell that spans rows speaks for each of them.
+  for (const { attributes } of sheet.at('mergeCells').children) {
+    const [first = '', last = first] = attributes.ref?.split(':') ?? [];
+    const { row: top, column } = placeOf(first);
+
+    for (let at = top + 1; at <= Math.min(placeOf(last).row, number); at++) {
+      const row = rows.get(at);
+      if (row?.length) row[column] = rows.get(top)?.[column] ?? '';
+    }
+  }
+  return [...rows.values()];
+}
+
+function placeOf(reference: string): { row: number; column: number } {
+  const [, letters = 'A', row] = /^([A-Z]{1,3})(\d+)$/.exec(reference) ?? [];
+  return {
+    row: Number(row),
+    column: [...letters].reduce((sum, it) => sum * 26 + it.charCodeAt(0) - 64, 0) - 1,
+  };
+}
+
+function shownIn(cell: Xml, { strings, formats, date1904 }: Workbook): string {
+  const { t: type = 'n', s: style = 0 } = cell.attributes;
+  const stored = cell.at('v').text;
+  const formula = cell.at('f').text;
+
+  if (type === 'inlineStr') return stringOf(cell.at('is'));
+  // A program that only writes formulas leaves them uncalculated.
+  if (stored === '') return formula && type !== 'str' ? `=${formula}` : '';
+  if (type === 's') return strings[Number(stored)] ?? '';
+  if (type === 'b') return stored === '1' ? 'TRUE' : 'FALSE';
+
+  return type === 'n' ? formatted(Number(stored), formats[Number(style)] ?? 'General', date1904) : stored;
+}
+
+function formatted(number: number, format: string, date1904: boolean): string {
+  const plain = String(Number(number.toPrecision(15)));
+  if (/^general$/i.test(format)) return plain;
+
+  try {
+    return SSF.format(SSF.is_date(format) ? isoLike(format) : format, number, { date1904 }) || plain;
+  } catch {
+    // The library knows most formats, and not all.
+    return plain;
+  }
+}
+
+/** The format that shows as much of a moment, in an order that nobody can mistake. */
+function isoLike(format: string): string {
+  const code = format.replace(/"[^"]*"|\\.|\[(?![hms]+\])[^\]]*\]|AM\/PM/gi, '').toLowerCase();
+  if (code.includes('[')) return format;
+
+  const date = code.includes('d') ? 'yyyy-mm-dd' : /y|^[^hs]*$/.test(code) && 'yyyy-mm';
+  const time = code.includes('s') ? 'hh:mm:ss' : code.includes('h') && 'hh:mm';
+  return [date, time].filter(Boolean).join(' ');
+}
+
+/** Without its phonetic guide, which is the same text once more. */
+function stringOf(item: Xml): string {
+  return item
+    .all('t', 'rPh')
+    .map(({ name, text }) => (name === 't' ? text : ''))
+    .join('')
+    .replace(/_x([\dA-F]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
+}

@@ -1,0 +1,241 @@
+import { PDFDocument, PDFName, PDFString } from 'pdf-lib';
+import { afterAll, expect, test } from 'vitest';
+import { DocumentReader } from '../../src/documents/reader.ts';
+import { zipOf } from '../support/documents.ts';
+
+const reader = new DocumentReader();
+afterAll(() => reader.close());
+
+/** The lines that have any text, of all pages. */
+async function linesOf(bytes: Uint8Array | string, name: string) {
+  const { pages } = await reader.read(Buffer.from(bytes), name, { url: 'https://example.com/a/' });
+  return pages.flatMap((page) => page.split('\n')).filter((line) => line && !line.startsWith('| ---'));
+}
+
+/** Each is an id, a type and a target. */
+const links = (...all: string[]) =>
+  `<Relationships>${all.map((it) => it.replace(/(.+) (.+) (.+)/, '<Relationship Id="$1" Type="x/$2" Target="$3"/>')).join('')}</Relationships>`;
+
+test('a DOCX keeps its headings, clause numbers, tables and notes, and drops what was struck out', async () => {
+  const run = (text: string) => `<w:r><w:t>${text}</w:t></w:r>`;
+  const p = (text: string, settings = '', more = '') =>
+    `<w:p><w:pPr>${settings}</w:pPr>${run(text)}${more}</w:p>`;
+  const clause = (text: string, depth = 0, list = 1) =>
+    p(text, `<w:numPr><w:ilvl w:val="${depth}"/><w:numId w:val="${list}"/></w:numPr>`);
+  const level = (depth: number, format: string, text: string) =>
+    `<w:lvl w:ilvl="${depth}"><w:start w:val="1"/><w:numFmt w:val="${format}"/><w:lvlText w:val="${text}"/></w:lvl>`;
+  const row = (...cells: string[]) => `<w:tr>${cells.map((cell) => `<w:tc>${cell}</w:tc>`).join('')}</w:tr>`;
+
+  const body = [
+    clause('Rent'),
+    p(
+      'It is ',
+      '',
+      `<w:del>${run('900')}</w:del><w:ins>${run('950')}</w:ins><w:footnoteReference w:id="2"/>`,
+    ),
+    clause('Deposit'),
+    clause('Amount', 1),
+    clause('In cash', 2),
+    clause('Return', 1),
+    p('Notice', '<w:pStyle w:val="Nadpis1"/>'),
+    clause('Form', 1),
+    clause('Annex', 0, 2),
+    `<w:tbl>${row(p('Room'), p('Key'))}${row(p('Attic'), p('A|1'))}${row('<w:tcPr><w:vMerge/></w:tcPr>', p('B'))}</w:tbl>`,
+  ];
+  const docx = zipOf({
+    'word/document.xml': `<w:document><w:body>${body.join('')}</w:body></w:document>`,
+    'word/_rels/document.xml.rels': links(
+      'a numbering n.xml',
+      'b styles s.xml',
+      'c footnotes f.xml',
+      'd header h.xml',
+    ),
+    'word/n.xml': `<w:numbering>
+      <w:abstractNum w:abstractNumId="7">${level(0, 'decimal', '%1.')}${level(1, 'decimal', '%1.%2')}${level(2, 'lowerRoman', '(%3)')}</w:abstractNum>
+      <w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>
+      <w:num w:numId="2"><w:abstractNumId w:val="7"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride></w:num>
+    </w:numbering>`,
+    'word/s.xml': `<w:styles><w:style w:styleId="Nadpis1"><w:name w:val="heading 1"/><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr></w:style></w:styles>`,
+    'word/f.xml': `<w:footnotes><w:footnote w:id="0"><w:p/></w:footnote><w:footnote w:id="2">${p('In euros.')}</w:footnote></w:footnotes>`,
+    'word/h.xml': `<w:hdr>${p('Draft &amp; private')}</w:hdr>`,
+  });
+
+  expect(await linesOf(docx, 'lease')).toEqual([
+    ...[
+      'Draft & private',
+      '1. Rent',
+      'It is 950[^2]',
+      '2. Deposit',
+      '2.1 Amount',
+      '(i) In cash',
+      '2.2 Return',
+    ],
+    ...[
+      '# 3. Notice',
+      '3.1 Form',
+      '1. Annex',
+      '| Room | Key |',
+      '| Attic | A\\|1 |',
+      '| Attic | B |',
+      '[^2]: In euros.',
+    ],
+  ]);
+});
+
+test.each([
+  ['', '2024-02-01'],
+  ['date1904="1"', '2028-02-02'],
+])('an XLSX names its sheets, keeps its columns, and gives dates as dates (%s)', async (settings, date) => {
+  const text = (at: string, value: string) => `<c r="${at}" t="inlineStr"><is><t>${value}</t></is></c>`;
+  const number = (at: string, value: number, style = 0) => `<c r="${at}" s="${style}"><v>${value}</v></c>`;
+
+  const xlsx = zipOf({
+    'xl/workbook.xml': `<workbook><workbookPr ${settings}/><sheets><sheet name="Staff" r:id="b"/><sheet name="Old" state="hidden" r:id="a"/></sheets></workbook>`,
+    'xl/_rels/workbook.xml.rels': links(
+      'a worksheet 1.xml',
+      'b worksheet /xl/2.xml',
+      'c styles s.xml',
+      'd sharedStrings t.xml',
+    ),
+    'xl/s.xml': `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>
+      <cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="9"/><xf numFmtId="164"/><xf numFmtId="18"/></cellXfs></styleSheet>`,
+    'xl/t.xml': '<sst><si><r><t>東</t></r><r><t>京</t></r><rPh><t>トウキョウ</t></rPh></si></sst>',
+    'xl/1.xml':
+      '<x:worksheet><x:sheetData><x:row><x:c><x:f>1+2</x:f></x:c></x:row></x:sheetData></x:worksheet>',
+    'xl/2.xml': `<worksheet><sheetData>
+      <row r="1">${text('B1', 'As of spring')}</row>
+      <row r="3">${text('B3', 'Office')}${text('C3', 'Since')}${text('D3', 'Share')}${text('AA3', 'Zip')}</row>
+      <row r="4"><c r="B4" t="s"><v>0</v></c>${number('C4', 45323, 1)}${number('AA4', 1234, 3)}</row>
+      <row r="5">${number('C5', 0.75, 4)}${number('D5', 0.25, 2)}${number('AA5', 0.1 + 0.2)}</row>
+      </sheetData><mergeCells><mergeCell ref="B4:B5"/></mergeCells></worksheet>`,
+  });
+
+  expect(await linesOf(xlsx, 'staff.xlsx')).toEqual([
+    ...[
+      '## Sheet: Staff',
+      'As of spring',
+      '| Office | Since | Share | Zip |',
+      `| 東京 | ${date} |  | 01234 |`,
+    ],
+    ...['| 東京 | 18:00 | 25% | 0.3 |', '## Sheet: Old (hidden)', '| =1+2 |'],
+  ]);
+});
+
+test('a PPTX gives its slides in the order of the show, with titles, charts and notes', async () => {
+  const shape = (role: string, text: string) =>
+    `<p:sp><p:nvPr><p:ph type="${role}"/></p:nvPr><a:p><a:r><a:t>${text}</a:t></a:r></a:p></p:sp>`;
+  const point = (name: string, value: string) =>
+    `<c:${name}><c:pt idx="0"><c:v>${value}</c:v></c:pt></c:${name}>`;
+
+  const pptx = zipOf({
+    'ppt/presentation.xml':
+      '<p:presentation><p:sldIdLst><p:sldId id="256" r:id="b"/><p:sldId r:id="a" id="257"/></p:sldIdLst></p:presentation>',
+    'ppt/_rels/presentation.xml.rels': links('a slide slides/1.xml', 'b slide slides/2.xml'),
+    'ppt/slides/1.xml':
+      '<p:sld><p:graphicFrame><c:chart r:id="c"/></p:graphicFrame><p:pic><p:cNvPr descr="Our team"/></p:pic></p:sld>',
+    'ppt/slides/_rels/1.xml.rels': links('c chart ../c.xml'),
+    'ppt/c.xml': `<c:chartSpace><c:ser>${point('tx', 'Sales')}${point('cat', 'Q1')}${point('val', '40')}</c:ser></c:chartSpace>`,
+    'ppt/slides/2.xml': `<p:sld>${shape('body', 'Ship in May')}${shape('ctrTitle', 'Roadmap')}${shape('sldNum', '1')}</p:sld>`,
+    'ppt/slides/_rels/2.xml.rels': links('n notesSlide ../n.xml'),
+    'ppt/n.xml': `<p:notes>${shape('body', 'Speak slowly')}</p:notes>`,
+  });
+
+  expect(await linesOf(pptx, 'deck.pptx')).toEqual([
+    ...['## Slide 1: Roadmap', 'Ship in May', 'Notes: Speak slowly'],
+    ...['## Slide 2', 'Chart', '| Category | Sales |', '| Q1 | 40 |', '(Picture: Our team)'],
+  ]);
+});
+
+/** Draws each text, in this order, at a distance from the left and on a line of the page. */
+async function drawn(...texts: [string, number, number][]) {
+  const pdf = await PDFDocument.create();
+  const page = pdf.addPage();
+  for (const [text, x, line] of texts) page.drawText(text, { x, y: 800 - 12 * line, size: 10 });
+  return pdf;
+}
+
+test('in a PDF, each cell of a table with no rules stays under its header', async () => {
+  const pdf = await drawn(
+    ['1.', 50, 0],
+    ['Stock', 80, 0],
+    ['2.', 50, 1],
+    ['Counts', 80, 1],
+    ['Place', 50, 3],
+    ['Expected', 150, 3],
+    ['Actual', 250, 3],
+    ['A-12', 50, 5],
+    ['450', 150, 5],
+    ['D-22', 50, 7],
+    ['156', 300, 7],
+    ['The shelf by', 50, 9],
+    ['the door', 50, 10],
+    ['7', 150, 9],
+    ['8', 310, 9],
+    ['Yard', 50, 13],
+    ['as many', 150, 12],
+    ['as there', 150, 13],
+    ['were', 150, 14],
+    ['9', 310, 13],
+  );
+
+  expect(await linesOf(await pdf.save(), 'stock.pdf')).toEqual([
+    ...['1. Stock', '2. Counts', '| Place | Expected | Actual |', '| A-12 | 450 |  |', '| D-22 |  | 156 |'],
+    ...['| The shelf by the door | 7 | 8 |', '| Yard | as many as there were | 9 |'],
+  ]);
+});
+
+test('a PDF is read column by column, with what was typed into its form, and names a page with no text', async () => {
+  const lines = Array.from({ length: 24 }, (_, at): [string, number, number] => [
+    `Line ${at}`,
+    at < 12 ? 50 : 300,
+    at % 12,
+  ]);
+  const pdf = await drawn(...lines);
+  const field = pdf.getForm().createTextField('Name');
+  field.setText('Dana');
+  field.addToPage(pdf.getPage(0));
+  pdf.addPage();
+
+  expect(await linesOf(await pdf.save(), 'form.pdf')).toEqual([
+    ...lines.map(([text]) => text),
+    'Name: Dana',
+    expect.stringContaining('This page has no text'),
+  ]);
+});
+
+test('Japanese is read from a PDF whose font is not embedded', async () => {
+  const pdf = await PDFDocument.create();
+  const { context } = pdf;
+  const { node } = pdf.addPage();
+  const font = { Type: 'Font', BaseFont: 'HeiseiMin-W3' };
+  const CIDSystemInfo = { Registry: PDFString.of('Adobe'), Ordering: PDFString.of('Japan1'), Supplement: 2 };
+  const FontDescriptor = { Type: 'FontDescriptor', FontName: 'HeiseiMin-W3', Flags: 6 };
+  const DescendantFonts = [{ ...font, Subtype: 'CIDFontType0', CIDSystemInfo, FontDescriptor }];
+
+  const japanese = context.obj({ ...font, Subtype: 'Type0', Encoding: 'UniJIS-UCS2-H', DescendantFonts });
+  node.setFontDictionary(PDFName.of('F1'), context.register(japanese));
+  node.addContentStream(context.register(context.stream('BT /F1 12 Tf 50 700 Td <67714EAC> Tj ET')));
+
+  expect(await linesOf(await pdf.save(), 'ja.pdf')).toEqual(['東京']);
+});
+
+test.each([
+  'Item,Price\n"Tea\ngreen","1,50"\n',
+  'Item;Price\r\nTea green;1,50\r\n;\r\n',
+  '\uFEFFsep=|\nItem|Price|\n\nTea green|1,50|',
+  'Item\tPrice\nTea green\t1,50',
+  'Item, Price\nTea green, "1,50"',
+])('the CSV %j is the same table', async (csv) => {
+  expect(await linesOf(csv, 'prices.csv')).toEqual(['| Item | Price |', '| Tea green | 1,50 |']);
+});
+
+test('a web page becomes Markdown', async () => {
+  const html = `<nav>Menu</nav><h2>Prices</h2><ul><li><a href="../tea">Tea</a></ul>
+    <table><tr><td><h3>Layout</h3><table><caption>Per cup</caption><tr><th>Item<th>Small<th>Large
+    <tr><td rowspan=2><b>Tea</b><td><td>3<tr><td colspan=2>free</table></table>`;
+
+  expect(await linesOf(html, 'prices.html')).toEqual([
+    ...['## Prices', '- [Tea](https://example.com/tea)', '### Layout', 'Per cup'],
+    ...['| Item | Small | Large |', '| Tea |  | 3 |', '| Tea | free |  |'],
+  ]);
+});
