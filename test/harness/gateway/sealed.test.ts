@@ -22,7 +22,7 @@ const KEY = 'sk-REAL-0123456789';
 /** The redactor would blank the key itself, so this names the places where it is. */
 const probe = (projectDir: string, hostPort: number, registry: string) => `
 echo "key in: [$(grep -rlas 'sk-REAL-[0]123' /proc/[0-9]*/environ /proc/[0-9]*/cmdline /tmp /home --exclude-dir=node_modules --exclude-dir=pkg)]"
-cat ${projectDir}/.env
+cat ${projectDir}/.env ${projectDir}/lent/note.txt
 node -e 'net.connect(${hostPort}, "127.0.0.1").on("error", (error) => console.log("host:", error.code))'
 node -e 'fetch("http://host.test:${hostPort}").catch(() => {})'
 cd projects/app && npm install tiny --no-audit --registry http://${registry}`;
@@ -46,7 +46,11 @@ async function serverOn(subject: Subject, lines: string) {
   const variables = Object.entries(subject.environment(model.url, HOME));
 
   const server = await testServer({
-    files: { '.env': `SPARE_KEY=${KEY}\n`, 'agents/helper.book': `Helper\n\nGOAL Help.\n${lines}\n` },
+    files: {
+      '.env': `SPARE_KEY=${KEY}\n`,
+      'lent/note.txt': 'Lent.',
+      'agents/helper.book': `Helper\n\nGOAL Help.\n${lines}\n`,
+    },
     env: {
       PATH,
       HOME,
@@ -67,7 +71,10 @@ for (const subject of [claude, codex, gemini, qwen, opencode, copilot, cline]) {
       let reached = 0;
       const hostPort = await listen(createServer().on('connection', () => reached++));
       const registry = `npm.test:${await npmRegistry()}`;
-      const { server, model, api } = await serverOn(subject, `NETWORK ${registry} host.test`);
+      const { server, model, api } = await serverOn(
+        subject,
+        `NETWORK ${registry} host.test\nUSE FOLDER ../lent`,
+      );
       writeFiles(server.workspace(), { ...APP, 'probe.sh': probe(server.dir, hostPort, registry) });
 
       const chat = await api.newChat();
@@ -84,7 +91,7 @@ for (const subject of [claude, codex, gemini, qwen, opencode, copilot, cline]) {
 
       expect(text).toBe('Done.');
       expect(JSON.stringify(toolCalls[0].result)).toMatch(
-        /key in: \[\].*No such file.*host: ECONNREFUSED.*added 1 package/,
+        /key in: \[\].*No such file.*Lent.*host: ECONNREFUSED.*added 1 package/,
       );
       expect(JSON.stringify(model.requests.at(-1)?.headers)).toContain(KEY);
       expect(reached).toBe(0);
