@@ -42,6 +42,7 @@ export class ModelCalls {
         this.#refusal = undefined;
         this.#lastingRefusals = 0;
         this.progress.isMetered = true;
+        this.progress.hasPaidCalls = true;
       },
       refused: (error) => this.#refused(error),
       close: () => {
@@ -75,6 +76,8 @@ export class ModelCalls {
   }
 
   #refused(error: ModelError): boolean {
+    this.progress.isMetered = true;
+
     const now = this.clock.now();
     const message = `The model's provider answered ${error.status}: ${clip(error.text, 500)}`;
     this.#refusal = { ...classifyModelError(error, now), message };

@@ -34,6 +34,8 @@ export class Progress {
   isMidway = false;
   /** Whether its calls go through the gateway. What the harness says of them would then count twice. */
   isMetered = false;
+  /** Whether the provider has taken any of those. A harness may have much to say of calls that were all refused. */
+  hasPaidCalls = false;
 
   readonly #thinking: LiveText;
   readonly #runningCalls = new Map<string, ToolCall>();
@@ -70,6 +72,7 @@ export class Progress {
 
   /** Whether the model has put out anything, which is then paid for. */
   get hasOutput(): boolean {
+    if (this.isMetered) return this.hasPaidCalls;
     return this.hasCalledTools || this.#hasOutputTokens || this.reply.bytes + this.#thinking.bytes > 0;
   }
 
