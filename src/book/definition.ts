@@ -107,10 +107,16 @@ export interface ProgramServer {
 }
 
 export interface ProjectSource {
-  /** The clone's folder under `projects/`. */
+  /** The name of its checkouts' folders. */
   name: string;
   /** A URL or a local path. */
   repository: string;
+  /** The base of its changes. By default, the branch that the repository is on when it is first copied. */
+  branch?: string;
+  /** A program and its arguments, run once in each checkout. */
+  setup?: string[];
+  /** `auto` makes a pull request of what unattended work commits. */
+  publish?: 'auto';
 }
 
 /** `USE FOLDER`. */

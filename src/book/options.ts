@@ -49,10 +49,12 @@ export function remarkIn(words: string, { block, findings }: Place): string {
   const isServer = block.keyword === 'USE MCP';
   const message = isServer
     ? 'USE MCP does not know some of the words after the address, so they are left out.'
-    : `${block.keyword} takes no options, headers or tokens after the address, so the rest of this line is left out.`;
+    : `${block.keyword} takes no such options, headers or tokens after the address, so the rest of this line is left out.`;
   const remedy = isServer
     ? 'Write a token as in header="Authorization: Bearer $CALENDAR_TOKEN".'
-    : 'Remove it. The clone starts on the default branch.';
+    : block.keyword === 'USE PROJECT'
+      ? 'Its options are branch=, setup= and publish=.'
+      : 'Remove it.';
   findings.add('warning', block.line, message, `${remedy} A remark for the agent is a sentence.`);
   return '';
 }

@@ -61,7 +61,15 @@ const Stored: z.ZodType<Definition> = z.object({
   ),
   allowedTools: listOf(text),
   deniedTools: listOf(text),
-  projects: listOf(z.object({ name: text, repository: text })),
+  projects: listOf(
+    z.object({
+      name: text,
+      repository: text,
+      branch: text.optional(),
+      setup: words.optional(),
+      publish: z.literal('auto').optional(),
+    }),
+  ),
   folders: listOf(z.object({ path: text, isWritable: z.boolean().default(false) })),
   usesWeb: z.boolean().default(false),
   network: listOf(text),

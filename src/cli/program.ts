@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { packageVersion } from '../base/package.ts';
 import { addBackup } from './backup.ts';
+import { addChanges } from './changes.ts';
 import { addChat } from './chat.ts';
 import { addCheck } from './check.ts';
 import { addConnect } from './connect.ts';
@@ -32,6 +33,7 @@ const COMMANDS = [
   addLink,
   addPeople,
   addHooks,
+  addChanges,
   addBackup,
   addService,
   addWorker,

@@ -101,7 +101,7 @@ test.each([
   ['**RULE** Be kind.', 'write RULE'],
   ['USE SKILLS ./skills', '"USE SKILLS" is no keyword'],
   ['USING model=small', 'follows no SCHEDULE'],
-  ['USE PROJECT https://example.com/app branch=develop', 'takes no options'],
+  ['USE PROJECT https://example.com/app depth=1', 'takes no such options'],
   ['KNOWLEDGE https://example.com depth=2', 'has no options'],
   ['HARNESS api\nMODEL m tools=off\nUSE BROWSER', 'no web tools'],
   ['HARNESS api\nUSE SEARCH ENGINE', 'cannot search the web'],
@@ -192,7 +192,7 @@ test('"retinue check" prints no secret beside its diagnostics', async () => {
 
   for (const flags of [[], ['--prompt'], ['--json']]) {
     const { stdout, stderr } = await runCli(['check', ...flags], { dir });
-    expect(stdout + stderr).toContain('takes no options');
+    expect(stdout + stderr).toContain('takes no such options');
     expect(stdout + stderr).not.toContain('hush');
   }
 });

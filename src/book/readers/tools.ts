@@ -1,14 +1,8 @@
 import { readMcpLine } from '../mcp-line.ts';
-import { mistake } from '../mistake.ts';
-import { remarkIn } from '../options.ts';
-import { lastSegment, pathFrom, splitFirstWord, unwrap } from '../references.ts';
-import { slugOf } from '../slug.ts';
 import { readToolPatterns } from '../tool-patterns.ts';
 import { readFolder } from './folder.ts';
-import { type Effect, type Place, type Reader, type Readers, warnIfMissing } from './reader.ts';
-
-const REMOTE_REPOSITORY = /^(?:[a-z][a-z+]*:\/\/|[\w.-]+@[\w.-]+:)/i;
-const HOSTED_REPOSITORY = /^(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)\//i;
+import { readProject } from './project.ts';
+import type { Effect, Place, Reader, Readers } from './reader.ts';
 
 function web(label: string): Reader {
   return (content) => (draft) => {
@@ -60,28 +54,5 @@ function readMcpServer(content: string, place: Place): Effect {
     const others = draft.definition.mcpServers.filter(({ name }) => !isNamed || name !== server.name);
     draft.definition.mcpServers = [...others, server];
     draft.say('Tools', remark && `The tools of ${server.name}: ${remark}`);
-  };
-}
-
-function readProject(content: string, place: Place): Effect {
-  const { dir, shelf } = place;
-  const whole = unwrap(content);
-  const isOnePath = whole.includes(' ') && shelf.around.exists(pathFrom(dir, whole));
-  const [written, rest] = isOnePath ? [whole, ''] : splitFirstWord(content);
-  if (!written || written.startsWith('-')) {
-    throw mistake('USE PROJECT names no repository. Give its URL or its path.');
-  }
-
-  const remark = remarkIn(rest, place);
-  const address = HOSTED_REPOSITORY.test(written) ? `https://${written}` : written;
-  const repository = REMOTE_REPOSITORY.test(address) ? address : pathFrom(dir, address);
-  if (!REMOTE_REPOSITORY.test(address)) warnIfMissing(address, place);
-
-  const folder = lastSegment(repository).replace(/\.git$/, '');
-  const name = /^\w[\w.-]{0,79}$/.test(folder) ? folder : slugOf(folder) || 'project';
-
-  return (draft) => {
-    draft.definition.projects.push({ name, repository });
-    draft.say('Tools', remark && `The project ${name}: ${remark}`);
   };
 }

@@ -10,7 +10,7 @@ import { topic } from '../../db/signals.ts';
 import type { Reader } from '../../db/tables.ts';
 
 export interface Notification {
-  type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'trial';
+  type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'publish' | 'trial';
   /** One line, none of it written by a model. */
   title: string;
   text: string;

@@ -16,7 +16,7 @@ import { userById } from './users.ts';
 // Admins and unattended work share an agent's workspace and memory. Each member has a space of their own with it.
 
 /** Beside the agent's own workspace, and never inside it. No agent's id holds an `@`. */
-function inSpaceOf(agent: Agent, memberId: string): Agent {
+export function inSpaceOf(agent: Agent, memberId: string): Agent {
   return { ...agent, memberId, workspace: `${agent.workspace}@${memberId}` };
 }
 

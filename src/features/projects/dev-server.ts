@@ -22,7 +22,7 @@ export interface DevScript {
 }
 
 export async function devScriptOf(project: Project): Promise<string | undefined> {
-  const path = pathOf(project.name, 'package.json');
+  const path = pathOf(project, 'package.json');
   if (!hasFile(project, 'package.json')) return undefined;
 
   try {
@@ -38,16 +38,17 @@ export async function devScriptOf(project: Project): Promise<string | undefined>
 }
 
 export function devServer(
-  { agent, name }: Project,
+  project: Project,
   { script, confinement }: DevScript,
   { supervisor, env, onCrash }: { supervisor: Supervisor; env: Environment; onCrash(error: Error): void },
 ): ServerProcess {
+  const { agent, name } = project;
   const { workspace, definition } = agent;
 
   return new ServerProcess(
     {
       name: `The dev script of ${name}, which must listen on $HOST and $PORT,`,
-      dir: confinedPath(workspace, pathOf(name)),
+      dir: confinedPath(workspace, pathOf(project)),
       env: {
         ...allowedEnvironment(env, definition.variables),
         GIT_CEILING_DIRECTORIES: dirname(workspace),

@@ -3,19 +3,32 @@ import { join } from 'node:path';
 import { confinedPath } from '../../base/confined-path.ts';
 import { Fault } from '../../base/errors.ts';
 import type { Agent } from '../../core/agents/agents.ts';
+import type { Core } from '../../core/core.ts';
+import { inSpaceOf } from '../../core/people/space.ts';
 
-/** In the data folder, the cache of what agents have cloned. */
+/** In the data folder, the server's copies of the repositories that books name. */
 export const REPOSITORIES = 'repositories';
 
 /** One of an agent's projects. */
 export interface Project {
   agent: Agent;
   name: string;
+  /** The checkout that is served, for a project that the book names. Others are under `projects/`. */
+  folder?: string;
+}
+
+/** The project that a stored checkout or change belongs to. */
+export function projectOf(
+  { agents }: Core,
+  row: { agentId: string; memberId: string | null; project: string },
+): Project {
+  const agent = agents.require(row.agentId);
+  return { agent: row.memberId ? inSpaceOf(agent, row.memberId) : agent, name: row.project };
 }
 
 /** Relative to the workspace, as the functions of `confined-path.ts` take it. */
-export function pathOf(name: string, ...inside: string[]): string {
-  return join('projects', name, ...inside);
+export function pathOf({ name, folder = join('projects', name) }: Project, ...inside: string[]): string {
+  return join(folder, ...inside);
 }
 
 export function projectNames({ workspace }: Agent): string[] {
@@ -30,8 +43,8 @@ export function projectNames({ workspace }: Agent): string[] {
 
 /** Takes the name as a model may give it, with `projects/` before it or a slash after. */
 export function requireProject(agent: Agent, given: string): Project {
-  const name = given.trim().replace(/^(\.\/)?projects\/|\/$/g, '');
-  const names = projectNames(agent);
+  const name = given.trim().replace(/^(\.\/)?(projects|checkouts\/\w+)\/|\/$/g, '');
+  const names = [...new Set([...projectNames(agent), ...agent.definition.projects.map((it) => it.name)])];
   if (names.includes(name)) return { agent, name };
 
   const remedy =
@@ -43,6 +56,6 @@ export function requireProject(agent: Agent, given: string): Project {
   );
 }
 
-export function hasFile({ agent, name }: Project, ...inside: string[]): boolean {
-  return existsSync(confinedPath(agent.workspace, pathOf(name, ...inside)));
+export function hasFile(project: Project, ...inside: string[]): boolean {
+  return existsSync(confinedPath(project.agent.workspace, pathOf(project, ...inside)));
 }

@@ -1,22 +1,47 @@
 import type { Feature } from '../feature.ts';
-import { Clones } from './clones.ts';
+import { Changes } from './changes/changes.ts';
+import { publishChannel } from './changes/publish.ts';
+import { changeRoutes } from './changes/routes.ts';
+import { showCallersWork } from './changes/teammate.ts';
+import { prepareCheckouts } from './checkouts/ability.ts';
+import { Checkouts } from './checkouts/checkouts.ts';
+import { checkoutSweeper } from './checkouts/sweeper.ts';
+import { Repositories } from './git/repositories.ts';
+import { projectInstructions } from './guide.ts';
+import { PROJECT_MIGRATIONS } from './migrations.ts';
 import { Projects } from './projects.ts';
 import { projectRoutes } from './routes.ts';
 import { Runtimes } from './runtimes.ts';
-/** `USE PROJECT`, and the serving of what agents make. */
+
+/** `USE PROJECT`, with its checkouts and changes, and the serving of what agents make. */
 export const projects: Feature<Projects> = {
   name: 'projects',
+  tables: { durable: ['checkouts', 'changes'], migrations: PROJECT_MIGRATIONS },
   open(core) {
-    const { projectDir, dataDir, host, environment, role } = core.config;
-    const clones = new Clones({ ...core, projectDir, dataDir, environment });
+    const { dataDir, host, environment, role } = core.config;
+    const repositories = new Repositories(core);
+    const checkouts = new Checkouts(core, repositories);
+    const code = { core, repositories, checkouts };
     const runtimes = new Runtimes({ ...core, dataDir, host, environment });
-    const ability = new Projects({ clones, runtimes, url: core.url, isWorker: role === 'worker' });
+    const serving = new Projects({ runtimes, url: core.url, isWorker: role === 'worker' });
 
     return {
-      ability,
-      routes: projectRoutes(core, runtimes),
-      loops: [clones, { stop: () => runtimes.close() }],
-      offers: ability,
+      ability: {
+        instructions: (agent) => projectInstructions(repositories, agent),
+        prepare: async (attempt) => [
+          { tools: serving.tools },
+          ...(await prepareCheckouts(code, attempt)),
+          ...(await showCallersWork(code, attempt)),
+        ],
+      },
+      routes: [...projectRoutes(core, runtimes), ...changeRoutes(core, new Changes(core, repositories))],
+      channel: publishChannel(core, repositories),
+      loops: [
+        ...(role === 'server' ? [checkoutSweeper(core, checkouts)] : []),
+        repositories,
+        { stop: () => runtimes.close() },
+      ],
+      offers: serving,
     };
   },
 };

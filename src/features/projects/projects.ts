@@ -1,22 +1,27 @@
+import { join } from 'node:path';
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
-import { type Ability, type Attempt, defineTool, type Tool } from '../../core/runner/ability.ts';
+import { type Attempt, defineTool, type Tool } from '../../core/runner/ability.ts';
 import { unlessAborted } from '../../process/abortable.ts';
-import type { Clones } from './clones.ts';
+import { checkoutsOf } from './checkouts/checkout.ts';
 import { DEV_COMMAND, devScriptOf } from './dev-server.ts';
 import { type Project, pathOf, requireProject } from './folder.ts';
 import type { Recipe } from './runtime.ts';
 import type { Runtimes } from './runtimes.ts';
 
 interface ProjectsDeps {
-  clones: Clones;
   runtimes: Runtimes;
   /** A worker serves no people, so nobody could visit a process on it. */
   isWorker: boolean;
   url(): string;
 }
 
-const ProjectStop = z.object({ name: z.string().max(255).describe('Its folder under projects/') });
+const ProjectStop = z.object({
+  name: z
+    .string()
+    .max(255)
+    .describe('Its folder under projects/, or the name of a project that you have a checkout of'),
+});
 const ProjectStart = ProjectStop.extend({
   mode: z.enum(['static', 'dev']).optional().describe('By default dev, if its package.json has a dev script'),
 });
@@ -26,9 +31,9 @@ export function linkOf(baseUrl: string, { agent, name }: Project): string {
   return `${baseUrl}/api/v1/agents/${encodeURIComponent(agent.id)}/projects/${encodeURIComponent(name)}/open${agent.memberId ? `?member=${agent.memberId}` : ''}`;
 }
 
-/** An agent's lasting work: the clones that its book names, and the serving of what it has made. */
-export class Projects implements Ability {
-  readonly #tools: Tool[] = [
+/** Serves what an agent has made. */
+export class Projects {
+  readonly tools: Tool[] = [
     defineTool({
       name: 'project_start',
       description:
@@ -51,19 +56,15 @@ export class Projects implements Ability {
 
   constructor(private readonly deps: ProjectsDeps) {}
 
-  instructions: Ability['instructions'] = (agent) => this.deps.clones.instructions(agent);
-
-  prepare: Ability['prepare'] = async (attempt) => ({
-    tools: this.#tools,
-    context: await this.deps.clones.prepare(attempt),
-  });
-
   async start(
     attempt: Attempt,
     name: string,
     kind?: Recipe['kind'],
   ): Promise<{ url: string; kind: Recipe['kind']; port: number }> {
     const project = requireProject(attempt.agent, name);
+    if (attempt.agent.definition.projects.some((it) => it.name === project.name)) {
+      project.folder = join(checkoutsOf(attempt.turn), project.name);
+    }
     const recipe = await this.#recipeOf(attempt, project, kind);
 
     attempt.signal.throwIfAborted();
@@ -103,7 +104,7 @@ export class Projects implements Ability {
     }
     if (kind === 'port') return { kind };
 
-    const folder = pathOf(project.name);
+    const folder = pathOf(project);
     if (!script) {
       throw new Fault(
         'invalid',

@@ -35,7 +35,12 @@ export function projectRoutes(deps: Core, runtimes: Runtimes): Route[] {
           user.role === 'member' ? user.id : query.member,
         );
 
-        return mapPage(pageOfAll(projectNames(agent), query), (name): ProjectView => {
+        const served = agent.definition.projects.flatMap(({ name }) =>
+          runtimes.kindOf({ agent, name }) ? name : [],
+        );
+        const names = [...new Set([...projectNames(agent), ...served])].sort();
+
+        return mapPage(pageOfAll(names, query), (name): ProjectView => {
           const kind = runtimes.kindOf({ agent, name });
           return { name, runtime: kind ? { kind, url: linkOf(deps.url(), { agent, name }) } : null };
         });

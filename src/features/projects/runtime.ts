@@ -48,9 +48,13 @@ export class Runtime {
     this.serving.catch(() => this.end());
   }
 
-  isOf(recipe: Recipe): boolean {
+  isOf({ folder }: Project, recipe: Recipe): boolean {
     const scriptOf = (it: Recipe): string => (it.kind === 'dev' ? it.script : '');
-    return recipe.kind === this.recipe.kind && scriptOf(recipe) === scriptOf(this.recipe);
+    return (
+      folder === this.project.folder &&
+      recipe.kind === this.recipe.kind &&
+      scriptOf(recipe) === scriptOf(this.recipe)
+    );
   }
 
   readonly touch = (): void => {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { MINUTE_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
@@ -36,7 +36,7 @@ export class Runtimes {
 
     const mark = this.#markOf(project);
     mkdirSync(dirname(mark), { recursive: true });
-    if (recipe.kind === 'static') writeFileSync(mark, '');
+    if (recipe.kind === 'static') writeFileSync(mark, project.folder ?? '');
     else rmSync(mark, { force: true });
     return serving;
   }
@@ -44,7 +44,10 @@ export class Runtimes {
   async visit(project: Project): Promise<Serving> {
     const running = this.#all.get(keyOf(project));
     if (running) return running.serving;
-    if (this.kindOf(project)) return this.#run(project, { kind: 'static' });
+    if (this.kindOf(project)) {
+      const folder = readFileSync(this.#markOf(project), 'utf8') || undefined;
+      return this.#run({ ...project, folder }, { kind: 'static' });
+    }
 
     const message = `${project.name} is not running here. Ask ${project.agent.name} to start it again.`;
     throw new Fault('not-found', 'project_not_running', message);
@@ -64,7 +67,7 @@ export class Runtimes {
   #run(project: Project, recipe: Recipe): Promise<Serving> {
     const key = keyOf(project);
     const running = this.#all.get(key);
-    if (running?.isOf(recipe)) {
+    if (running?.isOf(project, recipe)) {
       running.touch();
       return running.serving;
     }

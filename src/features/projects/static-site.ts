@@ -32,17 +32,18 @@ export function staticSite(project: Project): Site {
   };
 }
 
-async function find({ agent: { workspace }, name }: Project, url: string): Promise<Found | undefined> {
+async function find(project: Project, url: string): Promise<Found | undefined> {
+  const { workspace } = project.agent;
   const [pathname = '/'] = url.split('?');
   const segments = decodeURIComponent(pathname).split(/[/\\]/).filter(Boolean);
   if (segments.some((segment) => segment.startsWith('.'))) return undefined;
 
-  const isFolder = statSync(confinedPath(workspace, pathOf(name, ...segments))).isDirectory();
+  const isFolder = statSync(confinedPath(workspace, pathOf(project, ...segments))).isDirectory();
   // Its page's relative links need the slash.
   if (isFolder && !pathname.endsWith('/')) {
     return { location: `/${segments.map(encodeURIComponent).join('/')}/` };
   }
 
-  const path = pathOf(name, ...segments, isFolder ? 'index.html' : '');
+  const path = pathOf(project, ...segments, isFolder ? 'index.html' : '');
   return { path, file: await openConfined(workspace, path, constants.O_RDONLY) };
 }

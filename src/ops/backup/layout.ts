@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { filesDirOf } from '../../core/chats/files.ts';
+import { REPOSITORIES } from '../../features/projects/folder.ts';
 import type { Config } from '../../server/config.ts';
 
 // A backup is a gzipped tar of these.
@@ -23,6 +24,7 @@ export function foldersOf({ projectDir, dataDir }: Config): [name: string, path:
   return [
     ['agents', join(projectDir, 'agents')],
     ['workspaces', join(dataDir, 'agents')],
+    ['repositories', join(dataDir, REPOSITORIES)],
     ['files', filesDirOf(dataDir)],
   ];
 }

@@ -6,7 +6,6 @@ import { confinedPath } from '../../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { isPostgresUrl } from '../../db/open.ts';
-import { REPOSITORIES } from '../../features/projects/folder.ts';
 import type { Config } from '../../server/config.ts';
 import { claimDataDir, prepareDataDir } from '../../server/data-dir.ts';
 import { folderIdPath } from '../../server/shared-folder.ts';
@@ -49,8 +48,6 @@ export async function restore(
     const aside = inTheWay.length > 0 ? await mkdtemp(join(dataDir, 'replaced-')) : undefined;
     if (aside) for (const [name, path] of inTheWay) await move(path, join(aside, name));
 
-    // The cache records what each clone has been given, which the restored ones may lack.
-    await rm(join(dataDir, REPOSITORIES), { recursive: true, force: true });
     for (const [name, path] of folders) {
       if (existsSync(join(staging, name))) await move(join(staging, name), path);
     }

@@ -12,7 +12,7 @@ const ChangedFile = z.object({
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
-const ChangeView = z
+export const ChangeView = z
   .object({
     id: z.string(),
     agentId: z.string(),
@@ -23,6 +23,7 @@ const ChangeView = z
     state: z
       .enum(['open', 'taken', 'published', 'merged', 'discarded'])
       .describe('The last two are final. A new commit makes the others open again'),
+    isRevised: z.boolean().describe('It has had an earlier head'),
     title: z.string(),
     chatId: z.string().nullable().describe('Where it was last reported, and where comments go'),
     turnId: z.string().nullable().describe('The turn that last worked on it'),
@@ -53,7 +54,7 @@ const ChangeView = z
   .meta({ id: 'Change' });
 export type ChangeView = z.infer<typeof ChangeView>;
 
-const DiffQuery = z.object({
+export const DiffQuery = z.object({
   head: CommitId.optional().describe('One of its earlier heads, in place of the latest'),
   since: CommitId.optional().describe('Only what is new since this earlier head, such as reviewedHead'),
   uncommitted: z.stringbool().optional().describe('What is not committed, in place of what is'),
@@ -61,7 +62,7 @@ const DiffQuery = z.object({
 });
 export type DiffQuery = z.infer<typeof DiffQuery>;
 
-const DiffView = z
+export const DiffView = z
   .object({
     head: z.string(),
     files: z.array(
@@ -79,9 +80,9 @@ const DiffView = z
   .meta({ id: 'Diff' });
 export type DiffView = z.infer<typeof DiffView>;
 
-const Reviewed = z.object({ head: CommitId.describe('The commit that you reviewed') });
+export const Reviewed = z.object({ head: CommitId.describe('The commit that you reviewed') });
 
-const Review = Reviewed.extend({
+export const Review = Reviewed.extend({
   text: z.string().default('').describe('About the change as a whole'),
   comments: z
     .array(
@@ -98,5 +99,5 @@ const Review = Reviewed.extend({
 });
 export type Review = z.infer<typeof Review>;
 
-const ReviewSent = z.object({ chatId: z.string(), messageId: z.string(), turnId: z.string() });
+export const ReviewSent = z.object({ chatId: z.string(), messageId: z.string(), turnId: z.string() });
 export type ReviewSent = z.infer<typeof ReviewSent>;

@@ -1,0 +1,52 @@
+import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { confinedPath } from '../../../base/confined-path.ts';
+import type { Turn } from '../../../core/turns/turn.ts';
+import type { GitOptions } from '../git/git.ts';
+import type { Repository } from '../git/repository.ts';
+
+/**
+ * A working copy in a workspace, which borrows its history from the server's copy. Its configuration and hooks are
+ * the agent's to write, so no git of ours ever opens its `.git`: we read and write that as plain files.
+ */
+export class Checkout {
+  /** `path` is relative to the workspace. */
+  constructor(
+    readonly repository: Repository,
+    readonly workspace: string,
+    readonly path: string,
+  ) {}
+
+  /** Relative to the workspace, as the functions of `confined-path.ts` take it. */
+  inside(...path: string[]): string {
+    return join(this.path, ...path);
+  }
+
+  absolute(...path: string[]): string {
+    return confinedPath(this.workspace, this.inside(...path));
+  }
+
+  has(...path: string[]): boolean {
+    return existsSync(this.absolute(...path));
+  }
+
+  /** Our own record of its files, which spares us reading those that have not changed. */
+  get index(): string {
+    return join(this.repository.dir, `index-${hash('sha256', this.path).slice(0, 16)}`);
+  }
+
+  /**
+   * Has the server's copy read its files as data. Only for plumbing that writes no file and enters no submodule:
+   * `status` and `add` would start a git in there.
+   */
+  readFiles(args: string[], options?: GitOptions): Promise<string> {
+    const env = { GIT_INDEX_FILE: this.index, GIT_WORK_TREE: this.absolute() };
+    return this.repository.git(args, { ...options, env });
+  }
+}
+
+/** The folder of a turn's checkouts. A thread's turns run one at a time, so no two turns ever share it. */
+export function checkoutsOf({ chatId, thread }: Pick<Turn, 'chatId' | 'thread'>): string {
+  return join('checkouts', hash('sha256', `${chatId} ${thread}`).slice(0, 10));
+}

@@ -1,0 +1,78 @@
+import { type Change, hasCommits, isActive, shortId } from '../changes/change.ts';
+import type { Base } from '../git/repository.ts';
+import type { Checkout } from './checkout.ts';
+import type { Inspection } from './inspect.ts';
+import { moveFiles } from './move.ts';
+import type { Branches } from './record.ts';
+import { clashes, removeRefs, writeRef } from './refs.ts';
+
+const MAX_OFFERED = 50;
+
+export interface Followed {
+  branches: Branches;
+  current: string | undefined;
+  /** Its files should have moved on, and could not. */
+  isStuck: boolean;
+}
+
+/**
+ * Brings a checkout's branches into step with the source and with the changes, right after all its work was recorded.
+ * The base follows the source, each active change has a branch, and the branch of one that has ended goes.
+ * `changes` are the active ones, newest first.
+ */
+export async function follow(
+  checkout: Checkout,
+  base: Base,
+  changes: Change[],
+  { seen, inspection }: { seen: Branches; inspection: Inspection },
+): Promise<Followed> {
+  const { current, uncommitted } = inspection;
+  // A rebase or a worktree may be using any branch.
+  if (!current || checkout.has('.git', 'worktrees')) return { branches: seen, current, isStuck: false };
+
+  const unknown = [...inspection.branches.keys(), ...inspection.unreadable].filter((name) => !seen.has(name));
+  const branches = wantedBranches(seen, unknown, base, changes);
+  const before = seen.get(current);
+  const name = branches.has(current) || branches.get(base.branch)?.changeId !== null ? current : base.branch;
+  const after = branches.get(name);
+
+  let hasMoved = false;
+  const shouldMove = before && after && (name !== current || after.head !== before.head);
+  if (shouldMove && !uncommitted) hasMoved = await moveFiles(checkout, [before.head, after.head]);
+  if (before && !hasMoved) branches.set(current, before);
+
+  for (const [branch, { head }] of branches) {
+    if (seen.get(branch)?.head !== head) await writeRef(checkout, `refs/heads/${branch}`, head);
+  }
+  if (hasMoved) await writeRef(checkout, 'HEAD', `ref: refs/heads/${name}`);
+  const ended = [...seen.keys()].filter((branch) => !branches.has(branch));
+  await removeRefs(
+    checkout,
+    ended.map((branch) => `refs/heads/${branch}`),
+  );
+
+  return { branches, current: hasMoved ? name : current, isStuck: !!shouldMove && !hasMoved };
+}
+
+function wantedBranches(seen: Branches, unknown: string[], base: Base, changes: Change[]): Branches {
+  const branches: Branches = new Map();
+  const isFree = (name: string): boolean => !clashes(name, [...seen.keys(), ...branches.keys(), ...unknown]);
+  const offered = changes.filter((change) => isActive(change) && hasCommits(change));
+
+  if (isFree(base.branch)) branches.set(base.branch, { head: base.commit, changeId: null });
+  for (const [name, branch] of seen) {
+    const change = offered.find(({ id }) => id === branch.changeId);
+    if (change) branches.set(name, { head: change.head, changeId: change.id });
+    else if (name === base.branch) branches.set(name, { head: base.commit, changeId: null });
+    else if (!branch.changeId) branches.set(name, branch);
+  }
+
+  const present = new Set([...branches.values()].map(({ changeId }) => changeId));
+  for (const change of offered.slice(0, MAX_OFFERED).filter(({ id }) => !present.has(id))) {
+    const name = [change.branch, `${change.branch}-${shortId(change)}`, `change-${shortId(change)}`].find(
+      isFree,
+    );
+    if (name) branches.set(name, { head: change.head, changeId: change.id });
+  }
+  return branches;
+}

@@ -1,0 +1,23 @@
+import { DAY_MS, HOUR_MS } from '../../../base/clock.ts';
+import { Loop } from '../../../base/loop.ts';
+import type { Core } from '../../../core/core.ts';
+import { projectOf } from '../folder.ts';
+import type { Checkouts } from './checkouts.ts';
+import { unusedSince } from './record.ts';
+
+const IDLE_MS = 3 * DAY_MS;
+const REST_MS = 6 * HOUR_MS;
+
+export function checkoutSweeper(core: Core, checkouts: Checkouts): Loop {
+  const { db, log } = core;
+
+  return new Loop('Clearing idle checkouts', core, async (signal) => {
+    for (const row of await unusedSince(db, db.now() - IDLE_MS)) {
+      if (signal.aborted) break;
+      await checkouts
+        .clear(projectOf(core, row), row)
+        .catch((error) => log.warn(`The idle checkout ${row.id} could not be read, so it is kept`, error));
+    }
+    return REST_MS;
+  });
+}

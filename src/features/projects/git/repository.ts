@@ -1,0 +1,139 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { codeOf, Fault } from '../../../base/errors.ts';
+import { fieldsOf, type Git, type GitOptions } from './git.ts';
+
+export interface Base {
+  branch: string;
+  commit: string;
+}
+
+const REFSPECS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+
+/**
+ * The server's own bare copy of a repository, which agents may read and never write. Its branches and tags are
+ * the source's, and `refs/kept/` holds the commits that came back from checkouts.
+ */
+export class Repository {
+  /** `address` is a URL or an absolute path, or nothing once the book no longer names the project. */
+  constructor(
+    readonly run: Git,
+    readonly dir: string,
+    readonly address: string | undefined,
+    private readonly baseBranch: string | null = null,
+  ) {}
+
+  get exists(): boolean {
+    return existsSync(this.dir);
+  }
+
+  /** The folder is named, since git would otherwise look for a repository above a damaged one. */
+  git(args: string[], options?: GitOptions): Promise<string> {
+    return this.run(this.dir, ['--git-dir', this.dir, ...args], options);
+  }
+
+  requireAddress(): string {
+    if (this.address) return this.address;
+    const message = "The agent's book no longer names this project. Put its USE PROJECT line back.";
+    throw new Fault('conflict', 'project_removed', message);
+  }
+
+  /** Brings the branches and tags up to date. */
+  async fetch(): Promise<void> {
+    if (!this.exists) return this.#create();
+    // Another node may hold the lock of a ref.
+    await this.fetchFrom(this.requireAddress(), REFSPECS, ['--prune']).catch((error) => {
+      if (!/cannot lock ref/.test(error.message)) throw error;
+      return this.fetchFrom(this.requireAddress(), REFSPECS, ['--prune']);
+    });
+  }
+
+  async fetchFrom(
+    address: string,
+    refspecs: string[],
+    flags: string[] = [],
+    options: GitOptions = {},
+  ): Promise<void> {
+    const quietly = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+    await this.git(['fetch', ...quietly, '--update-shallow', ...flags, '--stdin', '--', address], {
+      isAsUser: true,
+      ...options,
+      input: `${refspecs.join('\n')}\n`,
+    });
+  }
+
+  /** The book's `branch=`, or else the branch that the source was on when it was first copied. */
+  async base(): Promise<Base> {
+    const branch =
+      this.baseBranch ?? (await this.git(['symbolic-ref', 'HEAD'])).trim().replace('refs/heads/', '');
+    const commit = await this.tipOf(branch);
+    if (commit) return { branch, commit };
+
+    const message = `The repository has no commit on a branch named ${branch}. Make one, or name another branch with branch= after USE PROJECT.`;
+    throw new Fault('conflict', 'no_base', message);
+  }
+
+  tipOf(branch: string): Promise<string | undefined> {
+    return this.#answer(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}^{commit}`]);
+  }
+
+  /** The latest commit that both have. */
+  forkOf(one: string, other: string): Promise<string | undefined> {
+    return this.#answer(['merge-base', one, other]);
+  }
+
+  async contains(tip: string, commit: string): Promise<boolean> {
+    return (await this.forkOf(tip, commit)) === commit;
+  }
+
+  /** Whether some branch or tag of the source leads to it. */
+  async isInSource(commit: string): Promise<boolean> {
+    return !(await this.#answer(['rev-list', '--max-count=1', commit, '--not', '--branches', '--tags']));
+  }
+
+  /** Object ids, by full names. */
+  async refs(): Promise<Map<string, string>> {
+    const listing = await this.git(['for-each-ref', '--format=%(refname) %(objectname)']);
+    return new Map([...listing.matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, ref = '', id = '']) => [ref, id]));
+  }
+
+  /** What merging two commits would give. The tree has markers where they conflict. */
+  async merge(ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {
+    const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
+    const [tree, ...conflicts] = fieldsOf(await this.git(args, { mayDecline: true }));
+    if (tree) return { tree, conflicts };
+    throw new Fault('unavailable', 'git_failed', `git could not merge ${theirs} into ${ours}.`);
+  }
+
+  /** Lends a folder that is out of the agent's reach, on the workspace's volume. */
+  async withScratch<Result>(work: (scratch: string) => Promise<Result>): Promise<Result> {
+    await mkdir(dirname(this.dir), { recursive: true });
+    const scratch = await mkdtemp(join(dirname(this.dir), 'scratch-'));
+    return work(scratch).finally(() => rm(scratch, { recursive: true, force: true }));
+  }
+
+  #create(): Promise<void> {
+    return this.withScratch(async (scratch) => {
+      // A local clone would share its files with the user's, by hard links.
+      const flags = ['--quiet', '--bare', '--no-local', '--template=', '--origin=origin'];
+      await this.run(scratch, ['clone', ...flags, '--', this.requireAddress(), 'bare'], { isAsUser: true });
+
+      // The address may hold a password.
+      const bare = join(scratch, 'bare');
+      await this.run(bare, ['--git-dir', bare, 'config', '--remove-section', 'remote.origin']);
+      await rename(bare, this.dir).catch((error) => {
+        // Another node was quicker.
+        if (codeOf(error) !== 'ENOTEMPTY') throw error;
+      });
+    });
+  }
+
+  async #answer(args: string[]): Promise<string | undefined> {
+    return (await this.git(args, { mayDecline: true })).trim() || undefined;
+  }
+}
+
+export function keptRef(commit: string): string {
+  return `refs/kept/${commit}`;
+}
