@@ -23,6 +23,8 @@ export interface Launch {
   isWrapper?: boolean;
   /** It is the owner's and not an agent's, and may need `ssh`, `sudo` or a sight of other processes. */
   staysOnHost?: boolean;
+  /** It is ours, and waits for whatever it starts. Its exit then costs no look through the process table. */
+  leavesNothing?: boolean;
   channel?: Channel;
 }
 
@@ -59,7 +61,7 @@ export class Child {
   #ending: Promise<number[]> | undefined;
   #stderrTail = '';
 
-  constructor({ command, args, cwd, env, isWrapper = false, channel }: Launch, mark: string) {
+  constructor({ command, args, cwd, env, isWrapper = false, leavesNothing, channel }: Launch, mark: string) {
     this.#tree = new ProcessTree(mark);
     this.#isWrapper = isWrapper;
     const program = pastNpmShim({ command, args });
@@ -88,7 +90,7 @@ export class Child {
     this.stderr = this.#process.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderrTail = (this.#stderrTail + text).slice(-STDERR_KEPT_CHARS);
     });
-    this.ended = this.#awaitEnd();
+    this.ended = this.#awaitEnd(leavesNothing);
   }
 
   get pid(): number | undefined {
@@ -141,7 +143,7 @@ export class Child {
     });
   }
 
-  async #awaitEnd(): Promise<Exit> {
+  async #awaitEnd(leavesNothing = false): Promise<Exit> {
     // Node's own 'close' never comes once we have hung up a channel.
     const closed = Promise.all(
       [this.stdout, this.stderr].map((pipe) => new Promise((resolve) => pipe.once('close', resolve))),
@@ -152,7 +154,7 @@ export class Child {
     });
     if (exit.error) return exit;
 
-    await this.#endTree();
+    if (!leavesNothing || exit.signal) await this.#endTree();
     const timer = setTimeout(() => {
       this.stdout.destroy();
       this.stderr.destroy();

@@ -34,7 +34,7 @@ export class Supervisor {
     this.#children.add(child);
     void child.ended.then(() => {
       this.#children.delete(child);
-      setTimeout(killStrays, SECOND_LOOK_MS, mark).unref();
+      if (!launch.leavesNothing) setTimeout(killStrays, SECOND_LOOK_MS, mark).unref();
     });
     return child;
   }

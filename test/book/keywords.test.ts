@@ -66,6 +66,10 @@ test.each<[string, object]>([
   ],
   ['USE PROJECT ../../app/', { projects: [{ name: 'app', repository: '../../app' }] }],
   [
+    'USE PROJECT ../../app branch=release/2 setup="npm ci" publish=auto',
+    { projects: [{ name: 'app', branch: 'release/2', setup: ['npm', 'ci'], publish: 'auto' }] },
+  ],
+  [
     'PROJECT git@host.example:me/site.git',
     { projects: [{ name: 'site', repository: 'git@host.example:me/site.git' }] },
   ],
@@ -106,6 +110,10 @@ test.each([
   ['META VISIBILITY secret', 'Choose from private, unlisted, public'],
   ['USE MCP', 'names no server'],
   ['USE PROJECT --upload-pack=x', 'names no repository'],
+  ['USE PROJECT ../app setup="npm ci', 'quote is left open'],
+  ['USE PROJECT ../app setup="npm ci && npm run build"', 'needs a shell'],
+  ['USE PROJECT ../app branch=--force', 'name of a branch'],
+  ['USE PROJECT ../app publish=yes', 'can only be auto'],
   ['SCHEDULE every 5 seconds\nLook.', '60'],
   ['SCHEDULE every 6 hours', 'has no message'],
   ['SCHEDULE every 6 hours\nWHEN ./a.sh | grep x\nLook.', '"|" needs a shell'],

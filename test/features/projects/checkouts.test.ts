@@ -4,11 +4,11 @@ import { expect, test } from 'vitest';
 import { DAY_MS, MINUTE_MS } from '../../../src/base/clock.ts';
 import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
+import { site } from '../../support/documents.ts';
 import { describeWith } from '../../support/needs.ts';
 import { bubblewrap } from '../../support/sandbox.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
-import { site } from '../knowledge/documents.ts';
 import { branch, commit, GIT, git, newRepository, withProject } from './rig.ts';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');

@@ -8,7 +8,16 @@ import { Hub } from './hub.ts';
 import type { ChatEvent, FromTab, ToTab } from './protocol.ts';
 
 const REFRESH_PAUSE_MS = 400;
-const SUBJECTS: Subject[] = ['agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks'];
+const SUBJECTS: Subject[] = [
+  'agents',
+  'turns',
+  'chats',
+  'approvals',
+  'plans',
+  'server',
+  'webhooks',
+  'changes',
+];
 
 interface Follower {
   chatId: string;

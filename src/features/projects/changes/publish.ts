@@ -142,9 +142,8 @@ async function push(
       [...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]),
     );
     // A branch that was taken may have been pushed on by the user.
-    const branch =
-      chosen ??
-      (change.takenAs && branches.has(change.takenAs) ? change.takenAs : freeName(change, branches));
+    const isPushed = change.heads.includes(branches.get(change.takenAs ?? '') ?? '');
+    const branch = chosen ?? ((isPushed && change.takenAs) || freeName(change, branches));
     const [base, tip] = [branches.get(change.base), branches.get(branch)];
 
     const tips = [base, tip].flatMap((commit) => commit ?? []);

@@ -56,6 +56,8 @@ export function gitOf(supervisor: Supervisor, environment: () => Environment, si
         ...env,
       },
       staysOnHost: true,
+      // The user's configuration may start a daemon, as for credentials or SSH.
+      leavesNothing: !isAsUser,
     };
     const finished = await runProgram(supervisor, launch, {
       timeoutMs: TIMEOUT_MS,

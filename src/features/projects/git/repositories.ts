@@ -11,6 +11,8 @@ export class Repositories {
   readonly #stopping = new AbortController();
   /** The end of each line of work that is under way. */
   readonly #lines = new Map<string, Promise<unknown>>();
+  /** Callers share a fetch that has not begun. One that has may miss the commit that they came for. */
+  readonly #nextFetches = new Map<string, Promise<void>>();
 
   constructor(private readonly core: Pick<Core, 'supervisor' | 'config'>) {
     this.#git = gitOf(core.supervisor, () => core.config.environment(), this.#stopping.signal);
@@ -25,7 +27,15 @@ export class Repositories {
 
   /** It has a line of its own, so that a source which hangs holds up nothing else. */
   fetch(repository: Repository): Promise<void> {
-    return this.#inLine(`fetch ${repository.dir}`, () => repository.fetch());
+    const { dir } = repository;
+    const next =
+      this.#nextFetches.get(dir) ??
+      this.#inLine(`fetch ${dir}`, () => {
+        this.#nextFetches.delete(dir);
+        return repository.fetch();
+      });
+    this.#nextFetches.set(dir, next);
+    return next;
   }
 
   /** Orders this node's work on a project's checkouts and changes. Between nodes, each write checks what it read. */
