@@ -1,6 +1,9 @@
 // Libraries are bundled: that halves start-up time and keeps an installation small.
+import { copyFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { build } from 'rolldown';
+
+const WASM = 'photon_rs_bg.wasm';
 
 /** Returns the files that went in, from `root` and with forward slashes. */
 export async function bundleServer(root, dist) {
@@ -34,6 +37,10 @@ export async function bundleServer(root, dist) {
     ),
     bundle({ reaper: 'src/process/reaper.ts', extractor: 'src/documents/thread.ts' }),
     {
+      ...bundle({ scaler: 'src/base/images/scale-thread.ts' }),
+      transform: { target: 'node20', define: { __dirname: 'import.meta.dirname' } },
+    },
+    {
       ...bundle({ 'proxied-fetch': 'src/process/network/proxied-fetch.ts' }),
       // Node can preload only CommonJS.
       output: {
@@ -45,6 +52,9 @@ export async function bundleServer(root, dist) {
       },
     },
   ]);
+
+  // The image library reads it from the folder that it runs in.
+  copyFileSync(join(root, 'node_modules/@silvia-odwyer/photon-node', WASM), join(dist, WASM));
 
   const files = results.flatMap(({ output }) => output.flatMap(({ moduleIds }) => moduleIds ?? []));
   return files.map((file) => relative(root, file).replaceAll('\\', '/'));

@@ -13,6 +13,8 @@ export interface Capabilities {
   asksFirst: boolean;
   /** Whether it can tell how many tokens it used. */
   reportsUsage: boolean;
+  /** Whether its protocol has a place for images. Its model may still refuse them. */
+  takesImages: boolean;
 }
 
 export function capabilitiesOf({ name, args, model }: Target): Capabilities {
@@ -25,6 +27,7 @@ export function capabilitiesOf({ name, args, model }: Target): Capabilities {
     isBareModel,
     asksFirst: name !== 'command' && name !== 'langgraph',
     reportsUsage: name !== 'command',
+    takesImages: name !== 'command',
   };
 }
 

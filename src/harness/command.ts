@@ -47,7 +47,7 @@ async function run(host: Host, spec: SessionSpec, request: TurnRequest): Promise
     JSON.stringify({
       version: 1,
       instructions: paragraphs(spec.instructions, request.context),
-      messages: [...request.history, { role: 'user', text: request.text }],
+      messages: [...request.history, { role: 'user', text: request.text, files: request.files }],
     }),
   );
 

@@ -110,8 +110,11 @@ export interface Session {
 }
 
 export interface TurnRequest {
-  /** The message to answer, as typed. */
+  /** The message to answer, as typed, and then a line with the path of each of its files. */
   text: string;
+  files?: AttachedFile[];
+  /** Those of its files that the model should be shown, already scaled. */
+  images?: ToolImage[];
   /** What changes from turn to turn: the time, plans, memory, and word of an earlier attempt. */
   context: string;
   /** Earlier messages that the harness has not seen, oldest first and already bounded. */
@@ -148,6 +151,16 @@ export interface ReplyFormat {
 export interface HistoryMessage {
   role: 'user' | 'agent';
   text: string;
+  files?: AttachedFile[];
+  /** Only a user's has any. */
+  images?: ToolImage[];
+}
+
+export interface AttachedFile {
+  /** From the workspace. */
+  path: string;
+  name: string;
+  mediaType: string;
 }
 
 export interface FinishedCall {

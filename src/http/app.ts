@@ -65,7 +65,7 @@ async function serve(deps: Core, c: HttpContext, route: Route): Promise<Response
   const isStillSending = !c.env.incoming.complete;
   const { [PROOF_PARAMETER]: _, ...parameters } = c.req.query();
   const query = route.query && validate(route.query, parameters, 'query');
-  const body = route.body && validate(route.body, await readJson(c.env.incoming), 'body');
+  const body = route.body && validate(route.body, await readJson(c.env.incoming, route.maxBodyBytes), 'body');
   // A body can take any time to arrive, and access can be revoked meanwhile.
   if (route.body && isStillSending) user = await admit();
 

@@ -31,8 +31,8 @@ export function readBody(incoming: IncomingMessage, maxBytes: number): Promise<B
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 /** An absent body is an empty object. */
-export async function readJson(incoming: IncomingMessage): Promise<unknown> {
-  const bytes = await readBody(incoming, MAX_JSON_BYTES);
+export async function readJson(incoming: IncomingMessage, maxBytes = MAX_JSON_BYTES): Promise<unknown> {
+  const bytes = await readBody(incoming, maxBytes);
   try {
     return bytes.length === 0 ? {} : JSON.parse(utf8.decode(bytes));
   } catch (error) {

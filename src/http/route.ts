@@ -42,6 +42,8 @@ export interface Route<
   headers?: Record<string, string>;
   /** JSON. Without it, the handler may read the body itself. */
   body?: z.ZodType<Body>;
+  /** For JSON that may hold files, and so needs more than the usual limit. */
+  maxBodyBytes?: number;
   /** JSON. Without it, the handler returns a `Response`, or nothing for 204. */
   answer?: z.ZodType<Answer>;
   status?: 200 | 201 | 202;

@@ -4,6 +4,7 @@ import { approvals } from '../features/approvals/index.ts';
 import { ceilings } from '../features/ceilings/index.ts';
 import { chats } from '../features/chats/index.ts';
 import type { Feature } from '../features/feature.ts';
+import { files } from '../features/files/index.ts';
 import { folders } from '../features/folders/index.ts';
 import { knowledge } from '../features/knowledge/index.ts';
 import { mcp } from '../features/mcp/index.ts';
@@ -27,6 +28,7 @@ export const FEATURES: Feature[] = [
   agents,
   people,
   approvals,
+  files,
   memory,
   plans,
   team,

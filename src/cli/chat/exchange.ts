@@ -1,8 +1,11 @@
 import type { TurnView } from '../../api.ts';
 import { SECOND_MS } from '../../base/clock.ts';
+import type { Upload } from '../../core/chats/file-store.ts';
+import type { FileView } from '../../core/chats/files.ts';
 import type { Client } from '../client.ts';
 import { complain } from '../terminal.ts';
 import { ApprovalPrompts } from './approval-prompts.ts';
+import { download, upload } from './files.ts';
 import { type Connection, follow } from './follow.ts';
 import { ReplyPrinter } from './reply-printer.ts';
 
@@ -18,18 +21,23 @@ export class Exchange {
     client: Client,
     private readonly agentId: string,
     public chatId: string | undefined,
+    /** Where the files of replies are saved, if anywhere. */
+    private readonly folder?: string,
   ) {
     this.#connection = { dir, client };
   }
 
   /** Returns whether the message was answered. Ctrl+C cancels it. */
-  async ask(text: string): Promise<boolean> {
+  async ask(text: string, uploads: Upload[] = []): Promise<boolean> {
     const { client } = this.#connection;
     this.chatId ??= (await client.post<{ id: string }>(`/api/v1/agents/${this.agentId}/chats`)).id;
 
+    const files: string[] = [];
+    for (const each of uploads) files.push(await upload(client, this.chatId, each));
+
     const path = `/api/v1/chats/${this.chatId}/messages`;
     const { lastEventId } = await client.get<{ lastEventId: number }>(`${path}?limit=1&order=newest`);
-    const { turnId } = await client.post<{ turnId: string }>(path, { text });
+    const { turnId } = await client.post<{ turnId: string }>(path, { text, files });
     return this.#watch(this.chatId, turnId, lastEventId);
   }
 
@@ -51,6 +59,9 @@ export class Exchange {
     try {
       for await (const event of follow(connection, chatId, after, leave.signal)) {
         printer.show(event);
+        if (event.type === 'message' && event.data.role === 'agent' && event.data.turnId === turnId) {
+          for (const file of event.data.files) await this.#receive(file, printer);
+        }
         if (event.type === 'approval') approvals.show(event.data);
         if (event.type === 'turn' && event.data.id === turnId && event.data.endedAt) {
           return event.data.state === 'answered';
@@ -64,6 +75,15 @@ export class Exchange {
       clearInterval(timer);
       process.off('SIGINT', cancel);
     }
+  }
+
+  async #receive(file: FileView, printer: ReplyPrinter): Promise<void> {
+    const { client } = this.#connection;
+    if (this.folder) printer.note(`Saved ${await download(client, file, this.folder)}`);
+    else
+      printer.note(
+        `The reply has the file ${file.name}. Open this chat in the web app, or ask again with --save FOLDER.`,
+      );
   }
 
   async #look(turnId: string, printer: ReplyPrinter, leave: AbortController): Promise<void> {

@@ -6,17 +6,21 @@ import { checkMessageText, MAX_MESSAGE_BYTES } from '../../core/chats/messages.t
 import { type Client, withServer } from '../client.ts';
 import { complain, say } from '../terminal.ts';
 import { Exchange } from './exchange.ts';
+import { readUploads } from './files.ts';
 
 interface Talk {
   dir: string;
   agent: string;
   words: string[];
   chat?: string;
+  attach?: string[];
+  save?: string;
 }
 
-export async function talk({ dir, agent: name, words, chat }: Talk): Promise<void> {
-  const message = await readMessage(words);
-  if (message !== undefined) checkMessageText(message);
+export async function talk({ dir, agent: name, words, chat, attach = [], save }: Talk): Promise<void> {
+  const uploads = await readUploads(attach);
+  const message = (await readMessage(words)) ?? (uploads.length > 0 ? '' : undefined);
+  if (message !== undefined) checkMessageText(message, uploads.length > 0);
 
   const work = async (client: Client): Promise<void> => {
     const agent = await client.get<AgentView>(`/api/v1/agents/${encodeURIComponent(name)}`);
@@ -24,9 +28,15 @@ export async function talk({ dir, agent: name, words, chat }: Talk): Promise<voi
       complain('This is the demo: replies are scripted.', 'yellow');
     }
 
-    const exchange = new Exchange(dir, client, agent.id, chat && (await checkChat(client, agent, chat)));
+    const exchange = new Exchange(
+      dir,
+      client,
+      agent.id,
+      chat && (await checkChat(client, agent, chat)),
+      save,
+    );
     if (message === undefined) await converse(exchange, agent);
-    else if (!(await exchange.ask(message))) process.exitCode = 1;
+    else if (!(await exchange.ask(message, uploads))) process.exitCode = 1;
   };
   await withServer(dir, work, { isLong: true });
 }

@@ -44,7 +44,7 @@ function folderOf(chatId: string): string {
 }
 
 /** A name that an agent can pass to a shell unquoted, and that is neither hidden nor an option. */
-function safeName(name: string): [stem: string, extension: string] {
+export function safeName(name: string): [stem: string, extension: string] {
   const safe = (name.split(/[/\\]/).at(-1) ?? '')
     .normalize()
     .replace(/[^\p{L}\p{N}\p{M}._-]+/gu, '-')

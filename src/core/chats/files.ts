@@ -15,7 +15,7 @@ export interface StoredFile {
   size: number;
   /** SHA-256, in hex. */
   hash: string;
-  /** Of the agent's own copy, from its workspace. */
+  /** Of the agent's own copy: from its workspace, or absolute in a folder that it was lent. */
   path: string;
   createdAt: number;
 }
@@ -26,6 +26,8 @@ declare module '../../db/tables.ts' {
     messageFiles: { messageId: string; place: number; fileId: string };
   }
 }
+
+export const MAX_MESSAGE_FILES = 20;
 
 export const FileView = z.object({ id: z.string(), name: z.string(), mediaType: z.string(), size: z.int() });
 export type FileView = z.infer<typeof FileView>;
@@ -87,13 +89,34 @@ export function filesOfMessages(
     .execute();
 }
 
-/** In a query of `messages`: the paths of a message's files, one a line. */
-export const ATTACHED_PATHS = sql<string | null>`(
-  select string_agg(path, '\n' order by place) from "messageFiles" join files on files.id = "fileId"
-  where "messageId" = messages.id
-)`;
+export function filesOfReply(
+  { sql }: Reader,
+  { chatId, position }: { chatId: string; position: number },
+): Promise<StoredFile[]> {
+  return sql
+    .selectFrom('messages')
+    .innerJoin('messageFiles', 'messageId', 'messages.id')
+    .innerJoin('files', 'files.id', 'fileId')
+    .selectAll('files')
+    .where((eb) => eb.and({ 'messages.chatId': chatId, position, role: 'agent' as const }))
+    .orderBy('place')
+    .execute();
+}
 
-/** A message as a harness is given it. */
-export function withAttachments(text: string, paths: string | null): string {
-  return paths ? paragraphs(text, paths.replace(/^/gm, 'Attached file: ')) : text;
+/** In a query of `messages`, so that the usual message, which has no files, costs no second query. */
+export const FILE_COUNT = sql<number>`(select count(*) from "messageFiles" where "messageId" = messages.id)`;
+
+/** A message as a harness is given it. A reply's files are links, so a model that imitates its history sends its next. */
+export function withAttachments(role: 'user' | 'agent', text: string, files: StoredFile[]): string {
+  const lines =
+    role === 'user'
+      ? files.map(({ path }) => `Attached file: ${path}`)
+      : files.filter(({ path }) => !text.includes(`${path})`)).map(({ name, path }) => linkTo(name, path));
+  return paragraphs(text, lines.join('\n'));
+}
+
+/** In Markdown, whatever the name and the address hold. */
+export function linkTo(name: string, address: string): string {
+  const target = encodeURI(address).replace(/[()#?]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+  return `[${name.replace(/[\\`*[\]<>&]/g, '\\$&')}](${target})`;
 }

@@ -9,7 +9,7 @@ import type { Reader } from '../../db/tables.ts';
 import { appendEvent } from './events.ts';
 import type { StoredFile } from './files.ts';
 import { attachFiles, FileView, filesOfMessages, viewOfFile } from './files.ts';
-import { ToolCall, toolCallsOf } from './tool-calls.ts';
+import { abridged, ToolCall, toolCallsOf } from './tool-calls.ts';
 
 export interface Message {
   chatId: string;
@@ -123,7 +123,12 @@ export async function addMessage(
     ...fields,
     text: storable(fields.text),
   };
-  const seq = await appendEvent(tx, draft.chatId, 'message', viewOfMessage(draft, toolCalls, files));
+  const seq = await appendEvent(
+    tx,
+    draft.chatId,
+    'message',
+    viewOfMessage(draft, abridged(toolCalls), files),
+  );
 
   const message = { ...draft, seq, position: position ?? seq };
   await insertMessage(tx, message);

@@ -36,6 +36,9 @@ export type ToolCall = z.infer<typeof ToolCall>;
 /** Past this, the record of arguments or a result keeps only the beginning. The harness saw all of it. */
 const KEPT_CHARS = 64_000;
 
+/** For all the calls of a turn, where they are sent along with a message. */
+const LISTED_CHARS = 2 ** 20;
+
 /** The attempt that a call belongs to. */
 interface Caller {
   id: string;
@@ -81,18 +84,36 @@ export async function toolCallsOf({ sql }: Reader, turnIds: string[]): Promise<M
   return calls;
 }
 
+/** With the longest arguments and results cut until they fit together. The turn's own route has them whole. */
+export function abridged(calls: ToolCall[]): ToolCall[] {
+  const lengths = calls
+    .flatMap((call) => [call.arguments, call.result].map((value) => JSON.stringify(value ?? null).length))
+    .sort((a, b) => a - b);
+
+  let room = LISTED_CHARS;
+  for (const [at, length] of lengths.entries()) {
+    const share = Math.floor(room / (lengths.length - at));
+    if (length > share) {
+      const cut = (value: unknown): unknown => JSON.parse(bounded(value, share));
+      return calls.map((call) => ({ ...call, arguments: cut(call.arguments), result: cut(call.result) }));
+    }
+    room -= length;
+  }
+  return calls;
+}
+
 function viewOf(row: Omit<ToolCallRow, 'turnId' | 'seq' | 'attempt'>): ToolCall {
   const { id, name, state } = row;
   return { id, name, state, arguments: JSON.parse(row.arguments), result: JSON.parse(row.result ?? 'null') };
 }
 
 /** JSON of the value, with its long strings cut first so that its shape survives if it can. */
-function bounded(value: unknown): string {
+function bounded(value: unknown, maxChars = KEPT_CHARS): string {
   const whole = JSON.stringify(value ?? null);
-  if (whole.length <= KEPT_CHARS) return whole;
+  if (whole.length <= maxChars) return whole;
 
   const cut = JSON.stringify(value, (_, part) =>
-    typeof part === 'string' ? clip(part, KEPT_CHARS / 4) : part,
+    typeof part === 'string' ? clip(part, maxChars / 4) : part,
   );
-  return cut.length <= 2 * KEPT_CHARS ? cut : JSON.stringify(clip(whole, KEPT_CHARS));
+  return cut.length <= 2 * maxChars ? cut : JSON.stringify(clip(whole, maxChars));
 }

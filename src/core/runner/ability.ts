@@ -8,9 +8,11 @@ import type { Door } from '../../process/network/door.ts';
 import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
+import type { StoredFile } from '../chats/files.ts';
 import type { User } from '../people/users.ts';
 import type { Deferral } from '../turns/claim.ts';
 import type { Turn } from '../turns/turn.ts';
+import type { Answer } from './answer.ts';
 
 /** Something that agents can do. The runner knows memory, plans, teams and the rest only in this shape. */
 export interface Ability {
@@ -33,6 +35,8 @@ export interface Preparation {
   writable?: string[];
   /** Called if the harness answered, to read what it left behind. */
   collect?(): Promise<Effect[]>;
+  /** Called if the harness answered, for the files of its reply. Each goes on the copy of the reply in its own chat. */
+  filesOf?(answer: Answer): Promise<StoredFile[]>;
   /** Called after the attempt, however it ended. */
   dispose?(): Promise<void>;
 }
@@ -61,6 +65,8 @@ export interface Attempt {
   readonly confinement: Confinement | null;
   /** Says which hosts may be reached on the agent's behalf, in the sandbox or not. */
   readonly door: Door;
+  /** The folders that it is lent. It is whole once every ability has prepared. */
+  readonly readable: string[];
   readonly signal: AbortSignal;
   /** For whatever is read from the harness's files or programs and then stored. */
   readonly redactor: Redactor;

@@ -1,3 +1,4 @@
+import type { StoredFile } from '../chats/files.ts';
 import { isReport } from '../turns/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 import { isQuietReply, QUIET_REPLY } from './quiet.ts';
@@ -8,6 +9,7 @@ export interface Answer {
   isQuiet: boolean;
   /** Why it may not be whole. */
   caveat: string | null;
+  files?: StoredFile[];
 }
 
 const NO_FINAL_MESSAGE =

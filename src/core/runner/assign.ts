@@ -7,7 +7,7 @@ import { findChat } from '../chats/chats.ts';
 import { withPerson } from '../people/space.ts';
 import { userById } from '../people/users.ts';
 import { tariffOf } from '../spend/tariff.ts';
-import { textToAnswer } from '../turns/fence.ts';
+import { messageToAnswer } from '../turns/fence.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { Assignment } from './live-attempt.ts';
@@ -52,8 +52,8 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
   }
 
   const chat = await findChat(db, turn.chatId);
-  const text = await textToAnswer(db, turn);
-  if (!chat || text === undefined) return { type: 'stale' };
+  const message = await messageToAnswer(db, turn);
+  if (!chat || !message) return { type: 'stale' };
 
   // A wake-up is recorded in the goal chat, which is nobody's.
   const speaker = await userById(db, turn.userId);
@@ -72,7 +72,7 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
     chat,
     owner,
     speaker,
-    text,
+    ...message,
     timeZone,
     target,
     tariff: tariffOf(target, probe),

@@ -117,7 +117,7 @@ async function answer(
   tx: Tx,
   turn: Turn,
   attempt: LiveAttempt,
-  { answer: { text, isQuiet, caveat }, effects }: Extract<Verdict, { type: 'answer' }>,
+  { answer: { text, isQuiet, caveat, files }, effects }: Extract<Verdict, { type: 'answer' }>,
   isLenient: boolean,
 ): Promise<void> {
   const { progress } = attempt;
@@ -138,7 +138,7 @@ async function answer(
   const toolCalls = mayHaveCalls ? (await toolCallsOf(tx, [turn.id])).get(turn.id) : [];
 
   const notices = caveat ? [caveat, ...refusals] : refusals;
-  await endTurn(tx, turn, { state: 'answered', reply: text, toolCalls, notices, isQuiet, caveat });
+  await endTurn(tx, turn, { state: 'answered', reply: text, files, toolCalls, notices, isQuiet, caveat });
 }
 
 /** Short of an answer, the harness may not have stored the message, and will be given it again. */

@@ -15,6 +15,7 @@ import { withoutQuietRepeats } from './quiet.ts';
 import { formatOf } from './reply-format.ts';
 import { conversationToResume } from './resume.ts';
 import { specOf } from './session-spec.ts';
+import { showFiles } from './show-files.ts';
 
 /** For the earlier reports of a plan or a webhook, which each of its turns pays for. */
 const REPORTS_TOKENS = 8000;
@@ -57,14 +58,16 @@ export async function converse(
           isResent: capabilitiesOf(target).isBareModel,
         });
 
+  const showing = { dataDir: deps.dataDir, attempt, earlier, windowTokens: windowTokens * share };
+
   const request: TurnRequest = {
     text: attempt.text,
+    ...(await showFiles(showing, withoutQuietRepeats(history.messages))),
     context: paragraphs(
       await contextOf(db, attempt, earlier, calls),
       tellOfLosses(attempt, history),
       ...preparations.map(({ context }) => context),
     ),
-    history: withoutQuietRepeats(history.messages),
     finishedCalls: calls.finished,
     format: formatOf(turn, earlier),
     maxTokens: windowTokens * share,

@@ -7,6 +7,7 @@ import type { Door } from '../../process/network/door.ts';
 import type { Confinement } from '../../process/sandbox.ts';
 import type { Agent } from '../agents/agents.ts';
 import type { Chat } from '../chats/chats.ts';
+import type { StoredFile } from '../chats/files.ts';
 import type { User } from '../people/users.ts';
 import type { Tariff } from '../spend/tariff.ts';
 import { fence } from '../turns/fence.ts';
@@ -34,6 +35,7 @@ export interface Assignment {
   speaker: User | undefined;
   chat: Chat;
   text: string;
+  files: StoredFile[];
   timeZone: string;
   target: Target;
   tariff: Tariff;

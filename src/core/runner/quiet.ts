@@ -8,7 +8,7 @@ export function isQuietReply(text: string): boolean {
 }
 
 /** Of the times that one message got a quiet reply, keeps the last. Else each wake-up would pay for all before it. */
-export function withoutQuietRepeats(history: HistoryMessage[]): HistoryMessage[] {
+export function withoutQuietRepeats<Message extends HistoryMessage>(history: Message[]): Message[] {
   const lastAsked = new Map<string, number>();
   const repeats = new Set<number>();
 

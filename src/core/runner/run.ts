@@ -4,7 +4,7 @@ import { messageOf } from '../../base/errors.ts';
 import { describeScope } from '../accounts/scope.ts';
 import { attemptsOf } from '../turns/attempts.ts';
 import type { Turn } from '../turns/turn.ts';
-import type { Effect, Preparation } from './ability.ts';
+import type { Preparation } from './ability.ts';
 import { assign } from './assign.ts';
 import { type Conclusion, conclude } from './conclude.ts';
 import { converse } from './converse.ts';
@@ -87,21 +87,28 @@ async function launch(
     deps.harnesses.doubt(target);
     verdict.failure = deps.harnesses.explain(target, verdict.failure);
   }
-  if (verdict.type === 'answer') verdict.effects = await collectEffects(attempt, preparations);
+  if (verdict.type === 'answer') {
+    verdict.effects = await gather(attempt, preparations, (each) => each.collect?.());
+    verdict.answer.files = await gather(attempt, preparations, (each) => each.filesOf?.(verdict.answer));
+  }
   return { claimed, verdict, attempt, resumed: exchange.resumed };
 }
 
 /** Nothing that the harness left behind may cost the reply. */
-async function collectEffects(attempt: LiveAttempt, preparations: Preparation[]): Promise<Effect[]> {
-  const effects: Effect[] = [];
+async function gather<Item>(
+  attempt: LiveAttempt,
+  preparations: Preparation[],
+  from: (preparation: Preparation) => Promise<Item[]> | undefined,
+): Promise<Item[]> {
+  const items: Item[] = [];
   for (const preparation of preparations) {
     try {
-      effects.push(...((await preparation.collect?.()) ?? []));
+      items.push(...((await from(preparation)) ?? []));
     } catch (error) {
       attempt.progress.notice(messageOf(error));
     }
   }
-  return effects;
+  return items;
 }
 
 function verdictOfFault({ log, harnesses }: RunnerDeps, error: unknown, signal: AbortSignal): Verdict {

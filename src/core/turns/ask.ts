@@ -1,26 +1,37 @@
 import { Fault } from '../../base/errors.ts';
+import { newId } from '../../base/id.ts';
 import { storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
-import type { HistoryMessage, ReplyFormat } from '../../harness/contract.ts';
+import type { ReplyFormat } from '../../harness/contract.ts';
 import type { Agent } from '../agents/agents.ts';
 import { type Chat, createChat, findChat, updateChat } from '../chats/chats.ts';
+import { discardUploads, keepUpload, type Upload } from '../chats/file-store.ts';
+import { insertFile, type StoredFile } from '../chats/files.ts';
 import { addMessage } from '../chats/messages.ts';
 import type { Core } from '../core.ts';
 import { chatFor } from '../people/access.ts';
 import type { User } from '../people/users.ts';
 import { enqueue } from './enqueue.ts';
+import type { PastMessage } from './history.ts';
 import { onBehalfOf } from './on-behalf.ts';
 import { isLastInChat } from './queries.ts';
 import { lockTurn, type Turn } from './turn.ts';
+
+export interface SentMessage {
+  role: 'user' | 'agent';
+  text: string;
+  uploads?: Upload[];
+}
 
 /** A person's message, from a client that waits for the reply. */
 export interface Question {
   user: User;
   agent: Agent;
   text: string;
+  uploads?: Upload[];
   /** Continues this chat, which has its history already. */
   chatId?: string;
-  history?: HistoryMessage[];
+  history?: SentMessage[];
   /** The turn whose reply ends the history. Its chat goes on, unless that has had another turn since. */
   afterTurnId?: string;
   instructions?: string;
@@ -57,7 +68,7 @@ export function blockOf({ gate, agents, harnesses, holds, db }: Core, agentId: s
 
 /** Queues the question, or refuses before anything is stored. */
 export async function ask(deps: Core, question: Question): Promise<Turn> {
-  const { user, agent, text, chatId, history = [], format } = question;
+  const { user, agent, text, chatId, format } = question;
   const instructions = question.instructions ? storable(question.instructions) : null;
   const continued = chatId === undefined ? undefined : await continuedChat(deps, question, chatId);
 
@@ -66,30 +77,64 @@ export async function ask(deps: Core, question: Question): Promise<Turn> {
   if (block?.code === 'harness_on_hold') deps.worker.checkHarnesses();
   if (block && !block.isLocal) throw block;
 
+  const staged = await stage(deps, question, continued);
+
   const queue = async (tx: Tx): Promise<Turn> => {
+    const { home, history, files } = staged;
     const chat =
-      continued ??
-      (await chatAfter(tx, question)) ??
-      (await seededChat(tx, { agentId: agent.id, ownerId: user.id, instructions }, history));
+      staged.chat ??
+      (staged.all.length === 0 ? await chatAfter(tx, question) : undefined) ??
+      (await seededChat(tx, { ...home, instructions }, history));
+    for (const file of files) await insertFile(tx, file);
 
     // A client that names its chat need not repeat its instructions. One that sends everything has dropped them.
     const isKept = instructions === chat.instructions || (continued && instructions === null);
     if (!isKept) await updateChat(tx, chat.id, { instructions });
 
     const replyFormat = format && JSON.stringify(format);
-    return enqueue(tx, { chat, text, source: 'person', user, replyFormat });
+    return enqueue(tx, { chat, text, files, source: 'person', user, replyFormat });
   };
-  return deps.db.write((tx) => onBehalfOf(tx, user, () => queue(tx)));
+
+  try {
+    return await deps.db.write((tx) => onBehalfOf(tx, user, () => queue(tx)));
+  } catch (error) {
+    // After any other error the write may have committed.
+    if (error instanceof Fault) await discardUploads(deps, staged.home, staged.all);
+    throw error;
+  }
+}
+
+/** Puts a question's files on disk. They lie in their chat's folder, so with any the chat is settled here. */
+async function stage(deps: Core, question: Question, continued: Chat | undefined) {
+  const { user, agent, uploads = [], history: sent = [] } = question;
+  const hasFiles = [question, ...sent].some((message) => message.uploads?.length);
+  const chat = continued ?? (hasFiles ? await deps.db.write((tx) => chatAfter(tx, question)) : undefined);
+  const home = { id: chat?.id ?? newId(), agentId: agent.id, ownerId: chat ? chat.ownerId : user.id };
+
+  const all: StoredFile[] = [];
+  const keep = async (each: Upload[]): Promise<StoredFile[]> => {
+    const from = all.length;
+    for (const upload of each) all.push(await keepUpload(deps, home, upload));
+    return all.slice(from);
+  };
+
+  const history: PastMessage[] = [];
+  for (const { role, text, uploads = [] } of chat ? [] : sent)
+    history.push({ role, text, files: await keep(uploads) });
+  return { chat, home, history, files: await keep(uploads), all };
 }
 
 /** A new chat that begins with messages which need no answer. */
 export async function seededChat(
   tx: Tx,
   fields: Omit<Parameters<typeof createChat>[1], 'kind'>,
-  history: HistoryMessage[],
+  history: PastMessage[],
 ): Promise<Chat> {
   const chat = await createChat(tx, { ...fields, kind: 'user' });
-  for (const { role, text } of history) await addMessage(tx, { chatId: chat.id, role, text });
+  for (const { role, text, files = [] } of history) {
+    for (const file of files) await insertFile(tx, file);
+    await addMessage(tx, { chatId: chat.id, role, text, files });
+  }
   return chat;
 }
 

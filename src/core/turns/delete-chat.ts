@@ -5,22 +5,28 @@ import { consultationsOf } from '../chats/listing.ts';
 import { cancel } from './end.ts';
 import { openTurnsIn } from './queries.ts';
 
-/** Cancels a chat's turns, and deletes it with the consultations that it led to. The ledger keeps what they cost. */
-export async function deleteChat(tx: Tx, chat: Chat): Promise<void> {
+/**
+ * Cancels a chat's turns, and deletes it with the consultations that it led to. The ledger keeps what they cost.
+ * Returns the ids of them all.
+ */
+export async function deleteChat(tx: Tx, chat: Chat): Promise<string[]> {
   if (chat.kind === 'goal')
     throw refusal("The goal chat cannot be deleted: it is the record of the agent's plans.");
   if (chat.kind === 'team')
     throw refusal('A consultation goes with the chat that it came from. Delete that one.');
 
   await lockChat(tx, chat.id);
-  await remove(tx, chat.id);
+  return remove(tx, chat.id);
 }
 
-async function remove(tx: Tx, chatId: string): Promise<void> {
+async function remove(tx: Tx, chatId: string): Promise<string[]> {
   // Last first, so that none becomes the head on its way out.
   for (const { id } of (await openTurnsIn(tx, chatId)).reverse()) await cancel(tx, id);
-  for (const id of await consultationsOf(tx, chatId)) await remove(tx, id);
+
+  const removed = [chatId];
+  for (const id of await consultationsOf(tx, chatId)) removed.push(...(await remove(tx, id)));
   await dropChat(tx, chatId);
+  return removed;
 }
 
 function refusal(message: string): Fault {

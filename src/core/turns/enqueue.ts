@@ -5,7 +5,7 @@ import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import { hook } from '../../db/signals.ts';
 import { type Chat, lockChat, nameChat } from '../chats/chats.ts';
-import type { StoredFile } from '../chats/files.ts';
+import { filesOfMessages, type StoredFile } from '../chats/files.ts';
 import { addMessage, checkMessageText, questionOf } from '../chats/messages.ts';
 import type { User } from '../people/users.ts';
 import { findByKey } from './queries.ts';
@@ -93,7 +93,7 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
   checkMessageText(text, files.length > 0);
   await lockChat(tx, chat.id);
 
-  const earlier = idempotencyKey !== null && (await findRepeated(tx, chat.id, idempotencyKey, text));
+  const earlier = idempotencyKey !== null && (await findRepeated(tx, idempotencyKey, submission));
   if (earlier) return earlier;
 
   const isHead = await checkRoom(tx, chat.id, thread);
@@ -167,9 +167,18 @@ function chainOf({ parent, source, user, ...given }: Submission): Pick<Turn, Inh
   };
 }
 
-async function findRepeated(tx: Tx, chatId: string, key: string, text: string): Promise<Turn | undefined> {
-  const turn = await findByKey(tx, chatId, key);
-  if (!turn || (await questionOf(tx, turn)) === storable(text)) return turn;
+async function findRepeated(
+  tx: Tx,
+  key: string,
+  { chat, text, files = [] }: Submission,
+): Promise<Turn | undefined> {
+  const turn = await findByKey(tx, chat.id, key);
+  if (!turn) return undefined;
+
+  // A client that starts over uploads its files again, and gets new ids for them.
+  const contentOf = (all: StoredFile[]): string => all.map(({ hash }) => hash).join();
+  const hasSameFiles = contentOf(await filesOfMessages(tx, [turn.messageId])) === contentOf(files);
+  if (hasSameFiles && (await questionOf(tx, turn)) === storable(text)) return turn;
 
   const message = 'This idempotency key was already used for another message in this chat. Use a new key.';
   throw new Fault('conflict', 'idempotency_key_reused', message);

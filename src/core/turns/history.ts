@@ -4,7 +4,7 @@ import { count, paragraphs, storable } from '../../base/text.ts';
 import { prepared } from '../../db/prepared.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { HistoryMessage } from '../../harness/contract.ts';
-import { ATTACHED_PATHS, withAttachments } from '../chats/files.ts';
+import { FILE_COUNT, filesOfMessages, type StoredFile, withAttachments } from '../chats/files.ts';
 import { questionOf } from '../chats/messages.ts';
 
 const PAGE = 64;
@@ -53,7 +53,7 @@ const selectOlder = prepared(
       .selectFrom('messages')
       .leftJoin('turns', 'turns.id', 'turnId')
       .select(['role', 'text', 'messages.position', 'seq', 'state', 'startedAt', 'endedAt'])
-      .select(['turns.chatId as turnChatId', 'messageSeq', ATTACHED_PATHS.as('paths')])
+      .select(['turns.chatId as turnChatId', 'messageSeq', 'messages.id', FILE_COUNT.as('fileCount')])
       .where('messages.chatId', '=', chatId)
       .where('messages.position', '>', after)
       .where(sql<boolean>`(messages.position, seq) < (${position}, ${seq})`)
@@ -64,8 +64,10 @@ const selectOlder = prepared(
   },
 );
 
+export type PastMessage = Pick<HistoryMessage, 'role' | 'text'> & { files?: StoredFile[] };
+
 export interface History {
-  messages: HistoryMessage[];
+  messages: PastMessage[];
   /** The position of the newest message that lost its middle, if any did. */
   shortenedAt?: number;
   /** The position of the newest message that was left out, with all before it, if any was. */
@@ -74,7 +76,7 @@ export interface History {
   hasStopped?: boolean;
 }
 
-type Entry = HistoryMessage & { position: number; tokens: number; isStopped?: boolean };
+type Entry = PastMessage & { position: number; tokens: number; isStopped?: boolean };
 
 /**
  * The newest messages and replies in the range that fit, oldest first, in the order of their turns. A long message
@@ -95,7 +97,7 @@ export async function readHistory(reader: Reader, range: Range): Promise<History
   let room = range.maxTokens;
   let olderTokens = entries.reduce((sum, { tokens }) => sum + tokens, 0);
 
-  for (const { role, text, position, tokens, isStopped } of entries) {
+  for (const { role, text, files, position, tokens, isStopped } of entries) {
     olderTokens -= tokens;
     const kept = Math.min(tokens, Math.max(room - Math.min(olderTokens, room / 4), longTokens));
     if (kept > room) {
@@ -106,7 +108,7 @@ export async function readHistory(reader: Reader, range: Range): Promise<History
     }
 
     if (kept < tokens) history.shortenedAt ??= position;
-    history.messages.push({ role, text: kept < tokens ? shortened(text, kept / tokens) : text });
+    history.messages.push({ role, text: kept < tokens ? shortened(text, kept / tokens) : text, files });
     history.hasStopped ||= isStopped;
     room -= kept;
   }
@@ -139,20 +141,23 @@ async function* newestFirst(reader: Reader, { chatId, thread, after, before }: R
     const { position, seq }: Cursor = cursor;
     const rows = await selectOlder(reader, { chatId, thread: thread || undefined, after, position, seq });
 
-    for (const { role, text, paths, position, state, turnChatId, messageSeq, ...times } of rows) {
+    for (const { id, role, text, fileCount, position, state, turnChatId, messageSeq, ...times } of rows) {
       const entry = (role: Entry['role'], text: string): Entry => ({
         role,
         text,
         position,
         tokens: estimateTokens(text),
       });
-      const whole = withAttachments(text, paths);
       // One that never began, or that will have a turn of its own, must not be taken for part of this one.
       const isWithheld =
         role === 'user' && state !== null && (times.startedAt === null || times.endedAt === null);
-      if (role === 'notice' || whole === '' || isWithheld) continue;
+      if (role === 'notice' || isWithheld) continue;
 
-      yield { ...entry(role, whole), isStopped: state === 'cancelled' };
+      const files = fileCount > 0 ? await filesOfMessages(reader, [id]) : undefined;
+      const whole = withAttachments(role, text, files ?? []);
+      if (whole === '') continue;
+
+      yield { ...entry(role, whole), files, isStopped: state === 'cancelled' };
       if (turnChatId && messageSeq && turnChatId !== chatId) {
         const question = await questionOf(reader, { chatId: turnChatId, messageSeq });
         yield entry('user', `[No person wrote this. A plan of yours woke you with it.]\n${question}`);

@@ -1,6 +1,7 @@
 import type { Tx } from '../../db/database.ts';
 import type { Chat } from '../chats/chats.ts';
 import { announceChat, createChat, findChat, lockChat, nameChat } from '../chats/chats.ts';
+import type { StoredFile } from '../chats/files.ts';
 import { addMessage, postNotice, questionOf } from '../chats/messages.ts';
 import type { ToolCall } from '../chats/tool-calls.ts';
 import type { Turn, TurnError } from './turn.ts';
@@ -9,6 +10,8 @@ export type Ending =
   | {
       state: 'answered';
       reply: string;
+      /** Each is of the turn's chat or of its reply chat, and goes on the reply there. */
+      files?: StoredFile[];
       toolCalls?: ToolCall[];
       notices: string[];
       isQuiet: boolean;
@@ -28,8 +31,7 @@ export async function postOutcome(tx: Tx, turn: Turn, ending: Ending): Promise<P
   if (!isNews) return unposted;
   if (turn.replyChatId === turn.chatId) return { replyChatId: turn.chatId, replyEventId: eventId };
 
-  await lockChat(tx, turn.replyChatId);
-  const chat = (await findChat(tx, turn.replyChatId)) ?? (await newReplyChat(tx, turn));
+  const chat = await replyChatOf(tx, turn);
   announceChat(tx, chat);
   return { replyChatId: chat.id, replyEventId: await post(tx, turn, ending, { chatId: chat.id }) };
 }
@@ -47,13 +49,18 @@ async function post(
   }
 
   const { reply: text, toolCalls, notices } = ending;
-  const { seq } = await addMessage(tx, { chatId, turnId, position, role: 'agent', text, toolCalls });
+  const files = ending.files?.filter((file) => file.chatId === chatId);
+  const { seq } = await addMessage(tx, { chatId, turnId, position, role: 'agent', text, files, toolCalls });
   for (const notice of notices) await postNotice(tx, { id: turnId, chatId }, notice);
   return seq;
 }
 
-/** For a person who has deleted the chat in which they asked. */
-async function newReplyChat(tx: Tx, turn: Turn): Promise<Chat> {
+/** Locks it. A person who has deleted the chat in which they asked gets a new one. */
+export async function replyChatOf(tx: Tx, turn: Turn): Promise<Chat> {
+  await lockChat(tx, turn.replyChatId);
+  const asked = await findChat(tx, turn.replyChatId);
+  if (asked) return asked;
+
   const chat = await createChat(tx, { agentId: turn.agentId, kind: 'user', ownerId: turn.userId });
   await nameChat(tx, chat.id, await questionOf(tx, turn));
   return chat;

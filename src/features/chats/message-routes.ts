@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
-import { requireFiles } from '../../core/chats/files.ts';
+import { MAX_MESSAGE_FILES, requireFiles } from '../../core/chats/files.ts';
 import { MessageView, viewsOfMessages } from '../../core/chats/messages.ts';
-import { toolCallsOf } from '../../core/chats/tool-calls.ts';
+import { abridged, toolCallsOf } from '../../core/chats/tool-calls.ts';
 import type { Core } from '../../core/core.ts';
 import { chatFor } from '../../core/people/access.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
@@ -37,7 +37,7 @@ export function messageRoutes(deps: Core): Route[] {
         text: z.string().default('').describe('It may be empty if there are files'),
         files: z
           .array(z.string())
-          .max(20)
+          .max(MAX_MESSAGE_FILES)
           .default([])
           .describe('The ids of files that were attached to this chat'),
       }),
@@ -109,8 +109,9 @@ async function listMessages(
     const turn = view.role === 'user' ? turns.get(view.turnId ?? '') : undefined;
     return {
       ...view,
+      toolCalls: abridged(view.toolCalls),
       position: items[at]?.position ?? 0,
-      turn: turn ? detailOf(deps, turn, calls.get(turn.id) ?? []) : null,
+      turn: turn ? detailOf(deps, turn, abridged(calls.get(turn.id) ?? [])) : null,
     };
   });
   return { items: views, next };

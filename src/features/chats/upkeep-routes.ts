@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream';
 import * as z from 'zod';
-import { messageOf } from '../../base/errors.ts';
 import {
   announceChat,
   ChatView,
@@ -9,18 +8,20 @@ import {
   updateChat,
   viewOfChat,
 } from '../../core/chats/chats.ts';
+import { removeFiles } from '../../core/chats/file-store.ts';
 import type { Core } from '../../core/core.ts';
 import { chatFor } from '../../core/people/access.ts';
 import { deleteChat } from '../../core/turns/delete-chat.ts';
 import { isReaderOf } from '../../core/turns/inbox.ts';
 import { type Route, route } from '../../http/route.ts';
 import { chatAsJson, chatAsMarkdown } from './export.ts';
-import { removeFiles } from './file-routes.ts';
+import { chatAsZip } from './export-zip.ts';
 import { ChatTitle } from './routes.ts';
 
 const FORMATS = {
   markdown: { write: chatAsMarkdown, type: 'text/markdown; charset=utf-8', extension: 'md' },
   json: { write: chatAsJson, type: 'application/json', extension: 'json' },
+  zip: { write: chatAsZip, type: 'application/zip', extension: 'zip' },
 };
 
 export function chatUpkeepRoutes(deps: Core): Route[] {
@@ -50,18 +51,15 @@ export function chatUpkeepRoutes(deps: Core): Route[] {
     route({
       method: 'DELETE',
       path: '/api/v1/chats/:id',
-      summary: 'Delete a chat with its consultations and attachments, and cancel its turns',
+      summary: 'Delete a chat with its consultations and files, and cancel its turns',
       access: 'member',
       async handle({ user, params }) {
         const chat = await chatFor(deps, user, params.id);
-        await db.write(async (tx) => {
-          await deleteChat(tx, chat);
+        const deletedIds = await db.write((tx) => {
           announceChat(tx, chat);
+          return deleteChat(tx, chat);
         });
-
-        await removeFiles(deps, chat).catch((error) =>
-          deps.log.warn(`The attachments of the deleted chat ${chat.id} were left. ${messageOf(error)}`),
-        );
+        await removeFiles(deps, chat, deletedIds);
       },
     }),
 
@@ -87,16 +85,16 @@ export function chatUpkeepRoutes(deps: Core): Route[] {
     route({
       method: 'GET',
       path: '/api/v1/chats/:id/export',
-      summary: 'Download a whole chat, in turn order',
+      summary: 'Download a whole chat, in turn order. A zip has both other formats, and the files',
       access: 'member',
-      query: z.object({ format: z.enum(['markdown', 'json']).default('markdown') }),
+      query: z.object({ format: z.enum(['markdown', 'json', 'zip']).default('markdown') }),
       async handle({ user, params, query }) {
         const chat = await chatFor(deps, user, params.id);
-        const { name, slug } = agents.require(chat.agentId);
+        const { slug } = agents.require(chat.agentId);
         const { write, type, extension } = FORMATS[query.format];
 
         const fileName = `${slug}-${viewOfChat(chat).createdAt.slice(0, 10)}.${extension}`;
-        const body = Readable.toWeb(Readable.from(write(db, chat, name), { objectMode: false }));
+        const body = Readable.toWeb(Readable.from(write(deps, chat), { objectMode: false }));
         return new Response(body as ReadableStream, {
           headers: {
             'content-type': type,

@@ -1,13 +1,12 @@
 import { hash } from 'node:crypto';
 import { paragraphs, storable } from '../../base/text.ts';
 import type { User } from '../../core/people/users.ts';
-import type { Question } from '../../core/turns/ask.ts';
+import type { Question, SentMessage } from '../../core/turns/ask.ts';
 import { lockTurn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Migration } from '../../db/migrate.ts';
 import { runScript } from '../../db/migrations/script.ts';
 import type { Reader } from '../../db/tables.ts';
-import type { HistoryMessage } from '../../harness/contract.ts';
 
 /** An answer that a client was given, by which its conversation is known when it is sent again. */
 interface Exchange {
@@ -58,10 +57,14 @@ export async function recordExchange(
   turnId: string,
   reply: string,
 ): Promise<void> {
-  const { user, history = [], text, afterTurnId } = question;
+  const { user, history = [], text, uploads, afterTurnId } = question;
   if (!(await lockTurn(tx, turnId))) return;
 
-  const digest = digestOf(question, [...history, { role: 'user', text }, { role: 'agent', text: reply }]);
+  const digest = digestOf(question, [
+    ...history,
+    { role: 'user', text, uploads },
+    { role: 'agent', text: reply },
+  ]);
   await tx.sql
     .insertInto('exchanges')
     .values({ turnId, userId: user.id, digest, reply: storable(reply) })
@@ -93,8 +96,8 @@ export async function repliesTo(
  * Blind to what changes with no one's editing: system messages, which often hold the time, white space around a
  * message, and whether a speaker's messages in a row were joined.
  */
-function digestOf({ user, agent }: Question, messages: HistoryMessage[]): string {
-  const speeches: HistoryMessage[] = [];
+function digestOf({ user, agent }: Question, messages: SentMessage[]): string {
+  const speeches: SentMessage[] = [];
   for (const { role, text } of messages) {
     const last = speeches.at(-1);
     if (last?.role === role) last.text = paragraphs(last.text, text);
@@ -102,5 +105,6 @@ function digestOf({ user, agent }: Question, messages: HistoryMessage[]): string
   }
 
   const said = speeches.map(({ role, text }) => [role, storable(text).trim()]);
-  return hash('sha256', JSON.stringify([user.id, agent.id, said]), 'base64url');
+  const files = messages.flatMap(({ uploads = [] }) => uploads.map(({ content }) => hash('sha256', content)));
+  return hash('sha256', JSON.stringify([user.id, agent.id, said, ...files]), 'base64url');
 }

@@ -1,5 +1,7 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
+import { paragraphs } from '../../base/text.ts';
+import { filesOfReply, linkTo } from '../../core/chats/files.ts';
 import type { Core } from '../../core/core.ts';
 import { ask, type Question } from '../../core/turns/ask.ts';
 import { awaitReply } from '../../core/turns/reply.ts';
@@ -66,11 +68,18 @@ async function follow(
   const live = queued.replyFormat ? undefined : streamed;
   const signal = live ? AbortSignal.any([unwanted, live.cutOff.signal]) : unwanted;
 
-  const { turn, text } = await awaitReply(deps, queued, {
+  const { turn, text: words } = await awaitReply(deps, queued, {
     signal,
     onTurn: live?.onTurn,
     onText: live?.onText,
   });
+  // Neither protocol has a place for a reply's files. Added after its words, links leave what was streamed as it is.
+  const files = await filesOfReply(deps.db, turn);
+  const text = paragraphs(
+    words,
+    ...files.map(({ id, name }) => linkTo(name, `${deps.url()}/api/v1/files/${id}`)),
+  );
+
   const { caveat, inputTokens, outputTokens } = turn;
   return {
     text: streamed ? streamed.finish(text) : text,

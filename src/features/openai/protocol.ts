@@ -19,7 +19,7 @@ export interface CommonFields {
 }
 
 export type Prompt = Pick<Question, 'afterTurnId' | 'format'> &
-  Required<Pick<Question, 'text' | 'history' | 'instructions'>>;
+  Required<Pick<Question, 'text' | 'uploads' | 'history' | 'instructions'>>;
 
 /** What is known of an answer before it begins. */
 export interface Head {

@@ -51,7 +51,7 @@ export const responses: Protocol<Body> = {
 
     const previous = await recall(reader, user, previousId);
     return {
-      text: prompt.text,
+      ...prompt,
       history: [...previous.history, ...prompt.history],
       afterTurnId: prompt.history.length === 0 ? previous.turnId : undefined,
       instructions: prompt.instructions || previous.instructions,

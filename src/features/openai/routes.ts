@@ -21,6 +21,9 @@ const BASES = ['/v1', '/api/openai/v1', '/agents/:agent/api/openai/v1'];
 
 const OPEN_TO_CLIENTS = { access: 'member', isForAnyHost: true, errorBody } as const;
 
+/** Room for the largest file in base64, or for the photos of a conversation that is sent again. */
+const MAX_BODY_BYTES = 48 * 2 ** 20;
+
 const Model = z.object({
   id: z.string(),
   object: z.string(),
@@ -68,6 +71,7 @@ function askRoute<Body extends CommonFields>(deps: Core, base: string, protocol:
     ...OPEN_TO_CLIENTS,
     headers: { [CHAT_HEADER]: 'Continue the chat that an earlier answer named in this header' },
     body: protocol.body,
+    maxBodyBytes: MAX_BODY_BYTES,
     async handle({ user, body, c }) {
       try {
         return await answer(deps, c, user, protocol, body);

@@ -10,12 +10,12 @@ import {
   type Usage,
 } from '../contract.ts';
 import type { HarnessProcess } from '../harness-process.ts';
-import { promptOf } from '../prompt.ts';
+import { imagesOf, promptOf } from '../prompt.ts';
 import { Rpc, RpcError } from '../rpc.ts';
 import type { Connection } from '../warm-session.ts';
 import { NO_ANSWER } from './calls.ts';
 import { Failures } from './failure.ts';
-import { handshake } from './handshake.ts';
+import { handshake, type Opened } from './handshake.ts';
 import type { PreparedLaunch } from './launch.ts';
 import type { Profile } from './profile.ts';
 import { PromptResult } from './protocol.ts';
@@ -29,7 +29,7 @@ export class AcpConnection implements Connection {
 
   readonly #rpc: Rpc;
   readonly #failures: Failures;
-  #sessionId: string | undefined;
+  #opened: Opened | undefined;
   /** Unset until the prompt is sent, so that the old messages which a resume replays are not heard. */
   #turn: Turn | undefined;
   #untoldDenials: string[] = [];
@@ -58,8 +58,8 @@ export class AcpConnection implements Connection {
 
   async turn(request: TurnRequest): Promise<Outcome> {
     const { profile, spec, host } = this;
-    const needsInstructions = this.#sessionId === undefined && !profile.setAtLaunch.includes('instructions');
-    this.#sessionId ??= await handshake({ profile, spec, call: this.#call }, request);
+    const needsInstructions = this.#opened === undefined && !profile.setAtLaunch.includes('instructions');
+    this.#opened ??= await handshake({ profile, spec, call: this.#call }, request);
 
     const turn = new Turn({ profile, spec, failures: this.#failures, now: () => host.clock.now() }, request);
     const prompt = paragraphs(
@@ -71,7 +71,7 @@ export class AcpConnection implements Connection {
 
     this.#turn = turn;
     try {
-      return await Promise.race([this.#converse(this.#sessionId, prompt, turn, request), turn.stalled]);
+      return await Promise.race([this.#converse(this.#opened, prompt, turn, request), turn.stalled]);
     } finally {
       this.#turn = undefined;
       this.#untoldDenials = turn.calls.denials;
@@ -79,20 +79,32 @@ export class AcpConnection implements Connection {
   }
 
   cancel(): void {
-    if (this.#sessionId) this.#rpc.notify('session/cancel', { sessionId: this.#sessionId });
+    if (this.#opened) this.#rpc.notify('session/cancel', { sessionId: this.#opened.sessionId });
   }
 
   async #converse(
-    sessionId: string,
+    { sessionId, takesImages }: Opened,
     first: string,
     turn: Turn,
-    { emit, signal }: TurnRequest,
+    request: TurnRequest,
   ): Promise<Outcome> {
+    const { emit, signal } = request;
+    const images = (takesImages ? imagesOf(request) : []).map(
+      ({ mediaType, data }) => ({ type: 'image', mimeType: mediaType, data }) as const,
+    );
+    if (!takesImages && request.images?.length) {
+      const message = `${this.profile.title} does not accept images, so it is given only their paths.`;
+      emit({ type: 'warning', message });
+    }
+
     // A message that begins with a slash would be taken for one of the harness's own commands, such as /yolo.
     let text = /^\s*[/$!]/.test(first) ? `Message:\n${first}` : first;
 
     for (let prompts = 0; !signal.aborted; prompts++) {
-      const params = { sessionId, prompt: [{ type: 'text', text }] } satisfies PromptRequest;
+      const params = {
+        sessionId,
+        prompt: [{ type: 'text', text }, ...images.splice(0)],
+      } satisfies PromptRequest;
       const { data } = PromptResult.safeParse(await this.#call('session/prompt', params));
       if (!data) {
         return failed(

@@ -14,8 +14,13 @@ export interface Peer {
 
 type Warn = (message: string) => void;
 
-/** Greets the harness, opens or resumes the conversation, applies the book's choices, and returns its id. */
-export async function handshake(peer: Peer, { conversationId, emit }: TurnRequest): Promise<string> {
+export interface Opened {
+  sessionId: string;
+  takesImages: boolean;
+}
+
+/** Greets the harness, opens or resumes the conversation, and applies the book's choices. */
+export async function handshake(peer: Peer, { conversationId, emit }: TurnRequest): Promise<Opened> {
   const { title } = peer.profile;
   const warn: Warn = (message) => emit({ type: 'warning', message });
 
@@ -48,7 +53,7 @@ export async function handshake(peer: Peer, { conversationId, emit }: TurnReques
 
   // The levels on offer depend on the model.
   await chooseThinking(peer, sessionId, await chooseModel(peer, sessionId, state, warn), warn);
-  return sessionId;
+  return { sessionId, takesImages: greeting.agentCapabilities?.promptCapabilities?.image ?? false };
 }
 
 function placeOf({ profile, spec }: Peer, speaksHttp: boolean): NewSessionRequest {

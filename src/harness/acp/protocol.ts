@@ -12,6 +12,7 @@ export const Greeting = z.object({
   agentCapabilities: z
     .object({
       loadSession: z.boolean().nullish(),
+      promptCapabilities: z.object({ image: z.boolean().nullish() }).nullish(),
       mcpCapabilities: z.object({ http: z.boolean().nullish() }).nullish(),
       sessionCapabilities: z.object({ resume: z.object({}).nullish() }).nullish(),
     })

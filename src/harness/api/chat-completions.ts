@@ -1,3 +1,4 @@
+import { chatContentOf } from '../prompt.ts';
 import { readReply } from './chat-stream.ts';
 import { send } from './http.ts';
 import { imagesAfter } from './images.ts';
@@ -44,17 +45,11 @@ function responseFormatOf({ schema, isStrict }: NonNullable<ModelCall['format']>
   return { type: 'json_schema', json_schema: { name: 'reply', schema, strict: isStrict } };
 }
 
-function said({ role, text, images = [] }: Message, isEchoed: boolean): object {
+function said({ role, text, images }: Message, isEchoed: boolean): object {
   if (role === 'agent') {
     return { role: 'assistant', content: text, reasoning_content: isEchoed ? '' : undefined };
   }
-  if (images.length === 0) return { role, content: text };
-
-  const shown = images.map(({ mediaType, data }) => ({
-    type: 'image_url',
-    image_url: { url: `data:${mediaType};base64,${data}` },
-  }));
-  return { role, content: [{ type: 'text', text }, ...shown] };
+  return { role, content: chatContentOf(text, images) };
 }
 
 function messagesOf(step: Step, isEchoed: boolean, isGoogle: boolean): object[] {

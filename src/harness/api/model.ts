@@ -1,5 +1,5 @@
 import type { ThinkingLevel } from '../../book/definition.ts';
-import type { HistoryMessage, ToolImage, TurnRequest } from '../contract.ts';
+import type { HistoryMessage, TurnRequest } from '../contract.ts';
 import type { Link } from './http.ts';
 import type { Tool, ToolResult } from './tool.ts';
 
@@ -30,10 +30,7 @@ export interface Dialogue {
   format?: TurnRequest['format'];
 }
 
-export interface Message extends HistoryMessage {
-  /** Only a user's has any. */
-  images?: ToolImage[];
-}
+export type Message = Omit<HistoryMessage, 'files'>;
 
 export interface Reply {
   text: string;

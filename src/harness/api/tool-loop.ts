@@ -28,7 +28,7 @@ export async function runToolLoop(
   const prompt = promptOf({ history: [], context: request.context, text: request.text });
   const dialogue: Dialogue = {
     instructions: spec.instructions,
-    messages: [...alternating(request.history), { role: 'user', text: prompt }],
+    messages: [...alternating(request.history), { role: 'user', text: prompt, images: request.images }],
     tools,
     steps: [],
     format: request.format,

@@ -3,7 +3,7 @@ import type { Launch } from '../../process/child.ts';
 import type { Decision, Host, Outcome, SessionSpec, TurnRequest } from '../contract.ts';
 import { HarnessProcess, type WireMessage } from '../harness-process.ts';
 import { OUR_SERVER } from '../native.ts';
-import { promptOf } from '../prompt.ts';
+import { imagesOf, promptOf } from '../prompt.ts';
 import { type Connection, HarnessError } from '../warm-session.ts';
 import { actionOf } from './action.ts';
 import { outcomeOf } from './failure.ts';
@@ -65,8 +65,17 @@ export class ClaudeConnection implements Connection {
       return;
     }
 
+    const images = imagesOf(request).map(({ mediaType, data }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: mediaType, data },
+    }));
+    const text = promptOf(request);
+
     // `client_composed` keeps it text: `/clear` is no command, and `@path` attaches no file.
-    const message = { role: 'user', content: promptOf(request) };
+    const message = {
+      role: 'user',
+      content: images.length === 0 ? text : [...images, { type: 'text', text }],
+    };
     this.process.send({ type: 'user', message, client_composed: true });
   }
 

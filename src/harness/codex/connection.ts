@@ -1,7 +1,7 @@
 import { type Action, failed, type Host, type Outcome, type TurnRequest } from '../contract.ts';
 import type { HarnessProcess } from '../harness-process.ts';
 import type { Start } from '../native.ts';
-import { promptOf } from '../prompt.ts';
+import { dataUrlOf, imagesOf, promptOf } from '../prompt.ts';
 import { Rpc, RpcError } from '../rpc.ts';
 import type { Connection } from '../warm-session.ts';
 import { commandAction, editAction } from './action.ts';
@@ -84,7 +84,8 @@ export class CodexConnection implements Connection {
     if (this.#model) request.emit({ type: 'model', name: this.#model });
     if (!(await request.mayCallModel()) || request.signal.aborted) return;
 
-    const input = [{ type: 'text', text: promptOf(request) }];
+    const images = imagesOf(request).map((image) => ({ type: 'image', url: dataUrlOf(image) }));
+    const input = [...images, { type: 'text', text: promptOf(request) }];
     // Codex always asks for a strict schema, and OpenAI refuses one that is not.
     const outputSchema = request.format?.isStrict ? request.format.schema : undefined;
     await this.#rpc.call('turn/start', { threadId: this.#threadId, input, outputSchema });

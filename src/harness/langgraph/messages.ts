@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { paragraphs } from '../../base/text.ts';
 import type { Outcome, SessionSpec, TurnRequest } from '../contract.ts';
 import { outcomeOfEnding } from '../ending.ts';
+import { chatContentOf } from '../prompt.ts';
 import { Reply } from '../reply.ts';
 
 const Message = z.object({
@@ -30,11 +31,16 @@ const State = z.object({ messages: z.array(z.unknown()).or(Message) });
 const FROM_MODEL = /^(ai|generic|(AI|Chat)Message(Chunk)?)$/;
 
 /** With the same id each turn, LangGraph's reducer replaces the system message rather than adding another. */
-export function inputOf({ instructions }: SessionSpec, { context, history, text }: TurnRequest): object[] {
+export function inputOf(
+  { instructions }: SessionSpec,
+  { context, history, text, images }: TurnRequest,
+): object[] {
   return [
     { id: 'retinue-instructions', role: 'system', content: paragraphs(instructions, context) },
-    ...history.map(({ role, text }) => ({ role: role === 'agent' ? 'assistant' : 'user', content: text })),
-    { role: 'user', content: text },
+    ...[...history, { role: 'user', text, images }].map(({ role, text, images }) => ({
+      role: role === 'agent' ? 'assistant' : 'user',
+      content: chatContentOf(text, images),
+    })),
   ];
 }
 
