@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../src/base/clock.ts';
+import { imagesIn, pngOf } from '../features/files/support.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
 import { INPUT_TOKENS, OUTPUT_TOKENS } from './provider/dialect.ts';
 import { stall } from './provider/server.ts';
@@ -52,6 +53,12 @@ export function conformance(subject: Subject) {
       expect(notes).toEqual([{ note: 'milk' }]);
       expect(model.heard).toMatch(/entry 4711.*Photo 815/);
       if (subject.reports?.images !== false) expect(model.heard).toContain(PIXEL);
+
+      const data = pngOf(48, 32).toString('base64');
+      model.will('A flag.');
+      const fourth = await ask('What is this?', { images: [{ mediaType: 'image/png', data }] });
+      expect(fourth).toMatchObject({ outcome: ANSWERED, reply: 'A flag.' });
+      expect(imagesIn(model.heard)).toContain('48x32 top left');
 
       await session.close();
       expect(session.isWarm).toBe(false);

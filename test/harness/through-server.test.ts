@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS, isoTime } from '../../src/base/clock.ts';
+import { askWith, contentsOf, imagesIn, photoOf } from '../features/files/support.ts';
 import { mockMcp, nextApproval } from '../features/mcp-servers/support.ts';
 import { ManualClock } from '../support/clock.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
@@ -40,6 +41,22 @@ for (const subject of [claude, codex]) {
       expect(model.heard).toMatch(/The word is marzipan.*Both are done.*What is the word/);
       expect(model.heard).toContain('in limericks');
       expect(model.heard).not.toContain('<earlier-messages');
+    });
+
+    test('is shown a photo, and sends back one file by a tool and another by a link', async () => {
+      const { server, model, api } = await serverOn(subject);
+      const chat = await api.newChat();
+      writeFiles(server.workspace(), { 'chart.svg': '<svg/>' });
+
+      model.will(
+        writeFileCall(subject, join(server.workspace(), 'total.csv'), 'total,42'),
+        ...mcpCall(subject, 'retinue', 'send_file', { path: 'total.csv' }),
+        `Here is [the chart](${server.workspace()}/chart.svg).`,
+      );
+      const reply = await askWith(api, chat, '/clear @chart.svg', { 'receipt.jpg': photoOf(2000, 500, 6) });
+      expect(imagesIn(model.requests[0]?.body)).toEqual(['392x1568 top right']);
+      expect(model.requests[0]?.body).not.toContain('<svg/>');
+      expect(await contentsOf(api, reply)).toEqual({ 'total.csv': 'total,42\n', 'chart.svg': '<svg/>' });
     });
 
     test('runs a command once an admin allows it, though the server restarted meanwhile', async () => {

@@ -150,6 +150,7 @@ describeInBrowser('a chat', (open) => {
       expect(readFileSync(join(server.workspace(), path), 'utf8')).toBe(name);
       await page.getByRole('link', { name }).waitFor();
     }
+    expect(await server.api.texts(chatIdOf(page), 'user')).toEqual(['Read these']);
   });
 
   test('is renamed, exported and deleted by keyboard alone', async () => {

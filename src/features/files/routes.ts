@@ -1,4 +1,5 @@
 import { type FileHandle, open } from 'node:fs/promises';
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import { codeOf, Fault } from '../../base/errors.ts';
 import { MAX_ATTACHMENT_BYTES } from '../../core/chats/attachments.ts';
@@ -17,11 +18,16 @@ import { chatFor, maySeeChat } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
 import { readBody } from '../../http/body.ts';
 import { sendDownload } from '../../http/download.ts';
+import { hangUpOf } from '../../http/hang-up.ts';
 import { type Route, route } from '../../http/route.ts';
+import { FilePreview, previewOf } from './preview.ts';
 
 const DELETED = new Fault('not-found', 'unknown_chat', 'The chat was deleted while the file was being sent.');
 
 export function fileRoutes(deps: Core): Route[] {
+  // Each may take a thread, and much memory.
+  const inTurn = pLimit(2);
+
   return [
     route({
       method: 'POST',
@@ -65,6 +71,22 @@ export function fileRoutes(deps: Core): Route[] {
       async handle({ user, params, c }) {
         const file = await fileFor(deps, user, params.id);
         return sendDownload(c, await openBytes(deps, file), file.name);
+      },
+    }),
+    route({
+      method: 'GET',
+      path: '/api/v1/files/:id/preview',
+      summary: 'Read the beginning of a text file, a table or a document',
+      access: 'member',
+      answer: FilePreview,
+      async handle({ user, params, c }) {
+        const file = await fileFor(deps, user, params.id);
+        const unwanted = hangUpOf(c);
+
+        return inTurn(async () => {
+          const bytes = await openBytes(deps, file);
+          return previewOf(await bytes.readFile().finally(() => bytes.close()), file.name, unwanted);
+        });
       },
     }),
   ];

@@ -44,7 +44,7 @@ export function uploadOf(part: Part, param: string): Upload {
 
   const [prefix = '', mediaType = isImage ? 'image/png' : ''] = DATA_URL.exec(given) ?? [];
   const data = given.slice(prefix.length);
-  if (NOT_BASE64.test(data)) {
+  if ((data === '' && isImage) || NOT_BASE64.test(data)) {
     throw new BadParameter(param, 'invalid_value', 'is not in base64. Send it as data:TYPE;base64,CONTENT.');
   }
 

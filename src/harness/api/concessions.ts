@@ -116,7 +116,9 @@ export class Concessions {
     if (!hasImages(call)) return false;
 
     this.#showsImages = false;
-    return warn('does not accept images, so it is given only the text.');
+    // The chat was told when the history's images were new.
+    const hasNew = hasImages({ ...call, messages: call.messages.slice(-1) });
+    return !hasNew || warn('does not accept images, so it is given only the text.');
   }
 }
 

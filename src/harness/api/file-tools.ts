@@ -5,13 +5,16 @@ import * as z from 'zod';
 import { confinedPath, isInside, readConfined, writeConfined } from '../../base/confined-path.ts';
 import { decode, markedEncoding, type Wording } from '../../base/decode.ts';
 import { codeOf } from '../../base/errors.ts';
+import { asBase64Image, fitForModel, isImageName } from '../../base/images/fit.ts';
 import { count } from '../../base/text.ts';
 import { isPacked } from '../../documents/format.ts';
 import { readDocument } from '../../documents/reader.ts';
 import type { TurnRequest } from '../contract.ts';
-import { reportedTool, requireApproval, type Tool, type ToolContext } from './tool.ts';
+import { type Output, reportedTool, requireApproval, type Tool, type ToolContext } from './tool.ts';
 
 const MAX_FILE_BYTES = 2 ** 23;
+/** Whatever can be attached can be read. */
+const MAX_READ_BYTES = 25 * 2 ** 20;
 /** Leaves room in a result for the line that says how to read on. */
 const FOOTER_CHARS = 100;
 
@@ -49,7 +52,7 @@ const lastCalls = new WeakMap<TurnRequest, Promise<unknown>>();
 export const FILE_TOOLS: Tool[] = [
   fileTool(
     'read_file',
-    'Read a text file, or the text of a PDF or Office file.',
+    'Read a text file, an image, or the text of a PDF or Office file.',
     z.object({
       path,
       offset: z.number().min(0).nullish().describe('Characters to skip'),
@@ -59,8 +62,15 @@ export const FILE_TOOLS: Tool[] = [
       const bytes = await readConfined(
         rootOf(path, spec.workspace, spec.readable),
         resolve(spec.workspace, path),
-        MAX_FILE_BYTES,
+        MAX_READ_BYTES,
       );
+      if (isImageName(path)) {
+        return {
+          text: `The image ${path}:`,
+          images: [asBase64Image(await fitForModel(bytes, request.signal))],
+        };
+      }
+
       const text = isPacked(bytes, path)
         ? await readDocument(bytes, path, { signal: request.signal })
         : decode(bytes, encoding || undefined, ON_READING);
@@ -113,7 +123,7 @@ function fileTool<Input extends { path: string }>(
   name: string,
   description: string,
   schema: z.ZodType<Input>,
-  run: (input: Input, context: ToolContext) => Promise<string>,
+  run: (input: Input, context: ToolContext) => Promise<Output>,
 ): Tool {
   const inputSchema = z.toJSONSchema(schema, { io: 'input' });
 

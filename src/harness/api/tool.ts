@@ -9,6 +9,8 @@ export interface Tool extends Omit<OfferedTool, 'call'> {
 
 export type ToolResult = Awaited<ReturnType<OfferedTool['call']>>;
 
+export type Output = string | Omit<ToolResult, 'isError'>;
+
 export interface ToolContext {
   spec: SessionSpec;
   request: TurnRequest;
@@ -19,7 +21,7 @@ export interface ToolContext {
 /** A tool that this driver runs itself, and so has to report. What `run` throws goes back to the model. */
 export function reportedTool(
   definition: Omit<Tool, 'call'>,
-  run: (input: unknown, context: ToolContext) => Promise<string>,
+  run: (input: unknown, context: ToolContext) => Promise<Output>,
 ): Tool {
   return {
     ...definition,
@@ -29,7 +31,7 @@ export function reportedTool(
       context.request.emit({ type: 'tool-start', id, name: definition.name, input });
 
       const result = await run(input, context).then(
-        (text) => ({ text, isError: false }),
+        (output) => ({ ...(typeof output === 'string' ? { text: output } : output), isError: false }),
         (error) => ({ text: messageOf(error), isError: true }),
       );
       context.request.emit({ type: 'tool-end', id, result: result.text, isError: result.isError });

@@ -16,8 +16,8 @@ export function rememberChat(chat: ChatView): void {
   queryClient.setQueryData([`chats/${chat.id}`], chat);
 }
 
-export async function startChat(agentId: string, title?: string): Promise<string> {
-  const chat = await api.post<ChatView>(`agents/${agentId}/chats`, { title });
+export async function startChat(agentId: string): Promise<string> {
+  const chat = await api.post<ChatView>(`agents/${agentId}/chats`);
   // Stale from the start: its first message gives it a title, perhaps before its page listens for changes.
   queryClient.setQueryData([`chats/${chat.id}`], chat, { updatedAt: 0 });
   return chat.id;

@@ -78,6 +78,12 @@ function errorOf({ status, headers }: Response, text: string): ApiError {
   );
 }
 
+export async function readBytes(path: string): Promise<ArrayBuffer> {
+  const response = await fetch(`/api/v1/${path}`, { headers: { [PROOF_HEADER]: proof() } });
+  if (!response.ok) throw errorOf(response, await response.text());
+  return response.arrayBuffer();
+}
+
 /** Paths are under `/api/v1/`. */
 export const api = {
   get: <Answer>(path: string, init?: RequestInit): Promise<Answer> => call('GET', path, undefined, init),

@@ -1,7 +1,9 @@
 import { CatchBoundary } from '@tanstack/react-router';
-import { memo, type ReactNode, useDeferredValue } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
+import { createContext, memo, type ReactNode, use, useDeferredValue } from 'react';
+import ReactMarkdown, { type Components, defaultUrlTransform } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
+import type { FileView } from '../../../src/api.ts';
+import { apiUrl } from '../api/client.ts';
 import { blocksOf } from './blocks.ts';
 import { Code } from './code.tsx';
 
@@ -15,13 +17,46 @@ const PLUGINS = [remarkGfm];
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
 
 function OutsideLink({ href = '', children }: { href?: string; children: ReactNode }): ReactNode {
-  if (!OUTSIDE.test(href)) return <span title={href}>{children}</span>;
+  if (!OUTSIDE.test(href)) return <FileLink href={href}>{children}</FileLink>;
 
   return (
     <a href={href} title={href} target="_blank" rel="noreferrer" className="link">
       {children}
     </a>
   );
+}
+
+const FilesContext = createContext<FileView[] | undefined>(undefined);
+
+/** A link into the workspace leads to the reply's own copy of that file, if it has just one of that name. */
+function FileLink({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  const wanted = nameIn(href);
+  const [file, another] = use(FilesContext)?.filter(({ name }) => name === wanted) ?? [];
+  if (!file || another) return <span title={href}>{children}</span>;
+
+  return (
+    <a href={apiUrl(`files/${file.id}`)} download title={`Download ${file.name}`} className="link">
+      {children}
+    </a>
+  );
+}
+
+function nameIn(href: string): string {
+  const name =
+    href
+      .replace(/(#.*|(:\d+){1,2})$/, '')
+      .split('/')
+      .at(-1) ?? '';
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+/** Models put these schemes before a path. */
+function urlOf(given: string): string {
+  return defaultUrlTransform(given.replace(/^(file:\/\/|sandbox:)/, ''));
 }
 
 const COMPONENTS: Components = {
@@ -56,22 +91,31 @@ const Parsed = memo(function Parsed({ text }: { text: string }): ReactNode {
   // Nesting deep enough overflows the parser's stack.
   return (
     <CatchBoundary getResetKey={() => text} errorComponent={() => plain}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS} urlTransform={urlOf}>
         {text}
       </ReactMarkdown>
     </CatchBoundary>
   );
 });
 
+interface MarkdownProps {
+  text: string;
+  isStreaming?: boolean;
+  /** Those of the message, which its links may lead to. */
+  files?: FileView[];
+}
+
 /** HTML in the text stays text. While it streams, only its last block is parsed again. */
-export function Markdown({ text, isStreaming }: { text: string; isStreaming?: boolean }): ReactNode {
+export function Markdown({ text, isStreaming, files }: MarkdownProps): ReactNode {
   const shown = useDeferredValue(text);
 
   return (
     <div dir="auto" className="prose">
-      {(isStreaming ? blocksOf(shown) : [shown]).map((block, index) => (
-        <Parsed key={index} text={block} />
-      ))}
+      <FilesContext value={files}>
+        {(isStreaming ? blocksOf(shown) : [shown]).map((block, index) => (
+          <Parsed key={index} text={block} />
+        ))}
+      </FilesContext>
     </div>
   );
 }

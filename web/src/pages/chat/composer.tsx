@@ -8,7 +8,6 @@ import {
   useRef,
 } from 'react';
 import { IconButton } from '../../ui/button.tsx';
-import { FILE_CHIP } from './question.tsx';
 import type { Draft } from './use-draft.ts';
 
 /** On a touch screen, Enter is the only way to a new line, and focus brings up a keyboard. */
@@ -62,7 +61,10 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
       {draft.files.length > 0 && (
         <ul aria-label="Attachments" className="flex flex-wrap gap-1.5 p-1.5">
           {draft.files.map((file, index) => (
-            <li key={index} className={`${FILE_CHIP} pr-0`}>
+            <li
+              key={index}
+              className="flex h-7 max-w-full items-center gap-1.5 rounded-lg border bg-raised pl-2 text-sm"
+            >
               <span className="truncate">{file.name}</span>
               <IconButton
                 icon={X}

@@ -52,7 +52,7 @@ export function DeleteDialog({ chat, slug, onClose }: ChatDialogProps & { slug: 
   return (
     <Confirm
       title="Delete this chat?"
-      description="Its messages, attachments and consultations go for good, and any turn under way is stopped. What the agent has put in its memory stays."
+      description="Its messages, files and consultations go for good, and any turn under way is stopped. What the agent has put in its memory stays."
       verb="Delete"
       isBusy={remove.isPending}
       onConfirm={() => remove.mutate()}

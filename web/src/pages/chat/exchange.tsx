@@ -12,6 +12,7 @@ import { RelativeTime } from '../../ui/time.tsx';
 import { Outcomes, Steps } from './chips.tsx';
 import { SettingContext } from './context.ts';
 import { type Exchange, holds } from './exchanges.ts';
+import { Files } from './files/list.tsx';
 import { Question } from './question.tsx';
 import { TurnStatus } from './turn-status.tsx';
 
@@ -59,7 +60,10 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
               )}
               <Steps calls={toolCalls} />
             </div>
-            {(reply?.text || text) && <Markdown text={reply?.text ?? text} isStreaming={!reply} />}
+            {(reply?.text || text) && (
+              <Markdown text={reply?.text ?? text} isStreaming={!reply} files={reply?.files} />
+            )}
+            <Files files={reply?.files} />
             <div className="my-1 flex flex-col gap-2 empty:hidden">
               <Outcomes calls={toolCalls} />
             </div>
@@ -98,7 +102,7 @@ function Footer({ reply, turn }: { reply: MessageView; turn: TurnView | undefine
 
   return (
     <div className="-mt-1 flex items-center gap-2 text-muted text-xs">
-      {reply.text === '' && <span>Finished without a word.</span>}
+      {reply.text === '' && !reply.files?.length && <span>Finished without a word.</span>}
       {isFallback && <Badge tone="warn">Answered by {turn.harness}</Badge>}
       <span className="-ml-1.5 flex min-w-0 items-center gap-1 transition-opacity group-focus-within:opacity-100! group-last-of-type:opacity-100! group-hover:opacity-100! pointer-fine:opacity-0">
         <CopyButton text={reply.text} label="Copy reply" />

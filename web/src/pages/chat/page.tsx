@@ -1,5 +1,5 @@
 import { useNavigate, useParams, useSearch } from '@tanstack/react-router';
-import { Braces, Download, Pencil, Trash2 } from 'lucide-react';
+import { Braces, Download, FileArchive, Pencil, Trash2 } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useCallback, useState } from 'react';
 import type { AgentView, ChatView } from '../../../../src/api.ts';
 import { useAgent } from '../../api/agents.ts';
@@ -59,6 +59,9 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
       </MenuItem>
       <MenuItem icon={Braces} onSelect={() => download('json')}>
         Export as JSON
+      </MenuItem>
+      <MenuItem icon={FileArchive} onSelect={() => download('zip')}>
+        Export with files (ZIP)
       </MenuItem>
       {chat.kind === 'user' && (
         <>

@@ -1,13 +1,18 @@
-import { useRef, useState } from 'react';
+import { useRef, useState, useSyncExternalStore } from 'react';
+import type { FileView } from '../../../../src/api.ts';
 import { startChat } from '../../api/chats.ts';
 import { ApiError, api, withQuery } from '../../api/client.ts';
+import { Store } from '../../ui/store.ts';
 import { readStored, writeStored } from '../../ui/stored.ts';
 import { toast } from '../../ui/toast.tsx';
-import { withAttachments } from './attached.ts';
 
 const MAX_FILE_BYTES = 25 * 2 ** 20;
+const MAX_FILES = 20;
 /** Long enough to ride out a restart. */
 const RETRY_DELAYS_MS = [300, 1000, 2000, 4000];
+
+/** By draft. Files outlast a visit to another page, though not a reload. */
+const staged = new Store<Record<string, File[]>>({});
 
 export interface Draft {
   text: string;
@@ -33,11 +38,11 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
   const keyOf = (id: string): string => `draft ${userId} ${id}`;
   const storageKey = keyOf(chatId ?? agentId);
   const [text, setText] = useState(() => readStored(storageKey) ?? '');
-  const [files, setFiles] = useState<File[]>([]);
+  const files = useSyncExternalStore(staged.subscribe, staged.get)[storageKey] ?? [];
   const [isSending, setSending] = useState(false);
 
   // What has already succeeded of a send is remembered, so that sending again after a failure doubles nothing.
-  const { current: sent } = useRef({ chatId, paths: new WeakMap<File, string>(), text: '', key: '' });
+  const { current: sent } = useRef({ chatId, ids: new WeakMap<File, string>(), body: '', key: '' });
   const typed = useRef(text);
 
   function write(next: string): void {
@@ -46,33 +51,41 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
     writeStored(storageKey, next);
   }
 
-  async function deliver(words: string, attached: File[]): Promise<string> {
-    const title = attached[0] && (words.replace(/\s+/g, ' ') || attached[0].name).slice(0, 80);
-    sent.chatId ??= await startChat(agentId, title?.trim() || undefined);
+  function stage(next: File[]): void {
+    staged.set({ ...staged.get(), [storageKey]: next });
+  }
 
-    for (const file of attached.filter((candidate) => !sent.paths.has(candidate))) {
-      const { path } = await api.post<{ path: string }>(
-        withQuery(`chats/${sent.chatId}/attachments`, { name: file.name || 'file' }),
-        file,
-      );
-      sent.paths.set(file, path);
+  async function upload(to: string, attached: File[]): Promise<void> {
+    try {
+      for (const file of attached.filter((candidate) => !sent.ids.has(candidate))) {
+        const path = withQuery(`chats/${to}/attachments`, { name: file.name || 'file' });
+        sent.ids.set(file, (await api.post<FileView>(path, file)).id);
+      }
+    } catch (error) {
+      // A chat that was started for these files goes with them. After an earlier send it may hold a message.
+      if (!chatId && !sent.body) {
+        await api.delete(`chats/${to}`).then(
+          () => Object.assign(sent, { chatId, ids: new WeakMap() }),
+          () => {},
+        );
+      }
+      throw error;
     }
+  }
 
-    const message = withAttachments(
-      words,
-      attached.flatMap((file) => sent.paths.get(file) ?? []),
-    );
-    if (message !== sent.text) {
-      Object.assign(sent, { text: message, key: crypto.getRandomValues(new Uint32Array(4)).join('-') });
+  async function deliver(words: string, attached: File[]): Promise<string> {
+    sent.chatId ??= await startChat(agentId);
+    await upload(sent.chatId, attached);
+
+    const message = { text: words, files: attached.map((file) => sent.ids.get(file)) };
+    const body = JSON.stringify(message);
+    if (body !== sent.body) {
+      Object.assign(sent, { body, key: crypto.getRandomValues(new Uint32Array(4)).join('-') });
     }
     await persistently(() =>
-      api.post(
-        `chats/${sent.chatId}/messages`,
-        { text: message },
-        { headers: { 'idempotency-key': sent.key } },
-      ),
+      api.post(`chats/${sent.chatId}/messages`, message, { headers: { 'idempotency-key': sent.key } }),
     );
-    sent.text = '';
+    sent.body = '';
     return sent.chatId;
   }
 
@@ -89,7 +102,8 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
       write(isStillThere ? typed.current.slice(words.length) : typed.current);
       writeStored(storageKey, undefined);
       writeStored(keyOf(id), typed.current);
-      setFiles((all) => all.filter((file) => !attached.includes(file)));
+      const unsent = (staged.get()[storageKey] ?? []).filter((file) => !attached.includes(file));
+      staged.set({ ...staged.get(), [storageKey]: [], [keyOf(id)]: unsent });
       onSent(id);
     } catch (error) {
       toast(`Not sent. ${error instanceof Error ? error.message : error}`, 'bad');
@@ -99,10 +113,15 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
   }
 
   function attach(added: Iterable<File>): void {
+    const all = [...files];
     for (const file of added) {
       if (file.size > MAX_FILE_BYTES) toast(`“${file.name}” is larger than the limit of 25 MiB.`, 'bad');
-      else setFiles((all) => [...all, file]);
+      else all.push(file);
     }
+
+    if (all.length > MAX_FILES)
+      toast(`A message can have ${MAX_FILES} files. Send the rest with the next.`, 'bad');
+    stage(all.slice(0, MAX_FILES));
   }
 
   return {
@@ -111,7 +130,7 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
     isSending,
     write,
     attach,
-    detach: (file) => setFiles((all) => all.filter((other) => other !== file)),
+    detach: (file) => stage(files.filter((other) => other !== file)),
     send: (prepared) => void send(prepared),
   };
 }
