@@ -24,6 +24,8 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // PDF.js is this large, and is loaded only for a preview.
+    chunkSizeWarningLimit: 1800,
     target: ['chrome123', 'firefox128', 'safari18'],
     license: { fileName: 'THIRD-PARTY-LICENSES.md' },
   },

@@ -115,8 +115,8 @@ export function withAttachments(role: 'user' | 'agent', text: string, files: Sto
   return paragraphs(text, lines.join('\n'));
 }
 
-/** In Markdown, whatever the name and the address hold. */
-export function linkTo(name: string, address: string): string {
-  const target = encodeURI(address).replace(/[()#?]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
-  return `[${name.replace(/[\\`*[\]<>&]/g, '\\$&')}](${target})`;
+/** In Markdown, whatever the name and the path hold. */
+export function linkTo(name: string, path: string, origin = ''): string {
+  const target = encodeURI(path).replace(/[()#?]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+  return `[${name.replace(/[\\`*[\]<>&]/g, '\\$&')}](${origin}${target})`;
 }

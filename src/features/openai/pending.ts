@@ -77,7 +77,7 @@ async function follow(
   const files = await filesOfReply(deps.db, turn);
   const text = paragraphs(
     words,
-    ...files.map(({ id, name }) => linkTo(name, `${deps.url()}/api/v1/files/${id}`)),
+    ...files.map(({ id, name }) => linkTo(name, `/api/v1/files/${id}`, deps.url())),
   );
 
   const { caveat, inputTokens, outputTokens } = turn;
