@@ -59,15 +59,13 @@ describeInBrowser('Files', (open) => {
       ]),
       'quote.pdf': Buffer.from(await pdfOf('A quote for tiling.', 'The terms.')),
     };
-    await page
-      .locator('[type=file]')
-      .setInputFiles(
-        Object.entries(given).map(([name, buffer]) => ({
-          name,
-          buffer,
-          mimeType: 'application/octet-stream',
-        })),
-      );
+    await page.locator('[type=file]').setInputFiles(
+      Object.entries(given).map(([name, buffer]) => ({
+        name,
+        buffer,
+        mimeType: 'application/octet-stream',
+      })),
+    );
     await press(page, 'Send');
 
     const widthOf = (name: string) =>

@@ -84,7 +84,7 @@ export async function toolCallsOf({ sql }: Reader, turnIds: string[]): Promise<M
   return calls;
 }
 
-/** With the longest arguments and results cut until they fit together. The turn's own route has them whole. */
+/** With the longest arguments and results cut until they fit together. An export has them whole. */
 export function abridged(calls: ToolCall[]): ToolCall[] {
   const lengths = calls
     .flatMap((call) => [call.arguments, call.result].map((value) => JSON.stringify(value ?? null).length))

@@ -4,7 +4,7 @@ import { cue } from '../../support/cue.ts';
 import { callTool, type ModelAnswer } from '../../support/model.ts';
 import { testServer } from '../../support/server.ts';
 
-test('a turn of 693 file reads fits in a page of messages and in its event, and its own route has them whole', async () => {
+test('a turn of 693 file reads fits in a page of messages and in its event, and an export has them whole', async () => {
   const answer = cue<ModelAnswer>();
   const { api, core, model } = await testServer({ script: () => answer.promise });
   const chatId = await api.newChat();
@@ -42,5 +42,7 @@ test('a turn of 693 file reads fits in a page of messages and in its event, and 
     result: expect.stringMatching(/^A line.*…$/s),
   });
   expect(stream.of('message')[0].toolCalls).toEqual(toolCalls);
-  expect((await api.turn(id)).toolCalls[692].result).toBe(result);
+  expect((await api.get(`chats/${chatId}/export?format=json`)).messages[1].toolCalls[692].result).toBe(
+    result,
+  );
 });
