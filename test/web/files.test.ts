@@ -1,8 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { strToU8, zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { imagesIn, photoOf } from '../features/files/support.ts';
-import { pdfOf } from '../features/knowledge/documents.ts';
+import { pdfOf, zipOf } from '../support/documents.ts';
 import { callTool, type Script } from '../support/model.ts';
 import { testServer } from '../support/server.ts';
 import { describeInBrowser, expectAccessible } from './support.ts';
@@ -16,20 +15,14 @@ function workbookOf(rows: string[][]) {
   const cellsOf = (row: string[]) =>
     row.map((text) => `<c t="inlineStr"><is><t>${text}</t></is></c>`).join('');
   const leadsTo = (type: string, target: string) =>
-    strToU8(
-      `<Relationships><Relationship Id="r" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/${type}" Target="${target}"/></Relationships>`,
-    );
+    `<Relationships><Relationship Id="r" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/${type}" Target="${target}"/></Relationships>`;
 
   return Buffer.from(
-    zipSync({
+    zipOf({
       '_rels/.rels': leadsTo('officeDocument', 'xl/workbook.xml'),
-      'xl/workbook.xml': strToU8(
-        '<workbook xmlns:r="r"><sheets><sheet name="Costs" r:id="r"/></sheets></workbook>',
-      ),
+      'xl/workbook.xml': '<workbook xmlns:r="r"><sheets><sheet name="Costs" r:id="r"/></sheets></workbook>',
       'xl/_rels/workbook.xml.rels': leadsTo('worksheet', 'sheet.xml'),
-      'xl/sheet.xml': strToU8(
-        `<worksheet><sheetData>${rows.map((row) => `<row>${cellsOf(row)}</row>`).join('')}</sheetData></worksheet>`,
-      ),
+      'xl/sheet.xml': `<worksheet><sheetData>${rows.map((row) => `<row>${cellsOf(row)}</row>`).join('')}</sheetData></worksheet>`,
     }),
   );
 }
