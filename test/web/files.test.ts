@@ -68,7 +68,6 @@ describeInBrowser('Files', (open) => {
     expect(imagesIn(server.model.requests[0]?.body)).toEqual(['300x400 top right']);
     expect(server.model.requests[1]?.toolResults[0]).toContain('| Tiles | 120 |');
     await expectAccessible(page);
-    await page.screenshot({ path: '/tmp/files-a.png' }); // SHOT
 
     const downloading = page.waitForEvent('download');
     await page.getByRole('link', { name: 'the figures' }).click();
@@ -85,7 +84,6 @@ describeInBrowser('Files', (open) => {
     })) {
       await press(page, `Preview ${name}`);
       await expect.poll(() => dialog.getByRole('cell').allInnerTexts()).toEqual(cells);
-      await page.screenshot({ path: '/tmp/files-b.png' }); // SHOT
       await press(dialog, 'Close');
     }
 
@@ -95,7 +93,6 @@ describeInBrowser('Files', (open) => {
     await dialog.locator('canvas[aria-busy=false]').waitFor();
     const hasInk = `(({ width, height }, context) => context.getImageData(0, 0, width, height).data.includes(0))(document.querySelector('canvas'), document.querySelector('canvas').getContext('2d'))`;
     expect(await page.evaluate(hasInk)).toBe(true);
-    await page.screenshot({ path: '/tmp/files-c.png' }); // SHOT
     expect(requests.filter((url) => url.includes('probe'))).toEqual([]);
   });
 

@@ -62,7 +62,6 @@ function Item({ file, isOwn, onOpen }: { file: FileView; isOwn?: boolean; onOpen
     <>
       <Icon className="text-muted" />
       <span className="truncate">{file.name}</span>
-      <span className="shrink-0 text-muted text-xs">{fileSize(file.size)}</span>
     </>
   );
   const labelClass = 'flex h-full min-w-0 items-center gap-2 rounded-l-xl pr-1 pl-3';
@@ -81,6 +80,7 @@ function Item({ file, isOwn, onOpen }: { file: FileView; isOwn?: boolean; onOpen
           {label}
         </button>
       )}
+      <span className="shrink-0 pl-1 text-muted text-xs">{fileSize(file.size)}</span>
       <a
         href={apiUrl(`files/${file.id}`)}
         download
