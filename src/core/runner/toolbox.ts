@@ -87,9 +87,15 @@ export function textOf(result: unknown): string {
 function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   let json = jsonSchemas.get(schema);
   if (!json) {
-    const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: 'input' });
+    const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: 'input', override: dropIdleBounds });
     json = rest;
     jsonSchemas.set(schema, json);
   }
   return json;
+}
+
+/** Zod gives every integer these, which cost tokens and tell a model nothing. */
+function dropIdleBounds({ jsonSchema }: { jsonSchema: { minimum?: number; maximum?: number } }): void {
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
 }

@@ -12,11 +12,14 @@ const SHOWN_MESSAGE_CHARS = 300;
 
 export function plansAbility(deps: BudgetDeps & { db: Database }): Ability {
   const tools = planTools(deps);
+  const firstTools = tools.filter(({ name }) => name !== 'plan_update');
   return {
-    prepare: async (attempt) => ({
-      tools,
-      context: describePlans(await plansInSight(deps.db, attempt.agent), attempt),
-    }),
+    async prepare(attempt) {
+      const plans = await plansInSight(deps.db, attempt.agent);
+      // Any other harness would have to be restarted to learn of one more tool.
+      const isIdle = plans.length === 0 && attempt.capabilities.isBareModel;
+      return { tools: isIdle ? firstTools : tools, context: describePlans(plans, attempt) };
+    },
   };
 }
 
