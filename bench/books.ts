@@ -4,6 +4,7 @@ import { compileBook } from '../src/book/index.ts';
 import { MAX_BOOK_BYTES } from '../src/book/parse.ts';
 import { loadLibrary } from '../src/core/agents/library.ts';
 import { openDatabase } from '../src/db/open.ts';
+import { knowledge } from '../src/features/knowledge/index.ts';
 import { refresh } from '../src/features/knowledge/refresh.ts';
 import { search } from '../src/features/knowledge/search.ts';
 import { idOf } from '../src/features/knowledge/source.ts';
@@ -72,7 +73,7 @@ async function loading(bench: Bench): Promise<void> {
 }
 
 async function searching(bench: Bench, name: string, projectDir: string, location: string): Promise<void> {
-  const db = await openDatabase(location, { clock: systemClock, log: console });
+  const db = await openDatabase(location, { clock: systemClock, log: console, owners: [knowledge] });
   const source = { kind: 'path', path: 'docs' } as const;
   bench.defer(() => db.close());
 

@@ -30,14 +30,15 @@ export default async function (bench: Bench): Promise<void> {
   const timeOf = async (path: string): Promise<number> =>
     median(await repeat(rounds, () => elapsedMs(() => client.call('GET', `/api/v1/${path}`))));
 
+  const indexingMs = await elapsedMs(async () => {
+    while (!(await client.call<{ isComplete: boolean }>('GET', '/api/v1/search?q=x')).isComplete);
+  });
+  bench.report('Building the index of chats anew, as after a restore', indexingMs / 1000, 's');
+
   bench.report(`Overview (${size})`, await timeOf('overview?limit=1000'), 'ms');
   bench.report('Inbox, with nothing ever read', await timeOf('inbox'), 'ms');
   await inBrowser(bench, client, rounds);
 
-  const indexingMs = await elapsedMs(async () => {
-    while (!(await client.call<{ isComplete: boolean }>('GET', '/api/v1/search?q=x')).isComplete);
-  });
-  bench.report('The first search, which indexes all of them', indexingMs / 1000, 's');
   bench.report('Search for a rare word', await timeOf('search?q=n9999'), 'ms');
   bench.report('Search for a word in every message', await timeOf('search?q=message'), 'ms');
 }

@@ -1,11 +1,16 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { Row } from './copy.ts';
 import type { Tx } from './database.ts';
-import type { Dialect } from './tables.ts';
+import type { Dialect, Reader } from './tables.ts';
+
+const SYNTAX = {
+  postgres: { quote: "'", and: ' & ', or: ' | ', prefix: ':*' },
+  sqlite: { quote: '"', and: ' AND ', or: ' OR ', prefix: '*' },
+};
 
 /**
  * All that differs between SQLite's FTS5 and PostgreSQL's tsvector. Terms come from `terms.ts` and hold only
- * letters, digits and marks, so they are safe between the quotes of either query language.
+ * letters, digits and signs outside ASCII, so they are safe between the quotes of either query language.
  */
 export class TextIndex {
   /** On PostgreSQL the terms are a `column` of the `table`, and on SQLite that of a virtual table beside it. */
@@ -35,18 +40,45 @@ export class TextIndex {
       select value ->> 0, value ->> 1 from json_each(${texts})`.execute(tx.sql);
   }
 
-  /** Selects the `id` of each row that matches a query from `allOf`. Further conditions may follow it. */
+  /** Selects the `id` of each row that matches a query from `queryFor`. Further conditions may follow it. */
   matching(dialect: Dialect, query: unknown): RawBuilder<{ id: number }> {
     const { table, virtualTable, column } = this.names;
     return dialect === 'postgres'
       ? sql`select id from ${sql.id(table)} where ${sql.id(column)} @@ ${query}::tsquery`
       : sql`select rowid as id from ${sql.id(virtualTable)} where ${sql.id(virtualTable)} match ${query}`;
   }
+
+  /** For each query, the ids that `select` finds with it. One statement serves them all. */
+  async lists(
+    db: Reader,
+    queries: string[],
+    select: (matching: RawBuilder<{ id: number }>) => RawBuilder<unknown>,
+  ): Promise<number[][]> {
+    // Arriving through `unnest`, the terms are unknown to the planner, which so never prefers a scan of the table.
+    const statement =
+      db.dialect === 'postgres'
+        ? sql<{
+            ids: string;
+          }>`select array_to_json(array(${select(this.matching('postgres', sql`query`))}))::text as ids
+            from unnest(${queries}::tsquery[]) with ordinality as queries (query, place) order by place`
+        : sql<{ ids: string }>`select (
+              select json_group_array(id) from (${select(this.matching('sqlite', sql`queries.value`))})
+            ) as ids from json_each(${JSON.stringify(queries)}) as queries order by queries.key`;
+
+    const { rows } = await statement.execute(db.sql);
+    return rows.map(({ ids }) => JSON.parse(ids));
+  }
 }
 
-/** A query for whatever holds every term. */
-export function allOf(dialect: Dialect, terms: string[], { isLastUnfinished = false } = {}): string {
-  return dialect === 'postgres'
-    ? `'${terms.join("' & '")}'${isLastUnfinished ? ':*' : ''}`
-    : `"${terms.join('" AND "')}"${isLastUnfinished ? '*' : ''}`;
+/** A text matches if it holds some term of every group. */
+export type Condition = string[][];
+
+export function queryFor(dialect: Dialect, condition: Condition, { isLastUnfinished = false } = {}): string {
+  const { quote, and, or, prefix } = SYNTAX[dialect];
+
+  const groups = condition.map((terms, at) => {
+    const end = isLastUnfinished && at === condition.length - 1 ? prefix : '';
+    return `(${terms.map((term) => quote + term + quote + end).join(or)})`;
+  });
+  return groups.join(and);
 }

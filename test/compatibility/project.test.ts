@@ -2,6 +2,8 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { HOUR_MS } from '../../src/base/clock.ts';
+import { search } from '../../src/features/knowledge/search.ts';
+import { idOf } from '../../src/features/knowledge/source.ts';
 import { Api } from '../support/api.ts';
 import { runCli } from '../support/cli.ts';
 import { ManualClock } from '../support/clock.ts';
@@ -37,7 +39,7 @@ async function expectWhole(
   database?: string,
 ) {
   const clock = new ManualClock(time);
-  const { api, model, workspace, logs } = await testServer({ dir, database, clock, script: obey });
+  const { api, core, model, workspace, logs } = await testServer({ dir, database, clock, script: obey });
 
   for (const [path, answer] of Object.entries(answers)) {
     expect(await api.get(path), path).toMatchObject(answer);
@@ -45,6 +47,8 @@ async function expectWhole(
   expect(readFileSync(join(workspace(), 'notes.md'), 'utf8')).toBe('Kept.');
   await expect.poll(() => api.get('search?q=žluťoučký').then(JSON.stringify)).toContain(ids.chat);
   await expect.poll(() => api.get('agents/helper/knowledge')).toMatchObject({ items: [{ state: 'ready' }] });
+  const sourceIds = core.agents.require('helper').definition.knowledge.map(idOf);
+  expect(await search(core.db, sourceIds, 'harbours', 5)).toHaveLength(1);
 
   const { name, password, key } = member;
   expect(await new Api(api.url, key).get('me')).toMatchObject({ name });

@@ -123,6 +123,11 @@ const pages = [
   }),
   createRoute({
     getParentRoute,
+    path: '/agents/$agent/memory',
+    component: agentPage(() => import('./pages/memory/page.tsx'), 'MemoryPage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/agents/$agent/activity',
     component: agentPage(() => import('./pages/activity/page.tsx'), 'ActivityPage'),
   }),

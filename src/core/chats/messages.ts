@@ -5,6 +5,7 @@ import { newId } from '../../base/id.ts';
 import { storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
+import { hook } from '../../db/signals.ts';
 import type { Reader } from '../../db/tables.ts';
 import { appendEvent } from './events.ts';
 import type { StoredFile } from './files.ts';
@@ -157,6 +158,8 @@ export async function postNoticeOnce(
   if (!posted) await postNotice(tx, turn, text);
 }
 
+export const messageReworded = hook<Pick<Message, 'chatId' | 'seq' | 'text'>>('message-reworded');
+
 /** Replaces the message of a turn that has not begun. Listeners are sent it again, under the same id. */
 export async function rewordQuestion(
   tx: Tx,
@@ -170,6 +173,7 @@ export async function rewordQuestion(
     .returningAll()
     .executeTakeFirstOrThrow();
   await appendEvent(tx, chatId, 'message', viewOfMessage(message, [], []));
+  await tx.fire(messageReworded, message);
 }
 
 /** Moves a turn's message and reply to its new place in the chat. */

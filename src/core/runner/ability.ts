@@ -28,6 +28,8 @@ export interface Preparation {
   tools?: Tool[];
   /** Travels with the message. */
   context?: string;
+  /** How the agent can get at the chat's earliest messages. It is told so only if they no longer fit. */
+  forLostHistory?: string;
   env?: Environment;
   /** Absolute folders that the harness may read during this attempt. */
   readable?: string[];

@@ -65,7 +65,7 @@ export async function converse(
     ...(await showFiles(showing, withoutQuietRepeats(history.messages))),
     context: paragraphs(
       await contextOf(db, attempt, earlier, calls),
-      tellOfLosses(attempt, history),
+      tellOfLosses(attempt, history, preparations),
       ...preparations.map(({ context }) => context),
     ),
     finishedCalls: calls.finished,
@@ -112,17 +112,22 @@ export async function converse(
 
 /** Tells the chat, once, what no longer fits. Returns what to tell the agent. */
 function tellOfLosses(
-  { turn, progress }: LiveAttempt,
+  { turn, progress, capabilities }: LiveAttempt,
   { shortenedAt, droppedAt, hasStopped }: History,
+  preparations: Preparation[],
 ): string {
+  const remedy = capabilities.hasTools && preparations.find((it) => it.forLostHistory)?.forLostHistory;
+
   if (turn.source === 'person' && shortenedAt !== undefined) {
     const notice =
       "A long message in this chat does not fit the model's window, so the agent now sees only its beginning and end. Attach it as a file, and the agent can read all of it.";
     progress.warn(notice, shortenedAt);
   }
   if (turn.source === 'person' && droppedAt !== undefined) {
-    const notice =
-      "This chat has outgrown the model's window, so the agent no longer sees its earliest messages. Repeat anything from there that still matters.";
+    const advice = remedy
+      ? 'It can search them, but repeat any instruction from there that still matters.'
+      : 'Repeat anything from there that still matters.';
+    const notice = `This chat has outgrown the model's window, so the agent no longer sees its earliest messages. ${advice}`;
     progress.warn(notice, droppedAt);
   }
 
@@ -131,7 +136,8 @@ function tellOfLosses(
       'An earlier message that has no reply was stopped part-way. Do not take it up again unless you are asked to.',
     shortenedAt !== undefined &&
       'The middle of a long earlier message is left out, where marked. Say so if you need it.',
-    droppedAt !== undefined && 'The earliest messages of this chat are left out. Say so if you need them.',
+    droppedAt !== undefined &&
+      `The earliest messages of this chat are left out. ${remedy || 'Say so if you need them.'}`,
   );
 }
 

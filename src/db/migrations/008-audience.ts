@@ -87,6 +87,8 @@ create index open_turns on turns ("chatId", thread, "isAside", position) where "
 
 create index posted_turns on turns ("replyChatId", "replyEventId") where "replyEventId" is not null;
 
+create index wake_ups on turns ("agentId", "endedAt") where source in ('wake-up', 'review') and state in ('answered', 'failed');
+
 create index thread_reports on turns ("chatId", thread, position) where thread <> '' and state = 'answered' and "isQuiet" = 0;
 
 update turns set "readyAt" = "createdAt"

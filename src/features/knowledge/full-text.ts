@@ -1,9 +1,10 @@
-import { type Generated, type RawBuilder, sql } from 'kysely';
+import { type Generated, sql } from 'kysely';
 import type { Tx } from '../../db/database.ts';
 import type { Reader } from '../../db/tables.ts';
-import { allOf, TextIndex } from '../../db/text-index.ts';
+import { type Condition, queryFor, TextIndex } from '../../db/text-index.ts';
 import type { Document } from './documents.ts';
 import type { Passage } from './passages.ts';
+import { sizesOfSources } from './term-counts.ts';
 
 declare module '../../db/tables.ts' {
   interface Tables {
@@ -13,7 +14,8 @@ declare module '../../db/tables.ts' {
 
 const INDEX = new TextIndex({ table: 'knowledgePassages', virtualTable: 'knowledgeTerms', column: 'terms' });
 
-type Query = RawBuilder<{ ids: string }>;
+/** What it costs to find a term's list, in entries of one. */
+const LOOK_UP_COST = 1000;
 
 export type IndexedPassage = Passage & { position: number; terms: string[] };
 
@@ -30,41 +32,40 @@ export async function addPassages(tx: Tx, document: Document, passages: IndexedP
   await INDEX.insert(tx, entries);
 }
 
-/** For each group of terms, the ids of up to `limit` passages of the sources that hold all of the group. */
+/** For each condition, the ids of up to `limit` passages of the sources that meet it. */
 export async function passagesWith(
   db: Reader,
-  groups: string[][],
+  conditions: Condition[],
   sourceIds: string[],
   limit: number,
 ): Promise<number[][]> {
-  const query =
-    db.dialect === 'postgres'
-      ? postgresQuery(groups, sourceIds, limit)
-      : sqliteQuery(groups, sourceIds, limit);
+  const queries = conditions.map((condition) => queryFor(db.dialect, condition));
+  if (db.dialect === 'postgres') {
+    return INDEX.lists(
+      db,
+      queries,
+      (matching) => sql`${matching} and "sourceId" = any(${sourceIds}) limit ${limit}`,
+    );
+  }
 
-  const { rows } = await query.execute(db.sql);
-  return rows.map(({ ids }) => JSON.parse(ids));
+  const scope = await scopeOf(db, sourceIds);
+  return INDEX.lists(
+    db,
+    queries.map((query) => `(${query}) ${scope}`),
+    (matching) => sql`${matching} limit ${limit}`,
+  );
 }
 
-/** Arriving through `unnest`, the terms are unknown to the planner, which so never prefers a scan of the table. */
-function postgresQuery(groups: string[][], sourceIds: string[], limit: number): Query {
-  const queries = groups.map((terms) => allOf('postgres', terms));
+/** FTS5 reads a source's whole list with each look-up. So this names the sources or the others, whichever is less. */
+async function scopeOf(db: Reader, sourceIds: string[]): Promise<string> {
+  const sizes = await sizesOfSources(db);
+  const others = [...sizes.keys()].filter((id) => !sourceIds.includes(id));
+  if (others.length === 0) return '';
 
-  return sql`select array_to_json(array(
-      ${INDEX.matching('postgres', sql`query`)} and "sourceId" = any(${sourceIds}) limit ${limit}
-    ))::text as ids
-    from unnest(${queries}::tsquery[]) with ordinality as queries (query, place) order by place`;
-}
-
-function sqliteQuery(groups: string[][], sourceIds: string[], limit: number): Query {
-  const scope = sourceIds.map((id) => `"${sourceTerm(id)}"`).join(' OR ');
-  const queries = groups.map((terms) => `${allOf('sqlite', terms)} AND (${scope})`);
-
-  return sql`select (
-      select json_group_array(id)
-      from (${INDEX.matching('sqlite', sql`queries.value`)} limit ${limit})
-    ) as ids
-    from json_each(${JSON.stringify(queries)}) as queries order by queries.key`;
+  const costOf = (ids: string[]): number =>
+    ids.reduce((sum, id) => sum + LOOK_UP_COST + (sizes.get(id) ?? 0), 0);
+  const anyOf = (ids: string[]): string => queryFor('sqlite', [ids.map(sourceTerm)]);
+  return costOf(others) < costOf(sourceIds) ? `NOT ${anyOf(others)}` : `AND ${anyOf(sourceIds)}`;
 }
 
 /** No word can hold this sign, while FTS5's ASCII tokenizer takes it for a letter. */

@@ -1,10 +1,12 @@
 import type { Feature } from '../feature.ts';
 import { Knowledge } from './ability.ts';
 import { Indexers } from './indexers.ts';
+import { KNOWLEDGE_MIGRATIONS } from './migrations.ts';
 import { sourcesRoute } from './routes.ts';
 /** `KNOWLEDGE`. Its index is rebuilt from the sources, so a backup leaves it out. */
 export const knowledge: Feature = {
   name: 'knowledge',
+  tables: { durable: [], migrations: KNOWLEDGE_MIGRATIONS },
   open(core) {
     const deps = { ...core, projectDir: core.config.projectDir };
     const indexers = new Indexers(deps);

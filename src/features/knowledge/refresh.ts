@@ -11,6 +11,7 @@ import { SMALL_SOURCE, smallTextOf } from './instructions.ts';
 import { type Original, originalsOf, type Reach } from './originals.ts';
 import { passagesOf } from './passages.ts';
 import { idOf, statusesOf } from './source.ts';
+import { countTerms } from './term-counts.ts';
 
 /** A few milliseconds of work, after which the server gets on with its chats. */
 const PASSAGES_PER_WRITE = 40;
@@ -40,6 +41,7 @@ export async function refresh(
     if (!(found instanceof Fault)) await update(db, id, lease, found, reach.signal);
     else if (source.kind === 'path') await update(db, id, lease, [], reach.signal);
 
+    await countTerms(db, id, lease.write);
     const summary = await summarise(db, id, found);
     await lease.write((tx) => lease.update(tx, { ...summary, revision }));
     return { type: 'changed', error: summary.error, isReachable };

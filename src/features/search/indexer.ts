@@ -1,125 +1,52 @@
-import { type Generated, sql } from 'kysely';
-import { Loop } from '../../base/loop.ts';
-import { type Chat, findChat } from '../../core/chats/chats.ts';
-import type { Tx } from '../../db/database.ts';
+import { type CancelTimer, SECOND_MS } from '../../base/clock.ts';
+import type { Loop } from '../../base/loop.ts';
+import { turnChanged } from '../../core/turns/transition.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
-import { wordsOf } from '../../db/terms.ts';
-import { TextIndex } from '../../db/text-index.ts';
+import { reconnected } from '../../db/signals.ts';
+import { indexingLoop } from './entries.ts';
 
-declare module '../../db/tables.ts' {
-  interface Tables {
-    /** One for each indexed message or title. Its words are beside it, in the database's own form. */
-    searchEntries: { id: Generated<number>; chatId: string; seq: number };
-    /** The event up to which a chat's messages are indexed. */
-    searchProgress: { chatId: string; eventId: number };
+/** The turns of this long are indexed together, so that none of them waits for it. */
+const LAG_MS = 5 * SECOND_MS;
+const SEARCH_WAIT_MS = 2 * SECOND_MS;
+
+/** Keeps the index a few seconds behind the chats, and lets a search close that gap. An idle server does nothing. */
+export class ChatIndexer {
+  readonly #loop: Loop;
+  #cancelTimer: CancelTimer | undefined;
+  #unsubscribers: (() => void)[] = [];
+
+  constructor(private readonly deps: StoreDeps) {
+    this.#loop = indexingLoop(deps);
   }
-}
 
-export const CHAT_INDEX = new TextIndex({
-  table: 'searchEntries',
-  virtualTable: 'searchWords',
-  column: 'words',
-});
-
-/** Messages count from 1. */
-const TITLE_SEQ = 0;
-/** Of each message. Its words then always fit in a `tsvector`. */
-export const INDEXED_CHARS = 100_000;
-
-const CHATS_PER_ROUND = 1000;
-const MESSAGES_PER_READ = 50;
-/** Bounds how long a turn's write can wait behind one of the index. An entry costs as much as some text does. */
-const CHARS_PER_WRITE = 200_000;
-const CHARS_PER_ENTRY = 500;
-
-/** Brings the index up to date. Only a search wakes it, so neither a turn nor an idle server pays for it. */
-export function searchIndexer(deps: StoreDeps): Loop {
-  const { db } = deps;
-
-  const loop = new Loop('Indexing messages', deps, async (signal) => {
-    const stale = await db.sql
-      .selectFrom('chats')
-      .leftJoin('searchProgress', 'chatId', 'id')
-      .select('id')
-      .where((eb) => eb('lastEventId', '>', eb.fn.coalesce('eventId', sql.lit(0))))
-      .orderBy('updatedAt')
-      .limit(CHATS_PER_ROUND)
-      .execute();
-    if (stale.length === CHATS_PER_ROUND) loop.wake();
-
-    while (stale.length > 0 && !signal.aborted) stale.splice(0, await db.write((tx) => indexSome(tx, stale)));
-    return null;
-  });
-  return loop;
-}
-
-/** For a chat whose title has changed. */
-export async function reindexTitle(
-  tx: Tx,
-  { id: chatId, title }: { id: string; title: string },
-): Promise<void> {
-  await tx.lock('search');
-  await tx.sql
-    .deleteFrom('searchEntries')
-    .where('chatId', '=', chatId)
-    .where('seq', '=', TITLE_SEQ)
-    .execute();
-  if ((await progressOf(tx, chatId)) > 0) await addEntries(tx, chatId, [{ seq: TITLE_SEQ, text: title }]);
-}
-
-/** Returns how many of the chats it finished. */
-async function indexSome(tx: Tx, chats: { id: string }[]): Promise<number> {
-  await tx.lock('search');
-
-  let room = CHARS_PER_WRITE;
-  for (const [index, { id }] of chats.entries()) {
-    const chat = await findChat(tx, id);
-    if (!chat) continue;
-
-    let eventId = await progressOf(tx, chat.id);
-    if (eventId === 0 && chat.title) await addEntries(tx, chat.id, [{ seq: TITLE_SEQ, text: chat.title }]);
-
-    while (eventId < chat.lastEventId && room > 0) {
-      const messages = await messagesAfter(tx, chat, eventId);
-      await addEntries(tx, chat.id, messages);
-      room -= messages.reduce((cost, { text }) => cost + CHARS_PER_ENTRY + text.length, 0);
-      eventId = messages[MESSAGES_PER_READ - 1]?.seq ?? chat.lastEventId;
-    }
-
-    await tx.sql
-      .insertInto('searchProgress')
-      .values({ chatId: chat.id, eventId })
-      .onConflict((conflict) => conflict.column('chatId').doUpdateSet({ eventId }))
-      .execute();
-    if (room <= 0) return eventId < chat.lastEventId ? index : index + 1;
+  follow(): void {
+    const { db } = this.deps;
+    this.#unsubscribers = [db.subscribe(turnChanged, this.#soon), db.subscribe(reconnected, this.#soon)];
+    this.#soon();
   }
-  return chats.length;
-}
 
-async function progressOf(tx: Tx, chatId: string): Promise<number> {
-  const row = await tx.sql
-    .selectFrom('searchProgress')
-    .select('eventId')
-    .where('chatId', '=', chatId)
-    .executeTakeFirst();
-  return row?.eventId ?? 0;
-}
+  /** Says whether all is indexed. It does not wait long for that. */
+  catchUp(): Promise<boolean> {
+    return new Promise((resolve) => {
+      const cancel = this.deps.clock.after(SEARCH_WAIT_MS, () => resolve(false));
+      this.#loop.wake();
+      void this.#loop.settled().then(() => {
+        cancel();
+        resolve(true);
+      });
+    });
+  }
 
-function messagesAfter(tx: Tx, chat: Chat, eventId: number): Promise<{ seq: number; text: string }[]> {
-  return tx.sql
-    .selectFrom('messages')
-    .select(['seq', sql<string>`substr(text, 1, ${sql.lit(INDEXED_CHARS)})`.as('text')])
-    .where('chatId', '=', chat.id)
-    .where('seq', '>', eventId)
-    .where('seq', '<=', chat.lastEventId)
-    .orderBy('seq')
-    .limit(MESSAGES_PER_READ)
-    .execute();
-}
+  stop(): Promise<void> {
+    for (const unsubscribe of this.#unsubscribers) unsubscribe();
+    this.#cancelTimer?.();
+    return this.#loop.stop();
+  }
 
-function addEntries(tx: Tx, chatId: string, texts: { seq: number; text: string }[]): Promise<void> {
-  return CHAT_INDEX.insert(
-    tx,
-    texts.map(({ seq, text }) => ({ row: { chatId, seq }, terms: [...new Set(wordsOf(text))] })),
-  );
+  readonly #soon = (): void => {
+    this.#cancelTimer ??= this.deps.clock.after(LAG_MS, () => {
+      this.#cancelTimer = undefined;
+      this.#loop.wake();
+    });
+  };
 }

@@ -1,14 +1,12 @@
 import * as z from 'zod';
-import { SECOND_MS } from '../../base/clock.ts';
-import type { Loop } from '../../base/loop.ts';
 import { ChatView, viewOfChat } from '../../core/chats/chats.ts';
 import type { Core } from '../../core/core.ts';
 import { maySeeChat } from '../../core/people/access.ts';
 import { PageOf, Paging, pageOf, readCursor } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
+import type { ChatIndexer } from './indexer.ts';
 import { search } from './search.ts';
 
-const INDEX_WAIT_MS = 2 * SECOND_MS;
 /** How many events past a hit its page of messages begins. */
 const CONTEXT_EVENTS = 24;
 
@@ -27,17 +25,7 @@ const Hits = PageOf(HitView).extend({
 });
 export type Hits = z.infer<typeof Hits>;
 
-export function searchRoutes(deps: Core, indexer: Loop): Route[] {
-  const catchUp = (): Promise<boolean> =>
-    new Promise((resolve) => {
-      const cancel = deps.clock.after(INDEX_WAIT_MS, () => resolve(false));
-      indexer.wake();
-      void indexer.settled().then(() => {
-        cancel();
-        resolve(true);
-      });
-    });
-
+export function searchRoutes(deps: Core, indexer: ChatIndexer): Route[] {
   return [
     route({
       method: 'GET',
@@ -50,7 +38,7 @@ export function searchRoutes(deps: Core, indexer: Loop): Route[] {
       }),
       answer: Hits,
       async handle({ user, query }) {
-        const isComplete = await catchUp();
+        const isComplete = await indexer.catchUp();
         const hits = await search(deps.db, {
           text: query.q,
           ownerId: user.role === 'admin' ? undefined : user.id,

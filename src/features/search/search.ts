@@ -3,8 +3,8 @@ import { clip } from '../../base/text.ts';
 import type { Chat } from '../../core/chats/chats.ts';
 import type { Reader } from '../../db/tables.ts';
 import { wordsOf } from '../../db/terms.ts';
-import { allOf } from '../../db/text-index.ts';
-import { CHAT_INDEX, INDEXED_CHARS } from './indexer.ts';
+import { queryFor } from '../../db/text-index.ts';
+import { CHAT_INDEX, INDEXED_CHARS } from './entries.ts';
 
 const MAX_WORDS = 16;
 const CHARS_BEFORE = 40;
@@ -39,7 +39,11 @@ export async function search(db: Reader, { text, ownerId, before, limit }: Searc
   const words = wordsOf(text).slice(0, MAX_WORDS);
   if (words.length === 0) return [];
 
-  const query = allOf(db.dialect, words, { isLastUnfinished: true });
+  const query = queryFor(
+    db.dialect,
+    words.map((word) => [word]),
+    { isLastUnfinished: true },
+  );
   const matching = sql`(select id as "entryId" from (${CHAT_INDEX.matching(db.dialect, query)}) as found)`;
 
   const rows = await db.sql

@@ -173,7 +173,7 @@ test('a suffix follows each reply once, and a closed agent has no memory', async
   expect(model.requests[0]?.body.tools?.map((tool) => tool.function.name)).not.toContain('memory_write');
 });
 
-test('a full memory refuses more until something is forgotten, and its mirror follows no link', async () => {
+test('a full memory takes more, and its mirror follows no link', async () => {
   const outside = scratch({ 'precious.txt': 'untouched' });
   const { api, workspace } = await testServer({
     script: (request) => request.toolResults[0] ?? callTool('memory_write', JSON.parse(typed(request))),
@@ -185,8 +185,7 @@ test('a full memory refuses more until something is forgotten, and its mirror fo
   symlinkSync(join(outside, 'precious.txt'), join(workspace(), 'MEMORY.md'));
   for (const digit of '1234567') await write({ text: digit.repeat(2000) });
 
-  expect(await write({ text: '8'.repeat(2000) })).toContain('memory is full');
-  expect(await write({ text: '8'.repeat(2000), forget: [1] })).toBe('Saved as entry 8.');
+  expect(await write({ text: '8'.repeat(2000) })).toBe('Saved as entry 8.');
   expect(readFileSync(join(outside, 'precious.txt'), 'utf8')).toBe('untouched');
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readMemory } from '../../../src/features/memory/memory.ts';
+import { readMemory } from '../../../src/features/memory/entries.ts';
 import { typed } from '../../support/cue.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { callTool } from '../../support/model.ts';

@@ -14,7 +14,7 @@ const WEBHOOK = 'POST /hooks/{token}';
 
 /** Whatever these say of themselves, they are for admins. */
 const FOR_ADMINS =
-  /\/(books|versions|workspace|memory|logs|limits|users|sign-in-links|spend|grants|holds|doctor|activity|pause|resume|hooks|notifications)(\/|$)/;
+  /\/(books|versions|workspace|logs|limits|users|sign-in-links|spend|grants|holds|doctor|activity|pause|resume|hooks|notifications)(\/|$)/;
 
 /** A member may do these to a plan of their own. */
 const OF_OWN_PLAN = /\/plans\/\{id\}\/(pause|resume)$/;

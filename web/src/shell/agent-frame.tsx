@@ -21,6 +21,8 @@ const ADMIN_TABS = [
   ['Activity', '/agents/$agent/activity'],
 ] as const;
 
+const MEMBER_TABS = [['Memory', '/agents/$agent/memory']] as const;
+
 interface AgentFrameProps {
   agent: AgentView;
   /** The open chat's title, and what its menu offers. */
@@ -49,23 +51,21 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
           {agent.isArchived && <Badge>Archived</Badge>}
         </div>
 
-        {isAdmin && (
-          <nav aria-label="Agent" className="flex max-lg:order-last max-lg:w-full max-lg:pb-2">
-            <Link
-              to="/agents/$agent"
-              params={params}
-              activeOptions={{ exact: true }}
-              className={classes(TAB, chat && 'bg-selected text-ink!')}
-            >
-              Chat
+        <nav aria-label="Agent" className="flex max-lg:order-last max-lg:w-full max-lg:pb-2">
+          <Link
+            to="/agents/$agent"
+            params={params}
+            activeOptions={{ exact: true }}
+            className={classes(TAB, chat && 'bg-selected text-ink!')}
+          >
+            Chat
+          </Link>
+          {(isAdmin ? ADMIN_TABS : MEMBER_TABS).map(([name, to]) => (
+            <Link key={name} to={to} params={params} className={TAB}>
+              {name}
             </Link>
-            {ADMIN_TABS.map(([name, to]) => (
-              <Link key={name} to={to} params={params} className={TAB}>
-                {name}
-              </Link>
-            ))}
-          </nav>
-        )}
+          ))}
+        </nav>
 
         {(isAdmin || chat) && (
           <Menu trigger={<IconButton icon={Ellipsis} label="More" />}>

@@ -5,8 +5,8 @@ import { usePages } from '../../api/queries.ts';
 import { Select } from '../../ui/field.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
+import { Entries } from '../memory/entries.tsx';
 import { Files } from './files.tsx';
-import { Memory } from './memory.tsx';
 import { Projects } from './projects.tsx';
 
 const TABS = { files: 'Files', projects: 'Projects', memory: 'Memory' };
@@ -50,7 +50,7 @@ export function WorkspacePage({ agent }: { agent: AgentView }): ReactNode {
         <div className="flex flex-col gap-3 pt-5">
           {tab === 'files' && <Files agent={agent} path={search.path ?? ''} />}
           {tab === 'projects' && <Projects agent={agent} />}
-          {tab === 'memory' && <Memory agent={agent} />}
+          {tab === 'memory' && <Entries agent={agent} member={member} />}
         </div>
       </Tabs>
     </Page>
