@@ -88,7 +88,7 @@ function textOf(value: JSONValue): string | null {
   return storable(typeof value === 'string' ? value : JSON.stringify(value));
 }
 
-/** Refuses an expression that could never work, since it would drop every delivery in silence. */
+/** Refuses an expression that could never work, since it would drop every delivery, or none, in silence. */
 export async function checkRules(rules: Rules): Promise<void> {
   for (const name of ['when', 'select', 'subject'] as const) {
     const expression = rules[name];
@@ -105,8 +105,18 @@ function mistakeIn(expression: string, { compile, isRegistered }: JmesPath): str
     return `is not valid JMESPath (${clip(messageOf(error), 200)}). Write text as 'opened', and a number as \`3\`.`;
   }
 
-  const unknown = functionsIn(tree).find((name) => !isRegistered(name));
-  if (unknown) return `calls ${unknown}(), which JMESPath does not have. Correct its name.`;
+  const nodes = nodesIn(tree);
+  for (const node of nodes) {
+    if (node.type === 'Function' && !isRegistered(node.name)) {
+      return `calls ${node.name}(), which JMESPath does not have. Correct its name.`;
+    }
+  }
+
+  // The parser takes "=" outside a `let` too, and the result is then always true.
+  const bindings: Node[] = nodes.flatMap((node) => (node.type === 'LetExpression' ? node.bindings : []));
+  if (nodes.some((node) => node.type === 'Binding' && !bindings.includes(node))) {
+    return 'has a single "=", which compares nothing. Write "==".';
+  }
 
   const stray = rootFieldsOf(tree).find((name) => name !== 'event' && name !== 'body');
   if (stray === undefined) return undefined;
@@ -117,12 +127,11 @@ function mistakeIn(expression: string, { compile, isRegistered }: JmesPath): str
   return `reads the field "${stray}", but a delivery has only "event" and "body". Write ${meant}.`;
 }
 
-function functionsIn(part: unknown): string[] {
+function nodesIn(part: unknown): Node[] {
   if (typeof part !== 'object' || part === null) return [];
 
   const node = part as Node;
-  if (node.type === 'Literal') return [];
-  return [...(node.type === 'Function' ? [node.name] : []), ...Object.values(part).flatMap(functionsIn)];
+  return node.type === 'Literal' ? [] : [node, ...Object.values(part).flatMap(nodesIn)];
 }
 
 /** The fields that are looked up in the input itself, and not in a part of it. */

@@ -162,6 +162,9 @@ test('an expression that could never work is refused with the remedy', async () 
   expect(await refusal('body.count > 3')).toContain('a number as `3`');
   expect(await refusal('body.action == "opened"')).toContain("'opened' in single quotes");
   expect(await refusal("action == 'opened'")).toContain('body.action for a field');
+  expect(await refusal("body.action = 'opened'")).toContain('Write "=="');
+  expect(await refusal("body.tags[?name = 'a']")).toContain('Write "=="');
+  expect(await refusal("let $it = body in $it.action == 'a=b'")).toBeUndefined();
   expect(await refusal('body.draft == false')).toContain('`false` in backticks');
   expect(await refusal("body.tags[?includes(name, 'a')]")).toContain('includes()');
   expect(await refusal("sort_by(body.alerts[?state == 'firing'], &at)[0].name")).toBeUndefined();
