@@ -1,7 +1,15 @@
 import type { Tx } from '../../db/database.ts';
 import type { Reader, Tables } from '../../db/tables.ts';
+import type { Action } from '../../harness/contract.ts';
+
 export function grantsOf({ sql }: Reader, agentId: string): Promise<Tables['grants'][]> {
   return sql.selectFrom('grants').selectAll().where('agentId', '=', agentId).orderBy('createdAt').execute();
+}
+
+/** The hosts that an admin has allowed always. */
+export async function grantedHosts(db: Reader, agentId: string): Promise<string[]> {
+  const actions = (await grantsOf(db, agentId)).map(({ action }): Action => JSON.parse(action));
+  return actions.flatMap((action) => (action.kind === 'network' ? action.host : []));
 }
 
 export async function isGranted({ sql }: Reader, agentId: string, fingerprints: string[]): Promise<boolean> {

@@ -22,9 +22,10 @@ export function doorOf(deps: RunnerDeps, { id, workspace }: Agent, token = ''): 
       hosts: () => hostsOf(agents.require(id).definition),
       record: (reason) => running()?.hostRequests.record(reason),
       async ask(host, gaveUp) {
-        const attempt = running();
-        if (attempt) return attempt.hostRequests.ask(host, gaveUp);
-        return (await isGranted(db, id, [fingerprintOf(actionOf(host))])) ? undefined : notNamed(host);
+        // First, so that such a host is not one of the few that an attempt may ask about.
+        if (await isGranted(db, id, [fingerprintOf(actionOf(host))])) return undefined;
+        const attempt = gaveUp.aborted ? undefined : running();
+        return attempt ? attempt.hostRequests.ask(host, gaveUp) : notNamed(host);
       },
     },
   };

@@ -29,10 +29,19 @@ const HOST_WORDS: Record<string, string> = {
   packages: 'the common package registries',
 };
 
-/** Says in plain sentences what an agent can do on this node. `limits` are unknown while no server runs. */
+interface Circumstances {
+  harnesses: Harnesses;
+  guards: Guards;
+  /** Known only while a server runs, as is `granted`. */
+  limits?: Limits;
+  /** The hosts that an admin has allowed always. */
+  granted?: string[];
+}
+
+/** Says in plain sentences what an agent can do on this node. */
 export async function describeAccess(
   definition: Definition,
-  { harnesses, guards, limits }: { harnesses: Harnesses; guards: Guards; limits?: Limits },
+  { harnesses, guards, limits, granted = [] }: Circumstances,
 ): Promise<AccessView> {
   const [first, ...fallbacks] = harnesses.lineupOf(definition);
   const protection = first
@@ -65,7 +74,7 @@ export async function describeAccess(
       protection,
       writable.map(({ path }) => path),
     ),
-    reaches: describeReach(definition, protection),
+    reaches: describeReach(definition, protection, granted),
     spends: describeSpending(definition, limits, probe?.usable === true && probe.billing === 'subscription'),
     warnings,
   };
@@ -144,9 +153,9 @@ function describeChanging(definition: Definition, protection: Protection, folder
   return `${files[permissions]} ${rule}${allowed && `, except for ${allowed}`}.${where}`;
 }
 
-function describeReach(definition: Definition, protection: Protection): string {
-  const { mcpServers, team, usesWeb } = definition;
-  const hosts = protection === 'no-shell' ? (usesWeb ? ['any'] : []) : hostsOf(definition);
+function describeReach(definition: Definition, protection: Protection, granted: string[]): string {
+  const { mcpServers, team } = definition;
+  const hosts = protection === 'no-shell' ? [] : [...hostsOf(definition), ...granted];
   const named = AND.format([
     'Its model',
     ...(isLoose(protection) ? [] : [...new Set(hosts)].map((host) => HOST_WORDS[host] ?? host)),
@@ -155,7 +164,7 @@ function describeReach(definition: Definition, protection: Protection): string {
   ]);
 
   const rest = {
-    sandbox: ' Another public host needs approval.',
+    sandbox: hosts.includes('any') ? '' : ' Another public host needs approval.',
     'own-sandbox': ' Its commands reach no other host unasked.',
     'no-shell': '',
     approvals: ' A command that runs can reach any host, this machine included.',

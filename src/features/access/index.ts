@@ -1,3 +1,4 @@
+import { grantedHosts } from '../../core/approvals/grants.ts';
 import { route } from '../../http/route.ts';
 import type { Feature } from '../feature.ts';
 import { AccessView, describeAccess } from './describe.ts';
@@ -15,12 +16,15 @@ export const access: Feature = {
         summary: 'Say in plain sentences what an agent can read, change, reach and spend',
         access: 'admin',
         answer: AccessView,
-        handle: async ({ params }) =>
-          describeAccess(core.agents.require(params.agent).definition, {
+        async handle({ params }) {
+          const { id, definition } = core.agents.require(params.agent);
+          return describeAccess(definition, {
             harnesses: core.harnesses,
             guards: await guardsNow(core),
             limits: core.settings.current,
-          }),
+            granted: await grantedHosts(core.db, id),
+          });
+        },
       }),
     ],
   }),

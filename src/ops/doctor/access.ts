@@ -1,7 +1,8 @@
 import { count } from '../../base/text.ts';
 import { guardsOf } from '../../core/agents/lent-folders.ts';
 import { type Library, sourcesOf } from '../../core/agents/library.ts';
-import type { Limits } from '../../core/settings.ts';
+import { grantedHosts } from '../../core/approvals/grants.ts';
+import type { Core } from '../../core/core.ts';
 import { describeAccess } from '../../features/access/index.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
 import type { Config } from '../../server/config.ts';
@@ -14,17 +15,19 @@ export async function examineAccess(
   { projectDir, database }: Config,
   library: Library,
   harnesses: Harnesses,
-  limits?: Limits,
+  running?: Pick<Core, 'agents' | 'db' | 'settings'>,
 ): Promise<Finding[]> {
   const definitions = library.entries.flatMap(({ definition }) => definition ?? []);
   const guards = guardsOf(projectDir, { database, definitions, sources: sourcesOf(library) });
 
   const all = await Promise.all(
     definitions.map(async (definition) => {
+      const agent = running?.agents.list().find(({ slug }) => slug === definition.slug);
       const { reads, changes, reaches, spends, warnings } = await describeAccess(definition, {
         harnesses,
         guards,
-        limits,
+        limits: running?.settings.current,
+        granted: running && agent && (await grantedHosts(running.db, agent.id)),
       });
       const lines = [
         `Reads: ${reads}`,

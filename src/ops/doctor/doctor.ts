@@ -24,7 +24,7 @@ const LOW_DISK_MIB = 500;
 export async function diagnose(
   config: Config,
   harnesses: Harnesses,
-  running?: Pick<Core, 'db' | 'holds' | 'settings'>,
+  running?: Pick<Core, 'agents' | 'db' | 'holds' | 'settings'>,
 ): Promise<Finding[]> {
   const library = await loadLibrary({ projectDir: config.projectDir, publicUrl: config.publicUrl });
   const { entries } = library;
@@ -40,7 +40,7 @@ export async function diagnose(
     ...examineAddresses(definitions, harnesses.host.environment()),
     ...envWarnings(config.variables).map((warning) => finding('.env', 'warning', warning)),
     ...examineFolder(config.projectDir),
-    ...(await examineAccess(config, library, harnesses, running?.settings.current)),
+    ...(await examineAccess(config, library, harnesses, running)),
   ];
 }
 

@@ -70,6 +70,15 @@ describeWith('a host that the book does not name', bubblewrap, () => {
     await answer({ decision: 'always' });
     expect(await reply(turn)).toBe('Page.');
     expect((await api.ask(chat, 'get("new.example")')).text).toBe('Page.');
+
+    const told = 'Its model and new.example. Another public host needs approval.';
+    expect((await api.get('agents/helper/access')).reaches).toBe(told);
+    expect(JSON.stringify(await api.get('doctor'))).toContain(told);
+
+    // Not even once the attempt may ask about no more hosts.
+    const crowded =
+      'Promise.race([...Array(21).keys()].map((index) => get(index + ".example"))).then(() => get("new.example")).then((page) => process.stdout.write(page, () => process.exit())).then(() => "")';
+    expect((await api.ask(chat, crowded)).text).toBe('Page.');
   });
 
   test('parks the turn while a program waits, and the answer covers the next attempt', async () => {

@@ -23,7 +23,7 @@ test('an agent on api is described alike by its route and by doctor, to admins o
   expect(access).toEqual({
     reads: `Its workspace, ${dir}/data and ${dir}/out, and no other files.`,
     changes: `Its workspace and ${dir}/out. It runs no commands.`,
-    reaches: 'Its model and any public host.',
+    reaches: 'Its model.',
     spends:
       'At most $2 per turn. Unattended, at most 24 turns per day. The server allows $5 per turn and $200 per month for all agents together.',
     warnings: [expect.stringContaining('"." is not lent')],
