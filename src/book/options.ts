@@ -77,7 +77,9 @@ export function warnOfIdleAllow(words: string[], { block, findings }: Place): vo
       "ALLOW is for commands, not a harness's tools",
       'Write it as in "ALLOW npm test", or use USE BROWSER.',
     );
-  } else if (/^(?:https?:\/\/|all$|everything$)/i.test(first) || words.some(isNoPartOfCommand)) {
+  } else if (/^(?:https?:\/\/|network$|[\w.*-]+\.(?:com|org|net|io|dev)$)/i.test(first)) {
+    warn('ALLOW is for commands, not hosts', 'Write it as in "NETWORK api.example.com".');
+  } else if (/^(?:all|everything)$/i.test(first) || words.some(isNoPartOfCommand)) {
     warn(
       "ALLOW takes one command's leading words, with no wildcard, list, exception or comment",
       'Write a line for each, as in "ALLOW npm test".',

@@ -65,8 +65,8 @@ const RESTRICTIONS: Restriction[] = [
       'Write "PERMISSIONS ask" and ALLOW the commands that it may run, or write a RULE. For an MCP tool, write DENY TOOL.',
   },
   {
-    names: ['NETWORK'],
-    value: /^(?:(?:none|off|packages|[\w.*-]*\.[a-z]+(?::\d+)?)(?:,? |$))+$/i,
+    names: ['NETWORK', 'USE NETWORK'],
+    value: /^(?:(?:none|off|any|packages|[\w.*-]*\.[a-z]+(?::\d+)?)(?:,? |$))+$/i,
     mayBeFact: true,
   },
   {

@@ -25,6 +25,14 @@ test.each([
   ['pakages', 'Did you mean'],
   ['none', 'remove this line'],
   ['*', 'NETWORK any'],
+  ['internet', 'NETWORK any'],
+  ['any:443', 'NETWORK any'],
+  ['pypi npm', 'NETWORK packages'],
+  ['.example.com', '*.example.com'],
+  ['*example.com', '*.example.com'],
+  ['10.0.0.0/8', 'no range'],
+  ['\n- example.com', 'on its own line'],
+  ['postgres://localhost:5432/app', 'write \\"localhost:5432'],
   ['github.com/acme', 'only a part of a host'],
   ['example.com:99999', 'is no host'],
   ['api.*.com', 'is no host'],
@@ -33,6 +41,16 @@ test.each([
   const findings = JSON.stringify(findingsOf(under(`NETWORK ${line}`)));
   expect(findings).toContain(cause);
   expect(findings).not.toContain('hunter2');
+});
+
+test.each([
+  'ALLOW NETWORK example.com',
+  'ALLOW api.example.com',
+  'ALLOW https://example.com',
+  'USE NETWORK example.com',
+  'network any',
+])('%s allows no host, and is pointed to NETWORK', (line) => {
+  expect(JSON.stringify(findingsOf(under(line)))).toMatch(/(Write|write|mean) [^.]*NETWORK/);
 });
 
 test('USE BROWSER means any public host', () => {
