@@ -63,8 +63,9 @@ export class Exchange {
           for (const file of event.data.files) await this.#receive(file, printer);
         }
         if (event.type === 'approval') approvals.show(event.data);
-        if (event.type === 'turn' && event.data.id === turnId && event.data.endedAt) {
-          return event.data.state === 'answered';
+        if (event.type === 'turn' && event.data.id === turnId) {
+          if (event.data.endedAt) return event.data.state === 'answered';
+          approvals.showStop(event.data);
         }
       }
       return false;
@@ -93,7 +94,9 @@ export class Exchange {
 
     printer.showWait(turn.waitingFor);
     // Nothing would ever come of waiting on a server that exists only for this command.
-    if (client.isPrivate && ['hold', 'paused', 'archived', 'budget'].includes(turn.waitingFor.kind)) {
+    const { kind } = turn.waitingFor;
+    const isStuck = kind === 'budget' ? !process.stdin.isTTY : ['hold', 'paused', 'archived'].includes(kind);
+    if (client.isPrivate && isStuck) {
       complain('The message is kept, and will be answered by "retinue start" once that is mended.');
       leave.abort();
     }
