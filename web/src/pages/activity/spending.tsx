@@ -56,6 +56,7 @@ export function Spending({ agent }: { agent?: AgentView }): ReactNode {
           </Select>
           <Select
             aria-label="Calendar period"
+            className="min-w-fit"
             value={period}
             onChange={({ target }) => setPeriod(target.value)}
           >
