@@ -51,7 +51,8 @@ async function ofHarness({ harnesses, config, settings }: Core): Promise<Fact[]>
 
   const obstacle = await obstacleOf(harnesses, harness?.isUsable ? harnesses.default : undefined);
   if (!obstacle) {
-    return [...facts, { text: 'Sandbox: on. An agent sees its own workspace, and the network.' }];
+    const text = 'Sandbox: on. An agent sees its own workspace, and reaches only the hosts that you allow.';
+    return [...facts, { text }];
   }
 
   const target = harness?.isUsable ? harnesses.default : undefined;
