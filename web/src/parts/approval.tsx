@@ -78,7 +78,7 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
         ) : (
           <div className="flex flex-wrap gap-2">
             <Button variant="primary" onClick={() => decide({ decision: 'allow' })}>
-              {action.kind === 'network' ? 'Allow for this turn' : 'Allow once'}
+              {action.kind === 'network' ? 'Allow this turn' : 'Allow once'}
             </Button>
             <Button
               title={`Exactly this, whenever ${name} asks`}
