@@ -4,7 +4,7 @@ import type { Core } from '../../core/core.ts';
 import { type Ability, defineTool } from '../../core/runner/ability.ts';
 import { ReplyFiles, SEND_FILE } from './reply-files.ts';
 
-const Sending = z.object({ path: z.string().min(1) });
+const Sending = z.object({ path: z.string() });
 
 export function fileAbility(core: Core): Ability {
   return {

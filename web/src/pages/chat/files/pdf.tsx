@@ -102,7 +102,7 @@ function Page({
       role="img"
       aria-label={`Page ${number}`}
       aria-busy={!isDrawn}
-      className="w-full rounded-lg border bg-white"
+      className="w-full rounded-lg border bg-[white]"
     />
   );
 }

@@ -27,7 +27,7 @@ export function Picture({ file, className, onError }: PictureProps): ReactNode {
       src={drawing.data ?? apiUrl(path)}
       alt={file.name}
       loading="lazy"
-      className={`bg-white object-contain ${className}`}
+      className={`bg-[white] object-contain ${className}`}
       onError={onError}
     />
   );
