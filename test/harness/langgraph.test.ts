@@ -7,6 +7,7 @@ import { GraphServer, type ServerSpec } from '../../src/harness/langgraph/graph-
 import { readProcessTable } from '../../src/process/process-table.ts';
 import { ServerProcess } from '../../src/process/server-process/server-process.ts';
 import { Supervisor } from '../../src/process/supervisor.ts';
+import { askWith, imagesIn, pngOf } from '../features/files/support.ts';
 import { spawnServer } from '../support/cli.ts';
 import { ManualClock } from '../support/clock.ts';
 import { silentLogger } from '../support/log.ts';
@@ -147,6 +148,12 @@ test('a server that a stopped turn left in an endless loop is replaced', async (
 });
 
 describeWith('a supervised langgraph dev', CLI, () => {
+  test("a photo reaches the graph's model", async () => {
+    const { api, model } = await testServer({ dir: project(WITH_MODEL) });
+    await askWith(api, await api.newChat(), 'Look.', { 'flag.png': pngOf(48, 32) });
+    expect(imagesIn(model.requests[0]?.body)).toEqual(['48x32 top left']);
+  });
+
   test('answers a chat, forgets a cancelled run, and rebuilds the thread after being killed', async () => {
     const { api, model, dir } = await testServer({ dir: project(WITH_MODEL) });
     const said = () =>

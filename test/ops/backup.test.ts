@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
 import { durableTables } from '../../src/db/copy.ts';
 import { FEATURES } from '../../src/server/features.ts';
+import { askWith, contentsOf } from '../features/files/support.ts';
 import { runCli, spawnCli } from '../support/cli.ts';
 import { ManualClock } from '../support/clock.ts';
 import { never, typed } from '../support/cue.ts';
@@ -28,7 +29,7 @@ async function backedUp(database?: string) {
   });
   const { api, dir, model } = server;
   const chat = await api.newChat();
-  await api.ask(chat, 'Příliš žluťoučký 🐎');
+  await askWith(api, chat, 'Příliš žluťoučký 🐎', { 'horse.txt': 'As sent' });
   await api.post('agents/helper/plans', { message: 'Check', intervalMs: 30 * DAY_MS });
   writeFiles(server.workspace(), { 'projects/a/notes.md': 'kept' });
   symlinkSync('notes.md', join(server.workspace(), 'projects/a/link'));
@@ -59,6 +60,7 @@ async function expectRestored(
 
   const { api, model, workspace } = await testServer({ dir, database, leaseSeconds: 1 });
   expect(await api.messages(chat)).toEqual(messages);
+  expect(await contentsOf(api, messages[0])).toEqual({ 'horse.txt': 'As sent' });
   expect(await api.get('agents/helper/plans')).toEqual(plans);
   expect(readFileSync(join(workspace(), 'projects/a/notes.md'), 'utf8')).toBe('kept');
   expect(readlinkSync(join(workspace(), 'projects/a/link'))).toBe('notes.md');
