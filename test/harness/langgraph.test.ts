@@ -139,10 +139,10 @@ test('a server that a stopped turn left in an endless loop is replaced', async (
   onTestFinished(async () => void (await server.stop().then(() => supervisor.stop())));
 
   const spec = pythonSpec(dir);
-  const pidAt = async (url: string) => (await fetch(url)).text();
+  const pidAt = async ({ url }: { url: string }) => (await fetch(url)).text();
   const cancel = new AbortController();
-  const first = await server.use(spec, cancel.signal, (url) =>
-    pidAt(`${url}/hang`).finally(() => cancel.abort()),
+  const first = await server.use(spec, cancel.signal, ({ url }) =>
+    pidAt({ url: `${url}/hang` }).finally(() => cancel.abort()),
   );
   expect(await server.use(spec, new AbortController().signal, pidAt)).not.toBe(first);
 });

@@ -62,7 +62,7 @@ export class Loan {
 
   /** A refusal may quote the key that it refuses. */
   withoutKeys(text: string): string {
-    const long = [...this.#keys].filter(([, key]) => key.length >= 8);
-    return long.reduce((rest, [placeholder, key]) => rest.replaceAll(key, placeholder), text);
+    const long = [...this.#keys.values()].filter((key) => key.length >= 8);
+    return long.reduce((rest, key) => rest.replaceAll(key, '[secret]'), text);
   }
 }

@@ -58,12 +58,12 @@ test("a login goes before a key, which is then withheld, and the user's files ar
   await expect.poll(() => existsSync(dirname(instructions))).toBe(false);
 });
 
-test('a crash is explained with what the harness printed, less its key', async () => {
+test('a crash is explained with what the harness printed, which was never given its key', async () => {
   const { open, env, program } = await standIn(gemini);
   env.GEMINI_API_KEY = 'dummy-long-key';
   writeFiles(dirname(program), { gemini: '#!/bin/sh\necho "Bad $GEMINI_API_KEY" >&2; exit 3' });
 
-  const message = 'Gemini CLI exited with code 3.\n\nBad [secret]';
+  const message = 'Gemini CLI exited with code 3.\n\nBad placeholder-1-for-the-gateway';
   expect((await open().ask('Hello')).outcome).toMatchObject(failure('crash', { message }));
 });
 
