@@ -6,9 +6,11 @@ import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { site } from '../../support/documents.ts';
 import { describeWith } from '../../support/needs.ts';
+import { obeying, order } from '../../support/obey.ts';
 import { bubblewrap } from '../../support/sandbox.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
+import { visit } from '../../support/visit.ts';
 import { branch, commit, GIT, git, newRepository, withProject } from './rig.ts';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
@@ -226,6 +228,18 @@ describeWith('Checkouts', GIT, () => {
     hangUp?.();
     await api.until(turn, { state: 'answered', attempts: 1 });
     expect(JSON.stringify(model.requests[0]?.body)).toContain('app could not be fetched');
+  });
+
+  test("project_start serves the chat's own, also after a restart", async () => {
+    const { api, chat, model, mainChat, restart } = await withProject({ app: { 'index.html': 'theirs' } });
+    await chat((dir) => writeFiles(dir, { 'index.html': 'ours' }));
+    model.script = obeying;
+    await api.ask(mainChat, order('project_start', { name: 'app' }));
+
+    await restart();
+    const [{ runtime }] = (await api.get('agents/helper/projects')).items;
+    const { get } = await visit(runtime.url, api.key);
+    expect(await (await get('/')).text()).toBe('ours');
   });
 
   test('CLAUDE.md stands in for AGENTS.md, as the user committed it', async () => {

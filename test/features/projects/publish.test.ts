@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { MINUTE_MS } from '../../../src/base/clock.ts';
 import { forgeOf } from '../../../src/features/projects/changes/forge.ts';
@@ -34,6 +35,22 @@ describeWith('Publishing', GIT, () => {
       expect(heard() + JSON.stringify(logs)).not.toContain(TOKEN);
     },
   );
+
+  test("a project that is a URL is taken and merged there, with the user's own credentials", async () => {
+    const forge = await mockForge('Gitea');
+    const address = `${forge.url.replace('//', `//dana:${TOKEN}@`)}/dana/app.git`;
+    const books = { 'agents/helper.book': `Helper\nUSE PROJECT ${address}\n` };
+    const { app, chat, change, act } = await withProject({ books });
+    forge.adopt(app);
+    const dir = await chat(branch('fix', { 'a.txt': '' }));
+    const copy = join(dir, git(dir, 'remote', 'get-url', 'origin'));
+    expect(git(dir, 'config', '--list') + git(copy, 'config', '--list')).not.toContain(TOKEN);
+
+    const fix = await change('fix');
+    await act('take', fix);
+    await act('merge', fix);
+    expect(git(forge.bare, 'rev-parse', 'main', 'fix')).toBe(`${fix.head}\n${fix.head}`);
+  });
 
   test('outlasts an outage and a restart, and sends the commit that was reviewed', async () => {
     const [forge, clock] = [await mockForge('Gitea'), new ManualClock()];
