@@ -37,9 +37,7 @@ export type { DraftForecast } from './features/plans/forecast.ts';
 export type { ChangedPlan } from './features/plans/routes.ts';
 export type { PlanView, SlotView } from './features/plans/view.ts';
 export type {
-  ChangedFile,
   ChangeView,
-  DiffQuery,
   DiffView,
   Review,
   ReviewSent,

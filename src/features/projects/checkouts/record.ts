@@ -30,7 +30,7 @@ declare module '../../../db/tables.ts' {
 /** Each branch as it was last seen, with its change. One that has none holds nothing that is not kept elsewhere. */
 export type Branches = Map<string, { head: string; changeId: string | null }>;
 
-export function idOf({ workspace, path }: Checkout): string {
+function idOf({ workspace, path }: Checkout): string {
   return `${basename(workspace)}/${path}`;
 }
 
