@@ -74,7 +74,7 @@ test('--prompt prints exactly what the server tells the model', async () => {
 
   const { stdout } = await check(dir, '--prompt', 'agents/helper.book');
 
-  expect(stdout).toMatch(/Be kind.*Soup\n\nCake.*Apples.*- big.md/s);
+  expect(stdout).toMatch(/Be kind.*Soup\n\n\[Page 2\]\nCake.*Apples.*- big.md/s);
   expect(stdout).toBe(`${(await model.request(0)).system}\n`);
 });
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { DocumentReader } from '../../src/documents/reader.ts';
-import { passagesOf } from '../../src/features/knowledge/passages.ts';
+import { joinPassages, passagesOf } from '../../src/features/knowledge/passages.ts';
 import { docxOf, pdfOf, zipOf } from '../support/documents.ts';
 
 const reader = new DocumentReader();
@@ -60,3 +60,17 @@ test('passages are short, split no character, and add up to the text', () => {
     { seed: 4, numRuns: 200 },
   );
 });
+
+test.each([2, 150])(
+  'each passage of a CSV with %i columns has its header, which the whole text has once',
+  async (width) => {
+    const row = (name: string) => Array.from({ length: width }, (_, at) => `${name} ${at}`).join();
+    const csv = [row('Header'), ...Array.from({ length: 200 }, (_, at) => row(`Row ${at}`))].join('\n');
+    const { pages } = await reader.read(Buffer.from(csv), 'stock.csv');
+    const passages = [...passagesOf(pages)];
+
+    expect(passages.length).toBeGreaterThan(2);
+    expect(passages.filter(({ text }) => !text.startsWith('| Header 0 | Header 1 |'))).toEqual([]);
+    expect(joinPassages(passages)).toBe(pages[0]);
+  },
+);

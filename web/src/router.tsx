@@ -113,6 +113,11 @@ const pages = [
   }),
   createRoute({
     getParentRoute,
+    path: '/agents/$agent/knowledge',
+    component: agentPage(() => import('./pages/knowledge/page.tsx'), 'KnowledgePage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/agents/$agent/plans',
     component: agentPage(() => import('./pages/plans/page.tsx'), 'PlansPage'),
   }),

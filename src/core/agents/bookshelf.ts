@@ -22,6 +22,9 @@ const SWEEP_MS = MINUTE_MS;
 
 /** Keeps the recorded agents in step with the files in `agents/`. */
 export class Bookshelf {
+  readonly options: LibraryOptions;
+
+  readonly #contentProblems = new Map<string, string | null>();
   readonly #loop: Loop;
   readonly #watcher: FolderWatcher;
   readonly #moves = new Moves();
@@ -30,8 +33,9 @@ export class Bookshelf {
 
   constructor(
     private readonly deps: StoreDeps & { agents: Agents },
-    readonly options: LibraryOptions,
+    options: LibraryOptions,
   ) {
+    this.options = { ...options, contentProblem: (path) => this.#contentProblems.get(path) ?? null };
     this.#loop = new Loop('Reading the books', deps, async () => {
       await this.#read();
       const isAnyBroken = [...this.#diagnostics.values()].flat().some(({ severity }) => severity === 'error');
@@ -65,6 +69,15 @@ export class Bookshelf {
     } finally {
       await this.refresh();
     }
+  }
+
+  /** Takes word of what cannot be read in a source of knowledge, which is then a warning in the books that name it. */
+  noteContentProblem(path: string, problem: string | null): void {
+    if ((this.#contentProblems.get(path) ?? null) === problem) return;
+
+    this.#contentProblems.set(path, problem);
+    // A worker does not follow the books, and must not begin to.
+    if (this.#sources) this.#loop.wake();
   }
 
   async stop(): Promise<void> {

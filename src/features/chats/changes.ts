@@ -30,6 +30,7 @@ const FOR_ADMINS: [Topic, Subject][] = [
 
   [deliveriesChanged, 'server'],
   [changed('webhooks'), 'webhooks'],
+  [changed('knowledge'), 'knowledge'],
 ];
 
 /** Says what has changed of the things that a user may see. Returns the function that stops it. */
@@ -80,7 +81,7 @@ export function watchChanges(
     ...(isAdmin ? FOR_ADMINS : FOR_ANYONE).map(([news, subject]) => db.subscribe(news, () => note(subject))),
     ...(isAdmin ? [] : [db.subscribe(agentsChanged, noteMembersAgents)]),
     db.subscribe(reconnected, () =>
-      note('agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks', 'changes'),
+      note('agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks', 'knowledge', 'changes'),
     ),
     db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),
     db.subscribe(turnChanged, (turn) => {

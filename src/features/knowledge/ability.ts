@@ -13,10 +13,9 @@ import type { StoreDeps } from '../../db/mirror.ts';
 import { copyKnowledge, hasCopies } from './copies.ts';
 import type { Indexers } from './indexers.ts';
 import { divide, knowledgeInstructions, roomIn } from './instructions.ts';
-import { type Hit, search } from './search.ts';
+import { HITS_PER_SEARCH, type Hit, search } from './search.ts';
 import { idOf, labelOf, type SourceStatus, statusesOf } from './source.ts';
 
-const HITS_PER_SEARCH = 6;
 /** In characters. */
 const PASSAGES_PER_MESSAGE = 6000;
 const MOST_GAPS_NAMED = 5;
@@ -121,11 +120,16 @@ function cite({ source, page, text }: Hit): string {
 /** So that the agent does not take a missing answer for a no. */
 function gapsIn(sources: SourceStatus[]): string {
   return sources
-    .filter(({ state, indexedFiles }) => state === 'indexing' || indexedFiles === 0)
+    .flatMap((status) => gapIn(status) ?? [])
     .slice(0, MOST_GAPS_NAMED)
-    .map(
-      ({ source, state }) =>
-        `Your source ${labelOf(source)} ${state === 'failed' ? 'cannot be read' : 'is still being indexed'}.`,
-    )
     .join('\n');
+}
+
+function gapIn({ source, state, files, indexedFiles, error }: SourceStatus): string | undefined {
+  const name = `Your source ${labelOf(source)}`;
+  const originals = source.kind === 'path' && files > 0 ? ' The files themselves are in knowledge/.' : '';
+
+  if (state === 'indexing') return `${name} is still being indexed.`;
+  if (indexedFiles === 0) return `${name} cannot be read.${originals}`;
+  return indexedFiles < files ? `${name} cannot be read in part. ${error}${originals}` : undefined;
 }

@@ -5,8 +5,7 @@ import { decodeText } from '../../base/decode.ts';
 import { slugOf } from '../../book/slug.ts';
 import type { Reader } from '../../db/tables.ts';
 import { documentsOf, textOf } from './documents.ts';
-import { listFiles, readSourceFile } from './files.ts';
-import { asFault } from './refresh.ts';
+import { filesOf, MAX_FILE_BYTES, readSourceFile } from './files.ts';
 import type { SourceStatus } from './source.ts';
 
 const FOLDER = 'knowledge';
@@ -51,16 +50,22 @@ async function copiesOf(
   projectDir: string,
   { id, source }: SourceStatus,
 ): Promise<[string, Copy][]> {
-  const listed = source.kind === 'path' ? await listFiles(projectDir, source.path).catch(asFault) : [];
-  const files = new Map(Array.isArray(listed) ? listed.map((file) => [file.name, file]) : []);
+  const files = new Map((await filesOf(projectDir, source)).map((file) => [file.name, file]));
   const copies: [string, Copy][] = [];
 
   for (const document of await documentsOf(db, id)) {
-    if (!document.isLive || document.error) continue;
+    if (!document.isLive) continue;
 
     const { indexedAt } = document;
     const text = { indexedAt, read: () => textOf(db, document.id) };
     const file = files.get(document.name);
+
+    if (document.error) {
+      // A harness may well read what we cannot, such as a scan.
+      const read = file && file.size <= MAX_FILE_BYTES && (() => readSourceFile(file));
+      if (read) copies.push([document.name, { indexedAt, read }]);
+      continue;
+    }
 
     if (source.kind === 'url') copies.push([`${slugOf(document.name.replace(/^\w+:/, ''))}.txt`, text]);
     else if (document.isConverted) copies.push([`${document.name}.txt`, text]);

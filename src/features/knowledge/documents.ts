@@ -1,5 +1,6 @@
 import type { Database } from '../../db/database.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
+import { joinPassages } from './passages.ts';
 
 export interface Document {
   id: string;
@@ -39,12 +40,12 @@ export async function documentsOf({ sql }: Reader, sourceId: string): Promise<Do
 export async function textOf({ sql }: Reader, documentId: string): Promise<string> {
   const passages = await sql
     .selectFrom('knowledgePassages')
-    .select('text')
+    .select(['page', 'text'])
     .where('documentId', '=', documentId)
     .orderBy('position')
     .execute();
 
-  return passages.map(({ text }) => text).join('');
+  return joinPassages(passages);
 }
 
 /** In short writes, so that a chat's own never wait long behind them. */

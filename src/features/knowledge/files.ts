@@ -4,6 +4,7 @@ import { basename, dirname, join, posix, resolve } from 'node:path';
 import { isInside } from '../../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
+import type { KnowledgeSource } from '../../book/definition.ts';
 import { tidy } from '../../book/tidy.ts';
 import { locate } from '../../core/agents/library/locate.ts';
 
@@ -11,6 +12,7 @@ const MAX_FILES = 10_000;
 const MAX_FILE_MIB = 64;
 const MAX_SOURCE_MIB = 1024;
 const MIB = 2 ** 20;
+export const MAX_FILE_BYTES = MAX_FILE_MIB * MIB;
 
 /** In a folder, what is plainly no document is passed over without a word. */
 const HIDDEN = /^(?:\.|~\$|node_modules$|__MACOSX$|Thumbs\.db$|desktop\.ini$)|~$/;
@@ -55,8 +57,17 @@ export async function listFiles(
   }
 }
 
+/** As `listFiles`, but a URL has none, and neither has a source that cannot be listed. */
+export async function filesOf(projectDir: string, source: KnowledgeSource): Promise<SourceFile[]> {
+  return source.kind === 'path' ? listFiles(projectDir, source.path).catch(() => []) : [];
+}
+
+export function isPassedOver(name: string): boolean {
+  return HIDDEN.test(name) || MEDIA.test(name);
+}
+
 export async function readSourceFile({ path, size }: SourceFile): Promise<Buffer> {
-  if (size > MAX_FILE_MIB * MIB) {
+  if (size > MAX_FILE_BYTES) {
     throw refusal(`It is larger than the limit of ${MAX_FILE_MIB} MiB. Split it.`);
   }
 
@@ -73,7 +84,7 @@ async function walk(folder: string, name: string, state: Walk): Promise<void> {
   state.onFolder(folder);
 
   for (const entry of await readdir(folder, { withFileTypes: true })) {
-    if (HIDDEN.test(entry.name) || MEDIA.test(entry.name)) continue;
+    if (isPassedOver(entry.name)) continue;
 
     const path = join(folder, entry.name);
     const inner = posix.join(name, tidy(entry.name));

@@ -1,7 +1,9 @@
 import type { Feature } from '../feature.ts';
 import { Knowledge } from './ability.ts';
+import { documentRoutes } from './document-routes.ts';
 import { Indexers } from './indexers.ts';
 import { KNOWLEDGE_MIGRATIONS } from './migrations.ts';
+import { readingRoutes } from './reading-routes.ts';
 import { sourcesRoute } from './routes.ts';
 /** `KNOWLEDGE`. Its index is rebuilt from the sources, so a backup leaves it out. */
 export const knowledge: Feature = {
@@ -15,7 +17,7 @@ export const knowledge: Feature = {
 
     return {
       ability: new Knowledge({ ...deps, indexers }),
-      routes: [sourcesRoute(core)],
+      routes: [sourcesRoute(core), ...documentRoutes(core), ...readingRoutes(core)],
       loops: [{ start, stop: () => indexers.stop() }],
     };
   },

@@ -3,10 +3,12 @@ import { backOffMs } from '../../base/back-off.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
+import type { Bookshelf } from '../../core/agents/bookshelf.ts';
 import { FolderWatcher } from '../../core/agents/folder-watcher.ts';
+import { changed } from '../../core/subjects.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { refresh } from './refresh.ts';
-import { labelOf } from './source.ts';
+import { labelOf, statusesOf } from './source.ts';
 
 /** For changes that no watcher reports, as on a volume shared between machines. */
 const FILES_SWEEP_MS = 5 * MINUTE_MS;
@@ -25,7 +27,7 @@ export class Indexer {
   #failures = 0;
 
   constructor(
-    private readonly deps: StoreDeps & { projectDir: string },
+    private readonly deps: StoreDeps & { projectDir: string; bookshelf: Bookshelf },
     private readonly source: KnowledgeSource,
     limit: LimitFunction,
   ) {
@@ -54,6 +56,8 @@ export class Indexer {
       onFolder: (folder) => folders.add(folder),
     });
     this.#watch(folders);
+    if (result.type === 'changed') db.broadcast(changed('knowledge'), undefined);
+    await this.#reportProblem();
 
     if (result.type === 'changed' && result.error) {
       log.warn(`Knowledge ${labelOf(this.source)}: ${result.error}`);
@@ -61,10 +65,19 @@ export class Indexer {
     this.#failures = result.isReachable ? 0 : this.#failures + 1;
 
     if (result.type === 'busy-elsewhere') return BUSY_RETRY_MS;
+    if (result.dueInMs !== undefined) return result.dueInMs;
     if (this.source.kind === 'path') return FILES_SWEEP_MS;
     return result.isReachable
       ? DAY_MS
       : backOffMs({ firstMs: MINUTE_MS, longestMs: HOUR_MS }, this.#failures);
+  }
+
+  /** Shows on the book's line, whichever node did the indexing. */
+  async #reportProblem(): Promise<void> {
+    if (this.source.kind !== 'path') return;
+
+    const [status] = await statusesOf(this.deps.db, [this.source]);
+    this.deps.bookshelf.noteContentProblem(this.source.path, status?.error ?? null);
   }
 
   #watch(folders: Set<string>): void {

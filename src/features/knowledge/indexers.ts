@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { Loop } from '../../base/loop.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import type { Agent, Agents } from '../../core/agents/agents.ts';
+import type { Bookshelf } from '../../core/agents/bookshelf.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { documentsOf, removeDocuments } from './documents.ts';
 import { IndexWriter } from './index-writer.ts';
@@ -17,7 +18,9 @@ export class Indexers {
   readonly #cleaner: Loop;
   #isStopped = false;
 
-  constructor(private readonly deps: StoreDeps & { agents: Agents; projectDir: string }) {
+  constructor(
+    private readonly deps: StoreDeps & { agents: Agents; bookshelf: Bookshelf; projectDir: string },
+  ) {
     this.#cleaner = new Loop('Removing unused knowledge', deps, async (signal) => {
       await this.#retired;
       await this.#removeUnused(signal);

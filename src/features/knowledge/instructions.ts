@@ -7,6 +7,8 @@ import { labelOf } from './source.ts';
 export const SMALL_SOURCE = 8000;
 const SMALL_IN_ALL = 16_000;
 const MOST_SOURCES_NAMED = 30;
+/** The web app opens what is cited in this form. */
+const CITATION = '[Source: NAME] or [Source: NAME, page N]';
 
 interface Known {
   source: KnowledgeSource;
@@ -55,6 +57,7 @@ export function knowledgeInstructions(definition: Definition, sources: Known[]):
 
   return paragraphs(
     ...told.map(({ smallText }) => smallText),
-    list && `## Further knowledge\n\n${how} Say which source you used.\n\n${list}`,
+    told.length > 0 && !list && `To name one of these documents as a source, write ${CITATION}.`,
+    list && `## Further knowledge\n\n${how} Say which source you used, as ${CITATION}.\n\n${list}`,
   );
 }

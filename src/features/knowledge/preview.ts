@@ -2,7 +2,7 @@ import { Fault } from '../../base/errors.ts';
 import { DocumentReader } from '../../documents/reader.ts';
 import { SMALL_SOURCE, smallTextOf } from './instructions.ts';
 import { originalsOf } from './originals.ts';
-import { passagesOf } from './passages.ts';
+import { joinPassages, passagesOf } from './passages.ts';
 import { asFault, problemsOf } from './refresh.ts';
 
 export interface Preview {
@@ -36,10 +36,7 @@ async function preview(projectDir: string, path: string, reader: DocumentReader)
     const passages = reading instanceof Fault ? [] : [...passagesOf(reading.pages)];
 
     // No more is kept than shows that it is not small.
-    const text = passages
-      .map((passage) => passage.text)
-      .join('')
-      .slice(0, SMALL_SOURCE);
+    const text = joinPassages(passages).slice(0, SMALL_SOURCE);
     documents.push({ name, text, error: reading instanceof Fault ? reading.message : null });
   }
   return { smallText: smallTextOf(documents), problem: problemsOf(documents) };

@@ -9,6 +9,7 @@ import { addPassages, type IndexedPassage } from './full-text.ts';
 import { IndexWriter } from './index-writer.ts';
 import { SMALL_SOURCE, smallTextOf } from './instructions.ts';
 import { type Original, originalsOf, type Reach } from './originals.ts';
+import { paced } from './pace.ts';
 import { passagesOf } from './passages.ts';
 import { idOf, statusesOf } from './source.ts';
 import { countTerms } from './term-counts.ts';
@@ -24,17 +25,19 @@ export async function refresh(
   db: Database,
   source: KnowledgeSource,
   reach: Reach & { signal: AbortSignal },
-): Promise<Refreshed & { isReachable: boolean }> {
-  const found = await originalsOf(source, reach).catch(asFault);
-  const isReachable = !(found instanceof Fault);
+): Promise<Refreshed & { isReachable: boolean; dueInMs?: number }> {
+  const id = idOf(source);
+  const listed = await originalsOf(source, reach).catch(asFault);
+  const { originals: found, dueInMs } =
+    listed instanceof Fault ? { originals: listed, dueInMs: undefined } : await paced(db, id, listed);
+  const facts = { isReachable: !(found instanceof Fault), dueInMs };
   const revision = revisionOf(found);
 
   const [status] = await statusesOf(db, [source]);
-  if (status?.revision === revision && status.state !== 'indexing') return { type: 'unchanged', isReachable };
+  if (status?.revision === revision && status.state !== 'indexing') return { type: 'unchanged', ...facts };
 
-  const id = idOf(source);
   const lease = await IndexWriter.take(db, id, reach.signal);
-  if (!lease) return { type: 'busy-elsewhere', isReachable };
+  if (!lease) return { type: 'busy-elsewhere', ...facts };
 
   try {
     // A file that is gone was removed on purpose. A site that is down will be back, so its last text stays.
@@ -44,7 +47,7 @@ export async function refresh(
     await countTerms(db, id, lease.write);
     const summary = await summarise(db, id, found);
     await lease.write((tx) => lease.update(tx, { ...summary, revision }));
-    return { type: 'changed', error: summary.error, isReachable };
+    return { type: 'changed', error: summary.error, ...facts };
   } finally {
     await lease.release();
   }

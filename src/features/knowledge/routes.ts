@@ -15,6 +15,7 @@ const SourceView = z
     error: z.string().nullable().describe('Why it failed or, if it is ready, which files were left out'),
   })
   .meta({ id: 'KnowledgeSource' });
+export type SourceView = z.infer<typeof SourceView>;
 
 export function sourcesRoute(core: Core): Route {
   return route({

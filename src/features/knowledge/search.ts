@@ -7,6 +7,9 @@ import { censusOf } from './term-counts.ts';
 
 const CANDIDATES = 50;
 
+/** How many passages an agent is given at once. */
+export const HITS_PER_SEARCH = 6;
+
 export interface Hit extends Passage {
   /** The document's name, or its URL. */
   source: string;

@@ -17,6 +17,7 @@ import { examineAccess } from './access.ts';
 import { examineDatabase } from './database.ts';
 import { type Finding, finding } from './finding.ts';
 import { examineHarnesses } from './harnesses.ts';
+import { examineKnowledge } from './knowledge.ts';
 
 const LOW_DISK_MIB = 500;
 
@@ -37,6 +38,7 @@ export async function diagnose(
     ...(running ? await examineOutages(running.db) : []),
     await examineDatabase(config, running?.db),
     examineBooks(definitions.length, broken),
+    ...(await examineKnowledge(config.projectDir, definitions, running?.db)),
     ...examineAddresses(definitions, harnesses.host.environment()),
     ...envWarnings(config.variables).map((warning) => finding('.env', 'warning', warning)),
     ...examineFolder(config.projectDir),

@@ -16,6 +16,7 @@ const TAB =
 
 const ADMIN_TABS = [
   ['Book', '/agents/$agent/book'],
+  ['Knowledge', '/agents/$agent/knowledge'],
   ['Plans', '/agents/$agent/plans'],
   ['Workspace', '/agents/$agent/workspace'],
   ['Activity', '/agents/$agent/activity'],

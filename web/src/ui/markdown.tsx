@@ -5,13 +5,14 @@ import remarkGfm from 'remark-gfm';
 import type { FileView } from '../../../src/api.ts';
 import { apiUrl } from '../api/client.ts';
 import { blocksOf } from './blocks.ts';
+import { Citation, remarkCitations } from './citation.tsx';
 import { Code } from './code.tsx';
 
 /** Parsing more would freeze the page, so a longer text is shown as it is. */
 const PARSED_CHARS = 100_000;
 /** As a model writes when it is stuck. They take the parser quadratic time. */
 const RUNAWAY = /\[{100}|(> ?){100}/;
-const PLUGINS = [remarkGfm];
+const PLUGINS = [remarkGfm, remarkCitations];
 
 /** Any other address would lead into this app, or run something. */
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
@@ -63,6 +64,7 @@ const COMPONENTS: Components = {
   a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
   // Loading it would let a model send whatever it has read to any address, with no click.
   img: ({ src, alt }) => <OutsideLink href={src}>Image: {alt || src}</OutsideLink>,
+  cite: ({ children }) => <Citation text={String(children)} />,
   input: ({ checked }) => (
     <input type="checkbox" aria-label={checked ? 'Done' : 'To do'} checked={checked} disabled />
   ),

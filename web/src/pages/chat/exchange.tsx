@@ -1,6 +1,7 @@
 import { Brain, Info } from 'lucide-react';
 import { memo, type ReactNode, use } from 'react';
 import type { MessageView, TurnView } from '../../../../src/api.ts';
+import { Sources } from '../../parts/source.tsx';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
 import { classes } from '../../ui/classes.ts';
@@ -61,7 +62,9 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
               <Steps calls={toolCalls} />
             </div>
             {(reply?.text || text) && (
-              <Markdown text={reply?.text ?? text} isStreaming={!reply} files={reply?.files} />
+              <Sources agentId={agent?.id}>
+                <Markdown text={reply?.text ?? text} isStreaming={!reply} files={reply?.files} />
+              </Sources>
             )}
             <Files files={reply?.files} />
             <div className="my-1 flex flex-col gap-2 empty:hidden">

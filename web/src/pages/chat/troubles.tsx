@@ -1,6 +1,6 @@
 import { Archive, BookX, Pause } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView, Page } from '../../../../src/api.ts';
+import type { AgentView, Page, SourceView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { useMe, useServer } from '../../api/session.ts';
@@ -45,14 +45,8 @@ export function Troubles({ agent }: { agent: AgentView }): ReactNode {
   );
 }
 
-interface Source {
-  source: string;
-  state: string;
-  error: string | null;
-}
-
 function FailedKnowledge({ agent }: { agent: AgentView }): ReactNode {
-  const { data } = useApi<Page<Source>>(`agents/${agent.id}/knowledge`, {
+  const { data } = useApi<Page<SourceView>>(`agents/${agent.id}/knowledge`, {
     refreshOn: ['agents'],
     refetchInterval: ({ state }) => !!state.data?.items.some((item) => item.state === 'indexing') && 2000,
   });
