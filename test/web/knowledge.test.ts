@@ -60,6 +60,8 @@ describeInBrowser('knowledge', (open) => {
     await expectAccessible(member);
     await press(source, 'Later');
     await shows(source, /Page 3 of 3.*Section 0/s);
+    await press(source, 'Show the original');
+    await source.locator('canvas[aria-label="Page 3"][aria-busy=false]').waitFor();
 
     const [download] = await Promise.all([
       member.waitForEvent('download'),

@@ -4,12 +4,13 @@ import { type ReactNode, useState } from 'react';
 import type { ExcerptView } from '../../../src/api.ts';
 import { apiUrl, withQuery } from '../api/client.ts';
 import { useApi } from '../api/queries.ts';
-import { buttonClass, IconButton } from '../ui/button.tsx';
+import { Button, buttonClass, IconButton } from '../ui/button.tsx';
 import { CitationContext, type Cited } from '../ui/citation.tsx';
 import { classes } from '../ui/classes.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Markdown } from '../ui/markdown.tsx';
-import { Empty, Loaded } from '../ui/states.tsx';
+import { Empty, Failed, Loaded } from '../ui/states.tsx';
+import { PdfPages } from './pdf.tsx';
 
 /** Tables and headings. All else is shown as it stands, since Markdown would join its lines and number its clauses anew. */
 const MARKED = /^((?:\|.*\n?)+|#{1,6} .*\n?)/m;
@@ -44,68 +45,89 @@ function SourceDialog({
   onClose(): void;
 }): ReactNode {
   const [from, setFrom] = useState<number>();
+  const [isDrawn, setDrawn] = useState(false);
   const knowledge = `agents/${agentId}/knowledge`;
   const query = useApi<ExcerptView>(withQuery(`${knowledge}/text`, { ...cited, from }), {
     placeholderData: keepPreviousData,
   });
 
+  function contentOf(excerpt: ExcerptView): ReactNode {
+    const { name, isFile, page } = excerpt;
+    const file = withQuery(`${knowledge}/file`, { name });
+
+    return (
+      <>
+        <div className="mb-3 flex flex-wrap items-center gap-2 text-sm">
+          <span className="flex flex-1 items-center gap-1 whitespace-nowrap text-muted">
+            {!isDrawn && <Pager excerpt={excerpt} onMove={setFrom} />}
+          </span>
+          {isFile && /\.pdf$/i.test(name) && (
+            <Button size="sm" variant="ghost" onClick={() => setDrawn(!isDrawn)}>
+              {isDrawn ? 'Show the text' : 'Show the original'}
+            </Button>
+          )}
+          {isFile && (
+            <a href={apiUrl(file)} download className={buttonClass({ size: 'sm' })}>
+              <Download className="size-3.5" />
+              Download
+            </a>
+          )}
+        </div>
+        {isDrawn ? (
+          <PdfPages path={file} startAt={page ?? 1} renderError={(error) => <Failed error={error} />} />
+        ) : (
+          <Passages key={excerpt.earlier} passages={excerpt.passages} />
+        )}
+      </>
+    );
+  }
+
   return (
     <Dialog isWide title={cited.name.split('/').at(-1) || cited.name} onClose={onClose}>
-      <Loaded query={query}>
-        {({ name, isFile, page, pages, passages, earlier, later }) => (
-          <div className="flex min-h-0 flex-col gap-3">
-            <div className="flex items-center gap-1 text-muted text-sm">
-              {(earlier !== null || later !== null) && (
-                <>
-                  <IconButton
-                    icon={ChevronLeft}
-                    label="Earlier"
-                    disabled={earlier === null}
-                    onClick={() => setFrom(earlier ?? 0)}
-                  />
-                  {page !== null && <span aria-live="polite">{`Page ${page} of ${pages}`}</span>}
-                  <IconButton
-                    icon={ChevronRight}
-                    label="Later"
-                    disabled={later === null}
-                    onClick={() => setFrom(later ?? 0)}
-                  />
-                </>
-              )}
-              {isFile && (
-                <a
-                  href={apiUrl(withQuery(`${knowledge}/file`, { name }))}
-                  download
-                  className={`${buttonClass({ size: 'sm' })} ml-auto text-ink`}
-                >
-                  <Download className="size-3.5" />
-                  Download
-                </a>
-              )}
-            </div>
-
-            {passages.length === 0 && (
-              <Empty icon={FileQuestion} title="No text was read from this document" />
-            )}
-            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be within reach of the keyboard */}
-            <div key={earlier} tabIndex={0} className="max-h-[60dvh] overflow-y-auto">
-              {passages.map(({ text, isSought }, at) => (
-                <div
-                  key={at}
-                  ref={isSought ? reveal : undefined}
-                  className={classes(
-                    'border-l-2 py-1 pl-3',
-                    isSought ? 'border-accent' : 'border-transparent',
-                  )}
-                >
-                  <PassageText text={text} />
-                </div>
-              ))}
-            </div>
-          </div>
-        )}
-      </Loaded>
+      <Loaded query={query}>{contentOf}</Loaded>
     </Dialog>
+  );
+}
+
+function Pager({ excerpt, onMove }: { excerpt: ExcerptView; onMove(from: number): void }): ReactNode {
+  const { page, pages, earlier, later } = excerpt;
+  if (earlier === null && later === null) return null;
+
+  return (
+    <>
+      <IconButton
+        icon={ChevronLeft}
+        label="Earlier"
+        disabled={earlier === null}
+        onClick={() => onMove(earlier ?? 0)}
+      />
+      {page !== null && <span aria-live="polite">{`Page ${page} of ${pages}`}</span>}
+      <IconButton
+        icon={ChevronRight}
+        label="Later"
+        disabled={later === null}
+        onClick={() => onMove(later ?? 0)}
+      />
+    </>
+  );
+}
+
+function Passages({ passages }: Pick<ExcerptView, 'passages'>): ReactNode {
+  if (passages.length === 0) return <Empty icon={FileQuestion} title="No text was read from this document" />;
+
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be within reach of the keyboard
+    <div tabIndex={0} className="max-h-[60dvh] overflow-y-auto">
+      {passages.map(({ text, isSought }, at) => (
+        <div
+          key={at}
+          ref={isSought ? reveal : undefined}
+          className={classes('border-l-2 py-1 pl-3', isSought ? 'border-accent' : 'border-transparent')}
+        >
+          <PassageText text={text} />
+        </div>
+      ))}
+    </div>
   );
 }
 

@@ -3,13 +3,13 @@ import type { ReactNode } from 'react';
 import type { FilePreview, FileView } from '../../../../../src/api.ts';
 import { apiUrl } from '../../../api/client.ts';
 import { useApi } from '../../../api/queries.ts';
+import { PdfPages } from '../../../parts/pdf.tsx';
 import { buttonClass } from '../../../ui/button.tsx';
 import { Code } from '../../../ui/code.tsx';
 import { Dialog } from '../../../ui/dialog.tsx';
 import { fileSize } from '../../../ui/figures.ts';
 import { Empty, Loading } from '../../../ui/states.tsx';
 import { isPicture, kindOf } from './kind.ts';
-import { PdfPages } from './pdf.tsx';
 import { Picture } from './picture.tsx';
 
 export function PreviewDialog({ file, onClose }: { file: FileView; onClose(): void }): ReactNode {

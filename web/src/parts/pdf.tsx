@@ -1,9 +1,9 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { getDocumentProxy } from 'unpdf';
-import { readBytes } from '../../../api/client.ts';
-import { IconButton } from '../../../ui/button.tsx';
-import { Loading } from '../../../ui/states.tsx';
+import { readBytes } from '../api/client.ts';
+import { IconButton } from '../ui/button.tsx';
+import { Loading } from '../ui/states.tsx';
 
 type Pdf = Awaited<ReturnType<typeof getDocumentProxy>>;
 
@@ -13,14 +13,16 @@ const LONG_EDGE_PX = 2000;
 /** Draws a page at a time. The browser's own viewer would open the file as a document of our origin. */
 export function PdfPages({
   path,
+  startAt = 1,
   renderError,
 }: {
   path: string;
+  startAt?: number;
   renderError(error: Error): ReactNode;
 }): ReactNode {
   const [pdf, setPdf] = useState<Pdf>();
   const [error, setError] = useState<Error>();
-  const [number, setNumber] = useState(1);
+  const [number, setNumber] = useState(startAt);
 
   useEffect(() => {
     const opening = open(path);
