@@ -2,7 +2,7 @@ import type { Reader } from '../../db/tables.ts';
 import { documentsOf } from './documents.ts';
 import type { Original } from './originals.ts';
 
-/** A minute for 5 MB, which is some thirty times what it takes to index. */
+/** A minute for 5 MB, which is some ten times what it takes to index. */
 const REST_MS_PER_CHARACTER = 0.012;
 const LONGEST_REST_MS = 300_000;
 /** In characters. Reading less than this again costs too little to put off. */
