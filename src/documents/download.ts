@@ -1,18 +1,20 @@
-import { type LookupAddress, lookup } from 'node:dns';
-import { lookup as addressesOf } from 'node:dns/promises';
-import { request as httpRequest, type IncomingMessage } from 'node:http';
-import { request as httpsRequest } from 'node:https';
-import { isIP, type LookupFunction } from 'node:net';
+import { lookup } from 'node:dns/promises';
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { bareHost, isPublicAddress } from '../base/address.ts';
 import { Fault, messageOf } from '../base/errors.ts';
+import type { Outbound } from '../base/outbound.ts';
+import { get } from '../process/network/get.ts';
+import type { OpenRoute } from '../process/network/onward.ts';
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const HEADERS = { 'user-agent': 'retinue', accept: '*/*', 'accept-encoding': 'gzip' };
 
 export interface DownloadOptions {
+  outbound: Outbound;
   maxBytes: number;
   /** For all of it: redirects, headers and body. */
   timeoutMs: number;
@@ -20,9 +22,11 @@ export interface DownloadOptions {
   namedBy?: string;
   signal?: AbortSignal;
   isPublic?: (address: string) => boolean;
-  /** Makes each hop's request, for a caller that has rules of its own about where one may go. */
-  send?(url: URL, headers: Record<string, string>, signal: AbortSignal): Promise<IncomingMessage>;
+  /** For a caller that has rules of its own about where each hop may go. */
+  routeOf?: Router;
 }
+
+type Router = (url: URL, signal: AbortSignal) => Promise<OpenRoute>;
 
 export interface Download {
   bytes: Buffer;
@@ -60,12 +64,21 @@ export async function download(url: string, options: DownloadOptions): Promise<D
 type Rules = DownloadOptions & Required<Pick<DownloadOptions, 'isPublic' | 'signal'>>;
 
 async function follow(first: URL, rules: Rules): Promise<Download> {
-  let mustBePublic = rules.namedBy !== undefined && (await mayBePublic(new URL(rules.namedBy), rules));
+  const { outbound, signal, routeOf = await neverInward(rules) } = rules;
   let url = first;
 
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await get(url, mustBePublic, rules);
-    const { statusCode = 0, statusMessage, headers, socket } = response;
+    if (!/^https?:$/.test(url.protocol)) {
+      throw failure(`It leads to a ${url.protocol} address, which is not followed.`);
+    }
+
+    const response = await get(url, {
+      route: await routeOf(url, signal),
+      outbound,
+      headers: HEADERS,
+      signal,
+    });
+    const { statusCode = 0, statusMessage, headers } = response;
 
     if (statusCode >= 200 && statusCode < 300) {
       return {
@@ -75,7 +88,6 @@ async function follow(first: URL, rules: Rules): Promise<Download> {
       };
     }
 
-    mustBePublic ||= !socket.remoteAddress || rules.isPublic(socket.remoteAddress);
     response.destroy();
     if (!REDIRECTS.has(statusCode) || !headers.location) {
       throw failure(`The server answered ${statusCode} ${statusMessage}. Check the address.`);
@@ -85,38 +97,27 @@ async function follow(first: URL, rules: Rules): Promise<Download> {
   throw failure(`It redirects more than the limit of ${MAX_REDIRECTS} times. Name the final address.`);
 }
 
-/** An address in a URL is never looked up, so it is judged here; a name is judged by what is connected to. */
-function get(url: URL, mustBePublic: boolean, { isPublic, signal, send }: Rules): Promise<IncomingMessage> {
-  if (!/^https?:$/.test(url.protocol)) {
-    throw failure(`It leads to a ${url.protocol} address, which is not followed.`);
-  }
-  if (send) return send(url, HEADERS, signal);
-  if (mustBePublic && isIP(hostOf(url)) && !isPublic(hostOf(url))) throw leadsToPrivate(url.host);
+/** Once a hop may have been public, every later one must be. */
+async function neverInward(rules: Rules): Promise<Router> {
+  const { outbound, namedBy, isPublic } = rules;
+  let mustBePublic = namedBy !== undefined && (await mayBePublic(new URL(namedBy), rules));
 
-  const request = url.protocol === 'https:' ? httpsRequest : httpRequest;
-  const guard = mustBePublic ? { lookup: publicLookup(isPublic) } : {};
+  return async (url) => {
+    const proxy = outbound.proxyFor(url);
+    // Behind a proxy, it is often only the proxy that can look up the outside.
+    const addresses = await lookup(hostOf(url), { all: true }).catch((error) =>
+      proxy ? [] : Promise.reject(error),
+    );
+    const verdicts = addresses.map(({ address }) => isPublic(address));
 
-  return new Promise((resolve, reject) => {
-    // With no agent, no connection made under laxer rules can be reused.
-    request(url, { headers: HEADERS, signal, agent: false, ...guard }, resolve)
-      .on('error', reject)
-      .end();
-  });
-}
-
-function publicLookup(isPublic: Rules['isPublic']): LookupFunction {
-  return (host, options, callback) =>
-    lookup(host, { ...options, all: true }, (error, found: LookupAddress[] = []) => {
-      const [first] = found;
-
-      if (error || !first) callback(error, []);
-      else if (!found.every(({ address }) => isPublic(address))) callback(leadsToPrivate(host), []);
-      else callback(null, options.all ? found : first.address, first.family);
-    });
+    if (mustBePublic && verdicts.includes(false)) throw leadsToPrivate(url.host);
+    mustBePublic ||= verdicts.length === 0 || verdicts.includes(true);
+    return proxy ? { type: 'proxied', proxy } : { type: 'direct', addresses };
+  };
 }
 
 async function mayBePublic(url: URL, { isPublic }: Rules): Promise<boolean> {
-  const found = await addressesOf(hostOf(url), { all: true }).catch(() => []);
+  const found = await lookup(hostOf(url), { all: true }).catch(() => []);
   // Only a literal address or "localhost" is trusted: another name may not resolve twice alike.
   const isFixed = isIP(hostOf(url)) !== 0 || url.hostname === 'localhost';
 

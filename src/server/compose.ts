@@ -136,7 +136,7 @@ export async function composeCore({
     supervisor,
     worker,
     bookshelf: teardown.adopt(
-      new Bookshelf({ ...store, agents }, { projectDir, publicUrl, fetchBook: bookFetcher(clock) }),
+      new Bookshelf({ ...store, agents }, { projectDir, publicUrl, fetchBook: bookFetcher(clock, outbound) }),
       (it) => it.stop(),
     ),
     authenticator: new Authenticator(db, adminKey ? [localKey, adminKey] : [localKey]),

@@ -2,11 +2,15 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { isPublicAddress } from '../../src/base/address.ts';
 import { systemClock } from '../../src/base/clock.ts';
+import { Outbound } from '../../src/base/outbound.ts';
 import { download } from '../../src/documents/download.ts';
 import { bookFetcher } from '../../src/features/knowledge/fetch-book.ts';
+import { mockDns } from '../support/dns.ts';
 import { site } from '../support/documents.ts';
+import { forwardProxy } from '../support/tunnel.ts';
 
-const LIMITS = { maxBytes: 2 ** 20, timeoutMs: 60_000 };
+const outbound = new Outbound(() => ({}), '/');
+const LIMITS = { outbound, maxBytes: 2 ** 20, timeoutMs: 60_000 };
 
 /** Takes the first address that it is asked about for a public one, so that loopback can play both parts. */
 function publicOnce() {
@@ -37,6 +41,19 @@ test.each(['127.0.0.1', 'localhost'])('nothing public leads to the private host 
   expect(visits).toBe(0);
 
   expect(String((await download(outer, LIMITS)).bytes)).toBe('1');
+});
+
+test("it goes through the user's proxy, with the login that its address gives", async () => {
+  mockDns();
+  const proxy = await forwardProxy();
+  const url = (await site(({ headers }, response) => response.end(headers.authorization))).replace(
+    '127.0.0.1',
+    'far.example',
+  );
+
+  const through = { ...LIMITS, outbound: new Outbound(() => ({ HTTP_PROXY: proxy.url }), '/') };
+  const { bytes } = await download(url.replace('//', '//ada:word@'), through);
+  expect([String(bytes), proxy.seen]).toMatchObject([`Basic ${btoa('ada:word')}`, [{ line: `GET ${url}/` }]]);
 });
 
 test('only addresses of the open internet are public', () => {
@@ -86,7 +103,7 @@ test('a fetched book is kept for a while, and serves while its site is down', as
     response.writeHead(answer ? 200 : 503).end(answer ?? '');
   });
   let now = 0;
-  const fetchBook = bookFetcher({ ...systemClock, now: () => now });
+  const fetchBook = bookFetcher({ ...systemClock, now: () => now }, outbound);
 
   const texts = [];
   for (now of [0, 1, 1e6, 2e6]) texts.push(await fetchBook(url));

@@ -1,6 +1,7 @@
 import { type Clock, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { decodeText } from '../../base/decode.ts';
 import { Fault } from '../../base/errors.ts';
+import type { Outbound } from '../../base/outbound.ts';
 import { MAX_BOOK_BYTES } from '../../book/parse.ts';
 import type { FetchBook } from '../../core/agents/library/fetched.ts';
 import { charsetOf, formatOf } from '../../documents/format.ts';
@@ -11,7 +12,7 @@ const TIMEOUT_MS = 10 * SECOND_MS;
 const FRESH_MS = 5 * MINUTE_MS;
 
 /** Fetches the books that `FROM` and `IMPORT` name by URL. While one cannot be had, its last text serves. */
-export function bookFetcher(clock: Clock): FetchBook {
+export function bookFetcher(clock: Clock, outbound: Outbound): FetchBook {
   const kept = new Map<string, { text: string; fetchedAt: number }>();
 
   return async (url, namedBy) => {
@@ -19,18 +20,21 @@ export function bookFetcher(clock: Clock): FetchBook {
     const last = kept.get(key);
     if (last && clock.now() - last.fetchedAt < FRESH_MS) return last.text;
 
-    const text = await fetchText(url, namedBy).catch((error) => last?.text ?? Promise.reject(error));
+    const text = await fetchText(url, namedBy, outbound).catch(
+      (error) => last?.text ?? Promise.reject(error),
+    );
     kept.set(key, { text, fetchedAt: clock.now() });
     return text;
   };
 }
 
-async function fetchText(url: string, namedBy: string | undefined): Promise<string> {
+async function fetchText(url: string, namedBy: string | undefined, outbound: Outbound): Promise<string> {
   const { download } = await import('../../documents/download.ts');
   const { bytes, contentType } = await download(url, {
     maxBytes: MAX_BOOK_BYTES,
     timeoutMs: TIMEOUT_MS,
     namedBy,
+    outbound,
   });
 
   if (formatOf(bytes, '') === 'html') {

@@ -2,6 +2,7 @@ import type { LimitFunction } from 'p-limit';
 import { backOffMs } from '../../base/back-off.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
+import type { Outbound } from '../../base/outbound.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import type { Bookshelf } from '../../core/agents/bookshelf.ts';
 import { FolderWatcher } from '../../core/agents/folder-watcher.ts';
@@ -27,7 +28,7 @@ export class Indexer {
   #failures = 0;
 
   constructor(
-    private readonly deps: StoreDeps & { projectDir: string; bookshelf: Bookshelf },
+    private readonly deps: StoreDeps & { projectDir: string; outbound: Outbound; bookshelf: Bookshelf },
     private readonly source: KnowledgeSource,
     limit: LimitFunction,
   ) {
@@ -47,11 +48,12 @@ export class Indexer {
 
   async #round(signal: AbortSignal): Promise<number> {
     signal.throwIfAborted();
-    const { db, log, projectDir } = this.deps;
+    const { db, log, projectDir, outbound } = this.deps;
 
     const folders = new Set<string>();
     const result = await refresh(db, this.source, {
       projectDir,
+      outbound,
       signal,
       onFolder: (folder) => folders.add(folder),
     });

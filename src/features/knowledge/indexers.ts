@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { Loop } from '../../base/loop.ts';
+import type { Outbound } from '../../base/outbound.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import type { Agent, Agents } from '../../core/agents/agents.ts';
 import type { Bookshelf } from '../../core/agents/bookshelf.ts';
@@ -19,7 +20,12 @@ export class Indexers {
   #isStopped = false;
 
   constructor(
-    private readonly deps: StoreDeps & { agents: Agents; bookshelf: Bookshelf; projectDir: string },
+    private readonly deps: StoreDeps & {
+      agents: Agents;
+      bookshelf: Bookshelf;
+      projectDir: string;
+      outbound: Outbound;
+    },
   ) {
     this.#cleaner = new Loop('Removing unused knowledge', deps, async (signal) => {
       await this.#retired;

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { SECOND_MS } from '../../base/clock.ts';
+import type { Outbound } from '../../base/outbound.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import type { DocumentReader, Reading } from '../../documents/reader.ts';
 import { listFiles, readSourceFile } from './files.ts';
@@ -17,6 +18,7 @@ export interface Original {
 }
 
 export interface Reach {
+  outbound: Outbound;
   projectDir: string;
   signal?: AbortSignal;
   /** Hears of each local folder in which a change would change the source. */
@@ -25,19 +27,12 @@ export interface Reach {
 
 /** In the order of their names. Throws a `Fault` if the source cannot be had. */
 export async function originalsOf(source: KnowledgeSource, reach: Reach): Promise<Original[]> {
-  if (source.kind === 'path') {
-    const files = await listFiles(reach.projectDir, source.path, reach.onFolder);
-
-    return files.map((file) => ({
-      name: file.name,
-      stamp: file.stamp,
-      read: async (reader) => reader.read(await readSourceFile(file), file.name),
-    }));
-  }
+  if (source.kind === 'path') return localOriginals(source.path, reach);
 
   const { download } = await import('../../documents/download.ts');
   const { url, namedBy } = source;
-  const { bytes, contentType } = await download(url, { ...DOWNLOAD_LIMITS, namedBy, signal: reach.signal });
+  const { signal, outbound } = reach;
+  const { bytes, contentType } = await download(url, { ...DOWNLOAD_LIMITS, namedBy, signal, outbound });
 
   return [
     {
@@ -46,4 +41,15 @@ export async function originalsOf(source: KnowledgeSource, reach: Reach): Promis
       read: (reader) => reader.read(bytes, new URL(url).pathname, { contentType }),
     },
   ];
+}
+
+export async function localOriginals(
+  path: string,
+  { projectDir, onFolder }: Omit<Reach, 'outbound'>,
+): Promise<Original[]> {
+  return (await listFiles(projectDir, path, onFolder)).map((file) => ({
+    name: file.name,
+    stamp: file.stamp,
+    read: async (reader) => reader.read(await readSourceFile(file), file.name),
+  }));
 }

@@ -1,7 +1,7 @@
 import { Fault } from '../../base/errors.ts';
 import { DocumentReader } from '../../documents/reader.ts';
 import { SMALL_SOURCE, smallTextOf } from './instructions.ts';
-import { originalsOf } from './originals.ts';
+import { localOriginals } from './originals.ts';
 import { joinPassages, passagesOf } from './passages.ts';
 import { asFault, problemsOf } from './refresh.ts';
 
@@ -27,7 +27,7 @@ export async function previewSources(
 }
 
 async function preview(projectDir: string, path: string, reader: DocumentReader): Promise<Preview> {
-  const originals = await originalsOf({ kind: 'path', path }, { projectDir }).catch(asFault);
+  const originals = await localOriginals(path, { projectDir }).catch(asFault);
   if (originals instanceof Fault) return { smallText: null, problem: originals.message };
 
   const documents = [];
