@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Api } from '../../support/api.ts';
 import { callTool } from '../../support/model.ts';
 import { addPerson } from '../../support/people.ts';
+import { scratch } from '../../support/scratch.ts';
 import { HELPER, testServer } from '../../support/server.ts';
+import { branch, checkoutIn, newRepository } from '../projects/rig.ts';
 
 // These walk /openapi.json, so a new route is covered from the day that it is added.
 
@@ -21,6 +24,7 @@ const OF_OWN_PLAN = /\/plans\/\{id\}\/(pause|resume)$/;
 
 interface Schema {
   type?: string;
+  pattern?: string;
   enum?: unknown[];
   required?: string[];
   properties?: Record<string, Schema>;
@@ -48,6 +52,7 @@ type Described = Awaited<ReturnType<typeof routesOf>>[number];
 
 /** The least that passes validation, so that a refusal is for who asks and not for how. */
 function sampleOf(schema: Schema): unknown {
+  if (schema.pattern?.includes('{40}')) return 'a'.repeat(40);
   if (schema.enum) return schema.enum[0];
   if (schema.type === 'object') {
     return Object.fromEntries(
@@ -86,13 +91,21 @@ const all = (routes: Described[], status: unknown) =>
 
 async function twoMembers() {
   const server = await testServer({
-    files: { ...HELPER, 'agents/vault.book': 'Strongroom\n\nGOAL Keep.\nMETA VISIBILITY PRIVATE\n' },
-    script: ({ toolResults }) =>
-      toolResults[0]
-        ? 'confidential answer'
-        : callTool('plan_set', { message: 'confidential plan', cronExpression: '0 9 1 1 *' }),
+    files: {
+      'agents/helper.book': `Helper\n\nGOAL Help.\nUSE PROJECT ${newRepository({ README: '' }, join(scratch({ 'app/README': '' }), 'app'))}\n`,
+      'agents/vault.book': 'Strongroom\n\nGOAL Keep.\nMETA VISIBILITY PRIVATE\n',
+    },
   });
   const [dana, eli] = [await addPerson(server.api, 'dana'), await addPerson(server.api, 'eli')];
+  const workspace = `${server.workspace()}@${(await dana.get('me')).id}`;
+  server.model.script = ({ toolResults, body }) => {
+    if (toolResults[0]) return 'confidential answer';
+    branch('confidential', { 'a.txt': 'confidential' })(
+      join(workspace, checkoutIn(JSON.stringify(body.messages))),
+    );
+    return callTool('plan_set', { message: 'confidential plan', cronExpression: '0 9 1 1 *' });
+  };
+
   const chatId = (await dana.post('agents/helper/chats', { title: 'confidential title' })).id;
   const { turnId } = await dana.ask(chatId, 'confidential question');
   const keyId = (await dana.get('keys')).items[0].id;
@@ -102,10 +115,11 @@ async function twoMembers() {
     body: 'confidential file',
   });
   const fileId = JSON.parse(await upload.text()).id;
+  const changeId = (await dana.get('changes')).items[0].id;
   const vaultId = (await server.api.get('agents/strongroom')).id;
 
   const routes = (await routesOf(server.api)).filter(({ isForAdmins }) => !isForAdmins);
-  return { server, dana, eli, planId, fileId, chatId, turnId, keyId, vaultId, routes };
+  return { server, dana, eli, planId, fileId, changeId, chatId, turnId, keyId, vaultId, routes };
 }
 
 test('every route but health and the sign-in page refuses a request with no credential or a wrong one', async () => {
@@ -130,7 +144,7 @@ test('a member is refused every route that is for admins', async () => {
 });
 
 test("to a member, another's chats, turns and keys and a private agent do not exist", async () => {
-  const { dana, eli, planId, fileId, chatId, turnId, keyId, vaultId, routes } = await twoMembers();
+  const { dana, eli, planId, fileId, changeId, chatId, turnId, keyId, vaultId, routes } = await twoMembers();
   const named = routes.filter(({ name }) => name.includes('{') && name !== WEBHOOK);
 
   for (const agents of ['strongroom', vaultId]) {
@@ -142,6 +156,7 @@ test("to a member, another's chats, turns and keys and a private agent do not ex
       keys: keyId,
       plans: planId,
       files: fileId,
+      changes: changeId,
     };
     // A route for some other kind of thing needs a real one above, or its 404 would prove nothing.
     expect(named.filter(({ path }) => !((path.match(/(\w+)\/\{/)?.[1] ?? '') in values))).toEqual([]);
