@@ -7,6 +7,7 @@ const WANTED = [
   /^(docs|templates)\//,
   /^dist\/((chunks\/)?[^/]+\.js|THIRD-PARTY-LICENSES\.txt)$/,
   /^dist\/cmaps\/([\w-]+\.bcmap|LICENSE)$/,
+  /^dist\/inside\/[\w-]+\.cjs$/,
   /^dist\/photon_rs_bg\.wasm$/,
   /^dist\/types\/.+\.d\.ts$/,
   /^dist\/web\/.+(?<!\.map)$/,

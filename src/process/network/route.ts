@@ -41,11 +41,11 @@ export async function routeTo(door: Door, url: URL, gaveUp: AbortSignal): Promis
 }
 
 export function notNamed(host: string): string {
-  return `The sandbox may not reach ${host}. To allow it, add "NETWORK ${host}" to the agent's book.`;
+  return `The agent may not reach ${host}. To allow it, add "NETWORK ${host}" to its book.`;
 }
 
 function refusePrivate({ keeper }: Door, { host, port }: Destination): Route {
-  const reason = `The sandbox may not reach ${host}:${port}, which is on this machine or a private network. To allow it, add "NETWORK ${host}:${port}" to the agent's book.`;
+  const reason = `The agent may not reach ${host}:${port}, which is on this machine or a private network. To allow it, add "NETWORK ${host}:${port}" to its book.`;
   keeper.record(reason);
   return { type: 'closed', status: 403, reason };
 }

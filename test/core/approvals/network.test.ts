@@ -59,7 +59,7 @@ describeWith('a host that the book does not name', bubblewrap, () => {
     const next = await api.send(chat, 'get("new.example")');
     await answer({ decision: 'deny', reason: 'Not that one' });
     const words =
-      'An admin denied this: Not that one. The sandbox may not reach new.example. To allow it, add "NETWORK new.example" to the agent\'s book.';
+      'An admin denied this: Not that one. The agent may not reach new.example. To allow it, add "NETWORK new.example" to its book.';
     expect(await reply(next)).toBe(`${words}\n`);
     expect(await api.texts(chat, 'notice')).toEqual([words]);
   });

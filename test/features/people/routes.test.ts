@@ -100,9 +100,10 @@ async function twoMembers() {
   const workspace = `${server.workspace()}@${(await dana.get('me')).id}`;
   server.model.script = ({ toolResults, body }) => {
     if (toolResults[0]) return 'confidential answer';
-    branch('confidential', { 'a.txt': 'confidential' })(
-      join(workspace, checkoutIn(JSON.stringify(body.messages))),
-    );
+    if (server.model.requests.length === 1)
+      branch('confidential', { 'a.txt': 'confidential' })(
+        join(workspace, checkoutIn(JSON.stringify(body.messages))),
+      );
     return callTool('plan_set', { message: 'confidential plan', cronExpression: '0 9 1 1 *' });
   };
 
