@@ -37,7 +37,7 @@ export class Outbound {
     private readonly dir: string,
   ) {}
 
-  /** Gives nothing where Node's own client will do, so that most servers never load the library. */
+  /** @internal Gives nothing where Node's own client will do, so that most servers never load the library. */
   dispatcherFor(url: URL): Promise<Dispatcher> | undefined {
     const isSecure = url.protocol === 'https:';
     if (LOOPBACK.test(url.hostname) && !isSecure) return undefined;
