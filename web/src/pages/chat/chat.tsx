@@ -6,17 +6,18 @@ import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { useMe, useServer } from '../../api/session.ts';
 import { buttonClass } from '../../ui/button.tsx';
-import { Loaded } from '../../ui/states.tsx';
+import { Loaded, Loading } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
 import { SettingContext } from './context.ts';
 import { DropZone } from './drop-zone.tsx';
 import type { ScrollerHandle } from './scroller.tsx';
-import { TranscriptView } from './transcript.tsx';
 import { Troubles } from './troubles.tsx';
 import { useDraft } from './use-draft.ts';
 import { useMarkRead, useTranscript } from './use-transcript.ts';
 import { Greeting, QuickButtons, Welcome } from './welcome.tsx';
 
+// A new chat has none, and is the first page that most people see.
+const TranscriptView = lazy(async () => ({ default: (await import('./transcript.tsx')).TranscriptView }));
 const ConsultationDrawer = lazy(async () => ({
   default: (await import('./consultation-drawer.tsx')).ConsultationDrawer,
 }));
@@ -92,9 +93,11 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
           exchanges.length === 0 ? (
             <Welcome agent={agent}>{buttons}</Welcome>
           ) : (
-            <TranscriptView ref={scroller} transcript={transcript} readOlder={reading.readOlder}>
-              {!isGoal && <Greeting agent={agent} />}
-            </TranscriptView>
+            <Suspense fallback={<Loading />}>
+              <TranscriptView ref={scroller} transcript={transcript} readOlder={reading.readOlder}>
+                {!isGoal && <Greeting agent={agent} />}
+              </TranscriptView>
+            </Suspense>
           )
         }
       </Loaded>

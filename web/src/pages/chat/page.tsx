@@ -7,10 +7,10 @@ import { useChat } from '../../api/chats.ts';
 import { ApiError, apiUrl } from '../../api/client.ts';
 import { AgentFrame } from '../../shell/agent-frame.tsx';
 import { MenuItem, MenuSeparator } from '../../ui/menu.tsx';
-import { Failed, Loaded } from '../../ui/states.tsx';
+import { Failed, Loaded, Loading } from '../../ui/states.tsx';
 import { Chat } from './chat.tsx';
-import { Consultation } from './consultation.tsx';
 
+const Consultation = lazy(async () => ({ default: (await import('./consultation.tsx')).Consultation }));
 const RenameDialog = lazy(async () => ({ default: (await import('./dialogs.tsx')).RenameDialog }));
 const DeleteDialog = lazy(async () => ({ default: (await import('./dialogs.tsx')).DeleteDialog }));
 
@@ -74,7 +74,11 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
     </>
   );
 
-  const consultation = chat.kind === 'team' && <Consultation chat={chat} onOpen={openChat} />;
+  const consultation = chat.kind === 'team' && (
+    <Suspense fallback={<Loading />}>
+      <Consultation chat={chat} onOpen={openChat} />
+    </Suspense>
+  );
   // The teammate may be hidden from a member who can read the consultation.
   if (consultation && query.error) return consultation;
 
