@@ -25,6 +25,8 @@ export interface Definition {
   deniedTools: string[];
   projects: ProjectSource[];
   folders: LentFolder[];
+  /** `USE SKILLS`: each is the path of a skill, or of a folder of them. */
+  skills: string[];
   usesWeb: boolean;
   /** `NETWORK`: each is `host`, `*.domain`, either with `:port`, `packages` or `any`. */
   network: string[];

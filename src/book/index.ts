@@ -32,6 +32,7 @@ const NOTHING_AROUND: Surroundings = {
   exists: () => false,
   knowledgeProblem: () => null,
   folderProblem: () => null,
+  skillsAt: () => ({ problems: [], remarks: [] }),
   isOwnUrl: () => false,
 };
 

@@ -75,6 +75,7 @@ const TABLE = {
     isOneLine: true,
     isOwn: true,
   },
+  'USE SKILLS': { summary: 'A skill, or a folder of skills', isOneLine: true, isOwn: true },
   'USE TIME': { summary: 'Always on: the agent knows the time' },
   'USE TIMEOUT': { summary: 'Always on: the agent can plan its wake-ups' },
   MEMORY: { summary: 'What to remember; memory is on unless the agent is CLOSED', aliases: ['MEMORIES'] },

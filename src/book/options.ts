@@ -26,7 +26,7 @@ export function checkOptions({ block, findings }: Place): void {
     throw mistake(`${keyword} cannot be switched off by a word after it. ${remedy}`);
   }
 
-  const takesAddress = ['USE MCP', 'USE PROJECT', 'USE FOLDER'].includes(keyword);
+  const takesAddress = ['USE MCP', 'USE PROJECT', 'USE FOLDER', 'USE SKILLS'].includes(keyword);
   if (isSwitch(keyword) && !takesAddress && OPTIONS_ONLY.test(value)) {
     throw mistake(`${keyword} has no options, so these would limit nothing. Remove them, or write a RULE.`);
   }

@@ -25,6 +25,8 @@ export interface Surroundings {
   knowledgeProblem(path: string): string | null;
   /** Why a folder cannot be lent, if it cannot. */
   folderProblem(folder: LentFolder): string | null;
+  /** Why skills at a path are left out, and what in the others has no effect. */
+  skillsAt(path: string): { problems: string[]; remarks: string[] };
   /** Whether a URL leads to this server. */
   isOwnUrl(url: URL): boolean;
 }

@@ -71,6 +71,7 @@ const Stored: z.ZodType<Definition> = z.object({
     }),
   ),
   folders: listOf(z.object({ path: text, isWritable: z.boolean().default(false) })),
+  skills: listOf(text),
   usesWeb: z.boolean().default(false),
   network: listOf(text),
 

@@ -100,6 +100,17 @@ export interface SessionSpec extends Target {
   gateway: Gateway;
 }
 
+/** Instructions for one kind of task, in the Agent Skills format. */
+export interface Skill {
+  name: string;
+  /** On one line. */
+  description: string;
+  /** The real path of the folder with its files and scripts. */
+  dir: string;
+  /** Its `SKILL.md`, less the front matter. */
+  body: string;
+}
+
 /** A harness's side of one chat. It is given one turn at a time, and is closed after any failure. */
 export interface Session {
   /** Reports every fault of the harness as an outcome. Once aborted, returns when its tools have stopped. */

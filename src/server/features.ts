@@ -17,6 +17,7 @@ import { plans } from '../features/plans/index.ts';
 import { projects } from '../features/projects/index.ts';
 import { promptbook } from '../features/promptbook/index.ts';
 import { search } from '../features/search/index.ts';
+import { skills } from '../features/skills/index.ts';
 import { status } from '../features/status/index.ts';
 import { team } from '../features/team/index.ts';
 import { web } from '../features/web/index.ts';
@@ -34,6 +35,7 @@ export const FEATURES: Feature[] = [
   team,
   projects,
   access,
+  skills,
   knowledge,
   web,
   search,

@@ -99,7 +99,7 @@ test.each([
   ['allow npm test', 'write ALLOW'],
   ['- USE BROWSER', 'write USE BROWSER'],
   ['**RULE** Be kind.', 'write RULE'],
-  ['USE SKILLS ./skills', '"USE SKILLS" is no keyword'],
+  ['USE PLUGINS ./plugins', '"USE PLUGINS" is no keyword'],
   ['USING model=small', 'follows no SCHEDULE'],
   ['USE PROJECT https://example.com/app depth=1', 'takes no such options'],
   ['KNOWLEDGE https://example.com depth=2', 'has no options'],

@@ -244,7 +244,7 @@ describe('a book fetched by URL', () => {
   const BOOKS: Record<string, string> = {
     'https://far.example/p.book': [
       'P\nFROM https://far.example/g.book\nRULE parent\nIMPORT {Local}\nIMPORT ../.env\nKNOWLEDGE ../.env',
-      'KNOWLEDGE https://far.example/k.md\nHARNESS command ./x\nUSE MCP ./x\nUSE PROJECT /etc\nUSE FOLDER /etc\nENV KEY\nTEAM {Local}',
+      'KNOWLEDGE https://far.example/k.md\nHARNESS command ./x\nUSE MCP ./x\nUSE PROJECT /etc\nUSE FOLDER /etc\nUSE SKILLS /etc\nENV KEY\nTEAM {Local}',
       'PERMISSIONS full\nALLOW rm\nNOTIFY https://far.example\nMODEL big\nUSE BROWSER\nBUDGET $900 per day',
     ].join('\n'),
     'https://far.example/g.book': 'G\nRULE grandparent',

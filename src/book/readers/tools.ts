@@ -3,6 +3,7 @@ import { readToolPatterns } from '../tool-patterns.ts';
 import { readFolder } from './folder.ts';
 import { readProject } from './project.ts';
 import type { Effect, Place, Reader, Readers } from './reader.ts';
+import { readSkills } from './skills.ts';
 
 function web(label: string): Reader {
   return (content) => (draft) => {
@@ -34,6 +35,7 @@ export const TOOL_READERS = {
   'DENY TOOL': tools('DENY TOOL', 'deniedTools'),
   'USE PROJECT': readProject,
   'USE FOLDER': readFolder,
+  'USE SKILLS': readSkills,
   'USE BROWSER': web('Browsing'),
   'USE SEARCH ENGINE': web('Web search'),
   'USE DEEPSEARCH': web('Research on the web'),

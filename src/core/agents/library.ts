@@ -8,6 +8,7 @@ import { Shelf, type Volume } from '../../book/shelf.ts';
 import { folderProblem, guardsOf } from './lent-folders.ts';
 import { type FetchBook, FetchedBooks } from './library/fetched.ts';
 import { ProjectFiles } from './library/files.ts';
+import { SkillChecks } from './library/skill-checks.ts';
 
 export interface LibraryEntry {
   /** Relative to the project folder, with forward slashes. */
@@ -54,6 +55,7 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
   } = options;
   const files = new ProjectFiles(projectDir);
   const fetched = new FetchedBooks(fetchBook);
+  const skills = new SkillChecks(projectDir, files);
 
   const open = (path: string): Volume & { source: string | null } => ({
     origin: path,
@@ -73,6 +75,7 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
     exists: (path) => files.exists(path),
     knowledgeProblem: (path) => files.knowledgeProblem(path, options.contentProblem),
     folderProblem: (folder) => folderProblem(folder, guardsOf(projectDir)),
+    skillsAt: (path) => skills.at(path),
     fetched: (url, namedBy) => fetched.textAt(url, namedBy),
     isOwnUrl: (url) => url.hostname === 'localhost' || url.hostname === '127.0.0.1' || isAt(url, publicUrl),
   });
@@ -87,7 +90,7 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
       slug: volume.book.slug,
       ...compiler.compile(volume),
     }));
-  } while (await fetched.fetchWanted());
+  } while ((await fetched.fetchWanted()) || (await skills.readWanted()));
 
   return { entries, folders: [...files.folders] };
 }

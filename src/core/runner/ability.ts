@@ -26,6 +26,8 @@ export interface Ability {
 
 export interface Preparation {
   tools?: Tool[];
+  /** Joins the instructions, ahead of those of any ability. A change restarts a warm harness. */
+  instructions?: string;
   /** Travels with the message. */
   context?: string;
   /** How the agent can get at the chat's earliest messages. It is told so only if they no longer fit. */

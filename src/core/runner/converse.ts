@@ -38,7 +38,11 @@ export async function converse(
   const driver = await deps.harnesses.driver(target.name);
 
   const additions = await Promise.all(deps.abilities.map((ability) => ability.instructions?.(agent)));
-  const instructions = instructionsOf(agent.definition, [...additions, chat.instructions]);
+  const instructions = instructionsOf(agent.definition, [
+    ...preparations.map((it) => it.instructions),
+    ...additions,
+    chat.instructions,
+  ]);
   const resumed = await conversationToResume(db, driver, attempt, earlier);
 
   const windowTokens =

@@ -6,6 +6,7 @@ import type { Action, Decision } from '../../harness/contract.ts';
 import { approvalsChanged } from '../approvals/approval.ts';
 import { askApproval } from '../approvals/decide.ts';
 import { judge, type Policy } from '../approvals/policy.ts';
+import { refusalOf } from '../approvals/refusal.ts';
 import { StaleAttempt } from '../turns/fence.ts';
 import { park } from '../turns/release.ts';
 import type { Attempt } from './ability.ts';
@@ -13,11 +14,6 @@ import type { Attempt } from './ability.ts';
 /** How long a harness and its slot are kept for a person who may be at the keyboard. */
 const PARK_AFTER_MS = 2 * MINUTE_MS;
 
-const READ_ONLY: Decision = {
-  allowed: false,
-  reason:
-    'This agent is read-only (PERMISSIONS read-only): it may read files, but change nothing, and run only the commands that its book allows.',
-};
 const STOPPED: Decision = { allowed: false, reason: 'The turn was stopped before anyone answered.' };
 
 /** Answers a harness's request from the agent's policy, or else from a person. */
@@ -30,7 +26,8 @@ export async function permit(
   if (attempt.signal.aborted) return STOPPED;
 
   const ruling = judge(action, policy);
-  if (ruling !== 'ask') return ruling === 'allow' ? { allowed: true } : READ_ONLY;
+  if (ruling === 'allow') return { allowed: true };
+  if (ruling === 'deny') return { allowed: false, reason: refusalOf(action, policy) };
 
   const patience = { waited: deps.clock.stopwatch(), parkAfterMs: PARK_AFTER_MS, signal: attempt.signal };
   return attempt.waitFor(askPerson(deps, attempt, action, patience)).finally(patience.waited.stop);

@@ -115,6 +115,7 @@ function describeReading(definition: Definition, protection: Protection, folders
   const own = AND.format([
     'Its workspace',
     ...(knowledge.length > 0 ? ['its knowledge'] : []),
+    ...(definition.skills.length > 0 ? ['its skills'] : []),
     ...folders,
     ...(protection === 'no-shell' ? [] : variables.map((name) => `$${name}`)),
   ]);

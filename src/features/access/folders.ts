@@ -1,7 +1,8 @@
 import { paragraphs } from '../../base/text.ts';
 import type { LentFolder } from '../../book/definition.ts';
-import { type Guards, guardsOf, lend } from '../../core/agents/lent-folders.ts';
+import { lend } from '../../core/agents/lent-folders.ts';
 import type { Core } from '../../core/core.ts';
+import { guardsNow } from '../../core/guards.ts';
 import type { Ability } from '../../core/runner/ability.ts';
 
 /** Folders are checked at each attempt, since any may have become a link since the book was read. */
@@ -18,14 +19,6 @@ export function folderAbility(core: Core): Ability {
       };
     },
   };
-}
-
-export async function guardsNow({ config, agents, bookshelf }: Core): Promise<Guards> {
-  return guardsOf(config.projectDir, {
-    database: config.database,
-    definitions: agents.list().map(({ definition }) => definition),
-    sources: await bookshelf.sources(),
-  });
 }
 
 function describe({ path, isWritable }: LentFolder): string {

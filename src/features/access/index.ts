@@ -1,8 +1,9 @@
 import { grantedHosts } from '../../core/approvals/grants.ts';
+import { guardsNow } from '../../core/guards.ts';
 import { route } from '../../http/route.ts';
 import type { Feature } from '../feature.ts';
 import { AccessView, describeAccess } from './describe.ts';
-import { folderAbility, guardsNow } from './folders.ts';
+import { folderAbility } from './folders.ts';
 
 /** `USE FOLDER`, and the account of all that an agent can read, change, reach and spend. */
 export const access: Feature = {

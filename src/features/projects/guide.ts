@@ -1,31 +1,60 @@
-import { clip, paragraphs } from '../../base/text.ts';
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { Fault } from '../../base/errors.ts';
+import { paragraphs } from '../../base/text.ts';
 import type { Agent } from '../../core/agents/agents.ts';
-import type { Repositories } from './git/repositories.ts';
-import type { Repository } from './git/repository.ts';
+import { defineTool, type Preparation, type Tool } from '../../core/runner/ability.ts';
+import type { Committed, Guide } from './committed.ts';
 
-const GUIDES = ['AGENTS.md', 'CLAUDE.md'];
 const MAX_GUIDE_CHARS = 32_000;
+const CHECKOUT =
+  "You have a checkout of the user's repository for this chat or plan alone, and the context says where. Commit your work there, on a branch. The user is shown each such branch as a change, to review and merge, so you need not push.";
 
-/** What an agent is told of its projects ahead of any message. */
-export async function projectInstructions(repositories: Repositories, agent: Agent): Promise<string> {
-  const sections = agent.definition.projects.map(async ({ name }) =>
-    paragraphs(
-      `## The project ${name}`,
-      "You have a checkout of the user's repository for this chat or plan alone, and the context says where. Commit your work there, on a branch. The user is shown each such branch as a change, to review and merge, so you need not push.",
-      // The context says why a project cannot be read.
-      await guideOf(repositories.of({ agent, name })).catch(() => ''),
-    ),
-  );
-  return paragraphs(...(await Promise.all(sections)));
+const Input = z.object({ project: z.string(), path: z.string() });
+
+/** What an agent is told of its projects ahead of any message. Guides that do not fit are read on demand. */
+export async function prepareGuides(committed: Committed, agent: Agent): Promise<Preparation> {
+  const sections: string[] = [];
+  const unread = new Map<string, Guide[]>();
+
+  for (const { name } of agent.definition.projects) {
+    const { guides } = await committed.of(agent, name);
+    let room = MAX_GUIDE_CHARS;
+    const shown = guides.filter(({ text }) => {
+      const fits = text.length <= room;
+      if (fits) room -= text.length;
+      return fits;
+    });
+
+    const rest = guides.filter((guide) => !shown.includes(guide));
+    if (rest.length > 0) unread.set(name, rest);
+    sections.push(
+      paragraphs(
+        `## The project ${name}`,
+        CHECKOUT,
+        ...shown.map(quote),
+        rest.length > 0 &&
+          `Before you work in the folder of one of these, read it with read_guide: ${rest.map(({ path }) => path).join(', ')}`,
+      ),
+    );
+  }
+  return { instructions: paragraphs(...sections), tools: unread.size > 0 ? [readGuideTool(unread)] : [] };
 }
 
-/** As the user committed it. One guide is often a link to the other, so the first plain file counts. */
-async function guideOf(repository: Repository): Promise<string> {
-  const listing = await repository.git(['ls-tree', (await repository.base()).commit, ...GUIDES]);
-  const [, blob, file] = /^100\d+ blob (\w+)\t(.+)$/m.exec(listing) ?? [];
-  const text = blob && (await repository.git(['cat-file', 'blob', blob])).trim();
-  if (!text) return '';
+function quote({ path, text }: Guide): string {
+  const folder = posix.dirname(path.replace(/\.claude\/(?=CLAUDE\.md$)/, ''));
+  return paragraphs(folder === '.' ? `Its ${path} says:` : `For work in ${folder}/, its ${path} says:`, text);
+}
 
-  const rest = text.length > MAX_GUIDE_CHARS && 'Read the file for the rest.';
-  return paragraphs(`Its ${file} says:`, clip(text, MAX_GUIDE_CHARS), rest);
+function readGuideTool(unread: Map<string, Guide[]>): Tool {
+  return defineTool({
+    name: 'read_guide',
+    description: "Read one of a project's AGENTS.md or CLAUDE.md files, as the user committed it.",
+    input: Input,
+    async run({ project, path }) {
+      const guide = unread.get(project)?.find((it) => it.path === path);
+      if (guide) return guide.text;
+      throw new Fault('not-found', 'unknown_guide', 'Name a project and a path that your instructions list.');
+    },
+  });
 }

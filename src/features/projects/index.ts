@@ -6,31 +6,33 @@ import { showCallersWork } from './changes/teammate.ts';
 import { prepareCheckouts } from './checkouts/ability.ts';
 import { Checkouts } from './checkouts/checkouts.ts';
 import { checkoutSweeper } from './checkouts/sweeper.ts';
+import { Committed } from './committed.ts';
 import { Repositories } from './git/repositories.ts';
-import { projectInstructions } from './guide.ts';
+import { prepareGuides } from './guide.ts';
 import { PROJECT_MIGRATIONS } from './migrations.ts';
 import { Projects } from './projects.ts';
 import { projectRoutes } from './routes.ts';
 import { Runtimes } from './runtimes.ts';
 
 /** `USE PROJECT`, with its checkouts and changes, and the serving of what agents make. */
-export const projects: Feature<Projects> = {
+export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFoldersOf'>> = {
   name: 'projects',
   tables: { durable: ['checkouts', 'changes'], migrations: PROJECT_MIGRATIONS },
   open(core) {
     const { dataDir, host, environment, role } = core.config;
     const repositories = new Repositories(core);
     const checkouts = new Checkouts(core, repositories);
+    const committed = new Committed(repositories);
     const code = { core, repositories, checkouts };
     const runtimes = new Runtimes({ ...core, dataDir, host, environment });
     const serving = new Projects({ runtimes, url: core.url, isWorker: role === 'worker' });
 
     return {
       ability: {
-        instructions: (agent) => projectInstructions(repositories, agent),
         prepare: async (attempt) => [
           { tools: serving.tools },
           ...(await prepareCheckouts(code, attempt)),
+          await prepareGuides(committed, attempt.agent),
           ...(await showCallersWork(code, attempt)),
         ],
       },
@@ -41,7 +43,7 @@ export const projects: Feature<Projects> = {
         repositories,
         { stop: () => runtimes.close() },
       ],
-      offers: serving,
+      offers: { serving, skillFoldersOf: committed.skillFoldersOf },
     };
   },
 };

@@ -9,7 +9,7 @@ export const promptbook: Feature = {
   open: (core, use) => ({
     ability: filesAbility(core),
     routes: launcherRoutes(core),
-    nodeRoutes: [plannedMessagesRoute(core), projectRuntimesRoute(core, use(projects))],
+    nodeRoutes: [plannedMessagesRoute(core), projectRuntimesRoute(core, use(projects).serving)],
     loops: core.config.role === 'server' ? [{ start: () => adoptVariables(core) }] : [],
   }),
 };

@@ -50,7 +50,7 @@ export class ProjectFiles {
   }
 
   readImport(path: string): string {
-    const found = this.#locate(path);
+    const found = this.locate(path);
     if (!found) throw new Fault('not-found', 'file_not_found', this.#missing(path));
 
     try {
@@ -65,7 +65,7 @@ export class ProjectFiles {
   }
 
   knowledgeProblem(path: string, contentProblem?: (path: string) => string | null): string | null {
-    const found = this.#locate(path);
+    const found = this.locate(path);
     if (!found) return this.#missing(path);
 
     try {
@@ -105,7 +105,7 @@ export class ProjectFiles {
   }
 
   /** Also notes the folder in which the file would appear or change. */
-  #locate(path: string): string | null {
+  locate(path: string): string | null {
     const absolute = resolve(this.projectDir, path);
     const folder = locate(dirname(absolute));
 

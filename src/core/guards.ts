@@ -1,0 +1,11 @@
+import { type Guards, guardsOf } from './agents/lent-folders.ts';
+import type { Core } from './core.ts';
+
+/** What no lent folder may give away, by the books as they are now. */
+export async function guardsNow({ config, agents, bookshelf }: Core): Promise<Guards> {
+  return guardsOf(config.projectDir, {
+    database: config.database,
+    definitions: agents.list().map(({ definition }) => definition),
+    sources: await bookshelf.sources(),
+  });
+}
