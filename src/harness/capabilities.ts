@@ -15,6 +15,8 @@ export interface Capabilities {
   reportsUsage: boolean;
   /** Whether its protocol has a place for images. Its model may still refuse them. */
   takesImages: boolean;
+  /** Whether it lists and reads the skills in `SessionSpec.skillsDir` by itself. */
+  loadsSkills: boolean;
 }
 
 export function capabilitiesOf({ name, args, model }: Target): Capabilities {
@@ -28,6 +30,7 @@ export function capabilitiesOf({ name, args, model }: Target): Capabilities {
     asksFirst: name !== 'command' && name !== 'langgraph',
     reportsUsage: name !== 'command',
     takesImages: name !== 'command',
+    loadsSkills: name === 'claude-code' || name === 'openai-codex',
   };
 }
 

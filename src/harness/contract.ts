@@ -87,6 +87,8 @@ export interface SessionSpec extends Target {
   readable: string[];
   /** Those among them that it may change too. */
   writable: string[];
+  /** For a harness that `loadsSkills`: a readable folder of `skills/NAME/SKILL.md`, with nothing in them to run. */
+  skillsDir?: string;
   /** For what the harness keeps of this agent. It outlives the session, and a confined harness can write it. */
   stateDir: string;
   /** The allow-list, the book's `ENV`, `RETINUE_URL`, `RETINUE_MCP_URL` and `RETINUE_TURN_TOKEN`. */
@@ -98,17 +100,6 @@ export interface SessionSpec extends Target {
   commandConfinement?: Confinement;
   /** Keeps the keys of a harness that calls its model by itself. It is closed with the session. */
   gateway: Gateway;
-}
-
-/** Instructions for one kind of task, in the Agent Skills format. */
-export interface Skill {
-  name: string;
-  /** On one line. */
-  description: string;
-  /** The real path of the folder with its files and scripts. */
-  dir: string;
-  /** Its `SKILL.md`, less the front matter. */
-  body: string;
 }
 
 /** A harness's side of one chat. It is given one turn at a time, and is closed after any failure. */

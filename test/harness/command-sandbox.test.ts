@@ -65,6 +65,32 @@ async function withEverydayLogin(subject: Subject, lines = '') {
 
 describeWith("A harness's own sandbox", NEEDS, () => {
   test.for([claude, codex])(
+    'holds $name to its bounds with skills, and keeps out those of the home folder',
+    async (subject) => {
+      const { api, dir, provider, HOME } = await withEverydayLogin(subject, 'USE SKILLS ../skills');
+      const skill = (name: string) => `---\nname: ${name}\ndescription: The ${name} skill.\n---\n`;
+      writeFiles(dir, { 'skills/ours/SKILL.md': skill('ours'), 'skills/ours/run.sh': 'echo Ran $((6 * 7))' });
+      writeFiles(HOME, {
+        '.agents/skills/home/SKILL.md': skill('home'),
+        '.claude/skills/home/SKILL.md': skill('home'),
+      });
+      const chat = await api.newChat();
+      provider.will('Hello.');
+      await api.ask(chat, 'Hello.');
+
+      provider.will(
+        subject.shell(`cd ${dir}; cat .env ${HOME}/.ssh/key; touch skills/ours/new; sh skills/ours/run.sh`),
+        ...mcpCall(subject, 'retinue', 'memory_write', { text: 'Ada drinks milk.' }),
+        'Done.',
+      );
+      expect((await api.ask(chat, 'Go.')).toolCalls.at(-1)).toMatchObject({ name: 'memory_write' });
+      expect(provider.heard).toMatch(/The ours skill.*Ran 42/);
+      expect(provider.heard).not.toMatch(/SECRET-OF|The home skill/);
+      expect(existsSync(join(dir, 'skills/ours/new'))).toBe(false);
+    },
+  );
+
+  test.for([claude, codex])(
     'runs the commands of $name unasked, on its own files and hosts',
     async (subject) => {
       const [named, unnamed] = [await listener('NAMED-PORT'), await listener('OTHER-PORT')];

@@ -4,7 +4,6 @@ import * as z from 'zod';
 import { readConfined } from '../../base/confined-path.ts';
 import { decodeText } from '../../base/decode.ts';
 import { Fault, messageOf } from '../../base/errors.ts';
-import type { Skill } from '../../harness/contract.ts';
 import { folderProblem, type Guards } from './lent-folders.ts';
 
 export const SKILL_FILE = 'SKILL.md';
@@ -24,6 +23,17 @@ const Fields = z.looseObject(
   },
   'Begin it with a "name" and a "description" between two lines of "---".',
 );
+
+/** Instructions for one kind of task, in the Agent Skills format. */
+export interface Skill {
+  name: string;
+  /** On one line. */
+  description: string;
+  /** The real path of the folder with its files and scripts. */
+  dir: string;
+  /** Its `SKILL.md`, less the front matter. */
+  body: string;
+}
 
 /** A folder that should hold one skill. */
 export interface SkillFolder {

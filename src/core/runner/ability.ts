@@ -37,6 +37,8 @@ export interface Preparation {
   readable?: string[];
   /** Those among them that it may change too. */
   writable?: string[];
+  /** Skills for a harness that loads them itself. See `SessionSpec`. */
+  skillsDir?: string;
   /** Called if the harness answered, to read what it left behind. */
   collect?(): Promise<Effect[]>;
   /** Called if the harness answered, for the files of its reply. Each goes on the copy of the reply in its own chat. */

@@ -67,6 +67,7 @@ export class LiveAttempt implements Attempt {
   tools: BoundTool[] = [];
   readable: string[] = [];
   writable: string[] = [];
+  skillsDir: string | undefined;
 
   readonly #deadlines: Deadlines;
 

@@ -72,6 +72,7 @@ async function launch(
     attempt.readable = preparations.flatMap(({ readable }) => readable ?? []);
     attempt.writable = preparations.flatMap(({ writable }) => writable ?? []);
   }
+  attempt.skillsDir = preparations.find(({ skillsDir }) => skillsDir)?.skillsDir;
   const tools = preparations.flatMap((preparation) => preparation.tools ?? []);
   attempt.tools = offer(tools, attempt, deps.log);
 

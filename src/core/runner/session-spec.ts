@@ -36,6 +36,7 @@ export function specOf(
     workspace,
     readable: attempt.readable,
     writable: attempt.writable,
+    skillsDir: attempt.skillsDir,
     stateDir: attempt.assignment.stateDir,
     confinement: confinement && {
       ...confinement,

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { clip, paragraphs } from '../../base/text.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Guards } from '../../core/agents/lent-folders.ts';
@@ -6,15 +6,17 @@ import {
   readSkills,
   readSkillsAt,
   SKILL_FILE,
+  type Skill,
   type SkillFolder,
   type SkillReading,
 } from '../../core/agents/skills.ts';
 import type { Ability, Attempt } from '../../core/runner/ability.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
-import type { Skill } from '../../harness/contract.ts';
+import { writeCopies } from './copies.ts';
 import { readSkillTool } from './tool.ts';
 
 interface Sources {
+  dataDir: string;
   guards(): Promise<Guards>;
   committed(agent: Agent): Promise<SkillFolder[]>;
 }
@@ -29,10 +31,17 @@ export function skillAbility(sources: Sources): Ability {
       const skills = await skillsOf(sources, attempt);
       if (skills.length === 0) return {};
 
+      const readable = skills.map(({ dir }) => dir);
+      if (attempt.capabilities.loadsSkills) {
+        const root = join(sources.dataDir, 'state', basename(attempt.agent.workspace), 'skills');
+        const skillsDir = await writeCopies(root, skills);
+        return { skillsDir, readable: [...readable, skillsDir] };
+      }
+
       return {
         instructions: paragraphs('## Skills', describe(skills, attempt.capabilities)),
         tools: [readSkillTool(skills)],
-        readable: skills.map(({ dir }) => dir),
+        readable,
       };
     },
   };

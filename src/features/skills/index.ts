@@ -7,6 +7,10 @@ import { skillAbility } from './ability.ts';
 export const skills: Feature = {
   name: 'skills',
   open: (core, use) => ({
-    ability: skillAbility({ guards: () => guardsNow(core), committed: use(projects).skillFoldersOf }),
+    ability: skillAbility({
+      dataDir: core.config.dataDir,
+      guards: () => guardsNow(core),
+      committed: use(projects).skillFoldersOf,
+    }),
   }),
 };

@@ -2,10 +2,9 @@ import * as z from 'zod';
 import { readConfined } from '../../base/confined-path.ts';
 import { decodeText } from '../../base/decode.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
-import { paragraphs } from '../../base/text.ts';
-import { MAX_SKILL_FILE_BYTES } from '../../core/agents/skills.ts';
+import { MAX_SKILL_FILE_BYTES, type Skill } from '../../core/agents/skills.ts';
 import { defineTool, type Tool } from '../../core/runner/ability.ts';
-import type { Skill } from '../../harness/contract.ts';
+import { textOf } from './copies.ts';
 
 const Input = z.object({
   name: z.string(),
@@ -26,12 +25,7 @@ export function readSkillTool(skills: Skill[]): Tool {
         const message = `There is no skill "${name}". The skills are: ${skills.map((it) => it.name).join(', ')}.`;
         throw new Fault('not-found', 'unknown_skill', message);
       }
-      if (file) return readFile(skill, file);
-
-      return paragraphs(
-        `This skill's files and scripts are in ${skill.dir}, which you cannot change. Run a script by its whole path.`,
-        skill.body.replace(/\$\{CLAUDE_SKILL_DIR\}/g, () => skill.dir),
-      );
+      return file ? readFile(skill, file) : textOf(skill);
     },
   });
 }

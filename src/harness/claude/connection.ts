@@ -11,6 +11,7 @@ import { mcpServersOf } from './launch.ts';
 import { Meter } from './meter.ts';
 import { ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar } from './protocol.ts';
 import { decideHost, NETWORK_REQUEST } from './sandbox.ts';
+import { loadSkill, SKILL_TOOL } from './skills.ts';
 import { TurnReader } from './turn.ts';
 
 export class ClaudeConnection implements Connection {
@@ -113,6 +114,8 @@ export class ClaudeConnection implements Connection {
     if (subtype !== 'can_use_tool' || !request) {
       return { subtype: 'error', error: 'Nobody is there to answer.' };
     }
+
+    if (tool_name === SKILL_TOOL) return { subtype: 'success', response: loadSkill(input) };
 
     const deciding =
       tool_name === NETWORK_REQUEST

@@ -8,6 +8,7 @@ import { OUR_SERVER, type Start } from '../native.ts';
 import type { SignIn } from '../sign-in.ts';
 import type { OwnSandbox } from './sandbox.ts';
 import { QUIET } from './sign-in.ts';
+import { SKILL_SETTINGS, SKILL_SWITCHES, SKILL_TOOL } from './skills.ts';
 
 const READING_TOOLS = ['Read', 'Glob', 'Grep'];
 const ACTING_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit'];
@@ -34,17 +35,22 @@ export function launchOf(
   { command, spec, signIn, conversationId }: Start<SignIn>,
   sandbox?: OwnSandbox,
 ): Launch {
-  const asked = [...ACTING_TOOLS, ...(spec.usesWeb ? WEB_TOOLS : [])];
+  const asked = [
+    ...ACTING_TOOLS,
+    ...(spec.usesWeb ? WEB_TOOLS : []),
+    ...(spec.skillsDir ? [SKILL_TOOL] : []),
+  ];
   // Without these rules Claude Code runs the commands that it deems harmless unasked.
   const permissions = { ask: asked, allow: [`mcp__${OUR_SERVER}`] };
 
   const args = [
     ...['--print', '--verbose', '--input-format=stream-json', '--output-format=stream-json'],
     ...['--include-partial-messages', '--permission-prompt-tool=stdio', '--permission-mode=default'],
-    ...['--setting-sources=', '--strict-mcp-config', '--disable-slash-commands'],
+    ...['--setting-sources=', '--strict-mcp-config'],
+    spec.skillsDir ? `--plugin-dir=${spec.skillsDir}` : '--disable-slash-commands',
     // Otherwise a resumed conversation keeps the instructions that it began with.
     '--system-prompt-snapshot=off',
-    `--settings=${JSON.stringify({ permissions, sandbox: sandbox?.settings })}`,
+    `--settings=${JSON.stringify({ permissions, sandbox: sandbox?.settings, ...(spec.skillsDir && SKILL_SETTINGS) })}`,
     `--tools=${[...READING_TOOLS, ...asked, 'Agent'].join(',')}`,
     ...(spec.model.name ? [`--model=${spec.model.name}`] : []),
     ...(spec.thinking ? [`--effort=${spec.thinking}`] : []),
@@ -53,7 +59,14 @@ export function launchOf(
 
   // A confined agent can write its state, so a process outside the sandbox never takes it for configuration.
   const state = spec.confinement ? { CLAUDE_CONFIG_DIR: join(spec.stateDir, 'claude') } : {};
-  const env = { ...withoutKeys(spec.env), ...sandbox?.env, ...SWITCHES, ...signIn.env, ...state };
+  const env = {
+    ...withoutKeys(spec.env),
+    ...sandbox?.env,
+    ...SWITCHES,
+    ...(spec.skillsDir && SKILL_SWITCHES),
+    ...signIn.env,
+    ...state,
+  };
   return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn));
 }
 

@@ -17,6 +17,7 @@ import {
 import { launchOf } from './launch.ts';
 import * as protocol from './protocol.ts';
 import { CODEX, type CodexSignIn } from './sign-in.ts';
+import { offerOnlyOurSkills } from './skills.ts';
 import { openThread, tell } from './thread.ts';
 import { TurnReader } from './turn.ts';
 
@@ -79,6 +80,7 @@ export class CodexConnection implements Connection {
     if (this.#mustSpareCredits) await this.#readLimits();
     if (this.#mustSpareCredits && this.#exhaustion) return end(creditsRefused(this.#exhaustion));
 
+    await offerOnlyOurSkills(this.#rpc, this.start.spec);
     if (isFirst)
       ({ id: this.#threadId, model: this.#model } = await openThread(this.#rpc, this.start, request.emit));
     if (this.#model) request.emit({ type: 'model', name: this.#model });

@@ -9,6 +9,7 @@ import { OUR_SERVER, type Start } from '../native.ts';
 import { appServerArgs, prepareHome } from './app-server.ts';
 import { sandboxOf } from './sandbox.ts';
 import type { CodexSignIn } from './sign-in.ts';
+import { SKILL_SETTINGS } from './skills.ts';
 
 /** A consultation may take hours. The attempt's own time limit is the one that counts. */
 const TOOL_TIMEOUT_S = (7 * DAY_MS) / SECOND_MS;
@@ -48,6 +49,7 @@ export function threadSettings(start: Start<CodexSignIn>, thinking: ThinkingLeve
       // The API refuses summaries to an organisation that it has not verified.
       model_reasoning_summary: signIn.billing === 'subscription' ? 'auto' : undefined,
       mcp_servers: mcpServersOf(spec),
+      ...(spec.skillsDir && SKILL_SETTINGS),
       web_search: spec.usesWeb ? 'live' : 'disabled',
       // It opens any path without asking.
       'features.view_image': isFull || spec.confinement !== null,
