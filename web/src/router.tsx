@@ -72,6 +72,11 @@ const pages = [
   }),
   createRoute({
     getParentRoute,
+    path: '/changes/$change',
+    component: lazyRouteComponent(() => import('./pages/changes/page.tsx'), 'ChangePage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/new-agent',
     component: lazyRouteComponent(() => import('./pages/editor/new-agent.tsx'), 'NewAgentPage'),
   }),
@@ -120,6 +125,11 @@ const pages = [
     getParentRoute,
     path: '/agents/$agent/plans',
     component: agentPage(() => import('./pages/plans/page.tsx'), 'PlansPage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '/agents/$agent/changes',
+    component: agentPage(() => import('./pages/changes/list.tsx'), 'ChangesPage'),
   }),
   createRoute({
     getParentRoute,

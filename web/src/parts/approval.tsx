@@ -9,6 +9,7 @@ import { Diff } from '../ui/diff.tsx';
 import { Disclosure } from '../ui/disclosure.tsx';
 import { Input } from '../ui/field.tsx';
 import { Card } from '../ui/page.tsx';
+import { visible } from '../ui/visible.ts';
 
 const WISHES: Partial<Record<string, string>> = {
   command: 'run a command',
@@ -124,13 +125,5 @@ function Exact({ text }: { text: string }): ReactNode {
     <pre className="wrap-anywhere whitespace-pre-wrap rounded-lg border bg-sunken px-3 py-2 text-sm">
       {visible(text)}
     </pre>
-  );
-}
-
-/** Spells out the characters that would hide or reorder part of what is being approved. */
-function visible(text: string): string {
-  return text.replace(
-    /(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu,
-    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
   );
 }

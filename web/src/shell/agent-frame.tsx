@@ -1,9 +1,9 @@
 import { Link } from '@tanstack/react-router';
 import { Ellipsis, Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView } from '../../../src/api.ts';
+import type { AgentView, ChangeView, Page } from '../../../src/api.ts';
 import { api } from '../api/client.ts';
-import { useAction } from '../api/queries.ts';
+import { useAction, useApi } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Badge } from '../ui/badge.tsx';
@@ -12,7 +12,7 @@ import { classes } from '../ui/classes.ts';
 import { Menu, MenuItem, MenuSeparator } from '../ui/menu.tsx';
 
 const TAB =
-  'flex h-7 items-center rounded-lg px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
+  'flex h-7 items-center rounded-lg px-1.5 sm:px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
 
 const ADMIN_TABS = [
   ['Book', '/agents/$agent/book'],
@@ -35,6 +35,7 @@ interface AgentFrameProps {
 export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNode {
   const { isAdmin } = useMe();
   const params = { agent: agent.isArchived ? agent.id : agent.slug };
+  const changes = useApi<Page<ChangeView>>(`agents/${agent.id}/changes?limit=1`, { refreshOn: ['changes'] });
   const togglePause = useAction(() => api.post(`agents/${agent.id}/${agent.isPaused ? 'resume' : 'pause'}`));
 
   return (
@@ -66,6 +67,11 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
               {name}
             </Link>
           ))}
+          {!!changes.data?.items.length && (
+            <Link to="/agents/$agent/changes" params={params} className={TAB}>
+              Changes
+            </Link>
+          )}
         </nav>
 
         {(isAdmin || chat) && (

@@ -16,7 +16,7 @@ export function Page({ title, description, actions, children }: HeadingProps): R
       <div className="mx-auto flex max-w-5xl flex-col gap-7 px-4 py-6 md:px-10 md:py-10">
         <header className="flex flex-wrap items-start justify-between gap-3">
           <div className="min-w-0">
-            <h1 className="font-semibold text-[1.375rem]/8 tracking-tight">{title}</h1>
+            <h1 className="wrap-anywhere font-semibold text-[1.375rem]/8 tracking-tight">{title}</h1>
             {description && <p className="mt-0.5 text-muted">{description}</p>}
           </div>
           {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}

@@ -1,6 +1,8 @@
 import { Brain, Info } from 'lucide-react';
 import { memo, type ReactNode, use } from 'react';
 import type { MessageView, TurnView } from '../../../../src/api.ts';
+import { useChanges } from '../../api/changes.ts';
+import { Changes } from '../../parts/changes.tsx';
 import { Sources } from '../../parts/source.tsx';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
@@ -69,6 +71,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
             <Files files={reply?.files} />
             <div className="my-1 flex flex-col gap-2 empty:hidden">
               <Outcomes calls={toolCalls} />
+              {turn && <TurnChanges turn={turn} />}
             </div>
             {notices.filter(isAfterReply).map(renderNotice)}
             {reply ? (
@@ -82,6 +85,10 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
     </article>
   );
 });
+
+function TurnChanges({ turn }: { turn: TurnView }): ReactNode {
+  return <Changes changes={useChanges(`chat=${turn.chatId}`).filter(({ turnId }) => turnId === turn.id)} />;
+}
 
 function renderNotice({ id, text }: MessageView): ReactNode {
   return (

@@ -3,6 +3,7 @@ import { BellOff, Check, CheckCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { InboxItem } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
+import { useChanges } from '../../api/changes.ts';
 import { api } from '../../api/client.ts';
 import {
   useApprovals,
@@ -17,6 +18,7 @@ import { useServer } from '../../api/session.ts';
 import { Approval } from '../../parts/approval.tsx';
 import { BrokenBook } from '../../parts/broken-book.tsx';
 import { CeilingNotice } from '../../parts/ceiling.tsx';
+import { Changes } from '../../parts/changes.tsx';
 import { Hold } from '../../parts/hold.tsx';
 import { Outage } from '../../parts/outage.tsx';
 import { StoppedTurn } from '../../parts/stopped-turn.tsx';
@@ -36,6 +38,9 @@ export function Inbox(): ReactNode {
   const unread = useUnread();
   const stopped = useStoppedTurns();
   const ceilings = useCeilings().filter(({ state }) => state !== 'ok');
+  const changes = useChanges('state=active').filter(
+    ({ state, publication }) => state === 'open' || publication?.state === 'failed',
+  );
   const dismiss = useAction((items: InboxItem[]) =>
     Promise.all(items.map(({ chat, eventId }) => api.post(`chats/${chat.id}/read`, { eventId }))),
   );
@@ -51,6 +56,7 @@ export function Inbox(): ReactNode {
       brokenBooks.length +
       approvals.length +
       stopped.length +
+      changes.length +
       ceilings.length ===
       0 && !notification;
 
@@ -96,6 +102,7 @@ export function Inbox(): ReactNode {
           {notification.error}
         </Notice>
       )}
+      <Changes changes={changes} />
 
       <Loaded query={unread}>
         {(items) =>
