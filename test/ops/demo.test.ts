@@ -20,7 +20,7 @@ test("the demo's buttons are its script's prompts, even after its books were edi
 
   const { buttons } = server.core.agents.require('guide').definition.profile;
   expect(buttons.map(({ text }) => text)).toEqual(PROMPTS);
-  expect(server.core.agents.list().map(({ slug }) => slug)).toEqual(['guide', 'reviewer']);
+  expect(server.core.agents.list().map(({ slug }) => slug)).toEqual(['guide', 'night-fixer', 'reviewer']);
 });
 
 test('the demo shows code, writes a file, remembers and consults, and says that it is scripted', async () => {
@@ -61,6 +61,19 @@ test("the demo answers anything else with its prompts, and never from the user's
   expect(await server.api.turn(mine.turnId)).toMatchObject({ harness: 'api', model: 'scripted-demo' });
   expect(Object.keys(server.core.config.environment())).toEqual(['PATH', 'OPENAI_BASE_URL']);
   expect(server.model.requests).toEqual([]);
+});
+
+test("the demo's Night Fixer ends in a diff", async () => {
+  const { api, ask } = await demo();
+  const { text, turnId } = await ask('Fix the failing test', 'night-fixer');
+  expect(text).toContain('Open the change below');
+
+  const [change] = (await api.get('changes')).items;
+  expect(change).toMatchObject({ turnId, uncommitted: [{ path: 'cart.mjs' }] });
+  expect((await api.get(`changes/${change.id}/diff?uncommitted=true`)).files[0].patch).toContain(
+    '-    sum += item.price;\n+    sum += item.price * item.quantity;',
+  );
+  expect((await ask('Fix the failing test')).text).toContain('Ask the Night Fixer.');
 });
 
 test("the demo's plan wakes the Guide in its goal chat", async () => {

@@ -18,7 +18,7 @@ export interface Line {
 
 export interface Scene {
   prompt: string;
-  /** Whether a person is meant to send it. The Guide's book has a button for each that is. */
+  /** Whether the Guide offers it. Its book has a button for each that it does. */
   isOffered: boolean;
   /** The tool that an agent must have to play it. */
   needs?: string;
@@ -64,6 +64,11 @@ const FINDINGS = `**Not ready.**
 const PLANNED =
   'The plan is stored, so it fires even if the server restarts first. Look for it among the plans, and then for its wake-up in my **Goal** chat.';
 
+const REPORT = paragraphs(
+  '`total` left out the quantity. Open the change below to read the diff and comment on a line.',
+  'The demo runs no commands, so I have neither run the test nor committed. On a real harness I would do both, and you could merge the branch.',
+);
+
 export const SCENES: Scene[] = [
   {
     prompt: 'Show me a book',
@@ -76,6 +81,7 @@ export const SCENES: Scene[] = [
           KEYWORDS,
           'Save it in `agents/`, and it is ready to talk:',
           code('sh', 'retinue chat night-fixer "What broke last night?"'),
+          'If git is installed, this demo has a **Night Fixer** too. Ask it to fix the failing test.',
         ),
     ],
   },
@@ -161,10 +167,37 @@ export const SCENES: Scene[] = [
     isOffered: false,
     lines: [() => say('Hello! Nobody sent this message: my plan fell due, and woke me up.')],
   },
+  {
+    prompt: 'Fix the failing test',
+    isOffered: false,
+    lines: [
+      (cue) => inCheckout(cue, 'I will read the test first.', 'read_file', { path: 'cart.test.mjs' }),
+      (cue) => inCheckout(cue, 'It expects three items at 4 to cost 12.', 'read_file', { path: 'cart.mjs' }),
+      (cue) =>
+        inCheckout(cue, 'The sum ignores how many there are of each item.', 'write_file', {
+          path: 'cart.mjs',
+          content: lastResult(cue).replace('item.price;', 'item.price * item.quantity;'),
+        }),
+      (cue) =>
+        lastResult(cue).startsWith('Wrote') ? say(REPORT) : say('That did not work.', lastResult(cue)),
+    ],
+  },
 ];
 
 function say(...parts: string[]): Line {
   return { text: paragraphs(...parts) };
+}
+
+function inCheckout(
+  { context }: Cue,
+  text: string,
+  name: string,
+  input: { path: string; content?: string },
+): Line {
+  const checkout = /^Your checkout of demo-app is (.+)$/m.exec(context)?.[1];
+  return checkout
+    ? { text, call: { name, input: { ...input, path: `${checkout}/${input.path}` } } }
+    : say('I have no repository to work on. Ask the Night Fixer.');
 }
 
 function code(language: string, text: string): string {

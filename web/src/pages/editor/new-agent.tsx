@@ -1,5 +1,5 @@
 import { useNavigate } from '@tanstack/react-router';
-import { BookOpen, Bot, type LucideIcon, ScanSearch, Sunrise } from 'lucide-react';
+import { BookOpen, Bot, type LucideIcon, Moon, ScanSearch, Sunrise } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { BookView, TemplateView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
@@ -9,7 +9,12 @@ import { Form, type Typed } from '../../ui/form.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
-const ICONS: Record<string, LucideIcon> = { briefing: Sunrise, handbook: BookOpen, reviewer: ScanSearch };
+const ICONS: Record<string, LucideIcon> = {
+  briefing: Sunrise,
+  handbook: BookOpen,
+  'night-fixer': Moon,
+  reviewer: ScanSearch,
+};
 
 export function NewAgentPage(): ReactNode {
   const navigate = useNavigate();
