@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { codeOf } from '../../base/errors.ts';
+import type { Logger } from '../../base/logger.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import { SKILL_FILE, type SkillFolder } from '../../core/agents/skills.ts';
 import { fieldsOf } from './git/git.ts';
@@ -30,7 +31,10 @@ const MAX_GUIDE_BYTES = 2 ** 20;
 export class Committed {
   readonly #latest = new Map<string, { commit: string; contents: Contents }>();
 
-  constructor(private readonly repositories: Repositories) {}
+  constructor(
+    private readonly repositories: Repositories,
+    private readonly log: Logger,
+  ) {}
 
   /** Nothing, for a project that cannot be had. The context says why. */
   async of(agent: Agent, name: string): Promise<Contents> {
@@ -44,11 +48,17 @@ export class Committed {
       return known.contents;
     }
 
-    const contents = {
-      guides: await guidesAt(repository, commit),
-      skills: await skillsAt(repository, commit, name),
-    };
-    this.#latest.set(repository.dir, { commit, contents });
+    const contents: Contents = { guides: [], skills: [] };
+    try {
+      contents.guides = await guidesAt(repository, commit);
+      contents.skills = await skillsAt(repository, commit, name);
+      this.#latest.set(repository.dir, { commit, contents });
+    } catch (error) {
+      this.log.warn(
+        `${agent.slug}: the guides and skills of the project ${name} could not all be read`,
+        error,
+      );
+    }
     return contents;
   }
 

@@ -22,7 +22,7 @@ export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFol
     const { dataDir, host, environment, role } = core.config;
     const repositories = new Repositories(core);
     const checkouts = new Checkouts(core, repositories);
-    const committed = new Committed(repositories);
+    const committed = new Committed(repositories, core.log);
     const code = { core, repositories, checkouts };
     const runtimes = new Runtimes({ ...core, dataDir, host, environment });
     const serving = new Projects({ runtimes, url: core.url, isWorker: role === 'worker' });
