@@ -84,6 +84,14 @@ describe('On api, a skill', () => {
     expect(model.requests.at(-1)?.system).toContain('- invoice: Bills.');
   });
 
+  test('is given whole to a model without tools', async () => {
+    const files = { ...FILES, 'agents/helper.book': `${BOOK}MODEL tools=off` };
+    const { api, model } = await testServer({ files });
+
+    await api.ask(await api.newChat(), 'Hello');
+    expect(model.requests[0]?.system).toMatch(/### invoice.*Writes invoices.*Round to cents/s);
+  });
+
   test('costs nothing to an agent that has none, and cannot be lent to it for writing', async () => {
     const files = { ...FILES, 'agents/helper.book': 'Helper\nUSE FOLDER ../skills/invoice writable' };
     const { api, model } = await testServer({
