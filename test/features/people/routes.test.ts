@@ -172,7 +172,8 @@ test("no list, search or stream shows a member anything of another's, or of a pr
     ({ method, path, name }) => method === 'GET' && path !== '/openapi.json' && !OPEN.includes(name),
   );
 
-  const named = { agents: 'helper', chats: chatId, turns: turnId };
+  // A refusal repeats the name of a document that was asked for.
+  const named = { agents: 'helper', chats: chatId, turns: turnId, '?name': 'a.txt' };
   const readAll = async (api: Api, values: Record<string, string>) => {
     const answers: Promise<string>[] = [];
     for (const route of readable) {
