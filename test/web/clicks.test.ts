@@ -91,7 +91,9 @@ const fast: DoubleClick = async (control, changed) => {
   await changed();
 };
 
-describeInBrowser('a second press', (open) => {
+describeInBrowser('a second press', (openPage) => {
+  const open: typeof openPage = (site, path, visit) => openPage(site, path, { ...visit, isTimed: true });
+
   describe.for([
     ['a fast double click', fast],
     ['two clicks 250 ms apart', withGap(250, 1)],

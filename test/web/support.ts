@@ -22,7 +22,20 @@ interface Visit extends BrowserContextOptions {
   link?: string | null;
   /** Console errors that the test causes on purpose, such as /status of 409/. */
   expectedErrors?: RegExp;
+  /** The test gives each press its own time. */
+  isTimed?: boolean;
 }
+
+/**
+ * The app drops a press that follows another within half a second, and a test is quicker than any person. So to the
+ * page, presses come a second apart, however fast the machine is.
+ */
+const UNHURRIED = `{
+  let now = 0;
+  for (const { prototype } of [PointerEvent, KeyboardEvent]) {
+    Object.defineProperty(prototype, 'timeStamp', { get: () => (now += 1000) });
+  }
+}`;
 
 type Open = (site: Site, path?: string, visit?: Visit) => Promise<Page>;
 
@@ -38,7 +51,7 @@ export function describeInBrowser(name: string, body: (open: Open) => void) {
     });
     afterAll(() => browser?.close());
 
-    body(async (site, path = '/', { link, expectedErrors, ...options } = {}) => {
+    body(async (site, path = '/', { link, expectedErrors, isTimed, ...options } = {}) => {
       const context = await browser.newContext({
         baseURL: site.api.url,
         viewport: { width: 1280, height: 800 },
@@ -60,6 +73,7 @@ export function describeInBrowser(name: string, body: (open: Open) => void) {
         expect(errors.filter((error) => !expectedErrors?.test(error))).toEqual([]);
       });
 
+      if (!isTimed) await context.addInitScript(UNHURRIED);
       const page = await context.newPage();
       if (link !== null) await redeem(context, link ?? (await site.signInLink()));
       await page.goto(path);
