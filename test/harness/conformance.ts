@@ -58,7 +58,11 @@ export function conformance(subject: Subject) {
       model.will('A flag.');
       const fourth = await ask('What is this?', { images: [{ mediaType: 'image/png', data }] });
       expect(fourth).toMatchObject({ outcome: ANSWERED, reply: 'A flag.' });
-      expect(imagesIn(model.heard)).toContain('48x32 top left');
+      if (!subject.dropsImages) expect(imagesIn(model.heard)).toContain('48x32 top left');
+      else
+        expect(fourth.all('warning')).toMatchObject([
+          { message: expect.stringContaining('only their paths') },
+        ]);
 
       await session.close();
       expect(session.isWarm).toBe(false);

@@ -47,6 +47,8 @@ export interface Subject {
   isSideCall?(asked: Asked): boolean;
   unauthorized: Refusal;
   usageLimit(resetsAt: number): Refusal;
+  /** It cannot be given a person's images, and the person must be told. */
+  dropsImages?: boolean;
   /** Set to false what the harness cannot tell, or does not pass to the mock model. */
   reports?: { usage?: boolean; reset?: boolean; images?: boolean };
 }

@@ -83,12 +83,13 @@ export class AcpConnection implements Connection {
   }
 
   async #converse(
-    { sessionId, takesImages }: Opened,
+    { sessionId, claimsImages }: Opened,
     first: string,
     turn: Turn,
     request: TurnRequest,
   ): Promise<Outcome> {
     const { emit, signal } = request;
+    const takesImages = claimsImages && !this.profile.dropsImages;
     const images = (takesImages ? imagesOf(request) : []).map(
       ({ mediaType, data }) => ({ type: 'image', mimeType: mediaType, data }) as const,
     );

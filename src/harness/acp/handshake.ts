@@ -16,7 +16,7 @@ type Warn = (message: string) => void;
 
 export interface Opened {
   sessionId: string;
-  takesImages: boolean;
+  claimsImages: boolean;
 }
 
 /** Greets the harness, opens or resumes the conversation, and applies the book's choices. */
@@ -53,7 +53,7 @@ export async function handshake(peer: Peer, { conversationId, emit }: TurnReques
 
   // The levels on offer depend on the model.
   await chooseThinking(peer, sessionId, await chooseModel(peer, sessionId, state, warn), warn);
-  return { sessionId, takesImages: greeting.agentCapabilities?.promptCapabilities?.image ?? false };
+  return { sessionId, claimsImages: greeting.agentCapabilities?.promptCapabilities?.image ?? false };
 }
 
 function placeOf({ profile, spec }: Peer, speaksHttp: boolean): NewSessionRequest {

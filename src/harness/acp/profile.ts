@@ -16,6 +16,8 @@ export interface Profile {
   countsCumulatively?: boolean;
   /** Whether it puts its own `Info:` and `Error:` lines in the reply. */
   speaksInReply?: boolean;
+  /** Whether it says that it accepts images, and then reads only the text of a prompt. */
+  dropsImages?: boolean;
   /** Where it hides a tool's name, if not in the title. */
   toolName?(callId: string): string;
   /** What it would load from the workspace and then obey without asking: hooks, plugins, settings. */

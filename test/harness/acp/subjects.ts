@@ -40,7 +40,8 @@ export const qwen: AcpSubject = {
   ...gemini,
   name: 'qwen-code',
   program: 'qwen',
-  environment: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy', OPENAI_MODEL: 'm1' }),
+  // It passes images only to a model that it knows can see.
+  environment: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy', OPENAI_MODEL: 'gpt-4o' }),
   shell: (command) => ({ tool: 'run_shell_command', input: { command, is_background: false } }),
   choice: { model: 'm2', heard: /"model":"m2"/, isThinkingOffered: true },
   usageLimit: (resetsAt) =>
@@ -101,6 +102,7 @@ export const copilot: AcpSubject = {
 export const cline: AcpSubject = {
   name: 'cline',
   program: 'cline',
+  dropsImages: true,
   environment(url, home) {
     const provider = 'openai-compatible';
     const settings = { provider, apiKey: 'dummy', model: 'm1', baseUrl: `${url}/v1` };

@@ -10,6 +10,7 @@ export const cline: Profile = {
   title: 'Cline',
   setAtLaunch: ['instructions', 'thinking', 'our-tools'],
   asksAboutOurTools: true,
+  dropsImages: true,
   configPaths: ['.cline', '.clinerules/hooks', '.agents/plugins'],
 
   product: {
