@@ -77,11 +77,15 @@ function* checkOutcomes({ turns, messages }: Stored, sent: Sent[], settledAt: nu
   const withText = groupBy(messages, ({ chatId, role, text }) => `${chatId} ${role} ${text}`);
   const repliesTo = groupBy(messages, ({ role, turnId }) => (role === 'agent' ? turnId : null));
 
-  for (const { id, state, endedAt, createdAt } of turns) {
+  for (const { id, state, endedAt, createdAt, chatId, replyChatId } of turns) {
     // The repeating plan may have fired at the last moment.
     if (endedAt === null && createdAt < settledAt - 1000) yield `turn ${id} never ended, and is ${state}`;
-    if (repliesTo(id).length !== (state === 'answered' ? 1 : 0)) {
-      yield `turn ${id} is ${state} with ${repliesTo(id).length} replies`;
+
+    // A reminder is recorded in the goal chat, and comes back once to the chat that asked for it.
+    const due = state === 'answered' ? [...new Set([chatId, replyChatId])] : [];
+    const found = repliesTo(id).map((reply) => reply.chatId);
+    if (String(found.sort()) !== String(due.sort())) {
+      yield `turn ${id} is ${state} with replies in [${found}], and not in [${due}]`;
     }
   }
 
