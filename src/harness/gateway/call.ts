@@ -86,9 +86,13 @@ async function stream(
   const isStream = String(headers['content-type']).includes('event-stream');
   ticket?.accepted(() => ({ usage: tally.total(), model: tally.model }));
 
-  response.writeHead(statusCode, endToEnd(headers)).flushHeaders();
+  // The headers go with the first token if that came with them, and each chunk goes out before it is read.
+  response.writeHead(statusCode, endToEnd(headers));
+  if (body.readableLength === 0) response.flushHeaders();
+
   for await (const chunk of body) {
     const hasRoom = response.write(chunk);
+    response.socket?.uncork();
     tally.read(decoder.decode(chunk, { stream: true }), isStream);
     if (!hasRoom) await once(response, 'drain', { signal });
   }
