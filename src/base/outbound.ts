@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { SecureContext } from 'node:tls';
 import type { Dispatcher } from 'undici';
+import { isLoopbackHost } from './address.ts';
 import { codeOf, Fault } from './errors.ts';
 
 type Variables = Readonly<Record<string, string | undefined>>;
@@ -14,8 +15,6 @@ export const NETWORK_VARIABLES = [
   ...PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]),
   ...CA_VARIABLES,
 ];
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 interface Route {
   httpProxy: string;
@@ -40,7 +39,7 @@ export class Outbound {
   /** @internal Gives nothing where Node's own client will do, so that most servers never load the library. */
   dispatcherFor(url: URL): Promise<Dispatcher> | undefined {
     const isSecure = url.protocol === 'https:';
-    if (LOOPBACK.test(url.hostname) && !isSecure) return undefined;
+    if (isLoopbackHost(url.hostname) && !isSecure) return undefined;
 
     const route = this.#routeTo(url);
     if (!(isSecure ? route.httpsProxy || route.caFiles.length > 0 : route.httpProxy)) return undefined;
@@ -82,7 +81,7 @@ export class Outbound {
   #routeTo({ hostname }: URL): Route {
     const env = this.environment();
     const read = (name: string): string =>
-      LOOPBACK.test(hostname) ? '' : ((env[name.toLowerCase()]?.trim() || env[name]?.trim()) ?? '');
+      isLoopbackHost(hostname) ? '' : ((env[name.toLowerCase()]?.trim() || env[name]?.trim()) ?? '');
 
     return {
       httpProxy: read('HTTP_PROXY'),

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { unescape as percentDecoded } from 'node:querystring';
+import { basicAuth } from '../../base/basic-auth.ts';
 import type { RemoteServer } from '../../book/definition.ts';
 import { SECRET_HEADER, VARIABLE_IN_TEXT } from '../../book/mcp-options.ts';
 import { isUrl } from '../../book/references.ts';
@@ -42,7 +43,7 @@ export function resolveRemote({ config, harnesses }: Core, server: RemoteServer)
   if (url.username || url.password) {
     // `fetch` refuses such an address.
     const pair = percentDecoded(`${url.username}:${url.password}`);
-    headers.authorization ??= `Basic ${Buffer.from(pair).toString('base64')}`;
+    headers.authorization ??= basicAuth(pair);
     Object.assign(url, { username: '', password: '' });
   }
 

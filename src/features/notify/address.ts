@@ -1,4 +1,5 @@
 import { unescape as percentDecoded } from 'node:querystring';
+import { basicAuth } from '../../base/basic-auth.ts';
 import { Fault } from '../../base/errors.ts';
 import type { Environment } from '../../process/environment.ts';
 
@@ -40,7 +41,7 @@ export function destinationOf(address: string, env: Environment): Destination {
 
   const login = url.username || url.password ? percentDecoded(`${url.username}:${url.password}`) : undefined;
   Object.assign(url, { username: '', password: '' });
-  const authorization = login && `Basic ${Buffer.from(login).toString('base64')}`;
+  const authorization = login && basicAuth(login);
 
   return { url, format: named ?? guessFormat(url), authorization };
 }

@@ -1,6 +1,7 @@
 import { request as httpRequest, type IncomingHttpHeaders } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { PassThrough, pipeline, type Readable } from 'node:stream';
+import { basicAuth } from '../../base/basic-auth.ts';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import type { Outbound } from '../../base/outbound.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -83,7 +84,7 @@ async function open(outbound: Outbound, request: Request): Promise<Answer> {
   const { url, body, signal } = request;
   const login = url.username && Buffer.from(decodeURIComponent(`${url.username}:${url.password}`));
   const headers = {
-    ...(login && { authorization: `Basic ${login.toString('base64')}` }),
+    ...(login && { authorization: basicAuth(login) }),
     ...request.headers,
     'user-agent': 'retinue',
   };

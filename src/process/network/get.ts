@@ -4,6 +4,7 @@ import { addAbortSignal } from 'node:stream';
 import { connect } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { bareHost } from '../../base/address.ts';
+import { basicAuth } from '../../base/basic-auth.ts';
 import type { Outbound } from '../../base/outbound.ts';
 import { type OpenRoute, requestTo, tunnelTo } from './onward.ts';
 
@@ -20,7 +21,7 @@ export async function get(address: URL, given: Get): Promise<IncomingMessage> {
   const { auth } = urlToHttpOptions(address);
   const headers = {
     ...given.headers,
-    ...(auth && { authorization: `Basic ${Buffer.from(auth).toString('base64')}` }),
+    ...(auth && { authorization: basicAuth(auth) }),
   };
 
   const sent =

@@ -11,6 +11,7 @@ import { connect, type TcpNetConnectOpts } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { urlToHttpOptions } from 'node:url';
 import { bareHost } from '../../base/address.ts';
+import { basicAuth } from '../../base/basic-auth.ts';
 import { destinationOf } from './hosts.ts';
 import type { Route } from './route.ts';
 
@@ -71,7 +72,5 @@ function toProxy(proxy: URL, options: RequestOptions): ClientRequest {
   const send = protocol === 'https:' ? httpsRequest : httpRequest;
 
   const request = send({ ...options, hostname, port, agent: false });
-  return auth
-    ? request.setHeader('proxy-authorization', `Basic ${Buffer.from(auth).toString('base64')}`)
-    : request;
+  return auth ? request.setHeader('proxy-authorization', basicAuth(auth)) : request;
 }

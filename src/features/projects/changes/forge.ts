@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { basicAuth } from '../../../base/basic-auth.ts';
 import { SECOND_MS } from '../../../base/clock.ts';
 import { Fault } from '../../../base/errors.ts';
 import type { Outbound } from '../../../base/outbound.ts';
@@ -79,10 +80,7 @@ function parse(url: string | undefined): URL | undefined {
 /** Has git send the token in a header. In its arguments, any process could read it. */
 export function gitEnvironmentOf({ gitUrl, token }: Forge): Environment {
   const settings = [
-    [
-      `http.${gitUrl}.extraHeader`,
-      `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`,
-    ],
+    [`http.${gitUrl}.extraHeader`, `Authorization: ${basicAuth(`x-access-token:${token}`)}`],
     ['http.followRedirects', 'false'],
     ['credential.helper', ''],
   ];
