@@ -1,6 +1,7 @@
 import { findProgram } from '../../src/process/find-program.ts';
 
-const path = ['chromium', 'chromium-browser', 'google-chrome']
+// The headless shell is the same engine without the browser's own windows, and takes much less time.
+const path = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome']
   .map((name) => findProgram(name, process.env))
   .find(Boolean);
 
