@@ -1,5 +1,5 @@
 import type { Core } from '../core/core.ts';
-import type { Channel } from '../core/outbox/channel.ts';
+import type { Carrier } from '../core/outbox/carrier.ts';
 import type { Ability } from '../core/runner/ability.ts';
 import type { OwnTables } from '../db/migrate.ts';
 import type { Handler } from '../db/signals.ts';
@@ -21,7 +21,7 @@ export interface Parts<Offers = unknown> {
   /** Routes that a worker serves too. */
   nodeRoutes?: Route[];
   /** A way for the outbox to reach people. */
-  channel?: Channel;
+  carrier?: Carrier;
   handlers?: Handler[];
   loops?: Service[];
   offers?: Offers;

@@ -92,8 +92,8 @@ async function bringUp(
   const parts = openFeatures(core, features, teardown);
   abilities.push(...parts.flatMap(({ ability }) => ability ?? []));
 
-  const channels = parts.flatMap(({ channel }) => channel ?? []);
-  const courier = teardown.adopt(new Courier(core, channels), (it) => it.stop());
+  const carriers = parts.flatMap(({ carrier }) => carrier ?? []);
+  const courier = teardown.adopt(new Courier(core, carriers), (it) => it.stop());
 
   if (role === 'server' && !existsSync(join(projectDir, 'agents'))) {
     writeStarterBooks(projectDir);

@@ -17,7 +17,7 @@ export const alerted = hook<Alert>('alerted');
 /** Something of the whole server, which the admins of every agent should hear of. */
 export const serverAlerted = hook<Pick<Notification, 'type' | 'title' | 'text'>>('server-alerted');
 
-/** Posts it as a notice in its chat, and lets the channels pass it on. */
+/** Posts it as a notice in its chat, and lets `NOTIFY` pass it on. */
 export async function alert(tx: Tx, given: Alert): Promise<void> {
   await addMessage(tx, { chatId: given.chatId, role: 'notice', text: given.text });
   await tx.fire(alerted, given);

@@ -4,7 +4,7 @@ import { Loop } from '../../base/loop.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
 import { reconnected } from '../../db/signals.ts';
 import type { Agents } from '../agents/agents.ts';
-import type { Channel, Refusal } from './channel.ts';
+import type { Carrier, Refusal } from './carrier.ts';
 import { claim, type Delivery, deliveriesChanged, type Head, headsOf, release, remove } from './outbox.ts';
 
 const MAX_AT_ONCE = 16;
@@ -19,7 +19,7 @@ export class Courier {
 
   constructor(
     private readonly deps: StoreDeps & { agents: Agents },
-    private readonly channels: Channel[],
+    private readonly carriers: Carrier[],
   ) {
     this.#loop = new Loop('Sending notifications', deps, (signal) => this.#round(signal));
   }
@@ -75,9 +75,9 @@ export class Courier {
     const { db, agents, log } = this.deps;
     const agent = agents.require(delivery.agentId);
 
-    const channel = this.channels.find((it) => it.serves(delivery.address));
-    const refusal = channel
-      ? await channel.send({ ...delivery, notification: JSON.parse(delivery.notification) }, signal)
+    const carrier = this.carriers.find((it) => it.serves(delivery.address));
+    const refusal = carrier
+      ? await carrier.send({ ...delivery, notification: JSON.parse(delivery.notification) }, signal)
       : { error: 'Nothing can reach this address.', isFinal: true };
 
     if (!refusal) return void (await db.write((tx) => remove(tx, delivery.id)));
@@ -87,7 +87,7 @@ export class Courier {
     await db.write((tx) => release(tx, delivery, { error: refusal.error, nextAt }));
     const fate = nextAt === null ? 'was given up' : 'will be tried again';
     log.warn(
-      `A notification from ${agent.name} to ${channel?.describe(delivery.address)} ${fate}. ${refusal.error}`,
+      `A notification from ${agent.name} to ${carrier?.describe(delivery.address)} ${fate}. ${refusal.error}`,
     );
   }
 }

@@ -3,7 +3,7 @@ import { SECOND_MS } from '../../base/clock.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
 import { isUrl } from '../../book/references.ts';
 import type { Core } from '../../core/core.ts';
-import type { Channel, Parcel, Refusal } from '../../core/outbox/channel.ts';
+import type { Carrier, Parcel, Refusal } from '../../core/outbox/carrier.ts';
 import { describeAddress, destinationOf } from './address.ts';
 import { payloadOf, SECRET_VARIABLE } from './formats.ts';
 
@@ -11,7 +11,7 @@ const TIMEOUT_MS = 15 * SECOND_MS;
 /** They refuse this one message, or any for good. Other statuses may pass, or be mended in `.env`. */
 const FINAL_STATUSES = [400, 410, 413, 422];
 
-export function notifyChannel(core: Core): Channel {
+export function notifyCarrier(core: Core): Carrier {
   return {
     serves: (address) => address.startsWith('$') || isUrl(address),
     describe: describeAddress,

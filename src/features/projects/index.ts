@@ -1,6 +1,6 @@
 import type { Feature } from '../feature.ts';
 import { Changes } from './changes/changes.ts';
-import { publishChannel } from './changes/publish.ts';
+import { publishCarrier } from './changes/publish.ts';
 import { changeRoutes } from './changes/routes.ts';
 import { showCallersWork } from './changes/teammate.ts';
 import { prepareCheckouts } from './checkouts/ability.ts';
@@ -37,7 +37,7 @@ export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFol
         ],
       },
       routes: [...projectRoutes(core, runtimes), ...changeRoutes(core, new Changes(core, repositories))],
-      channel: publishChannel(core, repositories),
+      carrier: publishCarrier(core, repositories),
       loops: [
         ...(role === 'server' ? [checkoutSweeper(core, checkouts)] : []),
         repositories,

@@ -4,7 +4,7 @@ import { fenced } from '../../../base/fenced.ts';
 import { newId } from '../../../base/id.ts';
 import { clip, paragraphs } from '../../../base/text.ts';
 import type { Core } from '../../../core/core.ts';
-import type { Channel } from '../../../core/outbox/channel.ts';
+import type { Carrier } from '../../../core/outbox/carrier.ts';
 import { post } from '../../../core/outbox/outbox.ts';
 import type { Effect } from '../../../core/runner/ability.ts';
 import type { Turn } from '../../../core/turns/turn.ts';
@@ -76,7 +76,7 @@ export async function publishWorkOf(
   return changes.map((change) => async (tx) => void (await requestPublication(tx, change)));
 }
 
-export function publishChannel(core: Core, repositories: Repositories): Channel {
+export function publishCarrier(core: Core, repositories: Repositories): Carrier {
   const { db } = core;
 
   return {

@@ -1,6 +1,6 @@
 import type { Delivery, Notification } from './outbox.ts';
-/** A way to reach people outside the app. The outbox keeps the order, and tries again. */
-export interface Channel {
+/** Takes deliveries to one kind of address. The outbox keeps the order, and tries again. */
+export interface Carrier {
   serves(address: string): boolean;
   /** All of an address that may be shown. */
   describe(address: string): string;
