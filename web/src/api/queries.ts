@@ -1,4 +1,5 @@
 import {
+  type MutateOptions,
   QueryClient,
   type UseInfiniteQueryResult,
   type UseMutationResult,
@@ -89,11 +90,15 @@ export function useAction<Input = void, Result = unknown>(
   { onSuccess, isErrorShown }: ActionOptions<Result> = {},
 ): UseMutationResult<Result, Error, Input> {
   // Not `isPending`, which is known only after the next render. All functions, such as a form's, count as the same.
-  const { current: underWay } = useRef(new Set<string | undefined>());
+  const { current: underWay } = useRef(
+    new Map<string | undefined, MutateOptions<Result, Error, Input> | undefined>(),
+  );
 
   const mutation = useMutation({
     mutationFn: (input: Input) => act(input),
-    async onSuccess(result) {
+    async onSuccess(result, input, ...rest) {
+      // The library would call this only for a caller that is still on the screen, and a saved dialog has closed.
+      underWay.get(JSON.stringify(input))?.onSuccess?.(result, input, ...rest);
       const sequel = onSuccess?.(result);
       void queryClient.invalidateQueries();
       await sequel;
@@ -107,7 +112,8 @@ export function useAction<Input = void, Result = unknown>(
     mutate(...request) {
       const key = JSON.stringify(request[0]);
       if (underWay.has(key)) return;
-      underWay.add(key);
+      underWay.set(key, request[1]);
+      request[1] &&= { ...request[1], onSuccess: undefined };
       mutation.mutate(...request);
     },
   };

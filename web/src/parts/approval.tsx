@@ -8,6 +8,7 @@ import { Button } from '../ui/button.tsx';
 import { Diff } from '../ui/diff.tsx';
 import { Disclosure } from '../ui/disclosure.tsx';
 import { Input } from '../ui/field.tsx';
+import { useKept } from '../ui/kept.ts';
 import { Card } from '../ui/page.tsx';
 import { visible } from '../ui/visible.ts';
 
@@ -27,13 +28,15 @@ interface Decision {
 export function Approval({ approval, aside }: { approval: ApprovalView; aside?: ReactNode }): ReactNode {
   const { id, action, agentId } = approval;
   const name = useAgents().data?.find((agent) => agent.id === agentId)?.name ?? 'The agent';
-  const [isDenying, setDenying] = useState(false);
-  const [reason, setReason] = useState('');
+  const [reason = '', kept] = useKept<string>(`denial ${id}`);
+  const [isDenying, setDenying] = useState(reason !== '');
   const {
     mutate: decide,
     isPending,
     isSuccess,
-  } = useAction((decision: Decision) => api.post(`approvals/${id}`, decision));
+  } = useAction((decision: Decision) => api.post(`approvals/${id}`, decision), {
+    onSuccess: () => kept.set(undefined),
+  });
 
   return (
     <Card role="group" aria-label="Request for approval" className="flex flex-col gap-3 border-warn/40 p-4">
@@ -67,7 +70,7 @@ export function Approval({ approval, aside }: { approval: ApprovalView; aside?: 
               maxLength={2000}
               autoFocus
               value={reason}
-              onChange={({ target }) => setReason(target.value)}
+              onChange={({ target }) => kept.set(target.value || undefined)}
             />
             <Button type="submit" variant="danger">
               Deny

@@ -54,7 +54,7 @@ function Raise({ ceiling, onClose }: { ceiling: CeilingView; onClose(): void }):
       description={`It applies at once, ${person ? 'to every person and ' : 'and '}in later months too.`}
       onClose={onClose}
     >
-      <Form action={raise} verb="Raise" onCancel={onClose}>
+      <Form action={raise} verb="Raise" about={name} onCancel={onClose}>
         <Field label={person ? 'Dollars a month for each person' : 'Dollars a month'}>
           <Input
             name="amount"

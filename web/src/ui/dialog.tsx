@@ -1,13 +1,13 @@
 import { X } from 'lucide-react';
 import { Dialog as Radix } from 'radix-ui';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { Button, IconButton } from './button.tsx';
 import { classes } from './classes.ts';
 
 interface ModalProps {
   onClose(): void;
   className: string;
-  /** A click beside it does not close it, since what it shows cannot be had again. */
+  /** A click beside it does not close it, since what it shows cannot be had again. Nor does it close a form. */
   isSticky?: boolean;
   children: ReactNode;
 }
@@ -15,15 +15,19 @@ interface ModalProps {
 /** A bare layer over the page, open while it is rendered. It needs a `ModalTitle` inside. */
 export function Modal({ onClose, className, isSticky, children }: ModalProps): ReactNode {
   const [opener] = useState(document.activeElement);
+  const content = useRef<HTMLDivElement>(null);
 
   return (
     <Radix.Root open onOpenChange={onClose}>
       <Radix.Portal>
         <Radix.Overlay className="fixed inset-0 z-40 animate-appear bg-scrim" />
         <Radix.Content
+          ref={content}
           aria-describedby={undefined}
           className={classes('fixed z-40 flex animate-appear flex-col shadow-float outline-none', className)}
-          onInteractOutside={(event) => isSticky && event.preventDefault()}
+          onInteractOutside={(event) =>
+            (isSticky || content.current?.querySelector('form')) && event.preventDefault()
+          }
           onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
         >
           {children}

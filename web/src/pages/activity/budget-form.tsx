@@ -83,7 +83,12 @@ function Fields({ agent, written, first, onClose }: FieldsProps): ReactNode {
   );
 
   return (
-    <Form action={save} verb="Save budget" onCancel={onClose}>
+    <Form
+      action={save}
+      verb="Save budget"
+      about={`${agent.id} ${first?.unit} ${first?.period}`}
+      onCancel={onClose}
+    >
       <div className="grid grid-cols-2 gap-4">
         <Field label="Counted in">
           <Select value={unit} onChange={({ target }) => setKind({ unit: target.value, period })}>

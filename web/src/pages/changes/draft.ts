@@ -1,8 +1,6 @@
-import { useEffect, useMemo, useSyncExternalStore } from 'react';
+import { useMemo } from 'react';
 import type { Review } from '../../../../src/api.ts';
-import { useMe } from '../../api/session.ts';
-import { Store } from '../../ui/store.ts';
-import { readStored, writeStored } from '../../ui/stored.ts';
+import { useKept } from '../../ui/kept.ts';
 
 const MAX_COMMENTS = 100;
 const QUOTED_CHARS = 300;
@@ -17,6 +15,8 @@ interface Draft {
   comments: Comment[];
 }
 
+const EMPTY: Draft = { text: '', comments: [] };
+
 export interface Drafting {
   write(text: string): void;
   /** Adds the comment, or replaces the one on its line. */
@@ -28,21 +28,13 @@ export interface Drafting {
 
 /** A review that is not sent yet. Every key press is kept in the browser, and its tabs share it. */
 export function useDraft(changeId: string): [Draft, Drafting] {
-  const key = `review ${useMe().id} ${changeId}`;
-  const store = useMemo(() => new Store(readDraft(key)), [key]);
-
-  useEffect(() => {
-    const reread = ({ key: changed }: StorageEvent): unknown =>
-      changed?.endsWith(key) && store.set(readDraft(key));
-    addEventListener('storage', reread);
-    return () => removeEventListener('storage', reread);
-  }, [key, store]);
+  const [draft = EMPTY, kept] = useKept<Draft>(`review ${changeId}`);
 
   const drafting = useMemo((): Drafting => {
     const update = (change: (draft: Draft) => Partial<Draft>): void => {
-      const draft = { ...store.get(), ...change(store.get()) };
-      writeStored(key, draft.text || draft.comments.length > 0 ? JSON.stringify(draft) : undefined);
-      store.set(draft);
+      const before = kept.get() ?? EMPTY;
+      const after = { ...before, ...change(before) };
+      kept.set(after.text || after.comments.length > 0 ? after : undefined);
     };
 
     return {
@@ -63,13 +55,9 @@ export function useDraft(changeId: string): [Draft, Drafting] {
           ),
         })),
     };
-  }, [key, store]);
+  }, [kept]);
 
-  return [useSyncExternalStore(store.subscribe, store.get), drafting];
-}
-
-function readDraft(key: string): Draft {
-  return JSON.parse(readStored(key) ?? '{"text":"","comments":[]}');
+  return [draft, drafting];
 }
 
 /** Whether its line number holds in that diff. A commit's own lines are the same whatever it is compared with. */

@@ -1,11 +1,11 @@
 import { useNavigate } from '@tanstack/react-router';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { ChatView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { queryClient, useAction } from '../../api/queries.ts';
-import { Button } from '../../ui/button.tsx';
-import { Confirm, Dialog, DialogActions } from '../../ui/dialog.tsx';
+import { Confirm, Dialog } from '../../ui/dialog.tsx';
 import { Field, Input } from '../../ui/field.tsx';
+import { Form, type Typed } from '../../ui/form.tsx';
 
 interface ChatDialogProps {
   chat: ChatView;
@@ -13,30 +13,18 @@ interface ChatDialogProps {
 }
 
 export function RenameDialog({ chat, onClose }: ChatDialogProps): ReactNode {
-  const [title, setTitle] = useState(chat.title ?? '');
-  const rename = useAction(() => api.patch(`chats/${chat.id}`, { title }), {
+  const rename = useAction((typed: Typed) => api.patch(`chats/${chat.id}`, { title: typed('title') }), {
     onSuccess: onClose,
     isErrorShown: true,
   });
 
   return (
     <Dialog title="Rename chat" onClose={onClose}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          rename.mutate();
-        }}
-      >
-        <Field label="Title" error={rename.error?.message}>
-          <Input value={title} maxLength={200} onChange={({ target }) => setTitle(target.value)} />
+      <Form action={rename} verb="Rename" onCancel={onClose}>
+        <Field label="Title">
+          <Input name="title" required maxLength={200} defaultValue={chat.title ?? ''} />
         </Field>
-        <DialogActions>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={title.trim() === ''} isBusy={rename.isPending}>
-            Rename
-          </Button>
-        </DialogActions>
-      </form>
+      </Form>
     </Dialog>
   );
 }

@@ -55,7 +55,7 @@ function Entry({ entry, path }: { entry: MemoryView; path: string }): ReactNode 
 
       {asking === 'edit' && (
         <Dialog title={`Edit entry ${number}`} isSticky onClose={close}>
-          <Form action={save} verb="Save entry" onCancel={close}>
+          <Form action={save} verb="Save entry" about={path} onCancel={close}>
             <Field label="What to remember" hint={isShared && 'The agent knows this in everyone’s chats.'}>
               <Textarea name="text" defaultValue={text} rows={5} required maxLength={2000} />
             </Field>

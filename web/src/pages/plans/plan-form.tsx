@@ -52,7 +52,7 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
 
   return (
     <Dialog isWide title={plan ? 'Edit the plan' : 'New plan'} onClose={onClose}>
-      <Form action={save} verb="Save plan" onCancel={onClose}>
+      <Form action={save} verb="Save plan" about={plan?.id} onCancel={onClose}>
         <AgentField agents={agents} onChange={setAgentId} />
         <Field label="Message" hint="The agent is sent this at each wake-up.">
           <Textarea
