@@ -13,6 +13,7 @@ export type { FileView } from './core/chats/files.ts';
 export type { MessageView } from './core/chats/messages.ts';
 export type { ToolCall } from './core/chats/tool-calls.ts';
 export type { Role } from './core/core.ts';
+export type { Need } from './core/needs.ts';
 export type { User } from './core/people/users.ts';
 export type { Subject } from './core/subjects.ts';
 export type { TurnView, WaitingFor } from './core/turns/turn.ts';
@@ -37,7 +38,7 @@ export type { KeyView, NewKey } from './features/people/key-routes.ts';
 export type { UserView } from './features/people/routes.ts';
 export type { BudgetsView, BudgetView } from './features/plans/budget-routes.ts';
 export type { DraftForecast } from './features/plans/forecast.ts';
-export type { ChangedPlan } from './features/plans/routes.ts';
+export type { ChangedPlan, ListedPlan } from './features/plans/routes.ts';
 export type { PlanView, SlotView } from './features/plans/view.ts';
 export type {
   ChangeView,
@@ -50,8 +51,9 @@ export type { Hits } from './features/search/routes.ts';
 export type { ActivityDay } from './features/status/activity.ts';
 export type { ActivityView } from './features/status/activity-routes.ts';
 export { dollars, notesOnCost } from './features/status/cost-words.ts';
+export type { InboxItem } from './features/status/inbox.ts';
 export type { LogEntry } from './features/status/log-routes.ts';
-export type { AgentOverview, InboxItem } from './features/status/overview-routes.ts';
+export type { AgentOverview } from './features/status/overview-routes.ts';
 export type { LimitsView, ServerView } from './features/status/routes.ts';
 export type { ForecastView } from './features/status/spend-routes.ts';
 export type { SpendView } from './features/status/spending.ts';

@@ -1,4 +1,4 @@
-import type { AgentView, BudgetView, ChangedPlan, Page, PlanView, SlotView } from '../api.ts';
+import type { ListedPlan, AgentView, BudgetView, ChangedPlan, Page, PlanView, SlotView } from '../api.ts';
 import { Fault } from '../base/errors.ts';
 import { clip, count } from '../base/text.ts';
 import { localTime } from '../base/time-zone.ts';
@@ -29,8 +29,8 @@ const planPath = (id: string): string => `/api/v1/plans/${encodeURIComponent(id)
 
 export function list(agent: string | undefined, { dir, json, all = false }: PlansOptions): Promise<void> {
   return withServer(dir, async (client) => {
-    const plans = await client.list<PlanView>(`${agent ? agentPath(agent) : '/api/v1'}/plans?all=${all}`);
-    plans.sort((a, b) => (a.dueAt ?? 'never').localeCompare(b.dueAt ?? 'never'));
+    const plans = await client.list<ListedPlan>(`${agent ? agentPath(agent) : '/api/v1'}/plans?all=${all}`);
+    plans.sort((a, b) => (a.nextRunAt ?? 'never').localeCompare(b.nextRunAt ?? 'never'));
     if (json) return sayJson(plans);
     if (plans.length === 0) {
       return say('There are no plans. Set one with "retinue plans add", or ask an agent to.');
@@ -43,7 +43,7 @@ export function list(agent: string | undefined, { dir, json, all = false }: Plan
       plans.map((plan) => [
         plan.id,
         nameOf(plan.agentId),
-        nextOf(plan),
+        plan.waitingFor && !plan.nextRunAt ? `waits (${plan.waitingFor.kind})` : nextOf({ ...plan, dueAt: plan.nextRunAt, deferral: null }),
         plan.description,
         String(plan.runCount),
         plan.origin,

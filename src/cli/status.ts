@@ -1,17 +1,23 @@
-import type { Command } from 'commander';
+import type { AgentOverview, Command, Need } from 'commander';
 import type { AgentView, ApprovalView, OutageView, Page, ServerView, TurnView } from '../api.ts';
-import { count } from '../base/text.ts';
+import { clip, count } from '../base/text.ts';
+import { localTime } from '../base/time-zone.ts';
 import { explain } from '../book/diagnostic.ts';
 import { type Client, withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { say, sayJson, sayTable } from './terminal.ts';
 
 const LISTED_TURNS = 1000;
+const DETAIL_CHARS = 100;
+const PRINTED_ABOVE = ['hold', 'outage', 'broken-book'];
 const TOLD_ABOVE: Record<string, string> = { hold: 'On hold, as above.', outage: 'The outage above.' };
 
 interface Status extends ServerView {
   isRunning: boolean;
-  agents: Pick<AgentView, 'id' | 'slug' | 'name' | 'harness' | 'isPaused' | 'waitingFor'>[];
+  agents: (Pick<AgentView, 'id' | 'slug' | 'name' | 'harness' | 'isPaused' | 'waitingFor'> & {
+    status: AgentOverview | undefined;
+  })[];
+  needs: Need[];
   /** The newest of those that have not ended. */
   turns: TurnView[];
   hasMoreTurns: boolean;
@@ -35,6 +41,8 @@ export function addStatus(program: Command): void {
 async function readStatus(client: Client): Promise<Status> {
   const server = await client.get<ServerView>('/api/v1/server');
   const agents = await client.list<AgentView>('/api/v1/agents');
+  const overview = await client.list<AgentOverview>('/api/v1/overview');
+  const statuses = new Map(overview.map((status) => [status.agentId, status]));
   const turns = await client.get<Page<TurnView>>(`/api/v1/turns?state=open&limit=${LISTED_TURNS}`);
 
   const stopped = { kind: 'stopped', message: 'No server is running.', until: null };
@@ -51,7 +59,9 @@ async function readStatus(client: Client): Promise<Status> {
       harness,
       isPaused,
       waitingFor,
+      status: statuses.get(id),
     })),
+    needs: await client.list<Need>('/api/v1/needs'),
     turns: turns.items.map(explained).reverse(),
     hasMoreTurns: turns.next !== null,
     approvals: await client.list<ApprovalView>('/api/v1/approvals'),
@@ -68,6 +78,7 @@ function print({
   outages,
   brokenBooks,
   agents,
+  needs,
   turns,
   hasMoreTurns,
 }: Status): void {
@@ -77,11 +88,11 @@ function print({
 
   for (const { account, model, until, message } of holds) {
     const held = model === null ? account : `${account} (model ${model})`;
-    say(`On hold${until ? ` until ${until}` : ''}: ${held}. ${message}`, 'yellow');
+    say(`On hold${until ? ` until ${shown(until)}` : ''}: ${held}. ${message}`, 'yellow');
   }
   for (const { harness, until, message } of outages) {
     say(
-      `Outage: ${harness}. ${message} The next try is at ${until}, or at "retinue resume --holds".`,
+      `Outage: ${harness}. ${message} The next try is at ${shown(until)}, or at "retinue resume --holds".`,
       'yellow',
     );
   }
@@ -92,9 +103,23 @@ function print({
 
   say();
   sayTable(
-    ['AGENT', 'HARNESS', 'STATE'],
-    agents.map((agent) => [agent.slug, agent.harness ?? 'none', stateOf(agent, turns)]),
+    ['AGENT', 'HARNESS', 'STATE', 'NEXT WAKE-UP'],
+    agents.map(({ slug, harness, status }) => [
+      slug,
+      harness ?? 'none',
+      status ? describeState(status) : '',
+      isRunning && status?.nextWakeUpAt ? shown(status.nextWakeUpAt) : '',
+    ]),
   );
+
+  const rest = needs.filter(({ kind }) => !PRINTED_ABOVE.includes(kind));
+  if (rest.length > 0) {
+    say();
+    sayTable(
+      ['NEEDS YOU', 'DETAILS', 'WHERE'],
+      rest.map(({ title, text, link }) => [title, clip(text, DETAIL_CHARS), isRunning ? url + link : '']),
+    );
+  }
   if (turns.length === 0) return;
 
   const slugs = new Map(agents.map(({ id, slug }) => [id, slug]));
@@ -109,15 +134,14 @@ function print({
   if (hasMoreTurns) say(`Only the newest ${count(LISTED_TURNS, 'turn')} are counted and listed.`, 'dim');
 }
 
-function stateOf({ id, waitingFor }: Status['agents'][number], turns: TurnView[]): string {
-  const own = turns.filter(({ agentId }) => agentId === id);
-  const running = own.filter(({ state }) => state === 'running').length;
-  const waiting = own.length - running;
+function describeState({ state, running, queued, awaitingApproval }: AgentOverview): string {
+  const waiting = queued + awaitingApproval;
+  return [state, running > 0 && `${running} running`, waiting > 0 && `${waiting} waiting`]
+    .filter(Boolean)
+    .join(', ');
+}
 
-  const blocker = waitingFor?.kind === 'hold' ? 'on hold' : waitingFor?.kind;
-  return (
-    [blocker, running > 0 && `${running} running`, waiting > 0 && `${waiting} waiting`]
-      .filter(Boolean)
-      .join(', ') || 'idle'
-  );
+/** In the zone of whoever runs the command. */
+function shown(time: string): string {
+  return localTime(Date.parse(time), Intl.DateTimeFormat().resolvedOptions().timeZone);
 }

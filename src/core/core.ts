@@ -7,6 +7,7 @@ import type { Gate } from './accounts/gate.ts';
 import type { Holds } from './accounts/holds.ts';
 import type { Agents } from './agents/agents.ts';
 import type { Bookshelf } from './agents/bookshelf.ts';
+import type { Needs } from './needs.ts';
 import type { Authenticator } from './people/credentials.ts';
 import type { Sessions } from './runner/sessions.ts';
 import type { Worker } from './runner/worker.ts';
@@ -57,6 +58,7 @@ export interface Core extends StoreDeps {
   settings: Settings;
   gate: Gate;
   ceilings: Ceilings;
+  needs: Needs;
   sessions: Sessions;
   worker: Worker;
   authenticator: Authenticator;

@@ -1,4 +1,5 @@
 import type { Core } from '../core/core.ts';
+import type { NeedSource } from '../core/needs.ts';
 import type { Carrier } from '../core/outbox/carrier.ts';
 import type { Ability } from '../core/runner/ability.ts';
 import type { OwnTables } from '../db/migrate.ts';
@@ -22,6 +23,8 @@ export interface Parts<Offers = unknown> {
   nodeRoutes?: Route[];
   /** A way for the outbox to reach people. */
   carrier?: Carrier;
+  /** What it has for a person to act on, which Home, the badge and `retinue status` then show. */
+  needs?: NeedSource;
   handlers?: Handler[];
   loops?: Service[];
   offers?: Offers;

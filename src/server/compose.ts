@@ -9,6 +9,7 @@ import { Outages } from '../core/accounts/outages.ts';
 import { Agents } from '../core/agents/agents.ts';
 import { Bookshelf } from '../core/agents/bookshelf.ts';
 import type { Core } from '../core/core.ts';
+import { Needs } from '../core/needs.ts';
 import { Authenticator } from '../core/people/credentials.ts';
 import { ensureAdmin } from '../core/people/users.ts';
 import type { Ability } from '../core/runner/ability.ts';
@@ -135,6 +136,7 @@ export async function composeCore({
     config,
     supervisor,
     worker,
+    needs: new Needs(),
     bookshelf: teardown.adopt(
       new Bookshelf({ ...store, agents }, { projectDir, publicUrl, fetchBook: bookFetcher(clock, outbound) }),
       (it) => it.stop(),

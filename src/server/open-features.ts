@@ -15,6 +15,7 @@ export function openFeatures(core: Core, features: Feature[], teardown: Teardown
     const parts = feature.open(core, use);
     opened.set(feature, parts);
 
+    if (parts.needs) core.needs.add(parts.needs);
     for (const { hook, handle } of parts.handlers ?? []) core.db.on(hook, handle);
     for (const service of parts.loops ?? []) teardown.defer(() => service.stop?.());
   }

@@ -4,7 +4,7 @@ import type { StoreDeps } from '../../db/mirror.ts';
 import type { Target } from '../../harness/contract.ts';
 import { accountOf, type Harnesses, NO_HARNESS } from '../../harness/harnesses.ts';
 import type { Agents } from '../agents/agents.ts';
-import { ANY_HARNESS, type Hold, type Holds } from './holds.ts';
+import { ANY_HARNESS, type Hold, type Holds, holdsChanged } from './holds.ts';
 
 const PROBE_INTERVAL_MS = 30 * SECOND_MS;
 
@@ -18,6 +18,8 @@ interface KeeperDeps extends StoreDeps {
 export function holdKeeper(deps: KeeperDeps, onRound: () => void): Loop {
   const { db, holds } = deps;
 
+  let timed: Hold[] = [];
+
   return new Loop('Checking the harnesses', deps, async () => {
     await keepDefault(deps);
     if (db.dialect === 'postgres') await probeAhead(deps);
@@ -27,6 +29,10 @@ export function holdKeeper(deps: KeeperDeps, onRound: () => void): Loop {
       }
     }
     onRound();
+
+    // A hold runs out with no write, so nothing else would tell the pages that show it.
+    if (timed.some(({ until }) => until !== null && until <= db.now())) db.broadcast(holdsChanged, undefined);
+    timed = holds.active().filter(({ until }) => until !== null);
 
     // A timer does not count the time that the machine sleeps, so even a known end is approached in steps.
     const waits = holds
@@ -48,8 +54,11 @@ async function keepDefault({ db, harnesses, holds }: KeeperDeps): Promise<void> 
   await holds.mirror.fresh();
 }
 
-/** Among several nodes, one must know what it lacks before it claims, and leave those turns to the others. */
-async function probeAhead(deps: KeeperDeps): Promise<void> {
+/**
+ * Holds each harness in use that does not work, before a turn finds that out. Among several nodes, one must know what
+ * it lacks before it claims, and leave those turns to the others.
+ */
+export async function probeAhead(deps: KeeperDeps): Promise<void> {
   const { db, harnesses, holds } = deps;
 
   for (const [account, target] of targetsInUse(deps)) {

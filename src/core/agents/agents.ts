@@ -130,6 +130,10 @@ export class Agents {
     return byId.get(idOrSlug) ?? bySlug.get(idOrSlug);
   }
 
+  nameOf(id: string): string {
+    return this.find(id)?.name ?? 'An erased agent';
+  }
+
   /** As `find`, but refuses. An agent that is not visible is treated as one that does not exist. */
   require(idOrSlug: string, isVisible: (agent: Agent) => boolean = () => true): Agent {
     const agent = this.find(idOrSlug);

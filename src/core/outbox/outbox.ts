@@ -144,9 +144,17 @@ export async function revive(tx: Tx, id: string): Promise<boolean> {
   return numUpdatedRows > 0;
 }
 
-/** Those whose last try failed, newest first. */
+/** Those whose last try failed, and those that wait behind one, newest first. */
 export function listFailing({ sql }: Reader, paging: Paging): Promise<Page<Delivery>> {
-  const failing = sql.selectFrom('deliveries').selectAll().where('error', 'is not', null);
+  const blocked = sql
+    .selectFrom('deliveries')
+    .select('address')
+    .where('error', 'is not', null)
+    .where('nextAt', 'is not', null);
+  const failing = sql
+    .selectFrom('deliveries')
+    .selectAll()
+    .where((eb) => eb('error', 'is not', null).or('address', 'in', blocked));
   return readPage(failing, ['deliveries', 'createdAt', 'desc'], paging);
 }
 

@@ -48,11 +48,18 @@ export class Ceilings {
     if (ofTurn) return { kind: 'turn', reason: ofTurn, until: null };
 
     const ofPeriods = [
-      await this.#ofMonth(turn, chain, tariff),
+      await this.#ofMonth(turn, chain.billed, tariff),
       await this.#ofBudgets(turn, chain),
       await this.#ofWindows(turn, tariff),
     ];
     return ofPeriods.flatMap((it) => it ?? []).sort((a, b) => (b.until ?? 0) - (a.until ?? 0))[0];
+  }
+
+  /** The monthly ceiling that a new turn for this person, or for nobody, would run into. */
+  async ahead(userId: string | null, tariffOf: () => Promise<Tariff>): Promise<Reached | undefined> {
+    const standings = await this.standings(userId ? [userId] : []);
+    if (!standings.some(({ spentUsd, amountUsd }) => isSpent(spentUsd, amountUsd))) return undefined;
+    return this.#ofMonth({ userId, isExcused: 0 }, 0, await tariffOf());
   }
 
   /** The server's own, and those of these people. A ceiling that is lifted has none. */
@@ -85,13 +92,17 @@ export class Ceilings {
     return `The server's ceiling of ${describeAmount(usdPerTurn, 'dollars')} per turn is reached.`;
   }
 
-  async #ofMonth(turn: Turn, chain: Share, tariff: Tariff): Promise<Reached | undefined> {
+  async #ofMonth(
+    turn: Pick<Turn, 'userId' | 'isExcused'>,
+    billed: number,
+    tariff: Tariff,
+  ): Promise<Reached | undefined> {
     if (tariff.isSubscription || (tariff.price?.input === 0 && tariff.price.output === 0)) return undefined;
 
     const standing = (await this.standings(turn.userId ? [turn.userId] : [])).find(
-      ({ spentUsd, amountUsd }) => isSpent(spentUsd, amountUsd) && !isExcused(turn, chain.billed, amountUsd),
+      ({ spentUsd, amountUsd }) => isSpent(spentUsd, amountUsd) && !isExcused(turn, billed, amountUsd),
     );
-    if (!standing || (chain.billed === 0 && (await this.#isFree(tariff)))) return undefined;
+    if (!standing || (billed === 0 && (await this.#isFree(tariff)))) return undefined;
 
     const { userId, amountUsd, resetsAt: until } = standing;
     const ceiling = `${describeAmount(amountUsd, 'dollars')} per ${userId ? 'person per ' : ''}month`;
@@ -138,6 +149,6 @@ export class Ceilings {
 }
 
 /** A turn that an admin has let go on may spend a ceiling's amount once more, so that even it cannot run away. */
-function isExcused(turn: Turn, spentSince: number, amount: number): boolean {
+function isExcused(turn: Pick<Turn, 'isExcused'>, spentSince: number, amount: number): boolean {
   return !!turn.isExcused && (spentSince === 0 || !isSpent(spentSince, amount));
 }

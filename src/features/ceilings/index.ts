@@ -1,5 +1,5 @@
 import type { Feature } from '../feature.ts';
-import { ceilingRoutes } from './routes.ts';
+import { ceilingNeeds, ceilingRoutes } from './routes.ts';
 import { CeilingWatch, NOTICE_MIGRATIONS } from './watch.ts';
 
 /** Tells admins how near the server is to its monthly ceilings. The kernel is what enforces them. */
@@ -9,6 +9,7 @@ export const ceilings: Feature = {
 
   open: (core) => ({
     routes: ceilingRoutes(core),
+    needs: (user) => ceilingNeeds(core, user),
     loops: core.config.role === 'worker' ? [] : [new CeilingWatch(core)],
   }),
 };

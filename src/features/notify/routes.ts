@@ -3,6 +3,7 @@ import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import type { Core } from '../../core/core.ts';
+import { type Need, need } from '../../core/needs.ts';
 import {
   type Delivery,
   listFailing,
@@ -11,6 +12,7 @@ import {
   remove,
   revive,
 } from '../../core/outbox/outbox.ts';
+import type { User } from '../../core/people/users.ts';
 import { mapPage, PageOf, Paging } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { describeAddress } from './address.ts';
@@ -24,9 +26,10 @@ const DeliveryView = z
     address: z.string().describe('Its variable, or its host alone'),
     type: z.string().describe('report, failure, hold, approval or budget'),
     title: z.string(),
+    text: z.string(),
     chatId: z.string().nullable(),
     attempts: z.int(),
-    error: z.string(),
+    error: z.string().describe('Empty for one that waits behind an earlier one to its address'),
     nextAt: z.iso.datetime().nullable().describe('None once it was given up'),
     createdAt: z.iso.datetime(),
   })
@@ -91,6 +94,23 @@ export function notifyRoutes(deps: Core): Route[] {
   ];
 }
 
+/** One for each address that fails. */
+export async function notifyNeeds({ db }: Core, user: User): Promise<Need[]> {
+  const failing = user.role === 'admin' ? (await listFailing(db, { limit: 1000 })).items : [];
+
+  return [...new Set(failing.map(({ address }) => address))].map((address) => {
+    const own = failing.filter((delivery) => delivery.address === address);
+    const what = own.length === 1 ? 'A notification' : `${own.length} notifications`;
+    return need({
+      kind: 'notification',
+      id: own.at(-1)?.id ?? '',
+      title: `${what} did not reach ${describeAddress(address)}`,
+      text: own.find(({ error }) => error)?.error ?? '',
+      link: '/settings?tab=connections',
+    });
+  });
+}
+
 async function sendTrial(deps: Core, recipient: Recipient): Promise<z.infer<typeof Trial>> {
   const refusal = await send(deps, {
     ...recipient,
@@ -104,11 +124,11 @@ async function sendTrial(deps: Core, recipient: Recipient): Promise<z.infer<type
 
 function viewOfDelivery(delivery: Delivery): DeliveryView {
   const { id, agentId, attempts } = delivery;
-  const { type, title, chatId }: Notification = JSON.parse(delivery.notification);
+  const { type, title, text, chatId }: Notification = JSON.parse(delivery.notification);
   const times = { nextAt: isoTime(delivery.nextAt), createdAt: isoTime(delivery.createdAt) };
 
   const address = describeAddress(delivery.address);
-  return { id, agentId, address, type, title, chatId, attempts, error: delivery.error ?? '', ...times };
+  return { id, agentId, address, type, title, text, chatId, attempts, error: delivery.error ?? '', ...times };
 }
 
 function requireFound(isFound: boolean): void {

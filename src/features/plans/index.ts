@@ -35,8 +35,9 @@ export const plans: Feature = {
 
 export { PlanMessage, ScheduleFields } from './fields.ts';
 export { Forecast, forecastPlans, needOfPlans } from './forecast.ts';
+export { comingRuns, type Outlook } from './outlook.ts';
 export { type Author, authorOf, plansInSight } from './owner.ts';
 export { livePlans, type Plan, plansById } from './plan.ts';
 export { type Changed, cancelPlan, setPlan, updatePlan } from './rules.ts';
-export { nextCheckAt, nextWakeUps, slotTimeOf } from './timing.ts';
+export { nextCheckAt, slotTimeOf } from './timing.ts';
 export { viewOfPlan, viewOfSchedule } from './view.ts';

@@ -6,10 +6,12 @@ import { parseTime } from '../../book/schedule/time.ts';
 import type { Core } from '../../core/core.ts';
 import { agentFor } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
+import { WaitingFor } from '../../core/turns/turn.ts';
 import { mapPage, type Page, PageOf, Paging } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { applyFields, emptySchedule, PlanMessage, ScheduleFields, UsingFields, withLine } from './fields.ts';
 import { DraftForecast, forecastDraft } from './forecast.ts';
+import { outlooksOf } from './outlook.ts';
 import type { Author } from './owner.ts';
 import { planFor } from './owner.ts';
 import { listPlans, requirePlan } from './plan.ts';
@@ -21,6 +23,12 @@ const Timing = ScheduleFields.extend({
 });
 
 const Listing = Paging.extend({ all: z.stringbool().default(false).describe('Also those that have ended') });
+
+const ListedPlan = PlanView.extend({
+  nextRunAt: z.iso.datetime().nullable().describe('When it will really run. None if that is not known'),
+  waitingFor: WaitingFor.nullable().describe('Why that is not at its next slot'),
+});
+export type ListedPlan = z.infer<typeof ListedPlan>;
 
 const ChangedPlan = PlanView.extend({ warning: z.string().nullable() });
 export type ChangedPlan = z.infer<typeof ChangedPlan>;
@@ -37,11 +45,16 @@ export function planRoutes(deps: Core): Route[] {
     user: User,
     query: z.infer<typeof Listing>,
     agentId?: string,
-  ): Promise<Page<PlanView>> =>
-    mapPage(
-      await listPlans(db, { agentId, ownerId: user.role === 'admin' ? undefined : user.id }, query),
-      viewOfPlan,
-    );
+  ): Promise<Page<ListedPlan>> => {
+    const ownerId = user.role === 'admin' ? undefined : user.id;
+    const { items, next } = await listPlans(db, { agentId, ownerId }, query);
+    return mapPage({ items: await outlooksOf(deps, items), next }, ({ plan, runsAt, waitingFor }) => ({
+      ...viewOfPlan(plan),
+      nextRunAt: isoTime(runsAt),
+      waitingFor,
+    }));
+  };
+
   const flatten = ({ plan, warning }: Changed): ChangedPlan => ({ ...plan, warning: warning ?? null });
 
   return [
@@ -51,7 +64,7 @@ export function planRoutes(deps: Core): Route[] {
       summary: "List every agent's plans that can still fire, oldest first. For a member, their own",
       access: 'member',
       query: Listing,
-      answer: PageOf(PlanView),
+      answer: PageOf(ListedPlan),
       handle: ({ user, query }) => list(user, query),
     }),
 
@@ -61,7 +74,7 @@ export function planRoutes(deps: Core): Route[] {
       summary: "List an agent's plans that can still fire, oldest first. For a member, their own",
       access: 'member',
       query: Listing,
-      answer: PageOf(PlanView),
+      answer: PageOf(ListedPlan),
       handle: ({ user, params, query }) => list(user, query, agentFor(deps, user, params.agent).id),
     }),
 

@@ -1,18 +1,5 @@
 import type { Turn } from '../../core/turns/turn.ts';
 import type { Reader } from '../../db/tables.ts';
-import type { Plan } from './plan.ts';
-/** By agent. With `ownerId`, of that person's plans alone. */
-export async function nextWakeUps({ sql }: Reader, ownerId?: string): Promise<Map<string, number | null>> {
-  const rows = await sql
-    .selectFrom('plans')
-    .select(({ fn }) => ['agentId', fn.min('dueAt').as('at')])
-    .where('dueAt', 'is not', null)
-    .where((eb) => eb.and({ ownerId, state: 'active' }))
-    .groupBy('agentId')
-    .execute();
-  return new Map(rows.map(({ agentId, at }) => [agentId, at]));
-}
-
 /** When the scheduler next has something to do. */
 export async function nextCheckAt({ sql }: Reader): Promise<number | null> {
   const { checkAt } = await sql
@@ -36,16 +23,4 @@ export async function slotTimeOf({ sql }: Reader, { id, planId, source }: Turn):
     .limit(1)
     .executeTakeFirst();
   return slot?.dueAt;
-}
-
-/** The active plans that are looked at next, but for those of some agents. */
-export function soonestPlans({ sql }: Reader, limit: number, exceptOf: string[]): Promise<Plan[]> {
-  return sql
-    .selectFrom('plans')
-    .selectAll()
-    .where('checkAt', 'is not', null)
-    .where('agentId', 'not in', ['', ...exceptOf])
-    .orderBy('checkAt')
-    .limit(limit)
-    .execute();
 }

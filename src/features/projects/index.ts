@@ -1,5 +1,6 @@
 import type { Feature } from '../feature.ts';
 import { Changes } from './changes/changes.ts';
+import { changeNeeds } from './changes/needs.ts';
 import { publishCarrier } from './changes/publish.ts';
 import { changeRoutes } from './changes/routes.ts';
 import { showCallersWork } from './changes/teammate.ts';
@@ -37,6 +38,7 @@ export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFol
         ],
       },
       routes: [...projectRoutes(core, runtimes), ...changeRoutes(core, new Changes(core, repositories))],
+      needs: (user) => changeNeeds(core, user),
       carrier: publishCarrier(core, repositories),
       loops: [
         ...(role === 'server' ? [checkoutSweeper(core, checkouts)] : []),

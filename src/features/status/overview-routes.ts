@@ -1,78 +1,55 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
-import { ChatView, viewOfChat } from '../../core/chats/chats.ts';
 import { lastActivity } from '../../core/chats/listing.ts';
 import type { Core } from '../../core/core.ts';
-import { maySeeAgent, maySeeChat } from '../../core/people/access.ts';
-import type { OpenTurns } from '../../core/turns/counts.ts';
-import { countOpenTurns } from '../../core/turns/counts.ts';
-import { unreadOf } from '../../core/turns/inbox.ts';
-import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
+import { Need } from '../../core/needs.ts';
+import { maySeeAgent } from '../../core/people/access.ts';
+import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
-import { nextWakeUps } from '../plans/index.ts';
+import { AgentStatus, statusOf } from './agent-status.ts';
+import { InboxItem, inboxOf } from './inbox.ts';
 
-const AgentOverview = z.object({
-  agentId: z.string(),
-  running: z.int(),
-  queued: z.int(),
-  awaitingApproval: z.int(),
-  lastActiveAt: z.iso.datetime().nullable(),
-  nextWakeUpAt: z.iso.datetime().nullable().describe('For a member, of their own plans'),
-});
+const AgentOverview = AgentStatus.extend({ lastActiveAt: z.iso.datetime().nullable() });
 export type AgentOverview = z.infer<typeof AgentOverview>;
 
-const InboxItem = z.object({
-  kind: z.string().describe('failure, or report: the reply of an unattended turn'),
-  chat: ChatView,
-  count: z.int().describe('Unread turns of this kind in the chat, up to 100'),
-  text: z.string().describe("The latest one's error, or the beginning of its reply"),
-  endedAt: z.iso.datetime(),
-  eventId: z.int().describe('Mark the chat read up to here to dismiss it'),
-});
-export type InboxItem = z.infer<typeof InboxItem>;
-
-export function overviewRoutes(deps: Core): Route[] {
-  const { db } = deps;
-
+/** `onLook` is called when someone asks how the agents are. */
+export function overviewRoutes(core: Core, onLook: () => void): Route[] {
   return [
     route({
       method: 'GET',
       path: '/api/v1/overview',
-      summary: "Say what each agent is doing. For a member, only that member's chats count",
+      summary:
+        "Say what each agent is doing, what it waits for and when it wakes. For a member, only that member's chats and plans count",
       access: 'member',
       query: Paging,
       answer: PageOf(AgentOverview),
       async handle({ user, query }) {
-        const ownerId = user.role === 'admin' ? undefined : user.id;
-        const page = pageOfAll(
-          deps.agents.list().filter((agent) => maySeeAgent(user, agent)),
-          query,
-        );
-        const [open, activity, wakeUps] = await Promise.all([
-          countOpenTurns(db, ownerId),
-          lastActivity(
-            db,
-            page.items.map(({ id }) => id),
-            ownerId,
-          ),
-          nextWakeUps(db, ownerId),
+        onLook();
+        const memberId = user.role === 'admin' ? undefined : user.id;
+        const visible = core.agents.list().filter((agent) => maySeeAgent(user, agent));
+        const { items: agents, next } = pageOfAll(visible, query);
+        const ids = agents.map(({ id }) => id);
+        const [{ statuses }, activity] = await Promise.all([
+          statusOf(core, agents, memberId),
+          lastActivity(core.db, ids, memberId),
         ]);
 
-        return mapPage(page, ({ id }) => {
-          const own = open.filter(({ agentId }) => agentId === id);
-          const countOf = (matches: (turns: OpenTurns) => boolean): number =>
-            own.filter(matches).reduce((sum, { count }) => sum + count, 0);
-
-          return {
-            agentId: id,
-            running: countOf(({ state }) => state === 'running'),
-            queued: countOf(({ state }) => state === 'queued'),
-            awaitingApproval: countOf(({ waitKind }) => waitKind === 'approval'),
-            lastActiveAt: isoTime(activity.get(id) ?? null),
-            nextWakeUpAt: isoTime(wakeUps.get(id) ?? null),
-          };
-        });
+        const items = statuses.map((it) => ({
+          ...it,
+          lastActiveAt: isoTime(activity.get(it.agentId) ?? null),
+        }));
+        return { items, next };
       },
+    }),
+
+    route({
+      method: 'GET',
+      path: '/api/v1/needs',
+      summary: 'List everything that the caller should act on or know of',
+      access: 'member',
+      query: Paging,
+      answer: PageOf(Need),
+      handle: async ({ user, query }) => pageOfAll(await core.needs.of(user), query),
     }),
 
     route({
@@ -82,16 +59,7 @@ export function overviewRoutes(deps: Core): Route[] {
       access: 'member',
       query: Paging,
       answer: PageOf(InboxItem),
-      async handle({ user, query }) {
-        const visible = (await unreadOf(db, user)).filter(({ chat }) => maySeeChat(deps, user, chat));
-
-        return mapPage(pageOfAll(visible, query), ({ chat, endedAt, ...rest }) => ({
-          ...rest,
-          chat: viewOfChat(chat),
-          endedAt: isoTime(endedAt),
-          eventId: chat.lastEventId,
-        }));
-      },
+      handle: async ({ user, query }) => pageOfAll(await inboxOf(core, user), query),
     }),
   ];
 }

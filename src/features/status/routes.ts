@@ -28,11 +28,13 @@ export type ServerView = z.infer<typeof ServerView>;
 const LimitsView = Limits.extend({ pinned: z.array(z.string()).describe('Those set by a flag or variable') });
 export type LimitsView = z.infer<typeof LimitsView>;
 
-async function viewOfServer(deps: Core, user: User): Promise<ServerView> {
-  const brokenBooks = [...(user.role === 'admin' ? deps.bookshelf.diagnostics : [])]
+export function brokenBooksOf({ bookshelf }: Core): ServerView['brokenBooks'] {
+  return [...bookshelf.diagnostics]
     .filter(([, diagnostics]) => diagnostics.some(({ severity }) => severity === 'error'))
     .map(([path, diagnostics]) => ({ path, diagnostics }));
+}
 
+async function viewOfServer(deps: Core, user: User): Promise<ServerView> {
   await deps.worker.harnessesChecked();
   return {
     version: packageVersion(),
@@ -42,7 +44,7 @@ async function viewOfServer(deps: Core, user: User): Promise<ServerView> {
     timeZone: deps.timeZone(),
     harness: await describeDefault(deps.harnesses),
     holds: deps.holds.active().map(viewOfHold),
-    brokenBooks,
+    brokenBooks: user.role === 'admin' ? brokenBooksOf(deps) : [],
   };
 }
 

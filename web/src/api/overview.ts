@@ -1,18 +1,20 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import type { LinkProps } from '@tanstack/react-router';
 import type {
   AgentOverview,
   AgentView,
   ApprovalView,
   CeilingView,
-  DeliveryView,
   InboxItem,
-  OutageView,
+  Need,
   Page,
-  TurnView,
 } from '../../../src/api.ts';
 import type { Tone } from '../ui/badge.tsx';
 import { readAll, useApi } from './queries.ts';
 import { useMe } from './session.ts';
+
+/** Budgets and ceilings begin anew with no news from the server. */
+const AT_LEAST_EVERY_MS = 60_000;
 
 /** By agent id. */
 export function useOverview(): Partial<Record<string, AgentOverview>> {
@@ -20,17 +22,31 @@ export function useOverview(): Partial<Record<string, AgentOverview>> {
     queryKey: ['all overviews'],
     queryFn: async () =>
       Object.fromEntries((await readAll<AgentOverview>('overview')).map((item) => [item.agentId, item])),
-    meta: { refreshOn: ['turns', 'chats', 'agents', 'plans'] },
+    meta: { refreshOn: ['turns', 'chats', 'agents', 'plans', 'server'] },
+    refetchInterval: AT_LEAST_EVERY_MS,
+    staleTime: AT_LEAST_EVERY_MS,
   });
   return data;
 }
 
-export function useUnread(): UseQueryResult<InboxItem[]> {
+/** All that the user should act on or know of. */
+export function useNeeds(): UseQueryResult<Need[]> {
   return useQuery({
-    queryKey: ['all unread'],
-    queryFn: () => readAll<InboxItem>('inbox'),
-    meta: { refreshOn: ['chats'] },
+    queryKey: ['all needs'],
+    queryFn: () => readAll<Need>('needs'),
+    meta: { isAlwaysCurrent: true },
+    refetchInterval: AT_LEAST_EVERY_MS,
+    refetchIntervalInBackground: true,
+    staleTime: AT_LEAST_EVERY_MS,
   });
+}
+
+export function unreadAmong(needs: Need[] = []): InboxItem[] {
+  return needs.flatMap(({ kind, detail }) => (isUnread(kind) ? (detail as InboxItem) : []));
+}
+
+export function isUnread(kind: string): boolean {
+  return kind === 'report' || kind === 'failure';
 }
 
 /** The open ones. A member gets none. */
@@ -44,41 +60,29 @@ export function useApprovals(): ApprovalView[] {
   return data;
 }
 
-/** A member gets none. */
-export function useOutages(): OutageView[] {
-  const options = { refreshOn: ['turns' as const], enabled: useMe().isAdmin };
-  return useApi<Page<OutageView>>('outages', options).data?.items ?? [];
-}
-
 /** The monthly ceilings, the fullest first. A member gets none. */
 export function useCeilings(): CeilingView[] {
   const options = { refreshOn: ['server' as const], enabled: useMe().isAdmin };
   return useApi<Page<CeilingView>>('ceilings', options).data?.items ?? [];
 }
 
-/** Those that wait for an admin to let them go on. A member gets none. */
-export function useStoppedTurns(): TurnView[] {
-  const options = { refreshOn: ['turns' as const], enabled: useMe().isAdmin };
-  return useApi<Page<TurnView>>('turns?state=stopped&limit=20', options).data?.items ?? [];
+const TONES: Partial<Record<string, Tone>> = {
+  working: 'good',
+  paused: 'neutral',
+  waiting: 'accent',
+  'broken book': 'bad',
+};
+
+/** The server's word for what an agent is doing, or nothing if it is idle or not known yet. */
+export function stateOf(overview: AgentOverview | undefined): { label: string; tone: Tone } | undefined {
+  if (!overview || overview.state === 'idle') return undefined;
+  const { state } = overview;
+  return { label: state.charAt(0).toUpperCase() + state.slice(1), tone: TONES[state] ?? 'warn' };
 }
 
-/** The latest notification that could not be delivered, if there is one and the user is an admin. */
-export function useFailingNotification(): DeliveryView | undefined {
-  const options = { refreshOn: ['server' as const], enabled: useMe().isAdmin };
-  return useApi<Page<DeliveryView>>('notifications/failing?limit=1', options).data?.items[0];
-}
-
-/** The one thing most worth saying about an agent, or nothing if it is idle. */
-export function stateOf(
-  agent: AgentView,
-  overview: AgentOverview | undefined,
-): { label: string; tone: Tone } | undefined {
-  if (overview?.awaitingApproval) return { label: 'Needs approval', tone: 'warn' };
-  if (overview?.running) return { label: 'Working', tone: 'good' };
-  if (agent.book?.diagnostics.some(({ severity }) => severity === 'error')) {
-    return { label: 'Broken book', tone: 'bad' };
-  }
-  if (agent.waitingFor?.kind === 'paused') return { label: 'Paused', tone: 'neutral' };
-  if (agent.waitingFor?.kind === 'hold') return { label: 'On hold', tone: 'warn' };
-  return overview?.queued ? { label: `${overview.queued} queued`, tone: 'accent' } : undefined;
+/** Where an agent's name leads: to the chat that waits for an approval, or else to a new one. */
+export function placeOf({ slug }: AgentView, overview: AgentOverview | undefined): LinkProps {
+  return overview?.state === 'needs approval' && overview.chatId
+    ? { to: '/chats/$chat', params: { chat: overview.chatId } }
+    : { to: '/agents/$agent', params: { agent: slug } };
 }

@@ -16,7 +16,11 @@ import { ApiError, api, withQuery } from './client.ts';
 
 declare module '@tanstack/react-query' {
   interface Register {
-    queryMeta: { refreshOn?: Subject[] };
+    queryMeta: {
+      refreshOn?: Subject[];
+      /** Read again after any change, even while the tab is hidden. */
+      isAlwaysCurrent?: boolean;
+    };
   }
 }
 

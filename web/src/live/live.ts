@@ -30,6 +30,7 @@ const followers = new Set<Follower>();
 const isConnected = new Store(true);
 const changed = new Set<Subject>();
 let isRefreshing = false;
+let hasNews = false;
 let hasConnected = false;
 let port: MessagePort | undefined;
 
@@ -93,6 +94,7 @@ function receive(message: ToTab): void {
       break;
     case 'changed':
       for (const subject of message.subjects) changed.add(subject);
+      hasNews = true;
       void refresh();
       break;
     case 'chat':
@@ -108,17 +110,18 @@ function deliver(follower: Follower, event: ChatEvent): void {
   follower.onEvent(event);
 }
 
-/** Reads again what has changed: one round at a time however busy the server is, and none while hidden. */
+/** Reads again what has changed: one round at a time however busy the server is, and little while hidden. */
 async function refresh(): Promise<void> {
   if (isRefreshing) return;
 
   isRefreshing = true;
-  while (changed.size > 0 && !document.hidden) {
-    const subjects = new Set(changed);
-    changed.clear();
-    const predicate = ({ meta }: Query): boolean =>
-      !!meta?.refreshOn?.some((subject) => subjects.has(subject));
+  while (hasNews || (changed.size > 0 && !document.hidden)) {
+    const subjects = new Set(document.hidden ? [] : changed);
+    for (const subject of subjects) changed.delete(subject);
+    hasNews = false;
 
+    const predicate = ({ meta }: Query): boolean =>
+      !!(meta?.isAlwaysCurrent || meta?.refreshOn?.some((subject) => subjects.has(subject)));
     // A first reading that is under way may be from before the change, yet would be taken for the new one.
     await queryClient.refetchQueries({ predicate, fetchStatus: 'fetching' }, { cancelRefetch: false });
     await queryClient.invalidateQueries({ predicate });

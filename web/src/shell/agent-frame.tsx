@@ -3,6 +3,7 @@ import { Ellipsis, Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AgentView, ChangeView, Page } from '../../../src/api.ts';
 import { api } from '../api/client.ts';
+import { stateOf, useOverview } from '../api/overview.ts';
 import { useAction, useApi } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
 import { Avatar } from '../ui/avatar.tsx';
@@ -34,6 +35,7 @@ interface AgentFrameProps {
 /** The bar over each of an agent's pages. */
 export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNode {
   const { isAdmin } = useMe();
+  const state = stateOf(useOverview()[agent.id]);
   const params = { agent: agent.isArchived ? agent.id : agent.slug };
   const changes = useApi<Page<ChangeView>>(`agents/${agent.id}/changes?limit=1`, { refreshOn: ['changes'] });
   const togglePause = useAction(() => api.post(`agents/${agent.id}/${agent.isPaused ? 'resume' : 'pause'}`));
@@ -49,7 +51,7 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
               {chat.title}
             </h1>
           )}
-          {agent.isPaused && <Badge tone="warn">Paused</Badge>}
+          {state && <Badge tone={state.tone}>{state.label}</Badge>}
           {agent.isArchived && <Badge>Archived</Badge>}
         </div>
 

@@ -12,7 +12,7 @@ import type { ReactNode } from 'react';
 import type { AgentView, ChatView } from '../../../src/api.ts';
 import { useAgents } from '../api/agents.ts';
 import { rememberChat, useChat } from '../api/chats.ts';
-import { stateOf, useOverview, useUnread } from '../api/overview.ts';
+import { placeOf, stateOf, unreadAmong, useNeeds, useOverview } from '../api/overview.ts';
 import { usePages } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
 import { Avatar } from '../ui/avatar.tsx';
@@ -41,13 +41,12 @@ export function AgentList({ onSearch }: { onSearch(): void }): ReactNode {
   return (
     <ul className="relative flex min-h-0 flex-1 flex-col gap-px overflow-y-auto px-2 pb-3">
       {listed.map((agent) => {
-        const state = stateOf(agent, overview[agent.id]);
+        const state = stateOf(overview[agent.id]);
 
         return (
           <li key={agent.id}>
             <Link
-              to="/agents/$agent"
-              params={{ agent: agent.slug }}
+              {...placeOf(agent, overview[agent.id])}
               className={classes(ROW, agent === open && 'not-hover:bg-transparent! text-ink!')}
             >
               <Avatar agent={agent} size="sm" />
@@ -76,7 +75,7 @@ function ChatList({ agent }: { agent: AgentView }): ReactNode {
     refreshOn: ['chats'],
     enabled: isAdmin,
   });
-  const { data: unread = [] } = useUnread();
+  const unread = unreadAmong(useNeeds().data);
   const chats = [...(goal.data ?? []), ...(recent.data ?? []).filter(({ kind }) => kind !== 'goal')];
 
   return (

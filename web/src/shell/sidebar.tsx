@@ -13,9 +13,9 @@ import {
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api } from '../api/client.ts';
-import { useApprovals, useFailingNotification, useUnread } from '../api/overview.ts';
+import { useNeeds } from '../api/overview.ts';
 import { useAction } from '../api/queries.ts';
-import { useMe, useServer } from '../api/session.ts';
+import { useMe } from '../api/session.ts';
 import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { clearStored } from '../ui/stored.ts';
@@ -31,7 +31,7 @@ const THEMES = {
 
 export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
   const { isAdmin } = useMe();
-  const waiting = useInboxCount();
+  const waiting = useNeeds().data?.filter(({ needsAction }) => needsAction).length ?? 0;
 
   return (
     <nav aria-label="Main" className="flex min-h-0 flex-1 flex-col">
@@ -79,13 +79,6 @@ export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
       <Account />
     </nav>
   );
-}
-
-function useInboxCount(): number {
-  const { data: server } = useServer();
-  const { data: unread } = useUnread();
-  const lists = [useApprovals(), unread, server?.holds, server?.brokenBooks];
-  return lists.reduce((sum, list) => sum + (list?.length ?? 0), useFailingNotification() ? 1 : 0);
 }
 
 function Account(): ReactNode {

@@ -116,7 +116,7 @@ export function changeRoutes(core: Core, changes: Changes): Route[] {
   ];
 }
 
-function viewOf(change: Change): ChangeView {
+export function viewOf(change: Change): ChangeView {
   const {
     id,
     agentId,

@@ -3,7 +3,7 @@ import { AlarmClock, BookOpen, History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { AgentOverview, AgentView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
-import { stateOf, useOverview } from '../../api/overview.ts';
+import { placeOf, stateOf, useOverview } from '../../api/overview.ts';
 import { useMe } from '../../api/session.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
@@ -15,6 +15,8 @@ import { Empty, Loaded } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 
 const AT_ONCE = 30;
+/** Their causes are in the inbox above, once for all agents. */
+const SAID_BY_BADGE = ['paused', 'hold'];
 
 export function Agents(): ReactNode {
   const { isAdmin } = useMe();
@@ -76,20 +78,23 @@ function AgentCard({
   agent: AgentView;
   overview: AgentOverview | undefined;
 }): ReactNode {
-  const { label, tone } = stateOf(agent, overview) ?? { label: 'Idle' };
+  const { label, tone } = stateOf(overview) ?? { label: 'Idle' };
+  const waitingFor = overview?.state === 'working' ? null : overview?.waitingFor;
 
   return (
     <li className="flex min-w-0">
       <Link
-        to="/agents/$agent"
-        params={{ agent: agent.slug }}
+        {...placeOf(agent, overview)}
         className="flex min-w-0 flex-1 flex-col gap-2.5 rounded-xl border bg-raised p-4 shadow-card transition-colors hover:border-line-strong"
       >
         <span className="flex items-center gap-2.5">
           <Avatar agent={agent} />
           <span className="mr-auto truncate font-semibold">{agent.name}</span>
-          <Badge tone={tone}>{label}</Badge>
+          {overview && <Badge tone={tone}>{label}</Badge>}
         </span>
+        {waitingFor && !SAID_BY_BADGE.includes(waitingFor.kind) && (
+          <span className="wrap-anywhere line-clamp-3 text-sm">{waitingFor.message}</span>
+        )}
         {agent.profile.description && (
           <span className="wrap-anywhere line-clamp-2 text-muted text-sm">{agent.profile.description}</span>
         )}

@@ -1,132 +1,72 @@
 import { Link } from '@tanstack/react-router';
-import { BellOff, Check, CheckCheck } from 'lucide-react';
+import { Check, CheckCheck, Unplug } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { InboxItem } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
-import { useChanges } from '../../api/changes.ts';
 import { api } from '../../api/client.ts';
-import {
-  useApprovals,
-  useCeilings,
-  useFailingNotification,
-  useOutages,
-  useStoppedTurns,
-  useUnread,
-} from '../../api/overview.ts';
+import { isUnread, unreadAmong, useNeeds } from '../../api/overview.ts';
 import { useAction } from '../../api/queries.ts';
-import { useServer } from '../../api/session.ts';
-import { Approval } from '../../parts/approval.tsx';
-import { BrokenBook } from '../../parts/broken-book.tsx';
-import { CeilingNotice } from '../../parts/ceiling.tsx';
-import { Changes } from '../../parts/changes.tsx';
-import { Hold } from '../../parts/hold.tsx';
-import { Outage } from '../../parts/outage.tsx';
-import { StoppedTurn } from '../../parts/stopped-turn.tsx';
+import { useIsConnected } from '../../live/live.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
-import { Button, buttonClass, IconButton } from '../../ui/button.tsx';
-import { Notice } from '../../ui/notice.tsx';
+import { Button, IconButton } from '../../ui/button.tsx';
 import { Card, Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { NeedCard } from './cards.tsx';
 
 export function Inbox(): ReactNode {
-  const { holds = [], brokenBooks = [] } = useServer().data ?? {};
-  const approvals = useApprovals();
-  const notification = useFailingNotification();
-  const outages = useOutages();
-  const unread = useUnread();
-  const stopped = useStoppedTurns();
-  const ceilings = useCeilings().filter(({ state }) => state !== 'ok');
-  const changes = useChanges('state=active').filter(
-    ({ state, publication }) => state === 'open' || publication?.state === 'failed',
-  );
+  const query = useNeeds();
+  const unread = unreadAmong(query.data);
   const dismiss = useAction((items: InboxItem[]) =>
     Promise.all(items.map(({ chat, eventId }) => api.post(`chats/${chat.id}/read`, { eventId }))),
   );
 
-  const dismissAll = unread.data && unread.data.length > 1 && (
-    <Button variant="ghost" size="sm" icon={CheckCheck} onClick={() => dismiss.mutate(unread.data)}>
+  const dismissAll = unread.length > 1 && (
+    <Button variant="ghost" size="sm" icon={CheckCheck} onClick={() => dismiss.mutate(unread)}>
       Mark all read
     </Button>
   );
-  const isCalm =
-    holds.length +
-      outages.length +
-      brokenBooks.length +
-      approvals.length +
-      stopped.length +
-      changes.length +
-      ceilings.length ===
-      0 && !notification;
 
   return (
     <Section title="Inbox" actions={dismissAll}>
-      {approvals.map((approval) => (
-        <Approval
-          key={approval.id}
-          approval={approval}
-          aside={
-            <Link to="/chats/$chat" params={{ chat: approval.chatId }} className="link shrink-0 text-sm">
-              Open chat
-            </Link>
-          }
-        />
-      ))}
-      {stopped.map((turn) => (
-        <StoppedTurn key={turn.id} turn={turn} isAway />
-      ))}
-      {ceilings.map((ceiling) => (
-        <CeilingNotice key={ceiling.person} ceiling={ceiling} />
-      ))}
-      {holds.map((hold) => (
-        <Hold key={`${hold.account} ${hold.model}`} hold={hold} />
-      ))}
-      {outages.map((outage) => (
-        <Outage key={`${outage.harness} ${outage.model}`} outage={outage} />
-      ))}
-      {brokenBooks.map((book) => (
-        <BrokenBook key={book.path} {...book} />
-      ))}
-      {notification && (
-        <Notice
-          tone="warn"
-          icon={BellOff}
-          title={`A notification did not reach ${notification.address}`}
-          actions={
-            <Link to="/settings" search={{ tab: 'connections' }} className={buttonClass({ size: 'sm' })}>
-              Look into it
-            </Link>
-          }
-        >
-          {notification.error}
-        </Notice>
-      )}
-      <Changes changes={changes} />
-
-      <Loaded query={unread}>
-        {(items) =>
-          items.length > 0 ? (
-            <Card className="divide-y overflow-hidden">
-              {items.map((item) => (
-                <Unread
-                  key={`${item.kind} ${item.chat.id}`}
-                  item={item}
-                  onDismiss={() => dismiss.mutate([item])}
-                />
-              ))}
-            </Card>
+      <Loaded query={query}>
+        {(needs) =>
+          needs.length === 0 ? (
+            <Calm />
           ) : (
-            isCalm && (
-              <p className="flex gap-2.5 rounded-xl border border-dashed p-4 text-muted text-sm">
-                <Check className="mt-0.5 text-good" />
-                Nothing needs you. Approvals, failures and the reports of wake-ups show up here.
-              </p>
-            )
+            needs
+              .filter(({ kind }) => !isUnread(kind))
+              .map((need) => <NeedCard key={`${need.kind} ${need.id}`} need={need} />)
           )
         }
       </Loaded>
+
+      {unread.length > 0 && (
+        <Card className="divide-y overflow-hidden">
+          {unread.map((item) => (
+            <Unread
+              key={`${item.kind} ${item.chat.id}`}
+              item={item}
+              onDismiss={() => dismiss.mutate([item])}
+            />
+          ))}
+        </Card>
+      )}
     </Section>
+  );
+}
+
+function Calm(): ReactNode {
+  const isConnected = useIsConnected();
+
+  return (
+    <p className="flex gap-2.5 rounded-xl border border-dashed p-4 text-muted text-sm">
+      {isConnected ? <Check className="mt-0.5 text-good" /> : <Unplug className="mt-0.5" />}
+      {isConnected
+        ? 'Nothing needs you. Approvals, failures and the reports of wake-ups show up here.'
+        : 'While the server is out of reach, there is no telling what needs you.'}
+    </p>
   );
 }
 
@@ -152,9 +92,7 @@ function Unread({ item, onDismiss }: { item: InboxItem; onDismiss(): void }): Re
             )}
             <RelativeTime time={endedAt} className="ml-auto shrink-0 text-muted text-xs" />
           </span>
-          <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">
-            {text.replace(/^#+ |[*`]/gm, '')}
-          </span>
+          <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">{text}</span>
         </span>
       </Link>
       <IconButton icon={Check} label="Mark read" size="sm" className="mt-2.5" onClick={onDismiss} />

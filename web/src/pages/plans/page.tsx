@@ -1,6 +1,6 @@
 import { CalendarClock, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView, PlanView } from '../../../../src/api.ts';
+import type { AgentView, ListedPlan } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
@@ -18,12 +18,12 @@ export function PlansPage({ agent }: { agent?: AgentView }): ReactNode {
   const { isAdmin } = useMe();
   const [all, setAll] = useState('');
   const [isAdding, setAdding] = useState(false);
-  const query = usePages<PlanView>(withQuery(agent ? `agents/${agent.id}/plans` : 'plans', { all }), {
-    refreshOn: ['plans'],
+  const query = usePages<ListedPlan>(withQuery(agent ? `agents/${agent.id}/plans` : 'plans', { all }), {
+    refreshOn: ['plans', 'agents', 'server', 'turns'],
   });
 
   const agents = new Map(useAgents().data?.map((other) => [other.id, other]));
-  const agentOf = ({ agentId }: PlanView): AgentView | undefined => agent ?? agents.get(agentId);
+  const agentOf = ({ agentId }: ListedPlan): AgentView | undefined => agent ?? agents.get(agentId);
 
   return (
     <Page

@@ -1,7 +1,7 @@
 import { useNavigate } from '@tanstack/react-router';
 import { BookOpen, ChevronRight, Ellipsis, Pause, Pencil, Play, Trash2, Zap } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView, PlanView, SlotView } from '../../../../src/api.ts';
+import type { AgentView, ListedPlan, SlotView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';
@@ -22,14 +22,14 @@ const ORIGINS: Record<string, string> = {
 };
 
 interface PlanRowProps {
-  plan: PlanView;
+  plan: ListedPlan;
   agent: AgentView | undefined;
   isAgentShown: boolean;
 }
 
 export function PlanRow({ plan, agent, isAgentShown }: PlanRowProps): ReactNode {
   const [isOpen, setOpen] = useState(false);
-  const { description, timeZone, message, state, dueAt, runCount, origin, deferral } = plan;
+  const { description, timeZone, message, state, nextRunAt, waitingFor, runCount, origin } = plan;
   const facts = [
     isAgentShown && agent?.name,
     plan.ownerId ? 'Asked for in a chat' : ORIGINS[origin],
@@ -54,15 +54,15 @@ export function PlanRow({ plan, agent, isAgentShown }: PlanRowProps): ReactNode 
               <span className="block font-medium text-base first-letter:uppercase">{description}</span>
               <span className={isOpen ? 'block whitespace-pre-wrap' : 'line-clamp-2'}>{message}</span>
               <span className="mt-1 block text-muted text-xs">{facts.filter(Boolean).join(' · ')}</span>
-              {deferral && <span className="mt-1 block text-warn">{deferral}</span>}
+              {waitingFor && <span className="mt-1 block text-warn">{waitingFor.message}</span>}
             </span>
             <span className="shrink-0 text-muted">
-              {dueAt ? (
+              {nextRunAt ? (
                 <>
-                  Due <RelativeTime time={dueAt} />
+                  Due <RelativeTime time={nextRunAt} />
                 </>
               ) : (
-                <Outcome state={state} />
+                <Outcome state={waitingFor ? 'waiting' : state} />
               )}
             </span>
           </span>
@@ -81,7 +81,7 @@ function Actions({
   agent,
   onRun,
 }: {
-  plan: PlanView;
+  plan: ListedPlan;
   agent: AgentView | undefined;
   onRun(): void;
 }): ReactNode {

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { AgentView, PlanView } from '../../../../src/api.ts';
+import type { AgentView, ListedPlan } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { Avatar } from '../../ui/avatar.tsx';
 import { plural } from '../../ui/figures.ts';
@@ -33,14 +33,14 @@ function isThisWeek(time: string | null): time is string {
 }
 
 interface TimelineProps {
-  plans: PlanView[];
-  agentOf(plan: PlanView): AgentView | undefined;
+  plans: ListedPlan[];
+  agentOf(plan: ListedPlan): AgentView | undefined;
 }
 
 export function Timeline({ plans, agentOf }: TimelineProps): ReactNode {
   const coming = plans
-    .filter(({ dueAt }) => isThisWeek(dueAt))
-    .sort((a, b) => String(a.dueAt).localeCompare(String(b.dueAt)));
+    .filter(({ nextRunAt }) => isThisWeek(nextRunAt))
+    .sort((a, b) => String(a.nextRunAt).localeCompare(String(b.nextRunAt)));
   if (coming.length === 0) return null;
 
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -76,14 +76,14 @@ export function Timeline({ plans, agentOf }: TimelineProps): ReactNode {
   );
 }
 
-function Track({ plan }: { plan: PlanView }): ReactNode {
-  const { intervalMs, cronExpression, timeZone, dueAt, endsAt, maxRunCount, runCount } = plan;
+function Track({ plan }: { plan: ListedPlan }): ReactNode {
+  const { intervalMs, cronExpression, timeZone, nextRunAt, endsAt, maxRunCount, runCount } = plan;
   const schedule = {
     intervalMs,
     cronExpression,
     timeZone,
     endsAt,
-    startsAt: dueAt,
+    startsAt: plan.waitingFor?.kind === 'budget' ? nextRunAt : plan.dueAt,
     maxRunCount: maxRunCount && maxRunCount - runCount,
   };
   const { data } = useQuery({
@@ -93,7 +93,7 @@ function Track({ plan }: { plan: PlanView }): ReactNode {
     staleTime: Number.POSITIVE_INFINITY,
   });
 
-  const times = (data?.times ?? [dueAt]).filter(isThisWeek);
+  const times = (data?.times ?? [nextRunAt]).filter(isThisWeek);
   const cutAt = times.length === MOST_SLOTS && schedule.maxRunCount !== MOST_SLOTS ? times.at(-1) : undefined;
   const label = `${cutAt ? 'More than ' : ''}${plural(times.length, 'slot')} in these ${DAYS} days`;
 
