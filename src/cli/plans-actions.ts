@@ -1,4 +1,4 @@
-import type { ListedPlan, AgentView, BudgetView, ChangedPlan, Page, PlanView, SlotView } from '../api.ts';
+import type { AgentView, BudgetView, ChangedPlan, ListedPlan, Page, PlanView, SlotView } from '../api.ts';
 import { Fault } from '../base/errors.ts';
 import { clip, count } from '../base/text.ts';
 import { localTime } from '../base/time-zone.ts';
@@ -43,7 +43,9 @@ export function list(agent: string | undefined, { dir, json, all = false }: Plan
       plans.map((plan) => [
         plan.id,
         nameOf(plan.agentId),
-        plan.waitingFor && !plan.nextRunAt ? `waits (${plan.waitingFor.kind})` : nextOf({ ...plan, dueAt: plan.nextRunAt, deferral: null }),
+        plan.waitingFor && !plan.nextRunAt
+          ? `waits (${plan.waitingFor.kind})`
+          : nextOf({ ...plan, dueAt: plan.nextRunAt, deferral: null }),
         plan.description,
         String(plan.runCount),
         plan.origin,

@@ -1,5 +1,14 @@
-import type { AgentOverview, Command, Need } from 'commander';
-import type { AgentView, ApprovalView, OutageView, Page, ServerView, TurnView } from '../api.ts';
+import type { Command } from 'commander';
+import type {
+  AgentOverview,
+  AgentView,
+  ApprovalView,
+  Need,
+  OutageView,
+  Page,
+  ServerView,
+  TurnView,
+} from '../api.ts';
 import { clip, count } from '../base/text.ts';
 import { localTime } from '../base/time-zone.ts';
 import { explain } from '../book/diagnostic.ts';
