@@ -6,6 +6,7 @@ import type { Environment } from '../process/environment.ts';
 import type { Confinement } from '../process/sandbox.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { Gateway } from './gateway/gateway.ts';
+import type { Steering } from './steering.ts';
 
 /** The window of a model whose own is not known. */
 export const DEFAULT_CONTEXT_TOKENS = 128_000;
@@ -133,6 +134,7 @@ export interface TurnRequest {
   env: Environment;
   /** Retinue's own, and those of `USE MCP`. It records and permits their calls: a driver neither emits nor asks. */
   tools: OfferedTool[];
+  steering?: Steering;
   emit(event: HarnessEvent): void;
   /** Asks the agent's policy, and perhaps a person. May take minutes; denies once the signal aborts. */
   approve(action: Action): Promise<Decision>;

@@ -56,7 +56,8 @@ describeInBrowser('a chat', (open) => {
     const page = await open(server, '/agents/helper');
     await say(page, 'One');
     await page.getByText('Hmm').waitFor();
-    await say(page, 'Two');
+    await page.getByLabel('Message', { exact: true }).fill('Two');
+    await page.getByRole('button', { name: 'Queue for after this turn' }).click();
     await page.getByText('Waiting for the earlier messages').waitFor();
 
     server.model.script = (request) => `Re ${typed(request)}`;
@@ -68,6 +69,25 @@ describeInBrowser('a chat', (open) => {
     await expect.poll(() => exchanges(page)).toEqual(inTurnOrder);
     await page.reload();
     await expect.poll(() => exchanges(page)).toEqual(inTurnOrder);
+  });
+
+  test('steers a working agent, shows when it has seen the message, and keeps one reply below both', async () => {
+    const [step, answer] = [cue<ReturnType<typeof callTool>>(), cue()];
+    const server = await testServer({ script: ({ prompt }) => (prompt === 'No, b' ? answer : step).promise });
+    const page = await open(server, '/agents/helper');
+    await say(page, 'Edit a');
+    await page.getByRole('button', { name: 'Stop' }).waitFor();
+    await say(page, 'No, b');
+    await page.getByText('Not seen yet').waitFor();
+
+    step.give(callTool('list_files', {}));
+    await page.getByText('The agent has seen it').waitFor();
+    answer.give('Edited b');
+
+    const asOne = [expect.stringMatching(/^Edit a No, b .*Edited b/)];
+    await expect.poll(() => exchanges(page)).toEqual(asOne);
+    await page.reload();
+    await expect.poll(() => exchanges(page)).toEqual(asOne);
   });
 
   test('folds thinking and tool calls, and unfolds them where they are', async () => {

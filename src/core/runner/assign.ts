@@ -7,7 +7,7 @@ import { findChat } from '../chats/chats.ts';
 import { withPerson } from '../people/space.ts';
 import { userById } from '../people/users.ts';
 import { tariffOf } from '../spend/tariff.ts';
-import { messageToAnswer } from '../turns/fence.ts';
+import { messageToAnswer } from '../turns/message.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { Assignment } from './live-attempt.ts';

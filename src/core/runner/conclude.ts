@@ -120,7 +120,7 @@ async function answer(
   { answer: { text, isQuiet, caveat, files }, effects }: Extract<Verdict, { type: 'answer' }>,
   isLenient: boolean,
 ): Promise<void> {
-  const { progress } = attempt;
+  const { progress, wasSteered } = attempt;
   const refusals: string[] = [];
 
   for (const effect of effects) {
@@ -138,7 +138,16 @@ async function answer(
   const toolCalls = mayHaveCalls ? (await toolCallsOf(tx, [turn.id])).get(turn.id) : [];
 
   const notices = caveat ? [caveat, ...refusals] : refusals;
-  await endTurn(tx, turn, { state: 'answered', reply: text, files, toolCalls, notices, isQuiet, caveat });
+  await endTurn(tx, turn, {
+    state: 'answered',
+    reply: text,
+    files,
+    toolCalls,
+    notices,
+    isQuiet,
+    caveat,
+    wasSteered,
+  });
 }
 
 /** Short of an answer, the harness may not have stored the message, and will be given it again. */

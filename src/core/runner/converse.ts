@@ -16,6 +16,7 @@ import { formatOf } from './reply-format.ts';
 import { conversationToResume } from './resume.ts';
 import { specOf } from './session-spec.ts';
 import { showFiles } from './show-files.ts';
+import { LiveSteering } from './steering.ts';
 
 /** For the earlier reports of a plan or a webhook, which each of its turns pays for. */
 const REPORTS_TOKENS = 8000;
@@ -64,9 +65,10 @@ export async function converse(
 
   const showing = { dataDir: deps.dataDir, attempt, earlier, windowTokens: windowTokens * share };
 
+  const steering = new LiveSteering(deps, showing);
   const request: TurnRequest = {
     text: attempt.text,
-    ...(await showFiles(showing, withoutQuietRepeats(history.messages))),
+    ...(await showFiles(showing, attempt.assignment.files, withoutQuietRepeats(history.messages))),
     context: paragraphs(
       await contextOf(db, attempt, earlier, calls),
       tellOfLosses(attempt, history, preparations),
@@ -78,6 +80,7 @@ export async function converse(
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,
+    steering,
     emit: attempt.emit,
     approve: attempt.approve,
     mayCallModel: attempt.mayCallModel,
@@ -106,6 +109,7 @@ export async function converse(
     if (!attempt.signal.aborted) outcome = await seat.session.run(request);
     return { outcome: attempt.modelCalls.explain(outcome), resumed };
   } finally {
+    steering.close();
     const isWorthKeeping =
       !turn.thread && outcome.type === 'answered' && !attempt.signal.aborted && seat.session.isWarm;
     if (isWorthKeeping) {

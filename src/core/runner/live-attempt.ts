@@ -69,6 +69,8 @@ export class LiveAttempt implements Attempt {
   writable: string[] = [];
   skillsDir: string | undefined;
 
+  wasSteered = false;
+
   readonly #deadlines: Deadlines;
 
   constructor(

@@ -115,7 +115,7 @@ export class Progress {
         if (!this.isMetered) this.meter(event);
         break;
       case 'window':
-        this.#record((tx) => noteWindow(tx, this.assignment.tariff.account, event));
+        this.record((tx) => noteWindow(tx, this.assignment.tariff.account, event));
         break;
       case 'model':
         this.model = event.name;
@@ -133,16 +133,16 @@ export class Progress {
     if (!call) return;
 
     const changed = this.deps.redactor.value({ ...call, ...changes });
-    this.#record((tx, turn) => saveToolCall(tx, turn, changed));
+    this.record((tx, turn) => saveToolCall(tx, turn, changed));
   }
 
   notice(text: string): void {
-    this.#record((tx, turn) => postNotice(tx, turn, this.deps.redactor.error(text)));
+    this.record((tx, turn) => postNotice(tx, turn, this.deps.redactor.error(text)));
   }
 
   /** A notice that is not repeated: by later attempts or, from a position on, by later turns. */
   warn(text: string, since?: number): void {
-    this.#record((tx, turn) => postNoticeOnce(tx, turn, this.deps.redactor.error(text), since));
+    this.record((tx, turn) => postNoticeOnce(tx, turn, this.deps.redactor.error(text), since));
   }
 
   /** Resolves once a write of everything so far has been tried. */
@@ -196,11 +196,12 @@ export class Progress {
   #planCheckpoint(): void {
     this.#cancelCheckpoint ??= this.deps.clock.after(CHECKPOINT_MS, () => {
       this.#cancelCheckpoint = undefined;
-      this.#record((tx, turn) => updateTurn(tx, turn, { partialText: this.reply.text }));
+      this.record((tx, turn) => updateTurn(tx, turn, { partialText: this.reply.text }));
     });
   }
 
-  #record(entry: Entry): void {
+  /** Writes it after all that came before it, and at the latest with the attempt's end. */
+  record(entry: Entry): void {
     if (this.#isClosed) return;
     this.#unsaved.push(entry);
     this.#saveSoon();

@@ -14,20 +14,20 @@ const RECENT_IMAGES = 8;
 /** After as many, the images may be what the harness dies of. */
 const MOST_CRASHES = 2;
 
-interface Showing {
+export interface Showing {
   dataDir: string;
   attempt: LiveAttempt;
   earlier: AttemptRow[];
   windowTokens: number;
 }
 
-/** The files of a turn's message and of its history, as the harness takes them. The chat is told of an image left out. */
+/** The files of a message and of its history, as the harness takes them. The chat is told of an image left out. */
 export async function showFiles(
   showing: Showing,
-  past: PastMessage[],
+  files: StoredFile[],
+  past: PastMessage[] = [],
 ): Promise<Pick<TurnRequest, 'files' | 'images' | 'history'>> {
   const { attempt, windowTokens } = showing;
-  const { files } = attempt.assignment;
   const own = imagesAmong(files);
   const obstacle = obstacleOf(showing);
   if (obstacle && own.length > 0) attempt.warn(obstacle);

@@ -9,10 +9,11 @@ import type { AttemptOutcome } from './attempts.ts';
 import { insertAttempt } from './attempts.ts';
 import type { Ending } from './outcome.ts';
 import { postOutcome } from './outcome.ts';
+import { answerSeen, forgetSeen } from './steering.ts';
 import { advance, changeTurn, requeue } from './transition.ts';
 import { lockTurn, NO_WAIT, type Turn, type TurnError } from './turn.ts';
 
-/** A turn was answered, failed or cancelled. `reply` is the answer's text. */
+/** A turn was answered, failed or cancelled. `reply` is the answer's text, unless the turn that it steered gave that. */
 export const turnEnded = hook<{ turn: Turn; reply: string | null }>('turn-ended');
 
 /** An attempt that ended so, and reported no usage, is taken to have called no model. */
@@ -55,8 +56,10 @@ export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn>
       caveat: ending.caveat,
     }),
   });
+  const steered = ending.state === 'answered' && ending.wasSteered ? await answerSeen(tx, ended) : [];
   await advance(tx, turn);
   await tx.fire(turnEnded, { turn: ended, reply: ending.state === 'answered' ? ending.reply : null });
+  for (const other of steered) await tx.fire(turnEnded, { turn: other, reply: null });
   return ended;
 }
 
@@ -89,6 +92,7 @@ export async function closeAttempt(
 
   if (!UNBOOKED.includes(outcome)) await bookUnreported(tx, turn);
   await interruptToolCalls(tx, turn);
+  if (outcome !== 'answered') await forgetSeen(tx, turn);
   if (outcome !== 'parked') {
     await withdrawApprovals(tx, { rootId: turn.rootId ?? turn.id, turnId: turn.rootId && turn.id });
   }
@@ -122,6 +126,7 @@ export async function retry(tx: Tx, id: string): Promise<Turn | undefined> {
   return requeue(tx, turn, {
     attempts: 0,
     isSuspect: 0,
+    seenBy: null,
     replyEventId: null,
     errorCode: null,
     errorMessage: null,

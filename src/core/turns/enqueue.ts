@@ -9,6 +9,7 @@ import { filesOfMessages, type StoredFile } from '../chats/files.ts';
 import { addMessage, checkMessageText, questionOf } from '../chats/messages.ts';
 import type { User } from '../people/users.ts';
 import { findByKey } from './queries.ts';
+import { MAX_STEER_CHARS, steerSent } from './steering.ts';
 import { announceTurn } from './transition.ts';
 import type { Lane, Source, Turn } from './turn.ts';
 import { NO_WAIT } from './turn.ts';
@@ -33,6 +34,8 @@ export interface Submission extends Partial<Terms> {
   files?: StoredFile[];
   /** Sending the same key to the same chat again returns the first turn. */
   idempotencyKey?: string | null;
+  /** Offers it to the chat's running turn, at that turn's next step. */
+  steer?: boolean;
   /** For a consultation, the turn that asks. */
   parent?: Turn;
 }
@@ -53,6 +56,7 @@ const UNSTARTED = {
   resumeAt: null,
   restingSince: null,
   caveat: null,
+  seenBy: null,
   isAside: 0,
   isSuspect: 0,
   isQuiet: 0,
@@ -120,6 +124,7 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
     lane: LANES[source],
     thread,
     idempotencyKey,
+    steers: submission.steer && !isHead && text.length <= MAX_STEER_CHARS ? 1 : 0,
     askedModel: submission.askedModel ?? null,
     history: submission.history ?? 'recent',
     replyFormat: submission.replyFormat ?? null,
@@ -131,6 +136,7 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
   await insertTurn(tx, turn);
 
   await announceTurn(tx, turn);
+  if (turn.steers) tx.publish(steerSent, chat.id);
   await tx.fire(turnQueued, turn);
   return turn;
 }

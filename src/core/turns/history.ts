@@ -87,7 +87,7 @@ export async function readHistory(reader: Reader, range: Range): Promise<History
   const entries: Entry[] = [];
 
   let leastTokens = 0;
-  for await (const entry of newestFirst(reader, range)) {
+  for await (const entry of withSteering(newestFirst(reader, range))) {
     entries.push(entry);
     leastTokens += Math.min(entry.tokens, longTokens);
     if (leastTokens > range.maxTokens) break;
@@ -132,6 +132,27 @@ function steadyLength(entries: Entry[]): number {
   const oldest = entries.slice(Math.floor(entries.length * 0.75)).filter(({ role }) => role === 'user');
   const [first] = oldest.sort((a, b) => (hashOf(a) < hashOf(b) ? -1 : 1));
   return first ? entries.indexOf(first) + 1 : entries.length;
+}
+
+/** A message and those that steered its turn share a position and a reply, and are read as one. */
+async function* withSteering(entries: AsyncGenerator<Entry>): AsyncGenerator<Entry> {
+  let later: Entry | undefined;
+
+  for await (const entry of entries) {
+    if (entry.role === 'user' && later?.role === 'user' && later.position === entry.position) {
+      const files: StoredFile[] = [...(entry.files ?? []), ...(later.files ?? [])];
+      later = {
+        ...entry,
+        text: paragraphs(entry.text, later.text),
+        files,
+        tokens: entry.tokens + later.tokens,
+      };
+    } else {
+      if (later) yield later;
+      later = entry;
+    }
+  }
+  if (later) yield later;
 }
 
 async function* newestFirst(reader: Reader, { chatId, thread, after, before }: Range): AsyncGenerator<Entry> {

@@ -16,6 +16,8 @@ export type Ending =
       notices: string[];
       isQuiet: boolean;
       caveat: string | null;
+      /** Whether it was given steering messages, which the reply answers too. */
+      wasSteered?: boolean;
     }
   | { state: 'failed' | 'cancelled'; error: TurnError };
 

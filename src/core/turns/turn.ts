@@ -47,6 +47,10 @@ export interface Turn {
   /** The zone of whoever it is for, where that is not the server's. */
   timeZone: string | null;
   idempotencyKey: string | null;
+  /** Its message may be given to the running turn. */
+  steers: Flag;
+  /** The turn that has been given it. If that one is answered, so is this. */
+  seenBy: string | null;
   /** For a consultation: the turn that asked, and the one that began the chain. */
   parentId: string | null;
   rootId: string | null;
@@ -142,6 +146,11 @@ export const TurnView = z.object({
   model: z.string().nullable().describe('The one that answered, where the harness says'),
   bookVersion: z.int().nullable(),
   isQuiet: z.boolean(),
+  steers: z.boolean().describe('Whether its message was sent with steer, behind another turn'),
+  seenBy: z
+    .string()
+    .nullable()
+    .describe('The running turn that was given its message, and whose reply answers both'),
   createdAt: z.iso.datetime(),
   startedAt: z.iso.datetime().nullable(),
   endedAt: z.iso.datetime().nullable(),
@@ -163,6 +172,8 @@ export const TURN_VIEW_COLUMNS = [
   'bookVersion',
   'readyAt',
   'isQuiet',
+  'steers',
+  'seenBy',
   'attempts',
   'fence',
   'errorCode',
@@ -205,6 +216,8 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
     model,
     bookVersion: turn.bookVersion,
     isQuiet: !!turn.isQuiet,
+    steers: !!turn.steers,
+    seenBy: turn.seenBy,
     createdAt: isoTime(turn.createdAt),
     startedAt: isoTime(turn.startedAt),
     endedAt: isoTime(turn.endedAt),
@@ -213,13 +226,21 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
 
 export const NO_WAIT = { waitKind: null, waitMessage: null } as const;
 
-function waitingForOf({ waitKind, waitMessage, resumeAt, state, readyAt }: ViewedTurn): WaitingFor | null {
+function waitingForOf(turn: ViewedTurn): WaitingFor | null {
+  const { waitKind, waitMessage, resumeAt, state, readyAt } = turn;
   if (waitKind) return { kind: waitKind, message: waitMessage ?? '', until: isoTime(resumeAt) };
   if (state !== 'queued') return null;
 
-  return readyAt === null
-    ? { kind: 'chat', message: 'Waiting for the earlier messages of this chat.', until: null }
-    : { kind: 'slot', message: 'Waiting for a free slot.', until: null };
+  if (readyAt !== null) return { kind: 'slot', message: 'Waiting for a free slot.', until: null };
+
+  return { kind: 'chat', message: describePlace(turn), until: null };
+}
+
+function describePlace({ steers, seenBy }: ViewedTurn): string {
+  if (seenBy) return 'The agent has seen it, and its reply will answer this too.';
+  return steers
+    ? 'Not seen yet. The agent gets it at its next step, or when it has finished.'
+    : 'Waiting for the earlier messages of this chat.';
 }
 
 const selectTurn = prepared((sql, { id }: { id: string }) =>

@@ -40,10 +40,14 @@ export function messageRoutes(deps: Core): Route[] {
           .max(MAX_MESSAGE_FILES)
           .default([])
           .describe('The ids of files that were attached to this chat'),
+        steer: z
+          .boolean()
+          .default(false)
+          .describe('Gives it to the running turn at its next step, if that can be done'),
       }),
       answer: z.object({ messageId: z.string(), turnId: z.string() }),
       status: 202,
-      async handle({ user, params, body: { text, files }, c }) {
+      async handle({ user, params, body: { text, files, steer }, c }) {
         const idempotencyKey = validate(
           IdempotencyKey,
           c.env.incoming.headers['idempotency-key'],
@@ -65,6 +69,7 @@ export function messageRoutes(deps: Core): Route[] {
           user,
           files: await requireFiles(deps.db, chat.id, files),
           idempotencyKey,
+          steer,
         } as const;
         const turn = await deps.db.write((tx) => onBehalfOf(tx, user, () => enqueue(tx, submission)));
         // Someone who has just installed a harness should not have to wait for the next look.

@@ -1,7 +1,7 @@
 import { chatContentOf } from '../prompt.ts';
+import { messagesAfter } from './after-step.ts';
 import { readReply } from './chat-stream.ts';
 import { send } from './http.ts';
-import { imagesAfter } from './images.ts';
 import type { AskModel, Message, ModelCall, Step } from './model.ts';
 import { shaped } from './schema.ts';
 import type { Tool } from './tool.ts';
@@ -68,6 +68,6 @@ function messagesOf(step: Step, isEchoed: boolean, isGoogle: boolean): object[] 
       })),
     },
     ...calls.map(({ id, result }) => ({ role: 'tool', tool_call_id: id, content: result.text })),
-    ...imagesAfter(step).map((message) => said(message, isEchoed)),
+    ...messagesAfter(step).map((message) => said(message, isEchoed)),
   ];
 }

@@ -28,3 +28,12 @@ export function alternating(history: Message[]): Message[] {
 
   return messages.at(-1)?.role === 'user' ? [...messages, NO_REPLY] : messages;
 }
+
+/** Several of the user's messages as one. */
+export function joined(messages: Omit<Message, 'role'>[]): Message {
+  return {
+    role: 'user',
+    text: paragraphs(...messages.map(({ text }) => text)),
+    images: messages.flatMap(({ images }) => images ?? []),
+  };
+}

@@ -1,6 +1,6 @@
 import { paragraphs } from '../../base/text.ts';
 import type { ToolImage } from '../contract.ts';
-import type { Dialogue, Message, Step } from './model.ts';
+import type { Dialogue } from './model.ts';
 
 const LEFT_OUT = '[There was also an image, which this model cannot be shown.]';
 
@@ -9,21 +9,10 @@ interface Illustrated {
   images?: ToolImage[];
 }
 
-/** The images of a step's results as messages to follow it, for a protocol in which a result holds text alone. */
-export function imagesAfter({ calls }: Step): Message[] {
-  const images = calls.flatMap(({ result }) => result.images ?? []);
-  if (images.length === 0) return [];
-
-  return [
-    // Strict templates refuse a user's message straight after a result.
-    { role: 'agent', text: 'The results have images.' },
-    { role: 'user', text: '[No person wrote this. These are the images of the tool results above.]', images },
-  ];
-}
-
 export function hasImages({ messages, steps }: Dialogue): boolean {
   const results = steps.flatMap(({ calls }) => calls.map(({ result }) => result));
-  return [...messages, ...results].some(({ images }) => images?.length);
+  const steers = steps.flatMap(({ steer }) => steer ?? []);
+  return [...messages, ...results, ...steers].some(({ images }) => images?.length);
 }
 
 export function withoutImages<Whole extends Dialogue>(dialogue: Whole): Whole {
@@ -32,6 +21,7 @@ export function withoutImages<Whole extends Dialogue>(dialogue: Whole): Whole {
     messages: dialogue.messages.map(textOnly),
     steps: dialogue.steps.map((step) => ({
       ...step,
+      steer: step.steer && textOnly(step.steer),
       calls: step.calls.map((call) => ({ ...call, result: textOnly(call.result) })),
     })),
   };

@@ -53,6 +53,8 @@ export interface ToolCall {
 /** A reply that called tools, and what they answered. */
 export interface Step extends Pick<Reply, 'text' | 'verbatim'> {
   calls: (ToolCall & { result: ToolResult })[];
+  /** What the person wrote meanwhile. */
+  steer?: Message;
 }
 
 /** What an API said or did in place of answering. */

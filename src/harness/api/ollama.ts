@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
+import { messagesAfter } from './after-step.ts';
 import { functionOf } from './chat-completions.ts';
 import { type Link, readJson, send } from './http.ts';
 import {
@@ -137,7 +138,9 @@ function said({ role, text, images }: Message): object {
   };
 }
 
-function messagesOf({ text, calls, verbatim }: Step): object[] {
+function messagesOf(step: Step): object[] {
+  const { text, calls, verbatim } = step;
+
   return [
     {
       role: 'assistant',
@@ -155,6 +158,7 @@ function messagesOf({ text, calls, verbatim }: Step): object[] {
       content: result.text,
       images: result.images?.map(({ data }) => data),
     })),
+    ...messagesAfter(step, { hasImageResults: true }).map(said),
   ];
 }
 

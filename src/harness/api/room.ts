@@ -39,7 +39,7 @@ export function fitted(steps: Step[], room: number): Step[] {
   return steps.map((step, index) => {
     if (excess <= 0 || index === steps.length - 1) return withoutSignedThinking(step);
 
-    const hollow = { text: clip(step.text, 200), calls: step.calls.map(hollowed) };
+    const hollow = { text: clip(step.text, 200), calls: step.calls.map(hollowed), steer: step.steer };
     excess -= sizeOf(step) - sizeOf(hollow);
     return hollow;
   });
@@ -47,7 +47,7 @@ export function fitted(steps: Step[], room: number): Step[] {
 
 /** Signed thinking is valid only after the very messages that it followed. */
 function withoutSignedThinking(step: Step): Step {
-  return Array.isArray(step.verbatim) ? { text: step.text, calls: step.calls } : step;
+  return Array.isArray(step.verbatim) ? { ...step, verbatim: undefined } : step;
 }
 
 function hollowed(call: Step['calls'][number]): Step['calls'][number] {
@@ -60,8 +60,9 @@ function hollowed(call: Step['calls'][number]): Step['calls'][number] {
   };
 }
 
-function sizeOf({ text, calls }: Step): number {
-  return calls.reduce((sum, { input, result }) => sum + input.length + charsOf(result), text.length);
+function sizeOf({ text, calls, steer }: Step): number {
+  const said = text.length + (steer ? charsOf(steer) : 0);
+  return calls.reduce((sum, { input, result }) => sum + input.length + charsOf(result), said);
 }
 
 function charsOf({ text, images = [] }: Message | ToolResult): number {

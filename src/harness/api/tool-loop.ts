@@ -3,7 +3,7 @@ import { failed, type Outcome, type SessionSpec, type TurnRequest } from '../con
 import { endingOf, outcomeOfEnding } from '../ending.ts';
 import { promptOf } from '../prompt.ts';
 import { Reply as Speech } from '../reply.ts';
-import { alternating } from './history.ts';
+import { alternating, joined } from './history.ts';
 import { type Dialogue, parseJson, type Reply, type Step, type ToolCall } from './model.ts';
 import { cut, fitted, resultChars, roomForSteps } from './room.ts';
 import type { Tool, ToolContext } from './tool.ts';
@@ -42,6 +42,9 @@ export async function runToolLoop(
   for (let step = 0; step < MAX_STEPS; step++) {
     if (!(await request.mayCallModel())) return { type: 'aborted' };
 
+    const latest = dialogue.steps.at(-1);
+    if (latest) latest.steer ??= await steerOf(request);
+
     const messageId = String(step);
     const reply = await ask(dialogue, (event) =>
       event.type === 'text' ? speech.add(messageId, event.text) : request.emit(event),
@@ -57,7 +60,7 @@ export async function runToolLoop(
         return failed('misconfigured', message);
       }
 
-      const last = dialogue.steps.at(-1)?.calls.at(-1);
+      const last = latest?.calls.at(-1);
       if (hasSpoken || ending !== 'whole' || !last || isReminded) {
         return outcomeOfEnding(reply.stopReason, hasSpoken, clip(reply.text, 300));
       }
@@ -82,6 +85,12 @@ export async function runToolLoop(
     'misconfigured',
     `The model called tools ${MAX_STEPS} times over without answering. Ask for less at once, or choose a stronger model.`,
   );
+}
+
+async function steerOf({ steering }: TurnRequest): Promise<Step['steer']> {
+  const steers = (await steering?.take()) ?? [];
+  for (const steer of steers) steer.confirm();
+  return steers.length > 0 ? joined(steers) : undefined;
 }
 
 async function runCall(call: ToolCall, tools: Tool[], context: ToolContext): Promise<Step['calls'][number]> {

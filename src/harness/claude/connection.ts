@@ -9,9 +9,10 @@ import { actionOf } from './action.ts';
 import { outcomeOf } from './failure.ts';
 import { mcpServersOf } from './launch.ts';
 import { Meter } from './meter.ts';
-import { ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar } from './protocol.ts';
+import { ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar, userMessage } from './protocol.ts';
 import { decideHost, NETWORK_REQUEST } from './sandbox.ts';
 import { loadSkill, SKILL_TOOL } from './skills.ts';
+import { STEP_HOOKS, Steerer } from './steering.ts';
 import { TurnReader } from './turn.ts';
 
 export class ClaudeConnection implements Connection {
@@ -20,7 +21,7 @@ export class ClaudeConnection implements Connection {
   readonly #awaited = new Map<string, (error: string | undefined, response: unknown) => void>();
   #controls = 0;
   #greeting: Promise<void> | undefined;
-  #turn: { reader: TurnReader; end(outcome: Outcome): void } | undefined;
+  #turn: { reader: TurnReader; steerer: Steerer; end(outcome: Outcome): void } | undefined;
   readonly #meter = new Meter();
 
   constructor(
@@ -34,7 +35,8 @@ export class ClaudeConnection implements Connection {
   turn(request: TurnRequest): Promise<Outcome> {
     // A result may come in place of the greeting's answer, as when the conversation is unknown.
     return new Promise((end, reject) => {
-      this.#turn = { reader: new TurnReader(request, this.#meter), end };
+      const steerer = new Steerer(request.steering, (message) => this.process.send(message));
+      this.#turn = { reader: new TurnReader(request, this.#meter), steerer, end };
       this.#greeting ??= this.#greet(request);
       this.#greeting.then(() => this.#prompt(request), reject);
     });
@@ -46,7 +48,7 @@ export class ClaudeConnection implements Connection {
 
   async #greet({ conversationId }: TurnRequest): Promise<void> {
     const [, servers] = await Promise.all([
-      this.#control({ subtype: 'initialize', appendSystemPrompt: this.spec.instructions }),
+      this.#control({ subtype: 'initialize', appendSystemPrompt: this.spec.instructions, hooks: STEP_HOOKS }),
       this.#control({ subtype: 'mcp_set_servers', servers: mcpServersOf(this.spec) }),
       conversationId && this.#recallSpending(),
     ]);
@@ -66,18 +68,7 @@ export class ClaudeConnection implements Connection {
       return;
     }
 
-    const images = imagesOf(request).map(({ mediaType, data }) => ({
-      type: 'image',
-      source: { type: 'base64', media_type: mediaType, data },
-    }));
-    const text = promptOf(request);
-
-    // `client_composed` keeps it text: `/clear` is no command, and `@path` attaches no file.
-    const message = {
-      role: 'user',
-      content: images.length === 0 ? text : [...images, { type: 'text', text }],
-    };
-    this.process.send({ type: 'user', message, client_composed: true });
+    this.process.send(userMessage(promptOf(request), imagesOf(request)));
   }
 
   #control(request: WireMessage): Promise<unknown> {
@@ -105,11 +96,18 @@ export class ClaudeConnection implements Connection {
     } else if (message.type === 'result') {
       this.#finish(Result.parse(message));
     } else {
+      this.#turn?.steerer.read(message);
       this.#turn?.reader.read(message);
     }
   }
 
   async #answer({ subtype, tool_name, input }: ControlRequest['request']): Promise<WireMessage> {
+    if (subtype === 'hook_callback') {
+      // A subagent's steps are not the agent's.
+      if (!input.agent_id) await this.#turn?.steerer.step();
+      return { subtype: 'success', response: {} };
+    }
+
     const request = this.#turn?.reader.request;
     if (subtype !== 'can_use_tool' || !request) {
       return { subtype: 'error', error: 'Nobody is there to answer.' };
@@ -136,6 +134,7 @@ export class ClaudeConnection implements Connection {
     const turn = this.#turn;
     this.#turn = undefined;
     turn?.reader.request.emit({ type: 'usage', ...rest });
+    if (turn?.steerer.hasUnread) void this.process.close();
     turn?.end(outcomeOf(result, turn.reader.omens));
   }
 }

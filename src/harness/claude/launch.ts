@@ -45,7 +45,8 @@ export function launchOf(
 
   const args = [
     ...['--print', '--verbose', '--input-format=stream-json', '--output-format=stream-json'],
-    ...['--include-partial-messages', '--permission-prompt-tool=stdio', '--permission-mode=default'],
+    ...['--include-partial-messages', '--replay-user-messages'],
+    ...['--permission-prompt-tool=stdio', '--permission-mode=default'],
     ...['--setting-sources=', '--strict-mcp-config'],
     spec.skillsDir ? `--plugin-dir=${spec.skillsDir}` : '--disable-slash-commands',
     // Otherwise a resumed conversation keeps the instructions that it began with.

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import type { ToolImage } from '../contract.ts';
+import type { WireMessage } from '../harness-process.ts';
 
 // Only the fields that Retinue uses. Anything else, and any other type of message, is ignored.
 
@@ -109,3 +111,14 @@ export const Result = z.object({
   modelUsage: ByModel,
 });
 export type Result = z.infer<typeof Result>;
+
+export function userMessage(text: string, images: ToolImage[] = []): WireMessage {
+  const shown = images.map(({ mediaType, data }) => ({
+    type: 'image',
+    source: { type: 'base64', media_type: mediaType, data },
+  }));
+  const content = shown.length === 0 ? text : [...shown, { type: 'text', text }];
+
+  // `client_composed` keeps it text: `/clear` is no command, and `@path` attaches no file.
+  return { type: 'user', message: { role: 'user', content }, client_composed: true };
+}

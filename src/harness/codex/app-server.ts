@@ -13,6 +13,8 @@ const FEATURES_OFF = [
 
 const SETTINGS = {
   ...Object.fromEntries(FEATURES_OFF.map((feature) => [`features.${feature}`, false])),
+  // A steering message would cut the model's call off, and its provider would never say what that call cost.
+  'features.instant_interrupt': false,
   'analytics.enabled': false,
   'feedback.enabled': false,
   'agents.enabled': false,

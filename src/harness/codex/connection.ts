@@ -1,7 +1,7 @@
 import { type Action, failed, type Host, type Outcome, type TurnRequest } from '../contract.ts';
 import type { HarnessProcess } from '../harness-process.ts';
 import type { Start } from '../native.ts';
-import { dataUrlOf, imagesOf, promptOf } from '../prompt.ts';
+import { imagesOf, promptOf } from '../prompt.ts';
 import { Rpc, RpcError } from '../rpc.ts';
 import type { Connection } from '../warm-session.ts';
 import { commandAction, editAction } from './action.ts';
@@ -18,12 +18,14 @@ import { launchOf } from './launch.ts';
 import * as protocol from './protocol.ts';
 import { CODEX, type CodexSignIn } from './sign-in.ts';
 import { offerOnlyOurSkills } from './skills.ts';
+import { Steerer } from './steering.ts';
 import { openThread, tell } from './thread.ts';
 import { TurnReader } from './turn.ts';
 
 interface Turn {
   reader: TurnReader;
   id?: string;
+  steerer?: Steerer;
   end(outcome: Outcome): void;
 }
 
@@ -86,8 +88,7 @@ export class CodexConnection implements Connection {
     if (this.#model) request.emit({ type: 'model', name: this.#model });
     if (!(await request.mayCallModel()) || request.signal.aborted) return;
 
-    const images = imagesOf(request).map((image) => ({ type: 'image', url: dataUrlOf(image) }));
-    const input = [...images, { type: 'text', text: promptOf(request) }];
+    const input = protocol.inputOf(promptOf(request), imagesOf(request));
     // Codex always asks for a strict schema, and OpenAI refuses one that is not.
     const outputSchema = request.format?.isStrict ? request.format.schema : undefined;
     await this.#rpc.call('turn/start', { threadId: this.#threadId, input, outputSchema });
@@ -115,8 +116,13 @@ export class CodexConnection implements Connection {
     if (method === 'account/rateLimits/updated') this.#noteLimits(protocol.Limits.parse(params));
     if (!turn) return;
 
-    if (method === 'turn/started') turn.id = protocol.TurnEvent.parse(params).turn.id;
+    if (method === 'turn/started') {
+      turn.id = protocol.TurnEvent.parse(params).turn.id;
+      const target = { threadId: this.#threadId, expectedTurnId: turn.id };
+      turn.steerer = new Steerer(this.#rpc, turn.reader.request.steering, target);
+    }
     if (method === 'turn/completed') turn.end(this.#outcome(params));
+    turn.steerer?.read(method, params);
     turn.reader.read(method, params);
 
     // An answer that used up the plan is kept. Only a turn that would call the model again is stopped.

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import type { ToolImage } from '../contract.ts';
+import { dataUrlOf } from '../prompt.ts';
 
 // Only the fields that Retinue uses. `codex app-server generate-ts` prints the whole protocol.
 
@@ -52,6 +54,8 @@ export type Change = z.infer<typeof Change>;
 const Item = z.object({
   type: z.string(),
   id: z.string(),
+  /** On a user's message, the id that we gave it. */
+  clientId: z.string().nullish(),
   status: z.string().nullish(),
   text: z.string().nullish(),
   command: z.string().nullish(),
@@ -113,3 +117,7 @@ export const CommandApproval = z.object({
 export type CommandApproval = z.infer<typeof CommandApproval>;
 
 export const ChangeApproval = z.object({ itemId: z.string() });
+
+export function inputOf(text: string, images: ToolImage[] = []): object[] {
+  return [...images.map((image) => ({ type: 'image', url: dataUrlOf(image) })), { type: 'text', text }];
+}

@@ -6,7 +6,7 @@ import type {
   LanguageModelV3ToolResultOutput,
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
-import { imagesAfter } from '../images.ts';
+import { messagesAfter } from '../after-step.ts';
 import { type Message, type ModelCall, parseJson, type Step } from '../model.ts';
 import type { ToolResult } from '../tool.ts';
 
@@ -60,7 +60,7 @@ function messagesOf(step: Step, { demandsThinking, hasImageResults }: Dialect): 
         output: outputOf(hasImageResults ? result : { ...result, images: [] }),
       })),
     },
-    ...(hasImageResults ? [] : imagesAfter(step).map(said)),
+    ...messagesAfter(step, { hasImageResults }).map(said),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { ArrowUp, LoaderCircle, Paperclip, Square, X } from 'lucide-react';
+import { ArrowUp, ListEnd, LoaderCircle, Paperclip, Square, X } from 'lucide-react';
 import {
   type ClipboardEvent,
   type KeyboardEvent,
@@ -44,7 +44,8 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
     if (event.key !== 'Enter' || event.shiftKey || (IS_TOUCH && !event.metaKey && !event.ctrlKey)) return;
 
     event.preventDefault();
-    draft.send();
+    if (event.altKey) draft.queue();
+    else draft.send();
   }
 
   function onPaste(event: ClipboardEvent): void {
@@ -106,6 +107,15 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
           onKeyDown={onKeyDown}
           onPaste={onPaste}
         />
+        {onStop && !isEmpty && (
+          <IconButton
+            icon={ListEnd}
+            label="Queue for after this turn"
+            className="rounded-full!"
+            disabled={draft.isSending}
+            onClick={draft.queue}
+          />
+        )}
         {onStop && (
           <IconButton
             icon={Square}

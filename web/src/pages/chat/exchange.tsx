@@ -40,6 +40,9 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
       )}
     >
       {question && <Question message={question} source={turn?.source} />}
+      {exchange.steers?.map((message) => (
+        <Question key={message.id} message={message} />
+      ))}
 
       {(turn || reply || text || toolCalls.length > 0 || notices.length > 0) && (
         <div className="flex gap-3">

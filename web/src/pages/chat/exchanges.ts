@@ -8,6 +8,8 @@ export interface Exchange {
   /** Both are missing while the question is on a page that has not been read. */
   turn?: TurnView;
   question?: MessageView;
+  /** Later messages that its reply answers too. Only `withSteers` sets it. */
+  steers?: MessageView[];
   reply?: MessageView;
   notices: MessageView[];
   toolCalls: ToolCall[];
@@ -17,11 +19,25 @@ export interface Exchange {
   thinking: string;
 }
 
-export function holds({ id, question, reply, notices }: Exchange, soughtId: string | undefined): boolean {
+export function holds(
+  { id, question, steers = [], reply, notices }: Exchange,
+  soughtId: string | undefined,
+): boolean {
   return (
     !!soughtId &&
-    (id === soughtId || [question, reply, ...notices].some((message) => message?.id === soughtId))
+    (id === soughtId || [question, ...steers, reply, ...notices].some((message) => message?.id === soughtId))
   );
+}
+
+/** Moves each message that steered a turn to stand before the reply that answered it. */
+export function withSteers(exchanges: Exchange[]): Exchange[] {
+  return exchanges.reduce((all, { id, turn, question }) => {
+    const host = turn?.state === 'answered' && all.find((other) => other.id === turn.seenBy);
+    if (!host || !question) return all;
+
+    const steered = { ...host, steers: [...(host.steers ?? []), question] };
+    return all.filter((other) => other.id !== id).map((other) => (other === host ? steered : other));
+  }, exchanges);
 }
 
 /** What is already known of a turn came from its events, and is newer than a page. */

@@ -6,7 +6,7 @@ import { Disclosure } from '../../ui/disclosure.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { SettingContext } from './context.ts';
 import { ExchangeView } from './exchange.tsx';
-import { type Exchange, holds } from './exchanges.ts';
+import { type Exchange, holds, withSteers } from './exchanges.ts';
 import { Scroller, type ScrollerHandle } from './scroller.tsx';
 import type { Transcript } from './use-transcript.ts';
 
@@ -31,7 +31,7 @@ export function TranscriptView({
   const whole = older
     ? exchanges.filter((exchange, index) => index > 0 || exchange.question || exchanges.length === 1)
     : exchanges;
-  const runs = foldQuiet(whole);
+  const runs = foldQuiet(withSteers(whole));
   const latest = exchanges.at(-1);
 
   return (

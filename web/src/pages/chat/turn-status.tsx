@@ -1,4 +1,4 @@
-import { CircleSlash, Hourglass, RotateCw } from 'lucide-react';
+import { CheckCheck, CircleSlash, Hourglass, RotateCw } from 'lucide-react';
 import { type ReactNode, use, useEffect, useState } from 'react';
 import type { ApprovalView, Page, TurnView, WaitingFor } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
@@ -40,6 +40,14 @@ export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean
         {turn.error?.code === 'cancelled' ? 'Stopped.' : turn.error?.message}
         {retry}
       </div>
+    );
+  }
+
+  if (turn.seenBy) {
+    return (
+      <p className={LINE}>
+        <CheckCheck className="size-3.5" /> {turn.waitingFor?.message}
+      </p>
     );
   }
 

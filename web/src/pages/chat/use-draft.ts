@@ -23,6 +23,8 @@ export interface Draft {
   detach(file: File): void;
   /** Sends the draft, or else a prepared text, which leaves the draft as it is. */
   send(prepared?: string): void;
+  /** Sends it without steering the running turn. */
+  queue(): void;
 }
 
 interface Target {
@@ -73,7 +75,7 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
     }
   }
 
-  async function deliver(words: string, attached: File[]): Promise<string> {
+  async function deliver(words: string, attached: File[], steer: boolean): Promise<string> {
     sent.chatId ??= await startChat(agentId);
     await upload(sent.chatId, attached);
 
@@ -83,19 +85,23 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
       Object.assign(sent, { body, key: crypto.getRandomValues(new Uint32Array(4)).join('-') });
     }
     await persistently(() =>
-      api.post(`chats/${sent.chatId}/messages`, message, { headers: { 'idempotency-key': sent.key } }),
+      api.post(
+        `chats/${sent.chatId}/messages`,
+        { ...message, steer },
+        { headers: { 'idempotency-key': sent.key } },
+      ),
     );
     sent.body = '';
     return sent.chatId;
   }
 
-  async function send(prepared?: string): Promise<void> {
+  async function send(steer: boolean, prepared?: string): Promise<void> {
     const [words, attached] = prepared === undefined ? [text, files] : [prepared, []];
     if (isSending || (words.trim() === '' && attached.length === 0)) return;
 
     setSending(true);
     try {
-      const id = await deliver(words.trim() === '' ? '' : words.trimEnd(), attached);
+      const id = await deliver(words.trim() === '' ? '' : words.trimEnd(), attached, steer);
 
       // Whatever was typed meanwhile stays, and follows a new chat to its own page.
       const isStillThere = prepared === undefined && typed.current.startsWith(words);
@@ -131,7 +137,8 @@ export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
     write,
     attach,
     detach: (file) => stage(files.filter((other) => other !== file)),
-    send: (prepared) => void send(prepared),
+    send: (prepared) => void send(true, prepared),
+    queue: () => void send(false),
   };
 }
 
