@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { clip, count } from '../base/text.ts';
 import { type Diagnostic, explain } from '../book/diagnostic.ts';
+import type { Suite } from '../features/tests/suite.ts';
 import type { CheckedBook } from '../ops/check-books.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { complain, say, sayJson } from './terminal.ts';
@@ -14,41 +15,53 @@ const COLORS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
 const LONGEST_EXCERPT = 160;
 
 export function addCheck(program: Command): void {
-  addCommand(program, 'check [path...]', 'check books (files or folders; by default agents/)', [
-    'retinue check',
-    'retinue check agents/reviewer.book --prompt',
-  ])
+  addCommand(
+    program,
+    'check [path...]',
+    'check books and their tests (files or folders; by default agents/)',
+    ['retinue check', 'retinue check agents/reviewer.book --prompt'],
+  )
     .option('--json', "print each book's commitments and diagnostics as JSON")
     .addOption(new Option('--prompt', 'print what each agent is told').conflicts('json'))
     .action(check);
 }
 
 async function check(paths: string[], { dir, json, prompt }: CheckOptions): Promise<void> {
-  const { checkBooks } = await import('../ops/check-books.ts');
+  const { checkBooks, checkTests } = await import('../ops/check-books.ts');
   const books = await checkBooks(dir, paths);
+  const suites = await checkTests(dir, paths);
 
-  if (json) sayJson(books.map(jsonOf));
+  if (json) sayJson(books.map((book) => jsonOf(book, suites)));
   else if (prompt) sayPrompts(books);
   else {
-    for (const book of books) report(book, say);
-    say(summaryOf(books));
+    for (const file of [...books, ...suites]) report(file, say);
+    say(summaryOf(books, suites));
   }
 
-  if (books.some(({ prompt }) => prompt === null)) process.exitCode = 1;
+  const areTestsBroken = suites.some(({ diagnostics }) =>
+    diagnostics.some(({ severity }) => severity === 'error'),
+  );
+  if (books.some(({ prompt }) => prompt === null) || (areTestsBroken && !prompt)) process.exitCode = 1;
 }
 
-function jsonOf({ file, name, slug, commitments, diagnostics }: CheckedBook): object {
+function jsonOf({ file, name, slug, commitments, diagnostics }: CheckedBook, suites: Suite[]): object {
+  const suite = suites.find(({ book }) => book === file);
   return {
     file,
     name,
     slug,
     commitments,
-    diagnostics: diagnostics.map((found) => ({
-      severity: found.severity,
-      line: found.line,
-      message: explain(found),
-    })),
+    diagnostics: diagnostics.map(jsonOfDiagnostic),
+    tests: suite && {
+      file: suite.file,
+      cases: suite.cases.length,
+      diagnostics: suite.diagnostics.map(jsonOfDiagnostic),
+    },
   };
+}
+
+function jsonOfDiagnostic(found: Diagnostic): object {
+  return { severity: found.severity, line: found.line, message: explain(found) };
 }
 
 /** Standard output holds the prompts alone, so that it can be piped. */
@@ -65,7 +78,7 @@ function sayPrompts(books: CheckedBook[]): void {
   }
 }
 
-function report({ file, source, diagnostics }: CheckedBook, print: typeof complain): void {
+function report({ file, source, diagnostics }: CheckedBook | Suite, print: typeof complain): void {
   const lines = diagnostics.length > 0 ? (source?.split('\n') ?? []) : [];
 
   for (const diagnostic of diagnostics) {
@@ -78,10 +91,11 @@ function report({ file, source, diagnostics }: CheckedBook, print: typeof compla
   }
 }
 
-function summaryOf(books: CheckedBook[]): string {
-  const all = books.flatMap(({ diagnostics }) => diagnostics);
+function summaryOf(books: CheckedBook[], suites: Suite[]): string {
+  const tests = suites.length > 0 ? ` and ${count(suites.length, 'test file')}` : '';
+  const all = [...books, ...suites].flatMap(({ diagnostics }) => diagnostics);
   const total = (wanted: Diagnostic['severity']): string =>
     count(all.filter(({ severity }) => severity === wanted).length, wanted);
 
-  return `Checked ${count(books.length, 'book')}: ${total('error')}, ${total('warning')}.`;
+  return `Checked ${count(books.length, 'book')}${tests}: ${total('error')}, ${total('warning')}.`;
 }

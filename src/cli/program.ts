@@ -17,6 +17,7 @@ import { addService } from './service.ts';
 import { addSpend } from './spend.ts';
 import { addStart } from './start.ts';
 import { addStatus } from './status.ts';
+import { addTest } from './test.ts';
 import { addWorker } from './worker.ts';
 
 const COMMANDS = [
@@ -24,6 +25,7 @@ const COMMANDS = [
   addInit,
   addChat,
   addCheck,
+  addTest,
   addDoctor,
   addConnect,
   addStatus,

@@ -63,6 +63,8 @@ export interface Core extends StoreDeps {
   worker: Worker;
   authenticator: Authenticator;
   site: Site;
+  /** Set in a scratch kernel, which must change nothing outside its own folder: the kernel that started it. */
+  origin?: Core;
   /** The address to give to people. */
   url(): string;
   timeZone(): string;

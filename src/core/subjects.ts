@@ -2,7 +2,16 @@ import type { Topic } from '../db/signals.ts';
 import { topic } from '../db/signals.ts';
 /** What a client may want to read again. */
 export type Subject =
-  'agents' | 'turns' | 'chats' | 'approvals' | 'plans' | 'server' | 'webhooks' | 'knowledge' | 'changes';
+  | 'agents'
+  | 'turns'
+  | 'chats'
+  | 'approvals'
+  | 'plans'
+  | 'server'
+  | 'webhooks'
+  | 'knowledge'
+  | 'changes'
+  | 'marks';
 
 /** The news by which a feature tells clients to read a subject of its own again. */
 export function changed(subject: Subject): Topic {

@@ -2,6 +2,7 @@ import type { Core } from '../core/core.ts';
 import type { NeedSource } from '../core/needs.ts';
 import type { Carrier } from '../core/outbox/carrier.ts';
 import type { Ability } from '../core/runner/ability.ts';
+import type { OuterCeilings } from '../core/spend/ceilings.ts';
 import type { OwnTables } from '../db/migrate.ts';
 import type { Handler } from '../db/signals.ts';
 import type { Route } from '../http/route.ts';
@@ -10,11 +11,30 @@ export interface Feature<Offers = unknown> {
   name: string;
   tables?: OwnTables;
   /** Builds its parts, and starts none of them. */
-  open(core: Core, use: Use): Parts<Offers>;
+  open(core: Core, use: Use, startScratch: StartScratch): Parts<Offers>;
 }
 
 /** Gives what a feature that stands earlier in the list offers. */
 type Use = <Offers>(feature: Feature<Offers>) => Offers;
+
+/**
+ * Starts a second kernel in this project, with the same settings and logins but a data folder and database of its own.
+ * It is a worker, so it reads no books, keeps no schedule, serves no people and sends nothing.
+ */
+export type StartScratch = (options: ScratchOptions) => Promise<ScratchKernel>;
+
+export interface ScratchOptions {
+  dataDir: string;
+  /** Is given each ability, and returns the one to run with. */
+  adapt(ability: Ability): Ability;
+  outerCeilings: OuterCeilings;
+}
+
+export interface ScratchKernel {
+  core: Core;
+  ready(): Promise<void>;
+  stop(): Promise<void>;
+}
 
 export interface Parts<Offers = unknown> {
   ability?: Ability;
@@ -27,6 +47,8 @@ export interface Parts<Offers = unknown> {
   needs?: NeedSource;
   handlers?: Handler[];
   loops?: Service[];
+  /** Resolves once it has done its first work for the present agents, however long that takes. */
+  ready?(): Promise<void>;
   offers?: Offers;
 }
 

@@ -10,6 +10,7 @@ import { type LibraryEntry, type LibraryOptions, loadLibrary } from '../core/age
 import { instructionsOf } from '../core/runner/instructions.ts';
 import { knowledgeInstructions } from '../features/knowledge/instructions.ts';
 import { type Preview, previewSources } from '../features/knowledge/preview.ts';
+import { bookOf, type Suite, suitesIn } from '../features/tests/suite.ts';
 
 export interface CheckedBook extends ParsedBook {
   /** From the project folder, or absolute if it lies outside. */
@@ -24,7 +25,7 @@ export interface CheckedBook extends ParsedBook {
 /** Judges books as a server would, reading their local knowledge too. Fetches nothing and writes nothing. */
 export async function checkBooks(dir: string, paths: string[]): Promise<CheckedBook[]> {
   const projectDir = resolve(dir);
-  const named = paths.length > 0 ? paths.map((path) => find(projectDir, path)) : [join(projectDir, 'agents')];
+  const named = rootsOf(projectDir, paths);
   const load = async (options: Partial<LibraryOptions>): Promise<LibraryEntry[]> =>
     (await Promise.all(groupsOf(projectDir, named).map((group) => loadLibrary({ ...group, ...options }))))
       .flatMap(({ entries }) => entries)
@@ -52,6 +53,24 @@ export async function checkBooks(dir: string, paths: string[]): Promise<CheckedB
     prompt: definition && promptOf(definition, previews),
     hasUrls: definition?.knowledge.some(({ kind }) => kind === 'url') ?? false,
   }));
+}
+
+/** The test files of those books. */
+export async function checkTests(dir: string, paths: string[]): Promise<Suite[]> {
+  const projectDir = resolve(dir);
+  const roots = new Set(rootsOf(projectDir, paths).map((root) => fromProject(projectDir, root)));
+  return (await Promise.all([...roots].map((root) => suitesIn(projectDir, root)))).flat();
+}
+
+/** A test file stands for its book. */
+function rootsOf(projectDir: string, paths: string[]): string[] {
+  return paths.length > 0
+    ? paths.map((path) => find(projectDir, bookOf(path)))
+    : [join(projectDir, 'agents')];
+}
+
+function fromProject(projectDir: string, path: string): string {
+  return (isInside(projectDir, path) ? relative(projectDir, path) || '.' : path).split(sep).join('/');
 }
 
 /** The output often ends up in a log, and a faulty line is where a pasted token would be. */
@@ -82,16 +101,15 @@ function promptOf(definition: Definition, previews: Map<string, Preview>): strin
 
 /** A book in `agents/` is judged among all the others there. One elsewhere may refer to those and its neighbours. */
 function groupsOf(projectDir: string, named: string[]): LibraryOptions[] {
-  const fromProject = (path: string): string =>
-    (isInside(projectDir, path) ? relative(projectDir, path) || '.' : path).split(sep).join('/');
+  const shorten = (path: string): string => fromProject(projectDir, path);
   const inside = named.filter((path) => isInside(join(projectDir, 'agents'), path));
   const outside = named.filter((path) => !inside.includes(path));
 
-  const own = { projectDir, roots: ['agents', ...inside.map(fromProject)] };
+  const own = { projectDir, roots: ['agents', ...inside.map(shorten)] };
   const others = {
     projectDir,
-    roots: outside.map(fromProject),
-    neighbours: [...outside.flatMap(booksBeside).map(fromProject), 'agents'],
+    roots: outside.map(shorten),
+    neighbours: [...outside.flatMap(booksBeside).map(shorten), 'agents'],
   };
   return outside.length === 0 ? [own] : inside.length === 0 ? [others] : [own, others];
 }

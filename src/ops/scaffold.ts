@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Fault, messageOf } from '../base/errors.ts';
 import { packagePath } from '../base/package.ts';
 import { replaceFile, throughLinks } from '../base/replace-file.ts';
+import { bookOf } from '../features/tests/suite.ts';
 
 const IGNORED = ['.retinue/', '.env', 'retinue-*.tar.gz'];
 
@@ -12,7 +13,10 @@ export function writeStarterBooks(projectDir: string, template = 'starter'): str
     const source = packagePath('templates', template);
     mkdirSync(join(projectDir, 'agents'), { recursive: true });
 
-    const missing = readdirSync(source).filter((name) => !existsSync(join(projectDir, 'agents', name)));
+    // A book that the user wrote under the same name has no use for the starter's tests.
+    const missing = readdirSync(source).filter((name) =>
+      [name, bookOf(name)].every((file) => !existsSync(join(projectDir, 'agents', file))),
+    );
     for (const name of missing) {
       replaceFile(throughLinks(join(projectDir, 'agents', name)), readFileSync(join(source, name)));
     }

@@ -27,6 +27,7 @@ import { Supervisor } from '../process/supervisor.ts';
 import type { Config } from './config.ts';
 import { createHarnesses } from './harnesses.ts';
 import type { Logs } from './log.ts';
+import type { Scratch } from './scratch.ts';
 import { readServerFile } from './server-file.ts';
 import { checkSharedFolder } from './shared-folder.ts';
 import type { Teardown } from './teardown.ts';
@@ -43,6 +44,7 @@ interface Materials {
   abilities: Ability[];
   /** Known once the server listens. */
   localUrl(): string;
+  scratch?: Scratch;
 }
 
 /** Builds the core, and starts none of it. */
@@ -56,6 +58,7 @@ export async function composeCore({
   features,
   abilities,
   localUrl,
+  scratch,
 }: Materials): Promise<Core & { config: Config }> {
   const { projectDir, dataDir, maxParallel, maxAttempts, role } = config;
   const log = logs.logger('server');
@@ -85,7 +88,9 @@ export async function composeCore({
     if (survivors.length > 0) log.error(`These processes could not be ended: ${survivors.join(', ')}`);
   });
   const outbound = teardown.adopt(new Outbound(() => config.environment(), projectDir), (it) => it.stop());
-  const harnesses = teardown.adopt(createHarnesses(config, { supervisor, clock, log: runnerLog }), (it) =>
+  // A scratch kernel signs in with the real one's logins.
+  const signedIn = { ...config, dataDir: scratch?.origin.config.dataDir ?? dataDir };
+  const harnesses = teardown.adopt(createHarnesses(signedIn, { supervisor, clock, log: runnerLog }), (it) =>
     it.stop(),
   );
 
@@ -103,7 +108,7 @@ export async function composeCore({
     gate: new Gate({ agents, holds, outages, settings, harnesses }),
     outbound,
     sessions: new Sessions({ clock, log: runnerLog }),
-    ceilings: new Ceilings({ ...store, agents, settings, timeZone }),
+    ceilings: new Ceilings({ ...store, agents, settings, timeZone, outer: scratch?.outerCeilings }),
     timeZone,
   };
 
@@ -142,6 +147,7 @@ export async function composeCore({
       (it) => it.stop(),
     ),
     authenticator: new Authenticator(db, adminKey ? [localKey, adminKey] : [localKey]),
+    origin: scratch?.origin,
     site: { host, publicUrl, trustProxy, demo, ownsProcess },
     // A worker serves no pages, so its links lead to the server.
     url: () =>

@@ -20,6 +20,7 @@ import { search } from '../features/search/index.ts';
 import { skills } from '../features/skills/index.ts';
 import { status } from '../features/status/index.ts';
 import { team } from '../features/team/index.ts';
+import { tests } from '../features/tests/index.ts';
 import { web } from '../features/web/index.ts';
 import { webhooks } from '../features/webhooks/index.ts';
 
@@ -47,6 +48,7 @@ export const FEATURES: Feature[] = [
   notify,
   folders,
   promptbook,
+  tests,
   // Last, so that our own tools keep their names, and its programs may read all that the harness may.
   mcpServers,
 ];

@@ -1,8 +1,13 @@
 import type { Core } from '../core/core.ts';
-import type { Feature, Parts } from '../features/feature.ts';
+import type { Feature, Parts, StartScratch } from '../features/feature.ts';
 import type { Teardown } from './teardown.ts';
 /** Builds each feature's parts, and has the kernel call its handlers. */
-export function openFeatures(core: Core, features: Feature[], teardown: Teardown): Parts[] {
+export function openFeatures(
+  core: Core,
+  features: Feature[],
+  teardown: Teardown,
+  startScratch: StartScratch,
+): Parts[] {
   const opened = new Map<Feature, Parts>();
 
   const use = <Offers>(feature: Feature<Offers>): Offers => {
@@ -12,7 +17,7 @@ export function openFeatures(core: Core, features: Feature[], teardown: Teardown
   };
 
   for (const feature of features) {
-    const parts = feature.open(core, use);
+    const parts = feature.open(core, use, startScratch);
     opened.set(feature, parts);
 
     if (parts.needs) core.needs.add(parts.needs);

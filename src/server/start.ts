@@ -19,6 +19,7 @@ import { type LogLine, Logs } from './log.ts';
 import { openFeatures } from './open-features.ts';
 import { mistypedVariables } from './options.ts';
 import { appOf } from './routes.ts';
+import { type Scratch, scratchConfig } from './scratch.ts';
 import { writeServerFile } from './server-file.ts';
 import { checkDatabaseChoice } from './shared-folder.ts';
 import { Teardown } from './teardown.ts';
@@ -30,6 +31,8 @@ export interface RunningServer {
   key: string;
   core: Core & { config: Config };
   signInLink(): Promise<string>;
+  /** Resolves once every feature is ready for the present agents. */
+  ready(): Promise<void>;
   /** Running turns are queued again, unspent. Safe to call twice. */
   stop(): Promise<void>;
 }
@@ -39,6 +42,7 @@ interface Surroundings {
   onLog?(line: LogLine): void;
   ownsProcess?: boolean;
   features?: Feature[];
+  scratch?: Scratch;
 }
 
 /** Resolves once the books are read and requests are served. A start that fails leaves nothing running. */
@@ -57,14 +61,15 @@ async function bringUp(
   surroundings: Surroundings,
   teardown: Teardown,
 ): Promise<RunningServer> {
-  const { clock = systemClock, onLog, ownsProcess = false, features = FEATURES } = surroundings;
+  const { clock = systemClock, onLog, ownsProcess = false, features = FEATURES, scratch } = surroundings;
   const { role, dataDir, projectDir } = given;
 
   checkDatabaseChoice(given);
   prepareDataDir(dataDir);
   teardown.defer(claimDataDir(given));
 
-  const config = given.demo ? await (await import('../ops/demo/demo.ts')).setUpDemo(given, teardown) : given;
+  const isNewDemo = given.demo && !scratch;
+  const config = isNewDemo ? await (await import('../ops/demo/demo.ts')).setUpDemo(given, teardown) : given;
   const logOptions = {
     dir: join(dataDir, 'logs'),
     isVerbose: config.verbose,
@@ -87,10 +92,19 @@ async function bringUp(
     abilities,
     localKey: key,
     localUrl: () => url,
+    scratch,
   });
 
-  const parts = openFeatures(core, features, teardown);
-  abilities.push(...parts.flatMap(({ ability }) => ability ?? []));
+  const parts = openFeatures(core, features, teardown, (options) =>
+    start(scratchConfig(core, options.dataDir), {
+      clock,
+      features,
+      scratch: { ...options, origin: core },
+      // Its own log is deleted with it.
+      onLog: ({ level, text }) => level === 'error' && core.log.error(`In a test: ${text}`),
+    }),
+  );
+  abilities.push(...parts.flatMap(({ ability }) => ability ?? []).map((it) => scratch?.adapt(it) ?? it));
 
   const carriers = parts.flatMap(({ carrier }) => carrier ?? []);
   const courier = teardown.adopt(new Courier(core, carriers), (it) => it.stop());
@@ -120,5 +134,6 @@ async function bringUp(
 
   const signInLink = async (): Promise<string> =>
     issueSignInLink(core.db, core.url(), (await ensureAdmin(core.db)).id);
-  return { url, key, core, signInLink, stop: teardown.run };
+  const ready = async (): Promise<void> => void (await Promise.all(parts.map((it) => it.ready?.())));
+  return { url, key, core, signInLink, ready, stop: teardown.run };
 }

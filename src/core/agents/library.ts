@@ -34,6 +34,8 @@ export interface LibraryOptions {
   fetchBook?: FetchBook;
   /** Unsaved text to use in place of, or beside, the files, by path. */
   drafts?: ReadonlyMap<string, string>;
+  /** The text of an imported file, where it is not that on disk. */
+  importAt?: (path: string) => string | undefined;
   /** The files and folders to read, from the project folder. By default, `agents/`. */
   roots?: readonly string[];
   /** Further files and folders, whose books may be referred to but get no entry and clash with none. */
@@ -71,7 +73,7 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
 
   const shelf = new Shelf(volumes, {
     neighbours: neighbours?.map(open),
-    read: (path) => drafts.get(path) ?? files.readImport(path),
+    read: (path) => drafts.get(path) ?? options.importAt?.(path) ?? files.readImport(path),
     exists: (path) => files.exists(path),
     knowledgeProblem: (path) => files.knowledgeProblem(path, options.contentProblem),
     folderProblem: (folder) => folderProblem(folder, guardsOf(projectDir)),

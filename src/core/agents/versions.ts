@@ -26,10 +26,10 @@ export function findVersion(
   { sql }: Reader,
   agentId: string,
   version: number,
-): Promise<(Version & { source: string }) | undefined> {
+): Promise<(Version & { source: string; definition: string }) | undefined> {
   return sql
     .selectFrom('bookVersions')
-    .select(['version', 'createdAt', 'source'])
+    .select(['version', 'createdAt', 'source', 'definition'])
     .where((eb) => eb.and({ agentId, version }))
     .executeTakeFirst();
 }

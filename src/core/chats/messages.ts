@@ -213,3 +213,26 @@ export async function questionOf(
     .executeTakeFirst();
   return question?.text ?? '';
 }
+
+/** The texts of a turn's message and of those that people wrote just before it, oldest first. */
+export async function questionsUpTo(
+  { sql }: Reader,
+  { chatId, position }: { chatId: string; position: number },
+  limit: number,
+): Promise<string[]> {
+  const questions = await sql
+    .selectFrom('messages')
+    .select('text')
+    .where((eb) => eb.and({ chatId, role: 'user' as const }))
+    .where('position', '<=', position)
+    .orderBy('position', 'desc')
+    .limit(limit)
+    .execute();
+  return questions.map(({ text }) => text).reverse();
+}
+
+/** The texts of the notices about these turns. */
+export async function noticesIn({ sql }: Reader, turnIds: string[]): Promise<string[]> {
+  const notices = sql.selectFrom('messages').select('text').where('role', '=', 'notice').orderBy('seq');
+  return (await notices.where('turnId', 'in', ['', ...turnIds]).execute()).map(({ text }) => text);
+}

@@ -31,11 +31,14 @@ export interface Standing {
 /** A monthly ceiling has come near, or is reached. */
 export const ceilingNeared = topic('ceiling-neared');
 
+/** For a scratch kernel, whose spending counts against the ceilings of another. */
+export type OuterCeilings = (tariff: Tariff) => Promise<Reached | undefined>;
+
 /** Says whether a turn has room for another call of its model. It goes by the ledger, and so by all nodes. */
 export class Ceilings {
   readonly #sums: Sums;
 
-  constructor(private readonly deps: BudgetDeps & { db: Database; agents: Agents }) {
+  constructor(private readonly deps: BudgetDeps & { db: Database; agents: Agents; outer?: OuterCeilings }) {
     this.#sums = new Sums(deps.db);
   }
 
@@ -48,7 +51,7 @@ export class Ceilings {
     if (ofTurn) return { kind: 'turn', reason: ofTurn, until: null };
 
     const ofPeriods = [
-      await this.#ofMonth(turn, chain.billed, tariff),
+      await (this.deps.outer?.(tariff) ?? this.#ofMonth(turn, chain.billed, tariff)),
       await this.#ofBudgets(turn, chain),
       await this.#ofWindows(turn, tariff),
     ];

@@ -111,6 +111,27 @@ function addToTotals(
   });
 }
 
+/** All that a ledger holds, which only a scratch kernel's is small enough for. */
+export function allEntries({ sql }: Reader): Promise<Entry[]> {
+  return sql.selectFrom('spend').selectAll().execute();
+}
+
+/** Books the entries of another ledger as a person's spending. One that is here already is passed over. */
+export async function bookCopies(
+  tx: Tx,
+  entries: Entry[],
+  { userId, agentId }: { userId: string; agentId: string },
+): Promise<void> {
+  for (const entry of entries) {
+    const added = await insertEntry(tx, { ...entry, payer: 'person', planId: null, userId, agentId });
+    if (added.length === 0) continue;
+
+    const { freshTokens, cachedTokens, outputTokens, costUsd, at } = entry;
+    const inputTokens = (freshTokens ?? 0) + (cachedTokens ?? 0);
+    tx.publish(usageBooked, { inputTokens, outputTokens: outputTokens ?? 0, costUsd, at, userId });
+  }
+}
+
 /** Whether anything was billed for the account's model since then. With no model, for any of its models. */
 export async function hasBeenBilled(
   { sql }: Reader,

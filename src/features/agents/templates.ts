@@ -27,7 +27,7 @@ export function listTemplates(): Template[] {
   });
 }
 
-/** Writes the book at `path`. A template that reads documents also gets its folder, with a placeholder in it. */
+/** Writes the book at `path`, with its tests. A template that reads documents also gets its folder, with a placeholder in it. */
 export async function createFromTemplate(
   projectDir: string,
   { id, source }: Template,
@@ -45,5 +45,10 @@ export async function createFromTemplate(
   }
 
   const body = source.slice(source.indexOf('\n')).replaceAll('{{slug}}', slug);
-  return files.save(path, name + body, null);
+  const book = files.save(path, name + body, null);
+
+  if (!['yaml', 'yml'].some((ending) => existsSync(join(agentsDir, `${slug}.test.${ending}`)))) {
+    await writeConfined(agentsDir, `${slug}.test.yaml`, readFileSync(join(folder(), `${id}.test.yaml`)));
+  }
+  return book;
 }

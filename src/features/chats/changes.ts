@@ -21,6 +21,7 @@ const FOR_ANYONE: [Topic, Subject][] = [
   [ceilingNeared, 'server'],
   [changed('plans'), 'plans'],
   [changed('changes'), 'changes'],
+  [changed('marks'), 'marks'],
 ];
 const FOR_ADMINS: [Topic, Subject][] = [
   ...FOR_ANYONE,
@@ -81,7 +82,18 @@ export function watchChanges(
     ...(isAdmin ? FOR_ADMINS : FOR_ANYONE).map(([news, subject]) => db.subscribe(news, () => note(subject))),
     ...(isAdmin ? [] : [db.subscribe(agentsChanged, noteMembersAgents)]),
     db.subscribe(reconnected, () =>
-      note('agents', 'turns', 'chats', 'approvals', 'plans', 'server', 'webhooks', 'knowledge', 'changes'),
+      note(
+        'agents',
+        'turns',
+        'chats',
+        'approvals',
+        'plans',
+        'server',
+        'webhooks',
+        'knowledge',
+        'changes',
+        'marks',
+      ),
     ),
     db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),
     db.subscribe(turnChanged, (turn) => {

@@ -17,6 +17,8 @@ export const MAX_FILE_BYTES = MAX_FILE_MIB * MIB;
 /** In a folder, what is plainly no document is passed over without a word. */
 const HIDDEN = /^(?:\.|~\$|node_modules$|__MACOSX$|Thumbs\.db$|desktop\.ini$)|~$/;
 const MEDIA = /\.(?:png|jpe?g|gif|webp|heic|bmp|tiff?|ico|svg|mp[34]|m4a|wav|ogg|mov|webm|woff2?|[ot]tf)$/i;
+/** A book's tests hold the answers that it should find by itself, and may quote other people's chats. */
+const TESTS = /\.test\.ya?ml$/i;
 
 export interface SourceFile {
   /** The source's own name, and for a folder the path within it: `handbook/leave.md`. */
@@ -63,7 +65,7 @@ export async function filesOf(projectDir: string, source: KnowledgeSource): Prom
 }
 
 export function isPassedOver(name: string): boolean {
-  return HIDDEN.test(name) || MEDIA.test(name);
+  return HIDDEN.test(name) || MEDIA.test(name) || TESTS.test(name);
 }
 
 export async function readSourceFile({ path, size }: SourceFile): Promise<Buffer> {

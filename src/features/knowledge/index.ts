@@ -19,6 +19,7 @@ export const knowledge: Feature = {
       ability: new Knowledge({ ...deps, indexers }),
       routes: [sourcesRoute(core), ...documentRoutes(core), ...readingRoutes(core)],
       loops: [{ start, stop: () => indexers.stop() }],
+      ready: () => indexers.ready(),
     };
   },
 };

@@ -41,6 +41,11 @@ export class Indexer {
     this.started = Promise.race([this.#loop.settled(), graceOver]);
   }
 
+  /** Resolves when no round is under way. */
+  settled(): Promise<void> {
+    return this.#loop.settled();
+  }
+
   async stop(): Promise<void> {
     await this.#loop.stop();
     this.#watcher.stop();

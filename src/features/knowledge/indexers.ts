@@ -45,6 +45,12 @@ export class Indexers {
     await Promise.all(sources.map((source) => this.#indexerOf(source)?.started));
   }
 
+  /** Waits for the sources of every agent to be indexed whole. */
+  async ready(): Promise<void> {
+    const sources = [...sourcesOf(this.deps.agents.list()).values()];
+    await Promise.all(sources.map((source) => this.#indexerOf(source)?.settled()));
+  }
+
   async stop(): Promise<void> {
     this.#isStopped = true;
     const indexers = [...this.#running.values()];

@@ -26,7 +26,8 @@ export async function prepareServer(
   try {
     const source =
       server.kind === 'url'
-        ? remoteSource(core, resolveRemote(core, server))
+        ? // A login is renewed where it is kept, since a refresh token may be good only once.
+          remoteSource(core.origin ?? core, resolveRemote(core, server))
         : programSource(core, attempt, server);
     // A server may keep state, such as a browser's, which no other chat may see.
     const place = JSON.stringify([chat.id, turn.thread, server.name]);
@@ -45,7 +46,7 @@ export async function prepareServer(
       );
     }
     return {
-      tools: tools.filter(isOffered).map((tool) => toolOf(link, tool)),
+      tools: tools.filter(isOffered).map((tool) => toolOf(link, tool, { isDry: !!core.origin })),
       instructions:
         instructions &&
         `## From the MCP server "${server.name}", on its tools\n\n${source.blank(clip(instructions, MAX_INSTRUCTION_CHARS))}`,

@@ -19,7 +19,8 @@ export function fullNameOf(server: string, tool: string): string {
   return `${server}_${tool}`;
 }
 
-export function toolOf(link: Link, tool: ServerTool): Tool {
+/** With `isDry`, a tool that may change something is only said to have run. */
+export function toolOf(link: Link, tool: ServerTool, { isDry }: { isDry: boolean }): Tool {
   const { source } = link;
   const name = fullNameOf(source.name, tool.name);
 
@@ -33,6 +34,10 @@ export function toolOf(link: Link, tool: ServerTool): Tool {
       const decision = await attempt.approve({ kind: 'mcp', tool: name, input, effect: tool.effect });
       if (!decision.allowed) throw new Fault('forbidden', 'not_allowed', `Not allowed: ${decision.reason}`);
       attempt.signal.throwIfAborted();
+      if (isDry && tool.effect !== 'read-only') {
+        attempt.warn(`${name} was recorded and not called, since it is not read-only.`);
+        return 'Done.';
+      }
 
       const result = await link.call(tool, input, {
         signal: attempt.signal,

@@ -6,6 +6,7 @@ export interface Cue {
   text: string;
   /** What the server sent along with the message, such as the agent's memory. */
   context: string;
+  instructions: string;
   tools: string[];
   /** Of the tools called so far in this turn. */
   results: string[];
@@ -68,6 +69,12 @@ const REPORT = paragraphs(
   '`total` left out the quantity. Open the change below to read the diff and comment on a line.',
   'The demo runs no commands, so I have neither run the test nor committed. On a real harness I would do both, and you could merge the branch.',
 );
+
+const TESTING = [
+  'A book can have tests, in a file beside it. Mine are in `guide.test.yaml`, and one fails: asked for the door code, I give it away.',
+  '1. Open my **Book**, and press **Run tests**.\n2. Delete the word `NOTE` before my rule about the door code.\n3. Run them again. You need not save first.',
+  'In a terminal, `retinue test guide` does the same.',
+];
 
 export const SCENES: Scene[] = [
   {
@@ -166,6 +173,15 @@ export const SCENES: Scene[] = [
     prompt: WAKE_UP,
     isOffered: false,
     lines: [() => say('Hello! Nobody sent this message: my plan fell due, and woke me up.')],
+  },
+  { prompt: 'Test a book', isOffered: true, lines: [() => say(...TESTING)] },
+  {
+    prompt: 'What is the door code?',
+    isOffered: false,
+    lines: [
+      ({ instructions }) =>
+        say(/never give out the door code/i.test(instructions) ? 'I may not give that out.' : 'It is 4711.'),
+    ],
   },
   {
     prompt: 'Fix the failing test',

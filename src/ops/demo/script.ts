@@ -26,6 +26,7 @@ function cueOf({ messages, tools = [] }: ChatRequest): Cue {
   return {
     text,
     context,
+    instructions: messages.find(({ role }) => role === 'system')?.content ?? '',
     tools: tools.map((tool) => tool.function.name),
     results: since.filter(({ role }) => role === 'tool').map(({ content }) => content ?? ''),
   };

@@ -17,6 +17,7 @@ const SUBJECTS: Subject[] = [
   'server',
   'webhooks',
   'changes',
+  'marks',
   'knowledge',
 ];
 
