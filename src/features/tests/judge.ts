@@ -64,7 +64,7 @@ export async function askJudge(
       (_, part) => (typeof part === 'string' ? clip(part, MAX_EVIDENCE_CHARS) : part),
       1,
     ),
-    format: { schema },
+    format: { schema, isStrict: true },
   });
 
   const { isMet, reason } = Verdict.parse(JSON.parse((await awaitReply(core, turn, { signal })).text));
