@@ -10,7 +10,7 @@ class Placeholder {
  * each set of parameter names. `build` is given placeholders: it may pass them on, but not look at them.
  */
 export function prepared<Params extends object, Row>(
-  build: (sql: Sql, params: Params) => Compilable<Row>,
+  build: (sql: Sql, params: Params, dialect: Reader['dialect']) => Compilable<Row>,
 ): (reader: Reader, params: Params) => Promise<Row[]> {
   const queries = new Map<string, CompiledQuery<Row>>();
 
@@ -21,7 +21,7 @@ export function prepared<Params extends object, Row>(
     let query = queries.get(key);
     if (!query) {
       const placeholders = Object.fromEntries(names.map((name) => [name, new Placeholder(name)]));
-      query = build(sql, placeholders as Params).compile();
+      query = build(sql, placeholders as Params, dialect).compile();
       queries.set(key, query);
     }
 

@@ -1,10 +1,16 @@
-import { type SelectQueryBuilder, sql } from 'kysely';
 import { MINUTE_MS } from '../../base/clock.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Lease } from '../../db/lease.ts';
-import { prepared } from '../../db/prepared.ts';
 import { hook } from '../../db/signals.ts';
-import type { Sql, Tables } from '../../db/tables.ts';
+import {
+  type Filter,
+  lockOldest,
+  oldestOf,
+  type ReadyTurns,
+  type Rota,
+  readRota,
+  readyTurns,
+} from './ready.ts';
 import { advance, changeTurn } from './transition.ts';
 import type { Lane, Turn } from './turn.ts';
 
@@ -50,6 +56,7 @@ interface Room {
  */
 export class Claimer {
   readonly #cursors: Record<Lane, string> = { person: '', unattended: '', consultation: '' };
+  #rota: Rota | undefined;
   #peopleInARow = 0;
   /** The last claim passed over a turn that was locked. Whoever held it may send no news, so look again soon. */
   didSkipLocked = false;
@@ -62,6 +69,7 @@ export class Claimer {
     { slots, heldUnattended = 0, isSuspectRunning = false, onlyAskedBy }: Room,
   ): Promise<Turn[]> {
     const claimed: Turn[] = [];
+    this.#rota = undefined;
     this.didSkipLocked = false;
 
     const hasRoomForPerson = (): boolean =>
@@ -99,8 +107,19 @@ export class Claimer {
 
   /** The oldest ready turn of the first runnable agent after the cursor, going round once. */
   async #next(tx: Tx, lane: Lane, filter: Filter): Promise<Turn | undefined> {
-    if ((await SELECT_ANY_READY[lane](tx, {})).length === 0) return undefined;
+    this.#rota ??= await readRota(tx, this.#cursors);
+    const due = this.#rota[lane];
+    if (!due) return undefined;
 
+    // Whatever comes of this look changes what is ready.
+    this.#rota = undefined;
+    const { canRun, chatIds } = this.options;
+    const isPlain = !chatIds && !filter.skipsSuspects && !filter.parentIds && canRun(due);
+    return (isPlain && (await lockOldest(tx, lane, due))) || this.#search(tx, lane, filter);
+  }
+
+  /** The same, past agents that cannot run and turns that are filtered out or locked. */
+  async #search(tx: Tx, lane: Lane, filter: Filter): Promise<Turn | undefined> {
     const start = this.#cursors[lane];
     const { canRun, chatIds } = this.options;
 
@@ -142,16 +161,8 @@ export class Claimer {
     return undefined;
   }
 
-  /** Locks a chat with its turn. Only a head is ever ready, so skipping one cannot reorder its chat. */
   async #lockOldest(tx: Tx, ready: ReadyTurns, agentId: string): Promise<Turn | undefined> {
-    const turn = await ready
-      .selectAll('turns')
-      .where('turns.agentId', '=', agentId)
-      .limit(1)
-      .$if(tx.dialect === 'postgres', (query) =>
-        query.innerJoin('chats', 'chats.id', 'chatId').forNoKeyUpdate().skipLocked(),
-      )
-      .executeTakeFirst();
+    const turn = await oldestOf(ready, agentId, tx.dialect).executeTakeFirst();
     this.didSkipLocked ||= !turn;
     return turn;
   }
@@ -174,35 +185,6 @@ export class Claimer {
       claimedAt: tx.now,
     });
   }
-}
-
-interface Filter {
-  skipsSuspects?: boolean;
-  chatIds?: Iterable<string>;
-  parentIds?: Iterable<string>;
-}
-
-type ReadyTurns = SelectQueryBuilder<Tables, 'turns', object>;
-
-/** Most looks find a lane empty, and this tells so without building a query. */
-const SELECT_ANY_READY = {
-  person: anyReadyIn('person'),
-  unattended: anyReadyIn('unattended'),
-  consultation: anyReadyIn('consultation'),
-};
-
-function anyReadyIn(lane: Lane): (tx: Tx, params: object) => Promise<unknown[]> {
-  return prepared((builder) => readyTurns(builder, lane, {}).select('agentId').limit(1));
-}
-
-function readyTurns(builder: Sql, lane: Lane, { skipsSuspects, chatIds, parentIds }: Filter): ReadyTurns {
-  // Bound, the lane would have SQLite plan the query anew each time, to see whether a partial index applies.
-  let query = builder.selectFrom('turns').where('lane', '=', sql.lit(lane)).where('readyAt', 'is not', null);
-
-  if (skipsSuspects) query = query.where('isSuspect', '=', 0);
-  if (chatIds) query = query.where('chatId', 'in', ['', ...chatIds]);
-  if (parentIds) query = query.where('parentId', 'in', ['', ...parentIds]);
-  return query.orderBy('turns.agentId').orderBy('readyAt');
 }
 
 async function defer(tx: Tx, turn: Turn, { kind, message, until }: Deferral): Promise<void> {

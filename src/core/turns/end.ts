@@ -91,8 +91,11 @@ export async function closeAttempt(
   });
 
   if (!UNBOOKED.includes(outcome)) await bookUnreported(tx, turn);
-  await interruptToolCalls(tx, turn);
-  if (outcome !== 'answered') await forgetSeen(tx, turn);
+  // An answer has settled both of these.
+  if (outcome !== 'answered') {
+    await interruptToolCalls(tx, turn);
+    await forgetSeen(tx, turn);
+  }
   if (outcome !== 'parked') {
     await withdrawApprovals(tx, { rootId: turn.rootId ?? turn.id, turnId: turn.rootId && turn.id });
   }
