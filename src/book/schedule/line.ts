@@ -19,6 +19,12 @@ const MAX_LINE_CHARS = 500;
 const ZONE = /^\(?([a-z]{2,}\/[a-z][\w+/-]*|utc|gmt)\)?$/i;
 const VAGUE_ZONE = /^([A-Z]{1,3}[SDE]T|(UTC|GMT)[+-]\d[\d:]*)$/;
 
+const DAYS = '(?:every |on )?(?<days>(?:da|week|mon|tue|wed|thu|fri|sat|sun)[a-z ,–-]*?)';
+const TIME = '(?:at )?(?<time>\\d[\\d:.]*(?: ?[ap]\\.?m)?|noon|midnight)';
+const DAYS_THEN_TIME = new RegExp(`^${DAYS},? ${TIME}$`);
+/** "2 days" is not two o'clock. */
+const TIME_THEN_DAYS = new RegExp(`^(?![\\d.]+ \\w+$)${TIME},? ${DAYS}$`);
+
 const UNITS: [RegExp, number][] = [
   [/^(s|secs?|seconds?)$/, SECOND_MS],
   [/^(m|mins?|minutes?)$/, MINUTE_MS],
@@ -60,8 +66,25 @@ export function parseScheduleLine(text: string): ScheduleLine {
   return { ...none, ...readTiming(words.join(' ')), timeZone: zone ? checkTimeZone(zone) : null };
 }
 
+/** How a line says that it repeats, without its zone. Nothing for a single time. */
+export function wordingOf(text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  const { startsAt, timeZone } = parseScheduleLine(text);
+  return startsAt ? undefined : text.trim().replace(timeZone ? /\s+\S+$/ : '', '');
+}
+
+/** Brings the usual ways to say a repeat into one: `every DAYS at TIME`, or `every INTERVAL`. */
+function plainly(text: string): string {
+  const words = text
+    .toLowerCase()
+    .replace(/\beach /, 'every ')
+    .replace(/^hourly$/, 'every hour');
+  const { days, time } = (DAYS_THEN_TIME.exec(words) ?? TIME_THEN_DAYS.exec(words))?.groups ?? {};
+  return days ? `every ${days.replace('daily', 'day')} at ${time}` : words;
+}
+
 function readTiming(text: string): Partial<ScheduleLine> {
-  const lower = text.toLowerCase();
+  const lower = plainly(text);
 
   const startsAt = /^(?:once )?(?:at |on )?(\d{4}-.*)$/i.exec(text)?.[1]?.replace(/ at /i, ' ');
   if (startsAt) {

@@ -31,10 +31,10 @@ export function checkSchedule(schedule: Schedule): void {
     throw badSchedule('A plan has an interval or a cron expression, never both. Leave one out.');
   }
   if (intervalMs === null && cronExpression === null && startsAt === null) {
-    throw badSchedule('The plan says no time. Give it an interval, a "cronExpression" or a "startsAt".');
+    throw badSchedule('The plan says no time. Say when it starts, or how it repeats.');
   }
   if (startsAt !== null && endsAt !== null && endsAt < startsAt) {
-    throw badSchedule('"endsAt" is before "startsAt". Correct one of them.');
+    throw badSchedule('The plan would end before it starts. Correct one of the two times.');
   }
 
   if (cronExpression !== null) parseCron(cronExpression);

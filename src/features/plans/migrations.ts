@@ -23,4 +23,7 @@ from plans
 where plans."lastTurnId" = turns.id and plans."ownerId" is not null and turns."endedAt" is null;
 `;
 
-export const PLAN_MIGRATIONS: Migration[] = [(tx) => runScript(tx, OWNERS)];
+export const PLAN_MIGRATIONS: Migration[] = [
+  (tx) => runScript(tx, OWNERS),
+  (tx) => runScript(tx, 'alter table plans add column wording text'),
+];

@@ -28,6 +28,8 @@ export interface Plan extends Schedule {
   /** For a book's plan: its `SCHEDULE` line as written, and JSON of its `WHEN`. */
   line: string | null;
   gate: string | null;
+  /** For another plan: the words in which its repeat was given, less any time zone. */
+  wording: string | null;
 
   state: 'active' | 'paused' | 'ended' | 'cancelled';
   /** The next slot. A plan that has one is *live*: active or paused. */
@@ -134,7 +136,9 @@ export function nextDue(
 
 type NewPlan = Schedule &
   Pick<Plan, 'agentId' | 'message' | 'origin' | 'dueAt'> &
-  Partial<Pick<Plan, 'originTurnId' | 'line' | 'gate' | 'ownerId' | 'replyChatId' | 'model' | 'history'>>;
+  Partial<
+    Pick<Plan, 'originTurnId' | 'line' | 'wording' | 'gate' | 'ownerId' | 'replyChatId' | 'model' | 'history'>
+  >;
 
 export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
   const plan: Plan = {
@@ -146,6 +150,7 @@ export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
     model: null,
     history: 'recent',
     line: null,
+    wording: null,
     gate: null,
     shelvedState: null,
     shelvedDueAt: null,

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { describeSchedule } from '../../book/schedule/describe.ts';
+import { wordingOf } from '../../book/schedule/line.ts';
 import { firstSlot, slotsFrom } from '../../book/schedule/schedule.ts';
 import { parseTime } from '../../book/schedule/time.ts';
 import type { Core } from '../../core/core.ts';
@@ -88,7 +89,7 @@ export function planRoutes(deps: Core): Route[] {
       status: 201,
       async handle({ user, params, body: { message, schedule, ...fields } }) {
         const author = authorFor(user, params.agent);
-        const plan = { ...withLine(fields, schedule), message };
+        const plan = { ...withLine(fields, schedule), message, wording: wordingOf(schedule) };
         return flatten(await db.write((tx) => setPlan(tx, deps, author, plan)));
       },
     }),
@@ -102,27 +103,33 @@ export function planRoutes(deps: Core): Route[] {
         after: z.string().optional().describe('The time to take for now'),
         count: z.int().min(1).max(1000).default(5),
         agent: z.string().optional().describe('With it, an admin gets a forecast too'),
-        planId: z.string().optional().describe("That agent's plan that the schedule would change"),
+        planId: z
+          .string()
+          .optional()
+          .describe("That agent's plan that the fields would change. What they leave out is kept"),
       }),
       answer: z.object({
         times: z.array(z.iso.datetime()),
         description: z.string(),
+        timeZone: z.string(),
         forecast: DraftForecast.nullable(),
       }),
       async handle({ user, body: { after, count, agent, planId, schedule: line, ...fields } }) {
-        const schedule = applyFields(emptySchedule(zoneOf(user)), withLine(fields, line), zoneOf(user));
+        const agentId = agent && user.role === 'admin' ? agents.require(agent).id : undefined;
+        const plan = agentId && planId ? await requirePlan(db, planId, agentId) : undefined;
+        const schedule = applyFields(
+          plan ?? emptySchedule(zoneOf(user)),
+          withLine(fields, line),
+          zoneOf(user),
+        );
         const now = after === undefined ? db.now() : parseTime(after, schedule.timeZone);
 
         const times: string[] = [];
         for (const slot of slotsFrom(schedule, firstSlot(schedule, now))) {
           if (times.push(isoTime(slot)) === Math.min(count, schedule.maxRunCount ?? count)) break;
         }
-        const preview = { times, description: describeSchedule(schedule) };
-        if (!agent || user.role !== 'admin') return { ...preview, forecast: null };
-
-        const agentId = agents.require(agent).id;
-        const plan = planId ? await requirePlan(db, planId, agentId) : undefined;
-        return { ...preview, forecast: await forecastDraft(db, schedule, { now, agentId, plan }) };
+        const forecast = agentId ? await forecastDraft(db, schedule, { now, agentId, plan }) : null;
+        return { times, description: describeSchedule(schedule), timeZone: schedule.timeZone, forecast };
       },
     }),
 
@@ -144,7 +151,7 @@ export function planRoutes(deps: Core): Route[] {
       answer: ChangedPlan,
       async handle({ user, params: { id }, body: { message, schedule, ...fields } }) {
         const author = authorFor(user, (await requirePlan(db, id)).agentId);
-        const change = { ...withLine(fields, schedule), message };
+        const change = { ...withLine(fields, schedule), message, wording: wordingOf(schedule) };
         return flatten(await db.write((tx) => updatePlan(tx, deps, author, id, change)));
       },
     }),

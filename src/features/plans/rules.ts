@@ -18,6 +18,8 @@ import { type PlanView, viewOfPlan } from './view.ts';
 
 const MAX_LIVE_PLANS = 20;
 
+type PlanFields = ScheduleFields & UsingFields & { message?: string; wording?: string | null };
+
 /** What a change answers, and what its chip shows. */
 export interface Changed {
   plan: PlanView;
@@ -28,7 +30,7 @@ export async function setPlan(
   tx: Tx,
   deps: BudgetDeps,
   author: Author,
-  { message, model, history, ...fields }: ScheduleFields & UsingFields & { message: string },
+  { message, model, history, wording = null, ...fields }: PlanFields & { message: string },
 ): Promise<Changed> {
   const { agent, timeZone, turn } = author;
   const schedule = applyFields(emptySchedule(timeZone), fields, timeZone);
@@ -54,6 +56,7 @@ export async function setPlan(
     ...schedule,
     agentId: agent.id,
     message,
+    wording,
     origin,
     ...ownership,
     ...using,
@@ -68,7 +71,7 @@ export async function updatePlan(
   deps: BudgetDeps,
   author: Author,
   id: string,
-  { message, model, history, ...fields }: ScheduleFields & UsingFields & { message?: string },
+  { message, model, history, wording, ...fields }: PlanFields,
 ): Promise<Changed> {
   const plan = await lockOwnPlan(tx, author, id);
   if ([message, model, history, ...Object.values(fields)].every((value) => value === undefined)) {
@@ -83,7 +86,7 @@ export async function updatePlan(
   if (isRescheduled) {
     if (plan.runCount >= (schedule.maxRunCount ?? Infinity)) {
       throw badSchedule(
-        `The plan has already run ${count(plan.runCount, 'time')}. Raise "maxRunCount", or clear it.`,
+        `The plan has already run ${count(plan.runCount, 'time')}. Allow it more runs, or lift the limit.`,
       );
     }
     if (plan.state === 'ended') checkRoom(await plansInSight(tx, author.agent));
@@ -93,11 +96,14 @@ export async function updatePlan(
     );
   }
 
+  const repeatsAlike =
+    plan.intervalMs === schedule.intervalMs && plan.cronExpression === schedule.cronExpression;
   const updated = await changePlan(tx, plan, {
     ...schedule,
     ...timing,
     ...applyUsing(plan, { model, history }),
     message: message ?? plan.message,
+    wording: wording ?? (repeatsAlike ? plan.wording : null),
   });
   return changed(tx, deps, author, updated);
 }
@@ -147,9 +153,9 @@ function requireSlot(schedule: Schedule, now: number): number {
   const dueAt = firstSlot(schedule, now);
   if (dueAt !== null) return dueAt;
 
-  const field = schedule.endsAt === null ? 'startsAt' : 'endsAt';
+  const remedy = schedule.endsAt === null ? 'Give a later time.' : 'Let it end later.';
   throw badSchedule(
-    `The plan has no slot in the future: it is now ${localTime(now, schedule.timeZone)}. Give a later "${field}".`,
+    `The plan has no slot in the future: it is now ${localTime(now, schedule.timeZone)}. ${remedy}`,
   );
 }
 

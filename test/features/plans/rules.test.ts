@@ -78,7 +78,7 @@ test('a bad plan is refused with its cause, and nothing is stored', async () => 
     [{ cronExpression: '@daily', timeZone: 'Mars/Olympus' }, 'not a time zone'],
     [{ startsAt: '2027-01-04T07:00Z' }, 'no slot in the future'],
     [{ startsAt: '03/04/2027' }, 'not a time'],
-    [{ startsAt: '2027-03-01', endsAt: '2027-02-01' }, 'before "startsAt"'],
+    [{ startsAt: '2027-03-01', endsAt: '2027-02-01' }, 'end before it starts'],
     [{ startsAt: '2027-03-01', cron: '@daily' }, '"cron"'],
     [{ intervalMs: HOUR_MS, maxRunCount: 0 }, 'maxRunCount'],
     [{ intervalMs: HOUR_MS, message: ' ' }, 'message'],

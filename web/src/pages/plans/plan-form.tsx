@@ -102,7 +102,7 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
               </>
             )}
           </div>
-          <LivePreview timing={timing} agentId={agentId} planId={plan?.id} />
+          <LivePreview timing={timing} before={before} agentId={agentId} planId={plan?.id} />
         </div>
       </Form>
     </Dialog>

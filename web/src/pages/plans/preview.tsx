@@ -2,7 +2,6 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { type DraftForecast, notesOnCost } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
-import { useMe } from '../../api/session.ts';
 import { dollars, plural } from '../../ui/figures.ts';
 import { useSettled } from '../../ui/settled.ts';
 import { type Preview, timeIn } from './times.ts';
@@ -10,26 +9,25 @@ import { fieldsOf, type Timing } from './timing.ts';
 
 interface PreviewProps {
   timing: Timing;
+  /** It is asked just what a save would send, so the two always agree. */
+  before: Timing;
   agentId?: string;
   planId?: string;
 }
 
 /** The server's own reading of what is being typed. */
-export function LivePreview({ timing, agentId, planId }: PreviewProps): ReactNode {
-  const me = useMe();
+export function LivePreview({ timing, before, agentId, planId }: PreviewProps): ReactNode {
   const settled = useSettled(timing);
   const isBegun = !!(settled.schedule.trim() || settled.startsAt);
 
   const { data, error } = useQuery({
     queryKey: ['preview', settled, agentId, planId],
-    queryFn: async () => ({
-      ...(await api.post<Preview & { forecast: DraftForecast | null }>('plans/preview', {
-        ...fieldsOf(settled),
+    queryFn: () =>
+      api.post<Preview & { forecast: DraftForecast | null }>('plans/preview', {
+        ...fieldsOf(settled, before),
         agent: agentId,
         planId,
-      })),
-      timeZone: settled.timeZone.trim() || (me.timeZone ?? 'UTC'),
-    }),
+      }),
     enabled: isBegun,
     placeholderData: keepPreviousData,
   });

@@ -1,6 +1,7 @@
 export interface Preview {
   times: string[];
   description: string;
+  timeZone: string;
 }
 
 /** Such as "Mon, Jan 4, 9:00 AM GMT+1". */

@@ -7,6 +7,7 @@ export type Timing = Record<'schedule' | 'timeZone' | 'startsAt' | 'endsAt' | 'm
 export const NO_TIMING: Timing = { schedule: '', timeZone: '', startsAt: '', endsAt: '', maxRunCount: '' };
 
 export function timingOf({
+  schedule,
   intervalMs,
   cronExpression,
   timeZone,
@@ -15,7 +16,7 @@ export function timingOf({
   maxRunCount,
 }: PlanView): Timing {
   return {
-    schedule: cronExpression ?? (intervalMs ? everyOf(intervalMs) : ''),
+    schedule: schedule ?? cronExpression ?? (intervalMs ? everyOf(intervalMs) : ''),
     timeZone,
     startsAt: wallTimeIn(startsAt, timeZone),
     endsAt: wallTimeIn(endsAt, timeZone),
