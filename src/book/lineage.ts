@@ -9,7 +9,7 @@ import type { Volume } from './shelf.ts';
 const MAX_DEPTH = 16;
 /** Four books of the largest size. */
 const MAX_LENGTH = 4 * 1024 * 1024;
-const NOT_INHERITED = new Set<Keyword | null>([
+export const NOT_INHERITED = new Set<Keyword | null>([
   'META ID',
   'META FULLNAME',
   'OPEN',

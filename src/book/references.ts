@@ -20,6 +20,19 @@ export function referencesIn(text: string): Reference[] {
   });
 }
 
+/** Writes each reference anew, but for those to which `rewrite` gives nothing. */
+export function replaceReferences(
+  text: string,
+  rewrite: (reference: Reference) => string | undefined,
+): string {
+  return text.replace(REFERENCE, (written: string, url: string | undefined) => {
+    const [reference] = referencesIn(written);
+    const rewritten = reference && rewrite(reference);
+    if (rewritten === undefined) return written;
+    return url ? rewritten + url.slice(withoutPunctuation(url).length) : rewritten;
+  });
+}
+
 /** What `DELETE` compares. */
 export function tagsIn(text: string): string[] {
   return referencesIn(text)

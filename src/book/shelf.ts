@@ -61,10 +61,8 @@ export class Shelf {
 
   /** The book whose page on this server a URL leads to. */
   findByUrl(url: string): Volume | undefined {
-    const address = URL.canParse(url) ? new URL(url) : null;
-    const segment =
-      address && this.around.isOwnUrl(address) && /^\/agents\/([^/]+)\/?$/.exec(address.pathname)?.[1];
-    return segment ? this.find(new URLSearchParams(`name=${segment}`).get('name') ?? '') : undefined;
+    const slug = slugInUrl(url, this.around.isOwnUrl);
+    return slug ? this.find(slug) : undefined;
   }
 
   suggest(name: string): string {
@@ -94,6 +92,13 @@ export class Shelf {
       { what: 'id' as const, line: id?.line ?? 1, volumes: sameId },
     ].filter(({ volumes }) => volumes.length > 1);
   }
+}
+
+/** Whose page on this server a URL is. */
+export function slugInUrl(url: string, isOwnUrl: Surroundings['isOwnUrl']): string | null {
+  const address = URL.canParse(url) ? new URL(url) : null;
+  const segment = address && isOwnUrl(address) && /^\/agents\/([^/]+)\/?$/.exec(address.pathname)?.[1];
+  return segment ? new URLSearchParams(`name=${segment}`).get('name') : null;
 }
 
 function idOf({ book }: Volume): { key: string; line: number } | null {

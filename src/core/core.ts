@@ -7,6 +7,7 @@ import type { Gate } from './accounts/gate.ts';
 import type { Holds } from './accounts/holds.ts';
 import type { Agents } from './agents/agents.ts';
 import type { Bookshelf } from './agents/bookshelf.ts';
+import type { Eraser } from './agents/erase.ts';
 import type { Needs } from './needs.ts';
 import type { Authenticator } from './people/credentials.ts';
 import type { Sessions } from './runner/sessions.ts';
@@ -62,6 +63,8 @@ export interface Core extends StoreDeps {
   sessions: Sessions;
   worker: Worker;
   authenticator: Authenticator;
+  /** Those of the features, once they are open. */
+  erasers: Eraser[];
   site: Site;
   /** Set in a scratch kernel, which must change nothing outside its own folder: the kernel that started it. */
   origin?: Core;

@@ -11,7 +11,8 @@ export type Subject =
   | 'webhooks'
   | 'knowledge'
   | 'changes'
-  | 'marks';
+  | 'marks'
+  | 'previews';
 
 /** The news by which a feature tells clients to read a subject of its own again. */
 export function changed(subject: Subject): Topic {

@@ -1,3 +1,4 @@
+import type { Eraser } from '../core/agents/erase.ts';
 import type { Core } from '../core/core.ts';
 import type { NeedSource } from '../core/needs.ts';
 import type { Carrier } from '../core/outbox/carrier.ts';
@@ -45,6 +46,8 @@ export interface Parts<Offers = unknown> {
   carrier?: Carrier;
   /** What it has for a person to act on, which Home, the badge and `retinue status` then show. */
   needs?: NeedSource;
+  /** Only for what it keeps of an agent outside the usual places. */
+  eraser?: Eraser;
   handlers?: Handler[];
   loops?: Service[];
   /** Resolves once it has done its first work for the present agents, however long that takes. */

@@ -148,6 +148,7 @@ export async function composeCore({
     ),
     authenticator: new Authenticator(db, adminKey ? [localKey, adminKey] : [localKey]),
     origin: scratch?.origin,
+    erasers: [],
     site: { host, publicUrl, trustProxy, demo, ownsProcess },
     // A worker serves no pages, so its links lead to the server.
     url: () =>

@@ -21,6 +21,7 @@ export function openFeatures(
     opened.set(feature, parts);
 
     if (parts.needs) core.needs.add(parts.needs);
+    if (parts.eraser) core.erasers.push(parts.eraser);
     for (const { hook, handle } of parts.handlers ?? []) core.db.on(hook, handle);
     for (const service of parts.loops ?? []) teardown.defer(() => service.stop?.());
   }

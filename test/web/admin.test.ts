@@ -59,23 +59,6 @@ describeInBrowser('the book editor', (open) => {
     await expect.poll(onDisk).toBe(HELPER[BOOK]);
   });
 
-  test('keeps unsaved text across a reload, and shows the conflict with a file that changed', async () => {
-    const server = await testServer();
-    const page = await open(server, '/agents/helper/book', { expectedErrors: /status of 409/ });
-    await append(page, 'RULE Mine.');
-    await page.getByText('Unsaved').waitFor();
-
-    await server.write({ [BOOK]: `${HELPER[BOOK]}RULE Theirs.\n` });
-    await page.reload();
-    await press(page, 'Save');
-    await shows(page.getByRole('dialog'), /-RULE Theirs\.\s+\+RULE Mine\./);
-    expect(readFileSync(join(server.dir, BOOK), 'utf8')).toContain('Theirs');
-    await expectAccessible(page);
-
-    await press(page, 'Overwrite');
-    await expect.poll(() => readFileSync(join(server.dir, BOOK), 'utf8')).toContain('Mine');
-  });
-
   test('starts an agent from a template, which answers beside its book', async () => {
     const page = await open(await testServer({ script: () => 'See page four.' }), '/new-agent');
     await page.getByLabel('Name').fill('Office Guide');

@@ -79,7 +79,7 @@ export async function loadLibrary(options: LibraryOptions): Promise<Library> {
     folderProblem: (folder) => folderProblem(folder, guardsOf(projectDir)),
     skillsAt: (path) => skills.at(path),
     fetched: (url, namedBy) => fetched.textAt(url, namedBy),
-    isOwnUrl: (url) => url.hostname === 'localhost' || url.hostname === '127.0.0.1' || isAt(url, publicUrl),
+    isOwnUrl: (url) => isOwnUrl(url, publicUrl),
   });
 
   // Compiling is what finds the URLs, and a fetched book may name more of them.
@@ -112,6 +112,8 @@ function openBook(read: () => string): { source: string | null; book: Book } {
   }
 }
 
-function isAt(url: URL, base: string | undefined): boolean {
-  return base !== undefined && URL.canParse(base) && new URL(base).origin === url.origin;
+/** Whether a URL leads to this server. */
+export function isOwnUrl(url: URL, publicUrl: string | undefined): boolean {
+  if (url.hostname === 'localhost' || url.hostname === '127.0.0.1') return true;
+  return publicUrl !== undefined && URL.canParse(publicUrl) && new URL(publicUrl).origin === url.origin;
 }

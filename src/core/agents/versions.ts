@@ -1,3 +1,4 @@
+import { type RawBuilder, sql as raw } from 'kysely';
 import type { Reader } from '../../db/tables.ts';
 
 interface Version {
@@ -38,4 +39,31 @@ export function findVersion(
 export async function creationTimes({ sql }: Reader): Promise<Map<string, number>> {
   const rows = await sql.selectFrom('agents').select(['id', 'createdAt']).execute();
   return new Map(rows.map(({ id, createdAt }) => [id, createdAt]));
+}
+
+/** Every slug that an agent has had. */
+export async function slugsOf(reader: Reader, agentId: string): Promise<string[]> {
+  const rows = await reader.sql
+    .selectFrom('bookVersions')
+    .select(slugIn(reader).as('slug'))
+    .distinct()
+    .where('agentId', '=', agentId)
+    .execute();
+  return rows.map(({ slug }) => slug);
+}
+
+/** The ids of the agents that have had a slug, from the one that had it last. */
+export async function agentsOnceAt(reader: Reader, slug: string): Promise<string[]> {
+  const rows = await reader.sql
+    .selectFrom('bookVersions')
+    .select('agentId')
+    .where(slugIn(reader), '=', slug)
+    .groupBy('agentId')
+    .orderBy(({ fn }) => fn.max('createdAt'), 'desc')
+    .execute();
+  return rows.map(({ agentId }) => agentId);
+}
+
+function slugIn({ dialect }: Reader): RawBuilder<string> {
+  return dialect === 'sqlite' ? raw`definition ->> 'slug'` : raw`definition::json ->> 'slug'`;
 }

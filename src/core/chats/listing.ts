@@ -17,6 +17,16 @@ export function listChats(
   return readPage(chats, ['chats', 'updatedAt', 'desc'], paging);
 }
 
+export async function chatIdsOf({ sql }: Reader, agentId: string): Promise<string[]> {
+  const chats = await sql
+    .selectFrom('chats')
+    .select('id')
+    .where('agentId', '=', agentId)
+    .orderBy('id')
+    .execute();
+  return chats.map(({ id }) => id);
+}
+
 /** When each of these agents last had a message. With `ownerId`, in that person's chats. */
 export async function lastActivity(
   reader: Reader,

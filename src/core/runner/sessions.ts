@@ -87,8 +87,13 @@ export class Sessions {
     gateway.close();
   }
 
-  async stop(): Promise<void> {
-    for (const chatId of [...this.#warm.keys()]) this.#evict(chatId);
+  stop(): Promise<void> {
+    return this.closeIn([...this.#warm.keys()]);
+  }
+
+  /** Closes the warm sessions of these chats. */
+  async closeIn(chatIds: string[]): Promise<void> {
+    for (const chatId of chatIds) this.#evict(chatId);
     await Promise.all(this.#closing.values());
   }
 

@@ -1,13 +1,16 @@
 import { systemClock } from '../../base/clock.ts';
 import { Loop } from '../../base/loop.ts';
 import type { Lease } from '../../db/lease.ts';
+import type { Confinement } from '../../process/sandbox.ts';
 import { holdKeeper } from '../accounts/hold-keeper.ts';
+import type { Agent } from '../agents/agents.ts';
 import { admit, readmitter } from '../spend/admission.ts';
 import { Claimer } from '../turns/claim.ts';
 import { turnQueued } from '../turns/enqueue.ts';
 import { Sweeper } from '../turns/sweeper.ts';
 import { turnChanged, turnReady } from '../turns/transition.ts';
 import type { Turn } from '../turns/turn.ts';
+import { confinementOf } from './confinement.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { Interruption } from './live-attempt.ts';
 import { run } from './run.ts';
@@ -93,6 +96,10 @@ export class Worker {
   }
 
   /** Takes back what an earlier server left, and begins claiming once the harnesses are known. */
+  confinementOf(agent: Agent): Promise<Confinement | null> {
+    return confinementOf(this.deps, agent);
+  }
+
   async start(): Promise<void> {
     await this.#sweeper.start();
     this.#readmitter?.start();

@@ -1,7 +1,7 @@
 import { Fault } from '../../base/errors.ts';
 import type { Tx } from '../../db/database.ts';
 import { type Chat, dropChat, lockChat } from '../chats/chats.ts';
-import { consultationsOf } from '../chats/listing.ts';
+import { chatIdsOf, consultationsOf } from '../chats/listing.ts';
 import { cancel } from './end.ts';
 import { openTurnsIn } from './queries.ts';
 
@@ -17,6 +17,16 @@ export async function deleteChat(tx: Tx, chat: Chat): Promise<string[]> {
 
   await lockChat(tx, chat.id);
   return remove(tx, chat.id);
+}
+
+/** The same for every chat of an agent, of whatever kind. */
+export async function deleteChatsOf(tx: Tx, agentId: string): Promise<string[]> {
+  const removed: string[] = [];
+  for (const id of await chatIdsOf(tx, agentId)) {
+    await lockChat(tx, id);
+    removed.push(...(await remove(tx, id)));
+  }
+  return removed;
 }
 
 async function remove(tx: Tx, chatId: string): Promise<string[]> {

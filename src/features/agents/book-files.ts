@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mkdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { confinedPath } from '../../base/confined-path.ts';
 import { decodeText } from '../../base/decode.ts';
@@ -65,6 +65,22 @@ export class BookFiles {
       replaceFile(file, bytes);
       return { path, source: text, revision: revisionOf(bytes) };
     });
+  }
+
+  /** Only if the file is still as it was read. */
+  remove({ path, revision }: Omit<BookFile, 'source'>): void {
+    if (this.read(path).revision !== revision) {
+      throw new Fault('conflict', 'book_changed', `${path} has changed on disk, so it was kept. Try again.`);
+    }
+    explained(path, () => rmSync(this.locate(path)));
+  }
+
+  /** That path, or else the first like it at which there is no file. */
+  freePath(wanted: string): string {
+    let path = wanted;
+    for (let count = 2; existsSync(this.locate(path)); count++)
+      path = wanted.replace(/(?=\.book$)/i, `-${count}`);
+    return path;
   }
 
   /** The absolute path, if it is one at which a book would be found. */

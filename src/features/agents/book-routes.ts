@@ -1,14 +1,16 @@
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { clip } from '../../base/text.ts';
-import { parseBook } from '../../book/index.ts';
-import { nameKey } from '../../book/slug.ts';
 import { DiagnosticView } from '../../core/agents/diagnostic-view.ts';
 import { loadLibrary } from '../../core/agents/library.ts';
 import type { Core } from '../../core/core.ts';
 import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
 import { type BookFile, BookFiles } from './book-files.ts';
+import { renameWarnings } from './mentions.ts';
+import { newName } from './names.ts';
+import { keepReplaced } from './replaced.ts';
 import { createFromTemplate, listTemplates } from './templates.ts';
 
 const Path = z.string().max(1024).describe('From the project folder, such as agents/helper.book');
@@ -52,24 +54,6 @@ function listBooks({ agents, bookshelf }: Core): BookSummary[] {
   return [...books.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** Two books with one name would both be in error, and the older one's agent would stop taking edits. */
-function newName({ agents }: Core, typed: string): { name: string; slug: string } {
-  const { name, slug, diagnostics } = parseBook(typed);
-  if (!name || !slug || diagnostics.length > 0 || /[\r\n]/.test(typed)) {
-    const message =
-      'A name is one line, has a letter or digit, and does not begin with a keyword. Choose another.';
-    throw new Fault('invalid', 'invalid_name', message);
-  }
-
-  const namesake = agents.list().find((agent) => nameKey(agent.name) === nameKey(name));
-  if (!namesake) return { name: typed, slug };
-  throw new Fault(
-    'conflict',
-    'name_taken',
-    `${namesake.path} is already named "${namesake.name}". Choose another name.`,
-  );
-}
-
 export function bookRoutes(deps: Core): Route[] {
   const { bookshelf } = deps;
   const { projectDir } = bookshelf.options;
@@ -101,7 +85,7 @@ export function bookRoutes(deps: Core): Route[] {
       body: z.strictObject({ name: z.string().trim().max(200), template: z.string().default('assistant') }),
       answer: BookView,
       status: 201,
-      async handle({ body }) {
+      async handle({ user, body }) {
         const templates = listTemplates();
         const template = templates.find(({ id }) => id === body.template);
         if (!template) {
@@ -112,10 +96,12 @@ export function bookRoutes(deps: Core): Route[] {
         // The name may be that of a book which was removed a moment ago.
         await bookshelf.refresh();
         const { name, slug } = newName(deps, body.name);
-        const path = `agents/${slug}.book`;
-        return viewOf(
-          await bookshelf.create(path, () => createFromTemplate(projectDir, template, { name, slug, path })),
-        );
+        // A renamed agent's file keeps its old name.
+        const wanted = `agents/${slug}.book`;
+        const path = deps.agents.list().some((it) => it.path === wanted) ? files.freePath(wanted) : wanted;
+        const timeZone = user.timeZone === deps.timeZone() ? null : user.timeZone;
+        const book = { name, path, timeZone };
+        return viewOf(await bookshelf.create(path, () => createFromTemplate(projectDir, template, book)));
       },
     }),
 
@@ -159,9 +145,31 @@ export function bookRoutes(deps: Core): Route[] {
         files.locate(path);
         if (revision === null) return viewOf(await bookshelf.create(path, save));
 
+        // What is replaced stays in the history: as a version if it is good, and else as it is.
+        await bookshelf.refresh();
+        if (existsSync(files.locate(path))) {
+          const earlier = files.read(path);
+          if (earlier.revision === revision) await keepReplaced(deps, earlier);
+        }
+
         const file = save();
         await bookshelf.refresh();
         return viewOf(file);
+      },
+    }),
+
+    route({
+      method: 'DELETE',
+      path: '/api/v1/books/file',
+      summary:
+        "Delete a book's file, which removes its agent if it has one. 409 if it is no longer at that revision",
+      access: 'admin',
+      query: z.object({ path: Path, revision: z.string() }),
+      async handle({ query: { path, revision } }) {
+        await bookshelf.refresh();
+        await keepReplaced(deps, files.read(path));
+        files.remove({ path, revision });
+        await bookshelf.refresh();
       },
     }),
 
@@ -177,7 +185,8 @@ export function bookRoutes(deps: Core): Route[] {
         const { entries } = await loadLibrary({ ...bookshelf.options, drafts: new Map([[path, source]]) });
 
         const entry = entries.find((book) => book.path === path);
-        return { diagnostics: entry?.diagnostics ?? [], prompt: entry?.definition?.instructions ?? null };
+        const diagnostics = entry ? [...(await renameWarnings(deps, entry)), ...entry.diagnostics] : [];
+        return { diagnostics, prompt: entry?.definition?.instructions ?? null };
       },
     }),
   ];

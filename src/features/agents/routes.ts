@@ -7,6 +7,7 @@ import type { User } from '../../core/people/users.ts';
 import { WaitingFor } from '../../core/turns/turn.ts';
 import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
+import { linkedAgent } from './names.ts';
 
 const Profile = z.object({
   fullName: z.string().nullable(),
@@ -43,7 +44,7 @@ export const AgentView = z
   .meta({ id: 'Agent' });
 export type AgentView = z.infer<typeof AgentView>;
 
-function viewOfAgent({ gate, harnesses, bookshelf }: Core, user: User, agent: Agent): AgentView {
+export function viewOfAgent({ gate, harnesses, bookshelf }: Core, user: User, agent: Agent): AgentView {
   const { id, slug, name, path, version, definition, isPaused, isArchived } = agent;
   const [target] = harnesses.lineupOf(definition);
 
@@ -84,10 +85,13 @@ export function agentRoutes(deps: Core): Route[] {
       path: '/api/v1/agents',
       summary: 'List the agents',
       access: 'member',
-      query: Paging,
+      query: Paging.extend({
+        removed: z.stringbool().default(false).describe('Those that were removed instead, the latest first'),
+      }),
       answer: PageOf(AgentView),
       handle({ user, query }) {
-        const visible = deps.agents.list().filter((agent) => maySeeAgent(user, agent));
+        const agents = query.removed ? deps.agents.removed() : deps.agents.list();
+        const visible = agents.filter((agent) => maySeeAgent(user, agent));
         return mapPage(pageOfAll(visible, query), (agent) => viewOfAgent(deps, user, agent));
       },
     }),
@@ -95,10 +99,11 @@ export function agentRoutes(deps: Core): Route[] {
     route({
       method: 'GET',
       path: '/api/v1/agents/:agent',
-      summary: 'Read an agent, by id or slug',
+      summary: 'Read an agent, by id or slug. A former slug will do, unless another agent has it now',
       access: 'member',
       answer: AgentView,
-      handle: ({ user, params }) => viewOfAgent(deps, user, agentFor(deps, user, params.agent)),
+      handle: async ({ user, params }) =>
+        viewOfAgent(deps, user, await linkedAgent(deps, user, params.agent)),
     }),
     ...pausing,
   ];

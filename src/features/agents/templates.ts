@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { writeConfined } from '../../base/confined-path.ts';
 import { Fault } from '../../base/errors.ts';
 import { packagePath } from '../../base/package.ts';
@@ -11,6 +11,14 @@ export interface Template {
   name: string;
   summary: string;
   source: string;
+}
+
+interface NewBook {
+  name: string;
+  /** Its documents and tests are named after its file. */
+  path: string;
+  /** For its schedules. With none, they are in the server's. */
+  timeZone: string | null;
 }
 
 const folder = (): string => packagePath('templates/books');
@@ -31,13 +39,14 @@ export function listTemplates(): Template[] {
 export async function createFromTemplate(
   projectDir: string,
   { id, source }: Template,
-  { name, slug, path }: { name: string; slug: string; path: string },
+  { name, path, timeZone }: NewBook,
 ): Promise<BookFile> {
   const files = new BookFiles(projectDir);
   if (existsSync(files.locate(path))) {
     throw new Fault('conflict', 'name_taken', `${path} exists already. Choose another name.`);
   }
 
+  const slug = basename(path, '.book');
   const placeholder = join(folder(), `${id}.md`);
   const agentsDir = join(projectDir, 'agents');
   if (existsSync(placeholder) && !existsSync(join(agentsDir, `${slug}-documents`))) {
@@ -45,7 +54,8 @@ export async function createFromTemplate(
   }
 
   const body = source.slice(source.indexOf('\n')).replaceAll('{{slug}}', slug);
-  const book = files.save(path, name + body, null);
+  const zoned = timeZone ? body.replace(/^SCHEDULE .*/gm, (line) => `${line} ${timeZone}`) : body;
+  const book = files.save(path, name + zoned, null);
 
   if (!['yaml', 'yml'].some((ending) => existsSync(join(agentsDir, `${slug}.test.${ending}`)))) {
     await writeConfined(agentsDir, `${slug}.test.yaml`, readFileSync(join(folder(), `${id}.test.yaml`)));

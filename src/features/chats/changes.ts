@@ -32,6 +32,7 @@ const FOR_ADMINS: [Topic, Subject][] = [
   [deliveriesChanged, 'server'],
   [changed('webhooks'), 'webhooks'],
   [changed('knowledge'), 'knowledge'],
+  [changed('previews'), 'previews'],
 ];
 
 /** Says what has changed of the things that a user may see. Returns the function that stops it. */

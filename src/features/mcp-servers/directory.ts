@@ -1,6 +1,9 @@
 import { hash } from 'node:crypto';
 import { Fault } from '../../base/errors.ts';
+import type { Agent } from '../../core/agents/agents.ts';
+import type { Eraser } from '../../core/agents/erase.ts';
 import type { Core } from '../../core/core.ts';
+import { deleteLogin } from './oauth/logins.ts';
 import { type Remote, resolveRemote } from './remote.ts';
 
 /** A server at an address, with the agents whose books name it alike. */
@@ -35,6 +38,23 @@ export function directoryOf(core: Core): Entry[] {
     }
   }
   return [...entries.values()].sort((a, b) => a.name.localeCompare(b.name));
+}
+
+/** Agents that name the same server share its sign-in, which goes with the last of them. */
+export function loginEraser(core: Core): Eraser {
+  const loginsOf = ({ definition }: Agent): string[] =>
+    definition.mcpServers.flatMap((server) => {
+      const remote = server.kind === 'url' ? tryToResolve(core, server) : undefined;
+      return !remote || remote instanceof Fault ? [] : remote.loginId;
+    });
+
+  return {
+    async erase(agent) {
+      const others = [...core.agents.list(), ...core.agents.removed()].filter(({ id }) => id !== agent.id);
+      const shared = new Set(others.flatMap(loginsOf));
+      for (const id of loginsOf(agent)) if (!shared.has(id)) await core.db.write((tx) => deleteLogin(tx, id));
+    },
+  };
 }
 
 export function requireRemote(core: Core, id: string): Remote {

@@ -1,5 +1,6 @@
 import type { Feature } from '../feature.ts';
 import { serversAbility } from './ability.ts';
+import { loginEraser } from './directory.ts';
 import { LOGIN_MIGRATIONS } from './oauth/logins.ts';
 import { Pool } from './pool.ts';
 import { serverRoutes } from './routes.ts';
@@ -10,6 +11,11 @@ export const mcpServers: Feature = {
   tables: { durable: ['mcpLogins'], migrations: LOGIN_MIGRATIONS },
   open(core) {
     const pool = new Pool(core);
-    return { ability: serversAbility(core, pool), routes: serverRoutes(core), loops: [pool] };
+    return {
+      ability: serversAbility(core, pool),
+      routes: serverRoutes(core),
+      eraser: loginEraser(core),
+      loops: [pool],
+    };
   },
 };

@@ -37,6 +37,11 @@ export async function devScriptOf(project: Project): Promise<string | undefined>
   }
 }
 
+export function noDevScript(project: Project): Fault {
+  const message = `${pathOf(project)}/package.json has no "dev" script. Add one, or use the mode "static".`;
+  return new Fault('invalid', 'no_dev_script', message);
+}
+
 export function devServer(
   project: Project,
   { script, confinement }: DevScript,

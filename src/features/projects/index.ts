@@ -8,6 +8,7 @@ import { prepareCheckouts } from './checkouts/ability.ts';
 import { Checkouts } from './checkouts/checkouts.ts';
 import { checkoutSweeper } from './checkouts/sweeper.ts';
 import { Committed } from './committed.ts';
+import { projectsEraser } from './eraser.ts';
 import { Repositories } from './git/repositories.ts';
 import { prepareGuides } from './guide.ts';
 import { PROJECT_MIGRATIONS } from './migrations.ts';
@@ -40,6 +41,7 @@ export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFol
       routes: [...projectRoutes(core, runtimes), ...changeRoutes(core, new Changes(core, repositories))],
       needs: (user) => changeNeeds(core, user),
       carrier: publishCarrier(core, repositories),
+      eraser: projectsEraser(core, checkouts, runtimes),
       loops: [
         ...(role === 'server' ? [checkoutSweeper(core, checkouts)] : []),
         repositories,

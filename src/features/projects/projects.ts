@@ -4,7 +4,7 @@ import { Fault } from '../../base/errors.ts';
 import { type Attempt, defineTool, type Tool } from '../../core/runner/ability.ts';
 import { unlessAborted } from '../../process/abortable.ts';
 import { checkoutsOf } from './checkouts/checkout.ts';
-import { DEV_COMMAND, devScriptOf } from './dev-server.ts';
+import { DEV_COMMAND, devScriptOf, noDevScript } from './dev-server.ts';
 import { type Project, pathOf, requireProject } from './folder.ts';
 import type { Recipe } from './runtime.ts';
 import type { Runtimes } from './runtimes.ts';
@@ -76,8 +76,7 @@ export class Projects {
   /** Says whether it was being served. */
   async stop({ agent }: Attempt, name: string): Promise<boolean> {
     const { runtimes } = this.deps;
-    // Its folder may be gone while its server runs on.
-    const project = runtimes.runs({ agent, name }) ? { agent, name } : requireProject(agent, name);
+    const project = runtimes.find(agent, name);
 
     const wasServed = runtimes.kindOf(project) !== undefined;
     await runtimes.stop(project);
@@ -104,16 +103,9 @@ export class Projects {
     }
     if (kind === 'port') return { kind };
 
-    const folder = pathOf(project);
-    if (!script) {
-      throw new Fault(
-        'invalid',
-        'no_dev_script',
-        `${folder}/package.json has no "dev" script. Add one, or use the mode "static".`,
-      );
-    }
+    if (!script) throw noDevScript(project);
 
-    const input = { command: DEV_COMMAND, folder, script };
+    const input = { command: DEV_COMMAND, folder: pathOf(project), script };
     const decision = await attempt.approve({
       kind: 'command',
       command: DEV_COMMAND,

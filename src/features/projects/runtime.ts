@@ -32,6 +32,8 @@ export const IDLE_MS = 30 * MINUTE_MS;
 export class Runtime {
   readonly serving: Promise<Serving>;
   usedAt = 0;
+  /** Why it ended, if its server crashed. */
+  crash: string | undefined;
 
   #process: ServerProcess | undefined;
   #cancelTimer: CancelTimer | undefined;
@@ -39,7 +41,7 @@ export class Runtime {
 
   constructor(
     private readonly deps: RuntimeDeps,
-    private readonly project: Project,
+    readonly project: Project,
     readonly recipe: Recipe,
     private readonly onEnd: (closing: Promise<void>) => void,
   ) {
@@ -89,6 +91,7 @@ export class Runtime {
 
     const onCrash = (error: Error): void => {
       deps.log.warn(`${project.agent.slug}: ${error.message}`);
+      this.crash = error.message;
       void this.end();
     };
     this.#process = devServer(project, recipe, {

@@ -2,9 +2,14 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { basename, dirname, join } from 'node:path';
 import { MINUTE_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
+import type { Agent, Agents } from '../../core/agents/agents.ts';
+import { changed } from '../../core/subjects.ts';
 import { topic } from '../../db/signals.ts';
-import type { Project } from './folder.ts';
+import { type Project, requireProject } from './folder.ts';
 import { IDLE_MS, type Recipe, Runtime, type RuntimeDeps, type Serving } from './runtime.ts';
+
+/** In the data folder, a mark for each static project that is served. */
+export const SERVED = 'served';
 
 const MAX_RUNTIMES = 8;
 
@@ -14,20 +19,40 @@ const projectStopped = topic<string>('project-stopped');
 export class Runtimes {
   readonly #all = new Map<string, Runtime>();
   readonly #closing = new Set<Promise<void>>();
+  /** The last of each project, until it is started or stopped again. */
+  readonly #crashes = new Map<string, string>();
+  readonly #folders = new Map<string, string | undefined>();
 
-  constructor(private readonly deps: RuntimeDeps) {
+  constructor(private readonly deps: RuntimeDeps & { agents: Agents }) {
     deps.db.subscribe(projectStopped, (key) => void (key && this.#all.get(key)?.end()));
+    deps.agents.mirror.onChange(() => {
+      for (const runtime of this.#all.values()) {
+        if (this.#obstacleTo(runtime.project, runtime.recipe.kind)) void runtime.end();
+      }
+    });
   }
 
-  runs(project: Project): boolean {
-    return this.#all.has(keyOf(project));
+  crashOf(project: Project): string | undefined {
+    return this.#crashes.get(keyOf(project));
+  }
+
+  /** Where it was last served from, if that was a checkout. */
+  folderOf(project: Project): string | undefined {
+    const mark = this.#markOf(project);
+    return (
+      this.#folders.get(keyOf(project)) ?? ((existsSync(mark) && readFileSync(mark, 'utf8')) || undefined)
+    );
+  }
+
+  /** Its folder may be gone while its server runs on. */
+  find(agent: Agent, name: string): Project {
+    return this.#all.has(keyOf({ agent, name })) ? { agent, name } : requireProject(agent, name);
   }
 
   /** A static project counts as served on every node until it is stopped, since a visit can start it. */
   kindOf(project: Project): Recipe['kind'] | undefined {
-    return (
-      this.#all.get(keyOf(project))?.recipe.kind ?? (existsSync(this.#markOf(project)) ? 'static' : undefined)
-    );
+    const isMarked = existsSync(this.#markOf(project)) && !this.#obstacleTo(project, 'static');
+    return this.#all.get(keyOf(project))?.recipe.kind ?? (isMarked ? 'static' : undefined);
   }
 
   /** Replaces whatever serves the project in another way. */
@@ -38,6 +63,7 @@ export class Runtimes {
     mkdirSync(dirname(mark), { recursive: true });
     if (recipe.kind === 'static') writeFileSync(mark, project.folder ?? '');
     else rmSync(mark, { force: true });
+    this.#announce();
     return serving;
   }
 
@@ -49,14 +75,24 @@ export class Runtimes {
       return this.#run({ ...project, folder }, { kind: 'static' });
     }
 
-    const message = `${project.name} is not running here. Ask ${project.agent.name} to start it again.`;
+    const { name, agent } = project;
+    const state = this.crashOf(project) ? 'has crashed' : 'is not running here';
+    const message =
+      this.#obstacleTo(project, 'dev') ?? `${name} ${state}. Ask ${agent.name} to start it again.`;
     throw new Fault('not-found', 'project_not_running', message);
   }
 
   async stop(project: Project): Promise<void> {
     rmSync(this.#markOf(project), { force: true });
+    this.#crashes.delete(keyOf(project));
     await this.#all.get(keyOf(project))?.end();
     await this.deps.db.write(async (tx) => tx.publish(projectStopped, keyOf(project)));
+    this.#announce();
+  }
+
+  async endAllOf(agentId: string): Promise<void> {
+    for (const runtime of this.#all.values()) if (runtime.project.agent.id === agentId) void runtime.end();
+    await Promise.all(this.#closing);
   }
 
   async close(): Promise<void> {
@@ -65,6 +101,9 @@ export class Runtimes {
   }
 
   #run(project: Project, recipe: Recipe): Promise<Serving> {
+    const obstacle = this.#obstacleTo(project, recipe.kind);
+    if (obstacle) throw new Fault('conflict', 'agent_not_running', obstacle);
+
     const key = keyOf(project);
     const running = this.#all.get(key);
     if (running?.isOf(project, recipe)) {
@@ -74,13 +113,29 @@ export class Runtimes {
 
     void running?.end();
     this.#makeRoom();
-    const runtime = new Runtime(this.deps, project, recipe, (closing) => {
+    this.#crashes.delete(key);
+    this.#folders.set(key, project.folder);
+    const runtime: Runtime = new Runtime(this.deps, project, recipe, (closing) => {
       this.#all.delete(key);
+      if (runtime.crash) this.#crashes.set(key, runtime.crash);
+      this.#announce();
       this.#closing.add(closing);
       void closing.then(() => this.#closing.delete(closing));
     });
     this.#all.set(key, runtime);
     return runtime.serving;
+  }
+
+  /** A paused agent's files can still be looked at, but none of its programs runs. */
+  #obstacleTo({ agent: { id, name } }: Project, kind: Recipe['kind']): string | undefined {
+    const agent = this.deps.agents.find(id);
+    if (!agent || agent.isArchived) return `${name} has been removed, so its projects are not served.`;
+    if (!agent.isPaused || kind === 'static') return undefined;
+    return `${name} is paused, so its servers do not run. An admin can resume it.`;
+  }
+
+  #announce(): void {
+    this.deps.db.broadcast(changed('previews'), undefined);
   }
 
   /** A static project gives way, since its link will start it again. */
@@ -98,7 +153,7 @@ export class Runtimes {
   }
 
   #markOf(project: Project): string {
-    return join(this.deps.dataDir, 'served', keyOf(project));
+    return join(this.deps.dataDir, SERVED, keyOf(project));
   }
 }
 

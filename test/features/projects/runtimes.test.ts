@@ -153,7 +153,9 @@ describe('a dev script', () => {
     const pids = [outerPid(join(workspace(), 'projects/site'), pid) ?? expect.fail('It is not running')];
     clock.advance(30 * MINUTE_MS);
     await expect.poll(() => living(pids)).toEqual([]);
-    expect((await api.get('agents/helper/projects')).items).toEqual([{ name: 'site', runtime: null }]);
+    expect((await api.get('agents/helper/projects')).items).toEqual([
+      { name: 'site', runtime: null, devScript: 'node server.cjs' },
+    ]);
   });
 
   test('may send any headers without taking Retinue down', async () => {
@@ -187,6 +189,10 @@ describe('a dev script', () => {
     test("runs unasked, and cannot see the server's files", async () => {
       const { api, start } = await setUp(APP, { sandbox: 'on' });
       expect(await (await visit(await start(), api.key)).json()).toMatchObject({ sees: false });
+
+      await api.post('agents/helper/projects/site/stop');
+      const { runtime } = await api.post('agents/helper/projects/site/start');
+      expect(await (await visit(runtime.url, api.key)).json()).toMatchObject({ sees: false });
     });
   });
 });

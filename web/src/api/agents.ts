@@ -26,3 +26,13 @@ export function useAgent(idOrSlug: string): UseQueryResult<AgentView> {
     staleTime: 60_000,
   });
 }
+
+/** From the one that was removed last. */
+export function useRemovedAgents(): AgentView[] {
+  const { data = [] } = useQuery({
+    queryKey: ['all removed agents'],
+    queryFn: () => readAll<AgentView>('agents?removed=true'),
+    meta: { refreshOn: ['agents'] },
+  });
+  return data;
+}

@@ -1,6 +1,6 @@
 import { Link } from '@tanstack/react-router';
-import { Ellipsis, Pause, Play } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Archive, Ellipsis, Pause, Pencil, Play } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useState } from 'react';
 import type { AgentView, ChangeView, Page } from '../../../src/api.ts';
 import { api } from '../api/client.ts';
 import { stateOf, useOverview } from '../api/overview.ts';
@@ -11,6 +11,8 @@ import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Menu, MenuItem, MenuSeparator } from '../ui/menu.tsx';
+
+const LifeDialog = lazy(async () => ({ default: (await import('../pages/editor/life.tsx')).LifeDialog }));
 
 const TAB =
   'flex h-7 items-center rounded-lg px-1.5 sm:px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
@@ -38,6 +40,7 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
   const state = stateOf(useOverview()[agent.id]);
   const params = { agent: agent.isArchived ? agent.id : agent.slug };
   const changes = useApi<Page<ChangeView>>(`agents/${agent.id}/changes?limit=1`, { refreshOn: ['changes'] });
+  const [step, setStep] = useState<'rename' | 'remove'>();
   const togglePause = useAction(() => api.post(`agents/${agent.id}/${agent.isPaused ? 'resume' : 'pause'}`));
 
   return (
@@ -52,7 +55,7 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
             </h1>
           )}
           {state && <Badge tone={state.tone}>{state.label}</Badge>}
-          {agent.isArchived && <Badge>Archived</Badge>}
+          {agent.isArchived && <Badge>Removed</Badge>}
         </div>
 
         <nav aria-label="Agent" className="flex max-lg:order-last max-lg:w-full max-lg:pb-2">
@@ -83,12 +86,25 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
                 {agent.isPaused ? 'Resume agent' : 'Pause agent'}
               </MenuItem>
             )}
+            {isAdmin && !agent.isArchived && (
+              <>
+                <MenuItem icon={Pencil} onSelect={() => setStep('rename')}>
+                  Rename agent…
+                </MenuItem>
+                <MenuItem icon={Archive} onSelect={() => setStep('remove')}>
+                  Remove agent…
+                </MenuItem>
+              </>
+            )}
             {isAdmin && chat && <MenuSeparator />}
             {chat?.menu}
           </Menu>
         )}
       </div>
       {children}
+      <Suspense>
+        {step && <LifeDialog step={step} agent={agent} onClose={() => setStep(undefined)} />}
+      </Suspense>
     </>
   );
 }

@@ -98,6 +98,18 @@ export async function changesIn({ sql }: Reader, { agent, name }: Project): Prom
   return rows.map(fromRow);
 }
 
+/** In all of an agent's spaces, oldest first. */
+export async function activeChangesOf({ sql }: Reader, agentId: string): Promise<Change[]> {
+  const rows = await sql
+    .selectFrom('changes')
+    .selectAll()
+    .where('agentId', '=', agentId)
+    .where('state', 'in', ACTIVE)
+    .orderBy('createdAt')
+    .execute();
+  return rows.map(fromRow);
+}
+
 export interface Filter {
   agentId?: string;
   memberId?: string;

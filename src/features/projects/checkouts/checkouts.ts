@@ -80,7 +80,11 @@ export class Checkouts {
 
   /** Records the turn's work so far. Returns the branches that could not be made changes. */
   record(project: Project, turn: Turn): Promise<string[]> {
-    const checkout = this.of(project, turn);
+    return this.recordAt(project, this.of(project, turn).path);
+  }
+
+  recordAt(project: Project, path: string): Promise<string[]> {
+    const checkout = this.at(project, path);
 
     return this.repositories.alone(checkout.repository, async () => {
       if (!checkout.has('.git')) return [];

@@ -67,6 +67,10 @@ export async function updateCheckout(
     .execute();
 }
 
+export function checkoutsOfAgent({ sql }: Reader, agentId: string): Promise<CheckoutRow[]> {
+  return sql.selectFrom('checkouts').selectAll().where('agentId', '=', agentId).orderBy('id').execute();
+}
+
 export function unusedSince({ sql }: Database, time: number): Promise<CheckoutRow[]> {
   return sql.selectFrom('checkouts').selectAll().where('usedAt', '<', time).orderBy('usedAt').execute();
 }

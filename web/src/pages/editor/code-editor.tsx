@@ -1,7 +1,7 @@
 import { autocompletion } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { setDiagnostics } from '@codemirror/lint';
-import type { Line } from '@codemirror/state';
+import { Annotation, type ChangeSpec, type Line } from '@codemirror/state';
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from '@codemirror/view';
 import {
   type ReactNode,
@@ -27,6 +27,18 @@ interface CodeEditorProps {
   agentNames: string[];
   onChange(text: string): void;
   ref: Ref<EditorHandle>;
+}
+
+/** Marks text that came from the file or another tab, and was not typed here. */
+const fromOutside = Annotation.define<boolean>();
+
+/** Leaves what the two begin and end with alone, so that the cursor stays where it is. */
+function changeOf(shown: string, text: string): ChangeSpec {
+  const shorter = Math.min(shown.length, text.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && shown[start] === text[start]) start++;
+  while (start + end < shorter && shown.at(-1 - end) === text.at(-1 - end)) end++;
+  return { from: start, to: shown.length - end, insert: text.slice(start, text.length - end) };
 }
 
 function lineOf({ state: { doc } }: EditorView, number: number): Line {
@@ -55,7 +67,10 @@ export function CodeEditor({ text, diagnostics, agentNames, onChange, ref }: Cod
         EditorView.lineWrapping,
         EditorView.cspNonce.of(styleNonce()),
         EditorView.contentAttributes.of({ 'aria-label': 'Book', tabindex: '0' }),
-        EditorView.updateListener.of(({ docChanged, state }) => docChanged && report(state.doc.toString())),
+        EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+          const isTyped = docChanged && !transactions.some((it) => it.annotation(fromOutside));
+          if (isTyped) report(state.doc.toString());
+        }),
       ],
     });
     editor.current = view;
@@ -64,9 +79,8 @@ export function CodeEditor({ text, diagnostics, agentNames, onChange, ref }: Cod
 
   useLayoutEffect(() => {
     const view = editor.current;
-    if (view && view.state.doc.toString() !== text) {
-      view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: text } });
-    }
+    const shown = view?.state.doc.toString() ?? text;
+    if (shown !== text) view?.dispatch({ changes: changeOf(shown, text), annotations: fromOutside.of(true) });
   }, [text]);
 
   useLayoutEffect(() => {

@@ -1,50 +1,41 @@
 import type { ReactNode } from 'react';
 import { Button } from '../../ui/button.tsx';
-import { Dialog, DialogActions } from '../../ui/dialog.tsx';
-import { Changes } from './changes.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { Diff } from '../../ui/diff.tsx';
+import type { Choice, Merge } from './merge.ts';
 
 interface ConflictProps {
-  /** `null` if the file is gone. */
-  onDisk: string | null;
-  mine: string;
-  isBusy: boolean;
-  onOverwrite(): void;
-  onDiscard(): void;
+  overlaps: Merge['overlaps'];
+  onChoose(choice: Choice): void;
   onClose(): void;
 }
 
-export function Conflict({
-  onDisk,
-  mine,
-  isBusy,
-  onOverwrite,
-  onDiscard,
-  onClose,
-}: ConflictProps): ReactNode {
-  const isGone = onDisk === null;
+export function Conflict({ overlaps, onChoose, onClose }: ConflictProps): ReactNode {
+  const lines = overlaps.flatMap(({ theirs, mine }, at) => [
+    `@ place ${at + 1} of ${overlaps.length}`,
+    ...theirs.map((line) => `-${line}`),
+    ...mine.map((line) => `+${line}`),
+  ]);
 
   return (
     <Dialog
       isWide
-      title={isGone ? 'This file is gone' : 'This file changed on disk'}
-      description={
-        isGone
-          ? 'It was moved or removed while you were editing. Nothing was saved.'
-          : 'Nothing was saved. Lines with − are only on disk, and lines with + only in your text.'
-      }
+      title="The same lines were changed on disk"
+      description="Lines with − are on disk, and lines with + are yours. Your choice goes into the editor, with all other changes of both sides. What a save replaces stays in the history."
       onClose={onClose}
     >
-      {!isGone && <Changes from={onDisk} to={mine} />}
-      <DialogActions>
+      <Diff text={lines.join('\n')} />
+      <div className="mt-5 flex flex-wrap justify-end gap-2">
         {/* First, since it gets the focus, and a stray Enter must lose neither text. */}
         <Button variant="ghost" onClick={onClose}>
           Cancel
         </Button>
-        <Button onClick={onDiscard}>Discard mine</Button>
-        <Button variant="primary" isBusy={isBusy} onClick={onOverwrite}>
-          {isGone ? 'Write it' : 'Overwrite'}
+        <Button onClick={() => onChoose('theirs')}>Drop mine</Button>
+        <Button onClick={() => onChoose('mine')}>Keep mine</Button>
+        <Button variant="primary" onClick={() => onChoose('both')}>
+          Keep both
         </Button>
-      </DialogActions>
+      </div>
     </Dialog>
   );
 }

@@ -1,67 +1,50 @@
-import { useMutation } from '@tanstack/react-query';
 import { BookOpen, PanelRight } from 'lucide-react';
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import type { BookView } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
-import { ApiError, api } from '../../api/client.ts';
-import { queryClient } from '../../api/queries.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button, IconButton } from '../../ui/button.tsx';
 import { classes } from '../../ui/classes.ts';
+import { Confirm } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { toast } from '../../ui/toast.tsx';
 import { CodeEditor, type EditorHandle } from './code-editor.tsx';
 import { Conflict } from './conflict.tsx';
-import { bookPath, useCheck, useDraft } from './draft.ts';
+import { DeleteBook } from './delete-book.tsx';
+import { useCheck, useDraft } from './draft.ts';
+import { StaleMentions } from './mentions.tsx';
 import { Problems } from './problems.tsx';
+import { useSave } from './save.ts';
 import { SidePanel } from './side-panel.tsx';
 
 interface EditorProps {
   book: BookView;
+  /** Whose page it is on. While a file moves, `book` may be nobody's for a moment. */
+  agentId: string | undefined;
   /** The file was there when `book` was read, and no longer is. */
   isGone: boolean;
-  onSaved(book: BookView): void;
+  onSaved(book: BookView): unknown;
 }
 
-function announce({ agent, diagnostics }: BookView): void {
-  if (!diagnostics.some(({ severity }) => severity === 'error')) {
-    toast(`Saved. Version ${agent?.version} is running.`);
-  } else {
-    toast(
-      `Saved with errors, so ${agent ? `version ${agent.version} keeps running` : 'there is no agent yet'}.`,
-      'bad',
-    );
-  }
-}
-
-export function Editor({ book, isGone, onSaved }: EditorProps): ReactNode {
+export function Editor({ book, agentId, isGone, onSaved }: EditorProps): ReactNode {
   const { path, agent } = book;
-  const draft = useDraft(book);
+  const draft = useDraft(book, agentId ?? agent?.id);
   const check = useCheck(path, draft.source);
   const agents = useAgents().data ?? [];
   const editor = useRef<EditorHandle>(null);
   const [isComparing, setComparing] = useState(false);
   const [isSideShown, setSideShown] = useState(false);
+  /** The text that is to take the place of unsaved text, once the person agrees. */
+  const [replacing, setReplacing] = useState<string>();
+  const { save, isSaving } = useSave({ path, draft, isGone, onSaved, onOverlap: () => setComparing(true) });
+  const isOverlapping = draft.overlaps.length > 0;
 
-  const save = useMutation({
-    mutationFn: (revision: string | null) =>
-      api.put<BookView>('books/file', { path, source: draft.source, revision }),
-    onSuccess(saved) {
-      queryClient.setQueryData([bookPath(path)], saved);
-      draft.saved(saved);
-      setComparing(false);
-      announce(saved);
-      onSaved(saved);
-    },
-    async onError(error) {
-      if (!(error instanceof ApiError && error.code === 'book_changed')) return toast(error.message, 'bad');
-      await queryClient.refetchQueries({ queryKey: [bookPath(path)] });
-      setComparing(true);
-    },
-  });
-  useSaveKey(() => draft.isDirty && !save.isPending && save.mutate(draft.revision));
-
-  const isBehind = (isGone || draft.revision !== book.revision) && !save.isPending;
+  function replace(source: string): void {
+    draft.replace(source);
+    setReplacing(undefined);
+    setSideShown(false);
+    if (source !== book.source) toast('That text is in the editor. Save to make it the running one.');
+  }
 
   return (
     <div className="flex min-h-0 flex-1 flex-col lg:flex-row">
@@ -70,8 +53,9 @@ export function Editor({ book, isGone, onSaved }: EditorProps): ReactNode {
           <h1 className="truncate font-mono text-muted text-xs">{path}</h1>
           {draft.isDirty && <Badge tone="accent">Unsaved</Badge>}
           <div className="ml-auto flex gap-1.5">
+            {!agent && !agentId && !isGone && !draft.isDirty && <DeleteBook book={book} />}
             {draft.isDirty && (
-              <Button size="sm" variant="ghost" onClick={draft.discard}>
+              <Button size="sm" variant="ghost" onClick={() => setReplacing(book.source)}>
                 Discard
               </Button>
             )}
@@ -80,8 +64,8 @@ export function Editor({ book, isGone, onSaved }: EditorProps): ReactNode {
               variant="primary"
               aria-keyshortcuts="Control+S Meta+S"
               disabled={!draft.isDirty}
-              isBusy={save.isPending}
-              onClick={() => save.mutate(draft.revision)}
+              isBusy={isSaving}
+              onClick={save}
             >
               Save
             </Button>
@@ -96,7 +80,7 @@ export function Editor({ book, isGone, onSaved }: EditorProps): ReactNode {
         </div>
 
         <div className={classes('flex min-h-0 flex-1 flex-col', isSideShown && 'max-lg:hidden')}>
-          {isBehind && (
+          {isOverlapping && !isSaving && (
             <Notice
               tone="warn"
               className="m-3 mb-0"
@@ -106,9 +90,20 @@ export function Editor({ book, isGone, onSaved }: EditorProps): ReactNode {
                 </Button>
               }
             >
-              The file {isGone ? 'was moved or removed' : 'changed on disk'} while you were editing it.
+              Lines that you are editing have changed on disk.
             </Notice>
           )}
+          {draft.isMerged && !isSaving && (
+            <Notice className="m-3 mb-0">
+              The file changed on disk, and those changes are merged with yours.
+            </Notice>
+          )}
+          {isGone && (
+            <Notice tone="warn" className="m-3 mb-0">
+              The file was moved or removed. Your text is kept, and saving writes it here as a new book.
+            </Notice>
+          )}
+          {agent && <StaleMentions agent={agent} />}
           <CodeEditor
             ref={editor}
             text={draft.source}
@@ -127,45 +122,34 @@ export function Editor({ book, isGone, onSaved }: EditorProps): ReactNode {
         )}
       >
         <SidePanel
+          path={path}
           agent={agent}
           source={draft.source}
           isDirty={draft.isDirty}
           check={check}
-          onRestore={(source) => {
-            draft.change(source);
-            setSideShown(false);
-            toast('That version is in the editor. Save to make it the running one.');
-          }}
+          onRestore={draft.isDirty ? setReplacing : replace}
         />
       </div>
 
-      {isComparing && (
+      {isComparing && isOverlapping && (
         <Conflict
-          onDisk={isGone ? null : book.source}
-          mine={draft.source}
-          isBusy={save.isPending}
-          onOverwrite={() => save.mutate(isGone ? null : book.revision)}
-          onDiscard={() => {
-            draft.discard();
+          overlaps={draft.overlaps}
+          onChoose={(choice) => {
+            draft.settle(choice);
             setComparing(false);
           }}
           onClose={() => setComparing(false)}
         />
       )}
+      {replacing !== undefined && (
+        <Confirm
+          title="Drop your unsaved changes?"
+          description={`${replacing === book.source ? 'The saved text' : 'The earlier text'} takes their place in the editor.`}
+          verb="Drop them"
+          onConfirm={() => replace(replacing)}
+          onClose={() => setReplacing(undefined)}
+        />
+      )}
     </div>
   );
-}
-
-function useSaveKey(save: () => void): void {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
-    if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    save();
-  });
-
-  useEffect(() => {
-    const listener = (event: KeyboardEvent): void => onKey(event);
-    addEventListener('keydown', listener);
-    return () => removeEventListener('keydown', listener);
-  }, []);
 }

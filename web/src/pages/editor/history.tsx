@@ -1,6 +1,7 @@
 import { ChevronRight, History as HistoryIcon, RotateCcw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { VersionSummary, VersionView } from '../../../../src/api.ts';
+import type { ReplacedView, VersionSummary, VersionView } from '../../../../src/api.ts';
+import { withQuery } from '../../api/client.ts';
 import { useApi, usePages } from '../../api/queries.ts';
 import { Badge } from '../../ui/badge.tsx';
 import { Button } from '../../ui/button.tsx';
@@ -10,70 +11,110 @@ import { RelativeTime } from '../../ui/time.tsx';
 import { Changes } from './changes.tsx';
 
 interface HistoryProps {
-  agentId: string;
+  path: string;
+  agentId: string | undefined;
   /** The text in the editor. */
   source: string;
   onRestore(source: string): void;
 }
 
 export function History(props: HistoryProps): ReactNode {
-  const versions = usePages<VersionSummary>(`agents/${props.agentId}/versions`, { refreshOn: ['agents'] });
-  const [open, setOpen] = useState<number>();
+  const { path, agentId, source } = props;
+  const versions = usePages<VersionSummary>(`agents/${agentId}/versions`, {
+    refreshOn: ['agents'],
+    enabled: !!agentId,
+  });
+  const replaced = usePages<ReplacedView>(withQuery('books/replaced', { path }), { refreshOn: ['agents'] });
+  const [open, setOpen] = useState<VersionSummary['version'] | ReplacedView['id']>();
 
   return (
-    <Loaded query={versions}>
-      {(items) => (
-        <div className="flex min-h-0 flex-1 flex-col overflow-y-auto">
-          <ul className="divide-y border-b">
-            {items.map(({ version, createdAt }, index) => (
-              <li key={version}>
-                <button
-                  type="button"
-                  aria-expanded={open === version}
-                  className="group flex h-11 w-full items-center gap-2 px-3 text-sm -outline-offset-2 hover:bg-hover"
-                  onClick={() => setOpen(open === version ? undefined : version)}
-                >
-                  <ChevronRight className="text-faint transition-transform group-aria-expanded:rotate-90" />
-                  <span className="font-medium">Version {version}</span>
-                  {index === 0 && <Badge tone="good">Running</Badge>}
-                  <RelativeTime time={createdAt} className="ml-auto text-muted" />
-                </button>
-                {open === version && <Version {...props} version={version} />}
-              </li>
-            ))}
-          </ul>
-          <More query={versions} />
-          {items.length === 1 && open === undefined && (
-            <Empty icon={HistoryIcon} title="No edits yet">
-              Every save with no errors is kept, whether it was made here or on disk.
-            </Empty>
-          )}
-        </div>
-      )}
+    <Loaded query={agentId ? versions : { ...versions, data: [] }}>
+      {(items) => {
+        const entries = [...items, ...(replaced.data ?? [])].sort((a, b) =>
+          b.createdAt.localeCompare(a.createdAt),
+        );
+        return (
+          <div className="flex min-h-0 flex-1 flex-col overflow-y-auto">
+            <ul className="divide-y border-b">
+              {entries.map((entry) => {
+                const key = 'id' in entry ? entry.id : entry.version;
+                return (
+                  <li key={key}>
+                    <button
+                      type="button"
+                      aria-expanded={open === key}
+                      className="group flex h-11 w-full items-center gap-2 px-3 text-sm -outline-offset-2 hover:bg-hover"
+                      onClick={() => setOpen(open === key ? undefined : key)}
+                    >
+                      <ChevronRight className="text-faint transition-transform group-aria-expanded:rotate-90" />
+                      <span className="font-medium">
+                        {'id' in entry ? 'Replaced text' : `Version ${key}`}
+                      </span>
+                      {entry === items[0] && <Badge tone="good">Running</Badge>}
+                      {'id' in entry && <Badge tone="warn">Had errors</Badge>}
+                      <RelativeTime time={entry.createdAt} className="ml-auto text-muted" />
+                    </button>
+                    {open === key &&
+                      ('id' in entry ? (
+                        <Text {...props} text={entry.source}>
+                          <Changes from={source} to={entry.source} />
+                        </Text>
+                      ) : (
+                        <Version {...props} version={entry.version} />
+                      ))}
+                  </li>
+                );
+              })}
+            </ul>
+            <More query={versions} />
+            {entries.length <= (agentId ? 1 : 0) && open === undefined && (
+              <Empty icon={HistoryIcon} title="No edits yet">
+                Every save with no errors is kept, whether it was made here or on disk. So is a text with
+                errors that a save here replaces.
+              </Empty>
+            )}
+          </div>
+        );
+      }}
     </Loaded>
   );
 }
 
-function Version({ agentId, version, source, onRestore }: HistoryProps & { version: number }): ReactNode {
-  const query = useApi<VersionView>(`agents/${agentId}/versions/${version}`);
-  const earlier = useApi<VersionView>(`agents/${agentId}/versions/${version - 1}`, { enabled: version > 1 });
+function Version({ version, ...props }: HistoryProps & { version: number }): ReactNode {
+  const query = useApi<VersionView>(`agents/${props.agentId}/versions/${version}`);
+  const earlier = useApi<VersionView>(`agents/${props.agentId}/versions/${version - 1}`, {
+    enabled: version > 1,
+  });
 
   return (
     <Loaded query={query}>
       {(found) => (
-        <div className="flex flex-col gap-2.5 px-3 pb-3">
+        <Text {...props} text={found.source}>
           {version === 1 ? (
             <Changes from="" to={found.source} />
           ) : (
             <Loaded query={earlier}>{(before) => <Changes from={before.source} to={found.source} />}</Loaded>
           )}
-          {found.source !== source && (
-            <Button size="sm" icon={RotateCcw} className="self-end" onClick={() => onRestore(found.source)}>
-              Restore this version
-            </Button>
-          )}
-        </div>
+        </Text>
       )}
     </Loaded>
+  );
+}
+
+function Text({
+  text,
+  source,
+  onRestore,
+  children,
+}: HistoryProps & { text: string; children: ReactNode }): ReactNode {
+  return (
+    <div className="flex flex-col gap-2.5 px-3 pb-3">
+      {children}
+      {text !== source && (
+        <Button size="sm" icon={RotateCcw} className="self-end" onClick={() => onRestore(text)}>
+          Restore this version
+        </Button>
+      )}
+    </div>
   );
 }

@@ -8,6 +8,7 @@ import { Field, Input } from '../../ui/field.tsx';
 import { Form, type Typed } from '../../ui/form.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { RemovedAgents } from './removed.tsx';
 
 const ICONS: Record<string, LucideIcon> = {
   briefing: Sunrise,
@@ -59,6 +60,7 @@ export function NewAgentPage(): ReactNode {
           </Form>
         )}
       </Loaded>
+      <RemovedAgents />
     </Page>
   );
 }

@@ -1,66 +1,55 @@
-import { useNavigate, useSearch } from '@tanstack/react-router';
-import { Archive, Lock } from 'lucide-react';
+import { keepPreviousData } from '@tanstack/react-query';
+import { useNavigate, useParams, useSearch } from '@tanstack/react-router';
+import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { AgentView, BookView, VersionView } from '../../../../src/api.ts';
-import { ApiError, api } from '../../api/client.ts';
-import { queryClient, useAction, useApi } from '../../api/queries.ts';
-import { Button } from '../../ui/button.tsx';
+import type { AgentView, BookView } from '../../../../src/api.ts';
+import { ApiError } from '../../api/client.ts';
+import { useApi } from '../../api/queries.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { bookPath } from './draft.ts';
+import { bookPath, useKeptEdit } from './draft.ts';
 import { Editor } from './editor.tsx';
+import { Removed } from './removed.tsx';
 
 export function EditorPage({ agent }: { agent: AgentView }): ReactNode {
   if (!agent.book) return <Empty icon={Lock} title="Only admins can read and edit books" />;
-  if (agent.isArchived) return <Archived agent={agent} {...agent.book} />;
-  return <Book path={agent.book.path} slug={agent.slug} />;
+  if (agent.isArchived) return <Removed agent={agent} {...agent.book} />;
+  return <Book path={agent.book.path} agent={agent} />;
 }
 
 /** By its path, since a book that has never been free of errors has no agent. */
 export function BookPage(): ReactNode {
   const { path = '' } = useSearch({ strict: false });
-  return <Book path={path} />;
+  return <Book key={path} path={path} />;
 }
 
-function Book({ path, slug }: { path: string; slug?: string }): ReactNode {
+function Book({ path, agent }: { path: string; agent?: AgentView }): ReactNode {
   const navigate = useNavigate();
-  const query = useApi<BookView>(bookPath(path), { refreshOn: ['agents'] });
-  const isGone = query.error instanceof ApiError && query.error.status === 404;
+  const address: { agent?: string } = useParams({ strict: false });
+  const [edit] = useKeptEdit(agent?.id ?? path);
+  // The editor stays, with its cursor, while the file is read at a new path.
+  const query = useApi<BookView>(bookPath(path), {
+    refreshOn: ['agents'],
+    placeholderData: keepPreviousData,
+  });
+
+  // An agent's page hears of a move or a removal by itself.
+  const isGone = !agent && query.error instanceof ApiError && query.error.status === 404;
+  const lastKnown =
+    isGone && edit ? { path, source: edit.base, revision: '', agent: null, diagnostics: [] } : undefined;
 
   // The address has the agent's name in it, which the save may have changed.
-  async function follow({ agent }: BookView): Promise<void> {
-    if (agent && agent.slug !== slug) {
-      await navigate({ to: '/agents/$agent/book', params: { agent: agent.slug }, replace: true });
+  async function follow({ agent: saved }: BookView): Promise<void> {
+    if (saved && saved.slug !== address.agent) {
+      await navigate({ to: '/agents/$agent/book', params: { agent: saved.slug }, replace: true });
     }
-    await queryClient.invalidateQueries();
   }
 
   return (
     <>
       <title>{`${path} · Retinue`}</title>
-      <Loaded query={query}>
-        {(book) => <Editor key={path} book={book} isGone={isGone} onSaved={follow} />}
+      <Loaded query={{ ...query, data: query.data ?? lastKnown }}>
+        {(book) => <Editor book={book} agentId={agent?.id} isGone={isGone} onSaved={follow} />}
       </Loaded>
     </>
-  );
-}
-
-function Archived({ agent, path, version }: { agent: AgentView; path: string; version: number }): ReactNode {
-  const restore = useAction(async () => {
-    const { source } = await api.get<VersionView>(`agents/${agent.id}/versions/${version}`);
-    await api.put('books/file', { path, source, revision: null });
-  });
-
-  return (
-    <Empty
-      icon={Archive}
-      title={`${path} is gone`}
-      action={
-        <Button variant="primary" isBusy={restore.isPending} onClick={() => restore.mutate()}>
-          Write version {version} back
-        </Button>
-      }
-    >
-      {agent.name} is archived. Its chats, plans and memory are kept, and come back with its book.
-    </Empty>
   );
 }

@@ -14,6 +14,7 @@ const TABS = { chat: 'Try it', prompt: 'Prompt', history: 'History' };
 const CAPTION = 'flex h-10 shrink-0 items-center justify-between gap-2 pr-2 pl-4 text-muted text-xs';
 
 interface SidePanelProps {
+  path: string;
   agent: BookView['agent'];
   source: string;
   isDirty: boolean;
@@ -21,14 +22,19 @@ interface SidePanelProps {
   onRestore(source: string): void;
 }
 
-export function SidePanel({ agent, source, isDirty, check, onRestore }: SidePanelProps): ReactNode {
+export function SidePanel({ path, agent, source, isDirty, check, onRestore }: SidePanelProps): ReactNode {
   const [tab, setTab] = useState(agent ? 'chat' : 'prompt');
   const [chatId, setChatId] = useState<string>();
 
   return (
-    <Tabs label="Beside the book" tabs={agent ? TABS : { prompt: TABS.prompt }} value={tab} onChange={setTab}>
+    <Tabs
+      label="Beside the book"
+      tabs={agent ? TABS : { prompt: TABS.prompt, history: TABS.history }}
+      value={tab}
+      onChange={setTab}
+    >
       {tab === 'prompt' && <Loaded query={check}>{({ prompt }) => <Prompt text={prompt} />}</Loaded>}
-      {tab === 'history' && agent && <History agentId={agent.id} source={source} onRestore={onRestore} />}
+      {tab === 'history' && <History path={path} agentId={agent?.id} source={source} onRestore={onRestore} />}
       {tab === 'chat' && agent && (
         <>
           <div className={CAPTION}>

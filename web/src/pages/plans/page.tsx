@@ -1,7 +1,7 @@
 import { CalendarClock, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { AgentView, ListedPlan } from '../../../../src/api.ts';
-import { useAgents } from '../../api/agents.ts';
+import { useAgents, useRemovedAgents } from '../../api/agents.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';
@@ -22,8 +22,9 @@ export function PlansPage({ agent }: { agent?: AgentView }): ReactNode {
     refreshOn: ['plans', 'agents', 'server', 'turns'],
   });
 
-  const agents = new Map(useAgents().data?.map((other) => [other.id, other]));
-  const agentOf = ({ agentId }: ListedPlan): AgentView | undefined => agent ?? agents.get(agentId);
+  const agents = useAgents().data ?? [];
+  const known = new Map([...agents, ...useRemovedAgents()].map((other) => [other.id, other]));
+  const agentOf = ({ agentId }: ListedPlan): AgentView | undefined => agent ?? known.get(agentId);
 
   return (
     <Page
@@ -38,7 +39,7 @@ export function PlansPage({ agent }: { agent?: AgentView }): ReactNode {
           <Button
             variant="primary"
             icon={Plus}
-            disabled={agent ? agent.isArchived : agents.size === 0}
+            disabled={agent ? agent.isArchived : agents.length === 0}
             onClick={() => setAdding(true)}
           >
             New plan
@@ -70,9 +71,7 @@ export function PlansPage({ agent }: { agent?: AgentView }): ReactNode {
         </Rows>
       </Section>
 
-      {isAdding && (
-        <PlanForm agents={agent ? [agent] : [...agents.values()]} onClose={() => setAdding(false)} />
-      )}
+      {isAdding && <PlanForm agents={agent ? [agent] : agents} onClose={() => setAdding(false)} />}
     </Page>
   );
 }

@@ -115,7 +115,10 @@ function Actions({
           <MenuItem
             icon={BookOpen}
             onSelect={() =>
-              navigate({ to: '/agents/$agent/book', params: { agent: agent?.slug ?? plan.agentId } })
+              navigate({
+                to: '/agents/$agent/book',
+                params: { agent: agent?.isArchived === false ? agent.slug : plan.agentId },
+              })
             }
           >
             Edit in the book
