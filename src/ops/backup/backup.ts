@@ -1,5 +1,16 @@
 import { constants, existsSync, realpathSync, rmSync } from 'node:fs';
-import { copyFile, mkdir, mkdtemp, readdir, readlink, rename, writeFile } from 'node:fs/promises';
+import {
+  chmod,
+  cp,
+  mkdir,
+  mkdtemp,
+  readdir,
+  readlink,
+  rename,
+  stat,
+  utimes,
+  writeFile,
+} from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { create } from 'tar';
 import { isInside } from '../../base/confined-path.ts';
@@ -13,6 +24,8 @@ import { takeSnapshot } from './snapshot.ts';
 
 /** It is not UTF-8, or has a `..` between backslashes, which tar takes for a way out of the folder. */
 const UNRESTORABLE_NAME = /\uFFFD|(^|\\)\.\.(\\|$)/;
+
+const WITH_TIMES = { preserveTimestamps: true, mode: constants.COPYFILE_FICLONE };
 
 /** Writes the database, the books and the workspaces into one file, which appears only once it is whole. */
 export async function backUp(config: Config, file: string, log: Logger): Promise<void> {
@@ -92,10 +105,15 @@ async function copyTree(from: string, to: string, copy: Copy): Promise<void> {
     try {
       if (entry.isDirectory()) await copyTree(source, target, copy);
       else if (entry.isSymbolicLink()) links[target] = await readlink(source);
-      else if (entry.isFile()) await copyFile(source, join(staging, target), constants.COPYFILE_FICLONE);
+      else if (entry.isFile()) await cp(source, join(staging, target), WITH_TIMES);
     } catch (error) {
       if (codeOf(error) === 'EACCES') log.warn(`${source} cannot be read, and was left out`);
       else if (codeOf(error) !== 'ENOENT') throw error;
     }
   }
+
+  // Last, since each entry changes a folder's time. Its owner may always write it, or it could not be filled or removed.
+  const { mode, atime, mtime } = await stat(from);
+  await chmod(join(staging, to), mode | 0o700);
+  await utimes(join(staging, to), atime, mtime);
 }

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rename, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { extract } from 'tar';
 import { confinedPath } from '../../base/confined-path.ts';
@@ -72,7 +72,7 @@ function hasContent(path: string): boolean {
 async function unpack(file: string, into: string): Promise<void> {
   let manifest: Manifest;
   try {
-    await extract({ file, cwd: into, preserveOwner: false, strict: true });
+    await extract({ file, cwd: into, preserveOwner: false, chmod: true, processUmask: 0, strict: true });
     if (!existsSync(join(into, SNAPSHOT))) throw new Error('it holds no database');
     manifest = Manifest.parse(JSON.parse(readFileSync(join(into, MANIFEST), 'utf8')));
   } catch (error) {
@@ -87,8 +87,12 @@ async function unpack(file: string, into: string): Promise<void> {
       `${file} was made by Retinue ${manifest.retinue}. Upgrade to that version to restore it.`,
     );
   }
-  for (const [path, target] of Object.entries(manifest.links))
-    await symlink(target, confinedPath(into, path));
+  for (const [path, target] of Object.entries(manifest.links)) {
+    const link = confinedPath(into, path);
+    const { atime, mtime } = await stat(dirname(link));
+    await symlink(target, link);
+    await utimes(dirname(link), atime, mtime);
+  }
 }
 
 async function move(from: string, to: string): Promise<void> {
@@ -97,7 +101,7 @@ async function move(from: string, to: string): Promise<void> {
     await rename(from, to);
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error;
-    await cp(from, to, { recursive: true, verbatimSymlinks: true });
+    await cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
     await rm(from, { recursive: true });
   }
 }
