@@ -1,5 +1,14 @@
 import { once } from 'node:events';
-import { readdirSync, readFileSync, readlinkSync, statSync, symlinkSync, truncateSync } from 'node:fs';
+import {
+  chmodSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+} from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { sql } from 'kysely';
@@ -15,6 +24,9 @@ import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
 import { callTool } from '../support/model.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
+
+const KEPT_MODES = { 'projects/a/notes.md': 0o775, 'projects/a': 0o750 };
+const LONG_AGO = new Date('2020-02-03T04:05:06Z');
 
 const flagsFor = (database?: string) => (database ? ['--database', database] : []);
 
@@ -34,6 +46,10 @@ async function backedUp(database?: string) {
   writeFiles(server.workspace(), { 'projects/a/notes.md': 'kept' });
   symlinkSync('notes.md', join(server.workspace(), 'projects/a/link'));
   symlinkSync('/usr/bin/python3', join(server.workspace(), 'outside'));
+  for (const [path, mode] of Object.entries(KEPT_MODES)) {
+    chmodSync(join(server.workspace(), path), mode);
+    utimesSync(join(server.workspace(), path), LONG_AGO, LONG_AGO);
+  }
   const running = await api.send(await api.newChat(), 'stall');
   await model.request(2);
 
@@ -65,6 +81,10 @@ async function expectRestored(
   expect(readFileSync(join(workspace(), 'projects/a/notes.md'), 'utf8')).toBe('kept');
   expect(readlinkSync(join(workspace(), 'projects/a/link'))).toBe('notes.md');
   expect(readlinkSync(join(workspace(), 'outside'))).toBe('/usr/bin/python3');
+  for (const [path, kept] of Object.entries(KEPT_MODES)) {
+    const { mode, mtime } = statSync(join(workspace(), path));
+    expect([mode & 0o777, mtime], path).toEqual([kept, LONG_AGO]);
+  }
 
   await api.post(`turns/${running}/cancel`);
   await api.ask(chat, 'Again');
