@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, rename, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
+import { chmod, cp, mkdir, mkdtemp, rename, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { extract } from 'tar';
+import { extract, type ReadEntry } from 'tar';
 import { confinedPath } from '../../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
@@ -72,7 +72,7 @@ function hasContent(path: string): boolean {
 async function unpack(file: string, into: string): Promise<void> {
   let manifest: Manifest;
   try {
-    await extract({ file, cwd: into, preserveOwner: false, chmod: true, processUmask: 0, strict: true });
+    await extractWithModes(file, into);
     if (!existsSync(join(into, SNAPSHOT))) throw new Error('it holds no database');
     manifest = Manifest.parse(JSON.parse(readFileSync(join(into, MANIFEST), 'utf8')));
   } catch (error) {
@@ -92,6 +92,22 @@ async function unpack(file: string, into: string): Promise<void> {
     const { atime, mtime } = await stat(dirname(link));
     await symlink(target, link);
     await utimes(dirname(link), atime, mtime);
+  }
+}
+
+/** Tar leaves them to the umask. */
+async function extractWithModes(file: string, into: string): Promise<void> {
+  const entries: ReadEntry[] = [];
+  await extract({
+    file,
+    cwd: into,
+    preserveOwner: false,
+    strict: true,
+    onReadEntry: (entry) => entries.push(entry),
+  });
+
+  for (const { type, path, mode } of entries) {
+    if (mode && (type === 'File' || type === 'Directory')) await chmod(join(into, path), mode & 0o777);
   }
 }
 
