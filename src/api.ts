@@ -28,7 +28,7 @@ export type { EntryView, PreviewView } from './features/agents/workspace-routes.
 export type { GrantView } from './features/approvals/routes.ts';
 export type { CeilingView } from './features/ceilings/routes.ts';
 export type { ListedMessage } from './features/chats/message-routes.ts';
-export type { AttemptView } from './features/chats/turn-routes.ts';
+export type { AttemptView, ListedTurn } from './features/chats/turn-routes.ts';
 export type { FilePreview } from './features/files/preview.ts';
 export type { DocumentView } from './features/knowledge/document-routes.ts';
 export type { ExcerptView, HitView } from './features/knowledge/reading-routes.ts';
@@ -68,4 +68,5 @@ export type { DeliveryText, WebhookDelivery } from './features/webhooks/delivery
 export type { NewWebhook } from './features/webhooks/routes.ts';
 export type { Verdict } from './features/webhooks/rules.ts';
 export type { WebhookView } from './features/webhooks/webhook.ts';
+export type { ProviderView } from './ops/connect/routes.ts';
 export type { Finding } from './ops/doctor/finding.ts';

@@ -24,7 +24,11 @@ export function webApp(deps: Core): Fallback {
     if (API_PATH.test(path)) return undefined;
 
     if ((await seemsSignedIn(deps, c)) || (await findUser(deps, c))) return servePage(c);
-    return path === '/' || c.req.header('accept')?.includes('text/html') ? c.redirect('/sign-in') : undefined;
+    if (path === '/') return c.redirect('/sign-in');
+    if (!c.req.header('accept')?.includes('text/html')) return undefined;
+
+    const { pathname, search } = new URL(c.req.url);
+    return c.redirect(`/sign-in?${new URLSearchParams({ onward: pathname + search })}`);
   };
 }
 

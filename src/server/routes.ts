@@ -5,6 +5,7 @@ import { createApp } from '../http/app.ts';
 import type { Route } from '../http/route.ts';
 import { route } from '../http/route.ts';
 import { webApp } from '../http/web-app.ts';
+import { connectRoutes } from '../ops/connect/routes.ts';
 import { doctorRoute } from '../ops/doctor/route.ts';
 import type { Config } from './config.ts';
 
@@ -17,6 +18,7 @@ export function appOf(core: Core, config: Config, features: Parts[]): RequestLis
     ...features.flatMap((parts) => parts.routes ?? []),
     ...ofNode,
     doctorRoute(core, config),
+    ...connectRoutes(core, config),
     route({
       method: 'GET',
       path: '/openapi.json',

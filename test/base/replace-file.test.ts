@@ -25,7 +25,7 @@ function withNoRoom(dir: string, module: string, code: string): string {
 
 test.each([
   ['MEMORY.md', 'base/confined-path.ts', "it.writeConfined(dir, 'MEMORY.md', long)"],
-  ['.env', 'cli/connect/env-edit.ts', "it.saveVariables(dir + '/.env', { KEY: 'new' })"],
+  ['.env', 'ops/connect/env-edit.ts', "it.saveVariables(dir + '/.env', { KEY: 'new' })"],
   ['messages/finished/a.book', 'features/folders/files.ts', "it.shelve(dir, 'finished', 'a.book', long)"],
 ])('%s stays whole, with nothing left beside it, when there is no room to write it', (path, module, code) => {
   const dir = scratch({ [path]: OLD });

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { runCli, spawnCli } from '../support/cli.ts';
 import { saying, typed } from '../support/cue.ts';
 import { callTool, mockModel } from '../support/model.ts';
+import { followLink } from '../support/people.ts';
 import { scratch } from '../support/scratch.ts';
 import { HELPER, testServer } from '../support/server.ts';
 
@@ -91,7 +92,7 @@ test('pause, status and resume say what waits and why; link signs in', async () 
   expect(await api.ended(turn)).toMatchObject({ state: 'answered' });
 
   const link = (await runCli(['link'], { dir })).stdout.trim();
-  expect((await fetch(link, { redirect: 'manual' })).headers.get('set-cookie')).toContain('HttpOnly');
+  expect((await followLink(link)).headers.get('set-cookie')).toContain('HttpOnly');
 });
 
 test('init overwrites nothing, and adds only the missing .gitignore entries', async () => {

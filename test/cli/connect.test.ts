@@ -3,9 +3,9 @@ import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'nod
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { Dialogue } from '../../src/cli/connect/dialogue.ts';
-import { saveVariables } from '../../src/cli/connect/env-edit.ts';
 import { connect } from '../../src/cli/connect/guide.ts';
 import type { Connectable } from '../../src/harness/connect/offers.ts';
+import { saveVariables } from '../../src/ops/connect/env-edit.ts';
 import type { Launch } from '../../src/process/child.ts';
 import { resolveConfig } from '../../src/server/config.ts';
 import { Variables } from '../../src/server/env-file.ts';

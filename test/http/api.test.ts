@@ -7,6 +7,7 @@ import { Api } from '../support/api.ts';
 import { ManualClock } from '../support/clock.ts';
 import { typed } from '../support/cue.ts';
 import { describeOnBoth } from '../support/databases.ts';
+import { followLink } from '../support/people.ts';
 import { testServer } from '../support/server.ts';
 
 test('bad input is refused with its cause and remedy, and stores nothing', async () => {
@@ -66,11 +67,11 @@ test('a link signs in once and within the hour, and no secret is stored as it is
     clock,
     env: { RETINUE_ADMIN_KEY: 'a-key-for-scripts' },
   });
-  const open = async (link: string) => (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie');
+  const open = async (link: string) => (await followLink(link)).headers.get('set-cookie');
   const [link, lateLink] = [await signInLink(), await signInLink()];
 
   expect((await new Api(api.url, link.split('=')[1]).call('GET', 'agents')).status).toBe(401);
-  const { headers } = await fetch(link, { redirect: 'manual' });
+  const { headers } = await followLink(link);
   const cookie = headers.get('set-cookie') ?? '';
   expect(cookie).toMatch(/HttpOnly.*SameSite=Lax/);
   expect(await open(link)).toBeNull();
@@ -79,7 +80,7 @@ test('a link signs in once and within the hour, and no secret is stored as it is
 
   const session = {
     cookie: cookie.split(';')[0],
-    'retinue-proof': headers.get('location')?.split('#proof=')[1] ?? '',
+    'retinue-proof': headers.get('retinue-proof') ?? '',
   };
   expect((await fetch(`${api.url}/api/v1/agents`, { headers: session })).status).toBe(200);
   expect((await fetch(`${api.url}/api/v1/agents`)).status).toBe(401);

@@ -22,3 +22,12 @@ export async function signIn(url: string, name: string, password = PASSWORD, hea
     new Api(url, '').call(method, path, body, session);
   return { status: response.status, body: JSON.parse(await response.text()), setCookie, session, call };
 }
+
+/** Asks for what the sign-in page asks for, once a link has opened it. */
+export function followLink(link: string) {
+  const { origin, searchParams } = new URL(link);
+  return fetch(`${origin}/api/v1/session/link`, {
+    method: 'POST',
+    body: JSON.stringify({ token: searchParams.get('token') }),
+  });
+}

@@ -73,8 +73,6 @@ describeInBrowser('signing in', (open) => {
     expect(cookie).toMatch(/^retinue_/);
     expect((await fetch(`${server.api.url}/api/v1/me`, { headers: { cookie } })).status).toBe(401);
 
-    await page.goto('/#proof=planted');
-    await page.getByRole('heading', { name: 'Home' }).waitFor();
     await page.goto(JSON.parse(text).url, { waitUntil: 'commit' });
     await page.getByRole('heading', { name: 'A preview' }).waitFor();
   });
@@ -219,6 +217,7 @@ describeInBrowser('what needs a person', (open) => {
       env: { OPENAI_BASE_URL: '', OPENAI_API_KEY: '' },
     });
     const page = await open(server, '/agents/helper');
+    await page.getByText('Use a subscription').click();
     await page.getByText('retinue connect').waitFor();
     await page.getByText('retinue start --demo').waitFor();
     await page.getByText('cannot read some of its knowledge').waitFor();

@@ -84,11 +84,11 @@ export function describeInBrowser(name: string, body: (open: Open) => void) {
 
 /** Signs a browser in as following the link would, without loading the app for that. */
 async function redeem(context: BrowserContext, link: string) {
-  const { location = '' } = (await context.request.get(link, { maxRedirects: 0 })).headers();
-  const proof = JSON.stringify(location.split('#proof=')[1]);
-  await context.addInitScript(
-    `if (origin === '${new URL(link).origin}') localStorage['retinue proof'] ??= ${proof}`,
-  );
+  const { origin, searchParams } = new URL(link);
+  const data = { token: searchParams.get('token') };
+  const answer = await context.request.post(`${origin}/api/v1/session/link`, { data });
+  const proof = JSON.stringify(answer.headers()['retinue-proof']);
+  await context.addInitScript(`if (origin === '${origin}') localStorage['retinue proof'] ??= ${proof}`);
 }
 
 /** Fails on any serious or critical finding of axe, in either theme. */

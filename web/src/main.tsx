@@ -2,13 +2,12 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { RouterProvider } from '@tanstack/react-router';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
-import { adoptProof, detour } from './api/proof.ts';
+import { detour } from './api/proof.ts';
 import { queryClient } from './api/queries.ts';
 import { router } from './router.tsx';
 import { applyTheme } from './shell/theme.ts';
 import { styleNonce } from './ui/nonce.ts';
 import { guardPresses } from './ui/press-guard.ts';
-import { Toasts } from './ui/toast.tsx';
 import './theme.css';
 
 // Where Radix's scroll lock looks for the nonce of the style element that it adds.
@@ -16,16 +15,14 @@ Object.assign(globalThis, { __webpack_nonce__: styleNonce() });
 applyTheme();
 guardPresses(window);
 
-void adoptProof().then(() => {
-  const onward = detour();
-  if (onward) return location.replace(onward);
-
+const onward = detour();
+if (onward) location.replace(onward);
+else {
   createRoot(document.getElementById('app') ?? document.body).render(
     <StrictMode>
       <QueryClientProvider client={queryClient}>
         <RouterProvider router={router} />
-        <Toasts />
       </QueryClientProvider>
     </StrictMode>,
   );
-});
+}

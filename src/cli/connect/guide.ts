@@ -1,8 +1,15 @@
 import { join } from 'node:path';
 import { Fault } from '../../base/errors.ts';
-import { type Connectable, OFFERS, type Setting, type Way } from '../../harness/connect/offers.ts';
+import {
+  type Connectable,
+  OFFERS,
+  problemWith,
+  type Setting,
+  type Way,
+} from '../../harness/connect/offers.ts';
 import type { Probe } from '../../harness/contract.ts';
 import { accountOf, DETECTED_HARNESSES, type Harnesses } from '../../harness/harnesses.ts';
+import { saveVariables } from '../../ops/connect/env-edit.ts';
 import { withHarnesses } from '../../ops/doctor/alone.ts';
 import { describeUsable, plainTarget } from '../../ops/doctor/harnesses.ts';
 import { extendGitignore } from '../../ops/scaffold.ts';
@@ -11,7 +18,6 @@ import type { Config } from '../../server/config.ts';
 import { prepareDataDir } from '../../server/data-dir.ts';
 import { findServer } from '../client.ts';
 import type { Dialogue, Question } from './dialogue.ts';
-import { saveVariables } from './env-edit.ts';
 
 interface Guide {
   config: Config;
@@ -83,23 +89,13 @@ async function follow(guide: Guide, { host }: Harnesses, way: Way): Promise<void
   }
 }
 
-function questionOf({ name, suggestion, isOptional }: Setting): Question {
+function questionOf(setting: Setting): Question {
+  const { name, suggestion, isOptional } = setting;
   return {
     message: isOptional ? `${name} (Enter for none)` : name,
     isSecret: /KEY|TOKEN/.test(name),
     suggestion,
-    check(answer) {
-      if (answer === '') return isOptional ? undefined : 'This is needed.';
-      if (/[^!-~]|['"`]/.test(answer)) {
-        return 'Give only the value, with no quotes, spaces or special characters.';
-      }
-      if (answer.startsWith(`${name}=`)) return `Leave out "${name}=".`;
-
-      const isAddress = /^https?:\/\//i.test(answer) && URL.canParse(answer);
-      return name.endsWith('_URL') && !isAddress
-        ? 'Give an address that starts with http:// or https://.'
-        : undefined;
-    },
+    check: (answer) => problemWith(setting, answer),
   };
 }
 

@@ -122,7 +122,7 @@ export function listTurns(
   { sql }: Reader,
   { agentId, state, ownerId }: Filter,
   paging: Paging,
-): Promise<Page<ViewedTurn & Pick<Chat, 'ownerId' | 'originAgentId'>>> {
+): Promise<Page<ViewedTurn & Pick<Turn, 'userId'> & Pick<Chat, 'ownerId' | 'originAgentId'>>> {
   // The few that are open, unanswered or a member's are found by their own indexes, not by a walk through all.
   const open = sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
   const owned = sql
@@ -133,6 +133,7 @@ export function listTurns(
     .selectFrom('turns')
     .innerJoin('chats', 'chats.id', 'chatId')
     .select([...TURN_VIEW_COLUMNS.map((column) => `turns.${column}` as const), 'ownerId', 'originAgentId'])
+    .select('turns.userId')
     .where((eb) =>
       eb.and({
         'turns.agentId': agentId,

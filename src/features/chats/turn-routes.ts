@@ -4,6 +4,7 @@ import { Fault } from '../../base/errors.ts';
 import { ToolCall, toolCallsOf } from '../../core/chats/tool-calls.ts';
 import type { Core } from '../../core/core.ts';
 import { agentFor, maySeeChat, turnFor } from '../../core/people/access.ts';
+import { allUsers } from '../../core/people/roster.ts';
 import { letGoOn } from '../../core/spend/stop.ts';
 import { attemptsOf } from '../../core/turns/attempts.ts';
 import { cancel, retry } from '../../core/turns/end.ts';
@@ -30,6 +31,12 @@ const AttemptView = z.object({
   endedAt: z.iso.datetime(),
 });
 export type AttemptView = z.infer<typeof AttemptView>;
+
+const ListedTurn = TurnView.extend({
+  agentName: z.string(),
+  person: z.string().nullable().describe('Who wrote the message, or for whom the work was done'),
+});
+export type ListedTurn = z.infer<typeof ListedTurn>;
 
 export function detailOf({ gate }: Core, turn: Turn, toolCalls: ToolCall[]): TurnDetail {
   return {
@@ -60,16 +67,21 @@ export function turnRoutes(deps: Core): Route[] {
           .optional()
           .describe('open: queued, running or waiting. stopped: at a ceiling, until an admin lets it go on'),
       }),
-      answer: PageOf(TurnView),
+      answer: PageOf(ListedTurn),
       async handle({ user, query }) {
         const agentId = query.agent && agentFor(deps, user, query.agent).id;
 
         const ownerId = user.role === 'admin' ? undefined : user.id;
         const { items, next } = await listTurns(db, { agentId, state: query.state, ownerId }, query);
+        const names = new Map((await allUsers(db)).map(({ id, name }) => [id, name]));
         return {
           items: items
             .filter((row) => maySeeChat(deps, user, row))
-            .map((turn) => deps.gate.explain(viewOfTurn(turn))),
+            .map((turn) => ({
+              ...deps.gate.explain(viewOfTurn(turn)),
+              agentName: deps.agents.nameOf(turn.agentId),
+              person: turn.userId && (names.get(turn.userId) ?? 'a removed user'),
+            })),
           next,
         };
       },

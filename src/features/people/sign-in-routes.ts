@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { Fault } from '../../base/errors.ts';
 import type { Core } from '../../core/core.ts';
 import { issueSignInLink, redeemLink } from '../../core/people/credentials.ts';
 import { knownUser } from '../../core/people/roster.ts';
 import { type Route, route } from '../../http/route.ts';
-import { seemsSignedIn, startSession } from '../../http/session.ts';
+import { PROOF_HEADER, startSession } from '../../http/session.ts';
 import { servePage } from '../../http/web-app.ts';
 
 export function signInRoutes(deps: Core): Route[] {
@@ -13,17 +14,28 @@ export function signInRoutes(deps: Core): Route[] {
     route({
       method: 'GET',
       path: '/sign-in',
-      summary: 'The sign-in page. With the token of a one-time link, signs in',
+      summary: 'The sign-in page. It leaves a link unused, since a preview of the link fetches it too',
       access: 'anyone',
       query: z.object({ token: z.string().optional() }),
-      async handle({ query: { token }, c }) {
-        // A link checker's HEAD must not use the link up.
-        if (!token || c.req.method === 'HEAD') return servePage(c);
+      handle: ({ c }) => servePage(c),
+    }),
 
+    route({
+      method: 'POST',
+      path: '/api/v1/session/link',
+      summary: "Sign in with a link's token, once, for a cookie and a Retinue-Proof header to send with it",
+      access: 'anyone',
+      body: z.object({ token: z.string().max(1024) }),
+      async handle({ body: { token }, c }) {
         const session = await db.write((tx) => redeemLink(tx, token));
-        // A browser sends a fragment to no server.
-        if (session) return c.redirect(`/#proof=${startSession(c, deps.site, session)}`);
-        return c.redirect((await seemsSignedIn(deps, c)) ? '/' : '/sign-in?expired=true');
+        if (!session) {
+          throw new Fault(
+            'unauthenticated',
+            'expired_link',
+            'That link was already used, or has expired. Ask for another.',
+          );
+        }
+        c.header(PROOF_HEADER, startSession(c, deps.site, session));
       },
     }),
 

@@ -126,6 +126,20 @@ export const OFFERS: Record<Connectable, Offer> = {
   },
 };
 
+/** What is wrong with a value that someone typed, if anything is. */
+export function problemWith({ name, isOptional }: Setting, answer: string): string | undefined {
+  if (answer === '') return isOptional ? undefined : 'This is needed.';
+  if (/[^!-~]|['"`]/.test(answer)) {
+    return 'Give only the value, with no quotes, spaces or special characters.';
+  }
+  if (answer.startsWith(`${name}=`)) return `Leave out "${name}=".`;
+
+  const isAddress = /^https?:\/\//i.test(answer) && URL.canParse(answer);
+  return name.endsWith('_URL') && !isAddress
+    ? 'Give an address that starts with http:// or https://.'
+    : undefined;
+}
+
 /** The steps as text, for where nobody can be asked. */
 export function describeOffer(name: Connectable): string {
   const { title, npmPackage, ways } = OFFERS[name];

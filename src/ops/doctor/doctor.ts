@@ -4,11 +4,11 @@ import { messageOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
 import type { Definition } from '../../book/definition.ts';
 import { describeHold, type Hold } from '../../core/accounts/holds.ts';
-import { outagesOf } from '../../core/accounts/outage-waits.ts';
+import { type OutageView, outagesOf } from '../../core/accounts/outage-waits.ts';
 import { loadLibrary } from '../../core/agents/library.ts';
 import type { Core } from '../../core/core.ts';
-import type { Reader } from '../../db/tables.ts';
 import { destinationOf } from '../../features/notify/address.ts';
+import type { Target } from '../../harness/contract.ts';
 import type { Harnesses } from '../../harness/harnesses.ts';
 import type { Environment } from '../../process/environment.ts';
 import type { Config } from '../../server/config.ts';
@@ -32,10 +32,17 @@ export async function diagnose(
   const definitions = entries.flatMap(({ definition }) => definition ?? []);
   const broken = entries.filter(({ definition }) => !definition).map(({ path }) => path);
 
+  // A database that is away has a finding of its own.
+  const outages = running ? await outagesOf(running.db).catch(() => []) : [];
+  const troubleOf = (target: Target): string | undefined => {
+    if (running?.holds.against(target)?.until) return 'it is on hold';
+    return outages.some(({ harness }) => harness === target.name) ? 'its model does not answer' : undefined;
+  };
+
   return [
-    ...(await examineHarnesses(harnesses, definitions)),
+    ...(await examineHarnesses(harnesses, definitions, troubleOf)),
     ...(running?.holds.active() ?? []).flatMap(examineHold),
-    ...(running ? await examineOutages(running.db) : []),
+    ...outages.map(examineOutage),
     await examineDatabase(config, running?.db),
     examineBooks(definitions.length, broken),
     ...(await examineKnowledge(config.projectDir, definitions, running?.db)),
@@ -51,12 +58,8 @@ function examineHold(hold: Hold): Finding[] {
   return hold.until === null ? [] : [finding('Hold', 'warning', describeHold(hold))];
 }
 
-async function examineOutages(db: Reader): Promise<Finding[]> {
-  // A database that is away has a finding of its own.
-  const outages = await outagesOf(db).catch(() => []);
-  return outages.map(({ harness, turns, message }) =>
-    finding('Outage', 'warning', `${harness} keeps ${count(turns, 'turn')} waiting. ${message}`),
-  );
+function examineOutage({ harness, turns, message }: OutageView): Finding {
+  return finding('Outage', 'warning', `${harness} keeps ${count(turns, 'turn')} waiting. ${message}`);
 }
 
 /** Sends nothing: that is for `doctor --notify`. */

@@ -18,7 +18,12 @@ interface Examined {
   use: 'first' | 'fallback' | 'none';
 }
 
-export async function examineHarnesses(harnesses: Harnesses, definitions: Definition[]): Promise<Finding[]> {
+/** `troubleOf` says what turns have found that a probe cannot, such as a key that is refused. */
+export async function examineHarnesses(
+  harnesses: Harnesses,
+  definitions: Definition[],
+  troubleOf: (target: Target) => string | undefined,
+): Promise<Finding[]> {
   const all = await examineAll(harnesses, definitions);
   const isMissingDefault = !harnesses.default;
 
@@ -30,7 +35,9 @@ export async function examineHarnesses(harnesses: Harnesses, definitions: Defini
     (probe.failure.kind === 'not-installed' || capabilitiesOf(target).isBareModel);
   const absent = all.filter(isAbsent).map(({ target }) => target.name);
 
-  const findings = all.filter((one) => !isAbsent(one)).map((one) => describe(one, harnesses.default));
+  const findings = all
+    .filter((one) => !isAbsent(one))
+    .map((one) => describe(one, harnesses.default, troubleOf(one.target)));
   if (isMissingDefault) {
     const isNeeded = definitions.length === 0 || definitions.some((book) => book.harnesses.length === 0);
     const message =
@@ -70,10 +77,17 @@ export function plainTarget({ host }: Harnesses, name: Target['name']): Target {
   return { name, args: [], dir: host.projectDir, model: DEFAULT_MODEL };
 }
 
-function describe({ target, probe, use }: Examined, byDefault: Target | undefined): Finding {
+function describe(
+  { target, probe, use }: Examined,
+  byDefault: Target | undefined,
+  trouble?: string,
+): Finding {
   if (!probe.usable) {
     return finding(labelOf(target), use === 'first' ? 'failed' : 'warning', probe.failure.message);
   }
+
+  if (trouble)
+    return finding(labelOf(target), 'warning', `It is set up, but ${trouble}. The cause is below.`);
 
   const state = describeUsable(probe);
   const isDefault = byDefault !== undefined && accountOf(byDefault) === accountOf(target);

@@ -3,7 +3,10 @@ import { PageOf } from '../../db/paging.ts';
 import type { Route } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
 import type { Config } from '../../server/config.ts';
-import { Finding } from './finding.ts';
+import { Finding, finding } from './finding.ts';
+
+/** The needs that hold work up, and that no other finding tells of. */
+const NOT_DIAGNOSED = ['wait', 'stopped', 'ceiling', 'notification'];
 
 export function doctorRoute(core: Core, config: Config): Route {
   return route({
@@ -12,9 +15,16 @@ export function doctorRoute(core: Core, config: Config): Route {
     summary: 'Check the harnesses, logins, sandbox, database and books afresh; calls no model',
     access: 'admin',
     answer: PageOf(Finding),
-    async handle() {
+    async handle({ user }) {
       const { diagnose } = await import('./doctor.ts');
-      return { items: await diagnose(config, core.harnesses, core), next: null };
+      const findings = await diagnose(config, core.harnesses, core);
+
+      // A database that is away has a finding of its own.
+      const needs = await core.needs.of(user).catch(() => []);
+      const waits = needs
+        .filter(({ kind }) => NOT_DIAGNOSED.includes(kind))
+        .map(({ title, text }) => finding('Work', 'warning', `${title}. ${text}`.trim()));
+      return { items: [...findings, ...waits], next: null };
     },
   });
 }

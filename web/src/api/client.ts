@@ -64,7 +64,10 @@ async function call<Answer>(
   const issued = response.headers.get(PROOF_HEADER);
   if (issued) keepProof(issued);
   if (response.ok) return JSON.parse(text || 'null');
-  if (response.status === 401 && location.pathname !== '/sign-in') location.assign('/sign-in');
+  const { pathname, search } = location;
+  if (response.status === 401 && pathname !== '/sign-in') {
+    location.assign(withQuery('/sign-in', { onward: pathname === '/' ? '' : pathname + search }));
+  }
   throw errorOf(response, text);
 }
 

@@ -17,16 +17,6 @@ export function withProof(path: string): string {
   return `${path}${path.includes('?') ? '&' : '?'}proof=${proof()}`;
 }
 
-/** A sign-in link leaves a proof in the address. Any site can write one there, so it must work to be kept. */
-export async function adoptProof(): Promise<void> {
-  const offered = /^#proof=([\w-]+)$/.exec(location.hash)?.[1];
-  if (!offered) return;
-
-  history.replaceState(null, '', location.pathname);
-  const answer = await fetch('/api/v1/me', { headers: { [PROOF_HEADER]: offered } }).catch(() => undefined);
-  if (answer?.status !== 401) keepProof(offered);
-}
-
 /** Where the server wants a link that came without the proof to go on to. */
 export function detour(): string | undefined {
   const next = location.pathname === '/sign-in' && new URLSearchParams(location.search).get('next');

@@ -15,7 +15,7 @@ import { Menu, MenuItem, MenuSeparator } from '../ui/menu.tsx';
 const LifeDialog = lazy(async () => ({ default: (await import('../pages/editor/life.tsx')).LifeDialog }));
 
 const TAB =
-  'flex h-7 items-center rounded-lg px-1.5 sm:px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
+  'flex h-7 pointer-coarse:h-11 pointer-coarse:min-w-11 shrink-0 justify-center -outline-offset-2 items-center rounded-lg px-1.5 sm:px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
 
 const ADMIN_TABS = [
   ['Book', '/agents/$agent/book'],
@@ -58,7 +58,7 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
           {agent.isArchived && <Badge>Removed</Badge>}
         </div>
 
-        <nav aria-label="Agent" className="flex max-lg:order-last max-lg:w-full max-lg:pb-2">
+        <nav aria-label="Agent" className="flex overflow-x-auto max-lg:order-last max-lg:w-full max-lg:pb-2">
           <Link
             to="/agents/$agent"
             params={params}

@@ -20,7 +20,7 @@ import { Dot } from '../ui/badge.tsx';
 import { classes } from '../ui/classes.ts';
 
 export const ROW =
-  'flex h-8 w-full shrink-0 items-center gap-2 rounded-lg px-2 text-left font-medium text-muted text-sm -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
+  'flex h-8 pointer-coarse:min-h-11 w-full shrink-0 items-center gap-2 rounded-lg px-2 text-left font-medium text-muted text-sm -outline-offset-2 hover:bg-hover hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
 
 const CHAT_ROW = `${ROW} h-7! font-normal [&>svg]:size-3.5`;
 

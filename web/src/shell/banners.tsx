@@ -25,7 +25,11 @@ export function Banners(): ReactNode {
         <Banner tone="warn" icon={Pause}>
           All agents are paused, so messages wait.
           {isAdmin && (
-            <button type="button" className="underline underline-offset-2" onClick={() => resume.mutate()}>
+            <button
+              type="button"
+              className="pointer-coarse:-my-1.5 pointer-coarse:min-h-11 underline underline-offset-2"
+              onClick={() => resume.mutate()}
+            >
               Resume
             </button>
           )}

@@ -1,15 +1,36 @@
-import { Outlet, useRouter } from '@tanstack/react-router';
+import { Link, Outlet, useRouter } from '@tanstack/react-router';
 import { PanelLeft, Search } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from 'react';
+import { useMe } from '../api/session.ts';
 import { Button, IconButton } from '../ui/button.tsx';
+import { WaitingContext } from '../ui/title.tsx';
+import { Toasts } from '../ui/toast.tsx';
+import { IsAdminContext } from '../ui/told.tsx';
+import { useAttention } from './attention.ts';
 import { Banners } from './banners.tsx';
 import { Logo } from './logo.tsx';
-import { Sidebar } from './sidebar.tsx';
+import { Sidebar, WaitingBadge } from './sidebar.tsx';
 
 const Palette = lazy(async () => ({ default: (await import('./palette.tsx')).Palette }));
 const Drawer = lazy(async () => ({ default: (await import('../ui/dialog.tsx')).Drawer }));
 
 export function Shell(): ReactNode {
+  return (
+    <IsAdminContext value={useMe().isAdmin}>
+      <Attention>
+        <Layout />
+      </Attention>
+      <Toasts />
+    </IsAdminContext>
+  );
+}
+
+/** A component of its own, so that news draws only what shows the number. */
+function Attention({ children }: { children: ReactNode }): ReactNode {
+  return <WaitingContext value={useAttention()}>{children}</WaitingContext>;
+}
+
+function Layout(): ReactNode {
   const router = useRouter();
   const main = useRef<HTMLElement>(null);
   const [layer, setLayer] = useState<'palette' | 'drawer'>();
@@ -38,12 +59,13 @@ export function Shell(): ReactNode {
       </Button>
 
       <div className="flex w-64 shrink-0 flex-col border-r bg-sunken max-md:hidden">{sidebar}</div>
-      <header className="flex h-11 shrink-0 items-center justify-between border-b bg-sunken px-1.5 md:hidden">
+      <header className="flex h-12 shrink-0 items-center justify-between border-b bg-sunken px-1.5 md:hidden">
         <IconButton icon={PanelLeft} label="Menu" onClick={() => setLayer('drawer')} />
-        <span className="flex items-center gap-2 font-semibold">
+        <Link to="/" className="flex h-11 items-center gap-2 rounded-lg px-3 font-semibold">
           <Logo className="size-5" />
           Retinue
-        </span>
+          <WaitingBadge />
+        </Link>
         <IconButton icon={Search} label="Search" onClick={() => setLayer('palette')} />
       </header>
 

@@ -1,6 +1,8 @@
 import { Link } from '@tanstack/react-router';
 import {
   Activity,
+  Bell,
+  BellOff,
   CalendarClock,
   House,
   LogOut,
@@ -11,16 +13,18 @@ import {
   Settings,
   Sun,
 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, use, useState } from 'react';
 import { api } from '../api/client.ts';
-import { useNeeds } from '../api/overview.ts';
 import { useAction } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
 import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
 import { clearStored } from '../ui/stored.ts';
+import { WaitingContext } from '../ui/title.tsx';
+import { toast } from '../ui/toast.tsx';
 import { AgentList, ROW } from './agent-list.tsx';
 import { Logo } from './logo.tsx';
+import { isNotifying, startNotifying, stopNotifying } from './notifier.ts';
 import { applyTheme, currentTheme } from './theme.ts';
 
 const THEMES = {
@@ -31,7 +35,6 @@ const THEMES = {
 
 export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
   const { isAdmin } = useMe();
-  const waiting = useNeeds().data?.filter(({ needsAction }) => needsAction).length ?? 0;
 
   return (
     <nav aria-label="Main" className="flex min-h-0 flex-1 flex-col">
@@ -49,7 +52,7 @@ export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
         </button>
         <Link to="/" className={ROW}>
           <House className="mx-0.5" /> <span className="mr-auto">Home</span>
-          {waiting > 0 && <Badge tone="accent">{waiting}</Badge>}
+          <WaitingBadge />
         </Link>
         <Link to="/plans" className={ROW}>
           <CalendarClock className="mx-0.5" /> Plans
@@ -62,14 +65,14 @@ export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
         </Link>
       </div>
 
-      <div className="mt-4 flex h-7 shrink-0 items-center justify-between pr-2.5 pl-4.5 font-medium text-muted text-xs">
+      <div className="mt-4 flex min-h-7 shrink-0 items-center justify-between pr-2.5 pl-4.5 font-medium text-muted text-xs">
         Agents
         {isAdmin && (
           <Link
             to="/new-agent"
             aria-label="New agent"
             title="New agent"
-            className="grid size-7 place-items-center rounded-lg hover:bg-hover hover:text-ink"
+            className="grid size-7 pointer-coarse:size-11 place-items-center rounded-lg hover:bg-hover hover:text-ink"
           >
             <Plus />
           </Link>
@@ -78,6 +81,36 @@ export function Sidebar({ onSearch }: { onSearch(): void }): ReactNode {
       <AgentList onSearch={onSearch} />
       <Account />
     </nav>
+  );
+}
+
+export function WaitingBadge(): ReactNode {
+  const waiting = use(WaitingContext);
+  return (
+    waiting > 0 && (
+      <Badge tone="accent">
+        {waiting} <span className="sr-only">{waiting === 1 ? 'needs' : 'need'} you</span>
+      </Badge>
+    )
+  );
+}
+
+function NotificationSwitch(): ReactNode {
+  const [isOn, setOn] = useState(isNotifying);
+  const toggle = useAction(async () => (isOn ? stopNotifying() : startNotifying()), {
+    onSuccess() {
+      setOn(!isOn);
+      toast(isOn ? 'Notifications are off.' : 'While Retinue is open, you are notified of what needs you.');
+    },
+  });
+
+  return (
+    <IconButton
+      icon={isOn ? Bell : BellOff}
+      label="Notifications"
+      aria-pressed={isOn}
+      onClick={() => toggle.mutate()}
+    />
   );
 }
 
@@ -100,6 +133,7 @@ function Account(): ReactNode {
   return (
     <div className="flex h-12 shrink-0 items-center border-t pr-2 pl-4.5">
       <span className="mr-auto truncate font-medium text-muted text-sm">{name}</span>
+      <NotificationSwitch />
       <IconButton icon={icon} label={`Theme: ${theme}`} onClick={changeTheme} />
       <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />
     </div>

@@ -10,7 +10,7 @@ const VARIANTS = {
 };
 const SIZES = { sm: 'h-7 gap-1.5 px-2.5', md: 'h-8.5 gap-2 px-3' };
 const BASE =
-  'inline-flex shrink-0 items-center justify-center whitespace-nowrap rounded-lg font-medium text-sm transition-colors disabled:opacity-45';
+  'inline-flex pointer-coarse:min-h-11 pointer-coarse:min-w-11 shrink-0 items-center justify-center whitespace-nowrap rounded-lg font-medium text-sm transition-colors disabled:opacity-45';
 
 interface Look {
   variant?: keyof typeof VARIANTS;

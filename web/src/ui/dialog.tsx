@@ -62,7 +62,13 @@ export function Dialog({ title, description, isWide, isSticky, onClose, children
         {description && <p className="wrap-anywhere mt-1 text-muted text-sm">{description}</p>}
       </div>
       <div className="overflow-y-auto px-5 pt-0.5 pb-5">{children}</div>
-      <IconButton icon={X} label="Close" size="sm" className="absolute top-3.5 right-3.5" onClick={onClose} />
+      <IconButton
+        icon={X}
+        label="Close"
+        size="sm"
+        className="absolute top-3.5 right-3.5 pointer-coarse:top-1.5 pointer-coarse:right-1.5"
+        onClick={onClose}
+      />
     </Modal>
   );
 }

@@ -2,7 +2,7 @@ import { type ComponentProps, createContext, type ReactNode, use, useId } from '
 import { classes } from './classes.ts';
 
 const CONTROL =
-  'w-full rounded-lg border border-line-strong bg-raised px-2.5 text-base outline-offset-[-1px] placeholder:text-faint disabled:opacity-60 aria-invalid:border-bad max-sm:text-[1rem]';
+  'pointer-coarse:min-h-11 w-full rounded-lg border border-line-strong bg-raised px-2.5 text-base outline-offset-[-1px] placeholder:text-faint disabled:opacity-60 aria-invalid:border-bad max-sm:text-[1rem]';
 
 const Wiring = createContext<{ id?: string; 'aria-describedby'?: string; 'aria-invalid'?: boolean }>({});
 

@@ -57,7 +57,7 @@ interface MenuItemProps {
 export function MenuItem({ icon: Icon, isDanger, onSelect, children }: MenuItemProps): ReactNode {
   const Item = use(ItemContext);
   const look =
-    'flex h-8 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 text-sm outline-none data-highlighted:bg-selected';
+    'flex h-8 pointer-coarse:h-11 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 text-sm outline-none data-highlighted:bg-selected';
 
   return (
     Item && (

@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from '
 import type { ReactNode } from 'react';
 import { TONES, type Tone } from './badge.tsx';
 import { classes } from './classes.ts';
+import { Told } from './told.tsx';
 
 const ICONS = { neutral: Info, accent: Info, good: CircleCheck, warn: TriangleAlert, bad: CircleAlert };
 
@@ -35,7 +36,7 @@ export function Notice({
       <Icon className="mt-1.5" />
       <div className="wrap-anywhere min-w-0 flex-1 basis-48 whitespace-pre-line py-1 text-ink">
         {title && <p className="font-medium">{title}</p>}
-        {children}
+        <Told>{children}</Told>
       </div>
       {actions && <div className="ml-auto flex gap-2 text-ink">{actions}</div>}
     </div>

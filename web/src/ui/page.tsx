@@ -1,5 +1,6 @@
 import type { ComponentProps, ReactNode } from 'react';
 import { classes } from './classes.ts';
+import { Title } from './title.tsx';
 
 interface HeadingProps {
   title: string;
@@ -12,7 +13,7 @@ interface HeadingProps {
 export function Page({ title, description, actions, children }: HeadingProps): ReactNode {
   return (
     <div className="relative min-h-0 flex-1 overflow-y-auto">
-      <title>{`${title} · Retinue`}</title>
+      <Title>{`${title} · Retinue`}</Title>
       <div className="mx-auto flex max-w-5xl flex-col gap-7 px-4 py-6 md:px-10 md:py-10">
         <header className="flex flex-wrap items-start justify-between gap-3">
           <div className="min-w-0">

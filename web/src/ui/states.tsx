@@ -3,6 +3,7 @@ import { CloudOff, LoaderCircle, type LucideIcon, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ApiError } from '../api/client.ts';
 import { Button } from './button.tsx';
+import { Told } from './told.tsx';
 
 interface EmptyProps {
   icon: LucideIcon;
@@ -43,7 +44,7 @@ export function Failed({ error, retry }: { error: Error; retry?(): unknown }): R
         title={isMissing ? 'This is not here' : 'This did not load'}
         action={retry && !isMissing && <Button onClick={() => retry()}>Try again</Button>}
       >
-        {error.message}
+        <Told>{error.message}</Told>
       </Empty>
     </div>
   );

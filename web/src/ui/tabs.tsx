@@ -29,7 +29,7 @@ export function Tabs<Value extends string>({
           <Radix.Trigger
             key={key}
             value={key}
-            className="h-10 whitespace-nowrap border-transparent border-b-2 px-2.5 font-medium text-muted text-sm -outline-offset-2 hover:text-ink aria-selected:border-ink aria-selected:text-ink"
+            className="h-10 pointer-coarse:h-11 whitespace-nowrap border-transparent border-b-2 px-2.5 font-medium text-muted text-sm -outline-offset-2 hover:text-ink aria-selected:border-ink aria-selected:text-ink"
           >
             {name}
           </Radix.Trigger>

@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, X } from 'lucide-react';
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { IconButton } from './button.tsx';
 import { Store } from './store.ts';
+import { Told } from './told.tsx';
 
 interface Toast {
   text: string;
@@ -34,7 +35,9 @@ export function Toasts(): ReactNode {
           className="pointer-events-auto flex max-w-lg animate-appear items-center gap-2.5 rounded-xl border bg-raised py-1.5 pr-1.5 pl-3.5 text-sm shadow-float"
         >
           {item.tone === 'bad' ? <CircleAlert className="text-bad" /> : <CircleCheck className="text-good" />}
-          <p className="wrap-anywhere py-1">{item.text}</p>
+          <p className="wrap-anywhere py-1">
+            <Told>{item.text}</Told>
+          </p>
           <IconButton icon={X} label="Dismiss" size="sm" onClick={() => dismiss(item)} />
         </div>
       ))}

@@ -10,6 +10,7 @@ import { More } from '../../ui/more.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { fullTime } from '../../ui/time.tsx';
+import { Told } from '../../ui/told.tsx';
 import { Outcome } from './outcome.tsx';
 
 function factsOf({
@@ -105,7 +106,11 @@ function Attempt({ number, outcome, harness, error, startedAt, endedAt }: Attemp
           {timeBetween(startedAt, endedAt)}
         </span>
       </div>
-      {error && <p className="wrap-anywhere mt-1 whitespace-pre-line text-muted">{error.message}</p>}
+      {error && (
+        <p className="wrap-anywhere mt-1 whitespace-pre-line text-muted">
+          <Told>{error.message}</Told>
+        </p>
+      )}
     </li>
   );
 }

@@ -1,6 +1,6 @@
 import { Activity, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentView, TurnView } from '../../../../src/api.ts';
+import type { AgentView, ListedTurn } from '../../../../src/api.ts';
 import { useAgents } from '../../api/agents.ts';
 import { withQuery } from '../../api/client.ts';
 import { usePages } from '../../api/queries.ts';
@@ -11,6 +11,7 @@ import { Section } from '../../ui/page.tsx';
 import { Rows } from '../../ui/rows.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { Told } from '../../ui/told.tsx';
 import { Outcome } from './outcome.tsx';
 import { TurnDetails } from './turn-details.tsx';
 
@@ -33,7 +34,7 @@ const SOURCES: Record<string, string> = {
 
 export function Turns({ agent }: { agent?: AgentView }): ReactNode {
   const [state, setState] = useState('');
-  const query = usePages<TurnView>(withQuery('turns', { agent: agent?.id, state, limit: 30 }), {
+  const query = usePages<ListedTurn>(withQuery('turns', { agent: agent?.id, state, limit: 30 }), {
     refreshOn: ['turns', 'server'],
   });
   const agents = new Map(useAgents().data?.map((other) => [other.id, other]));
@@ -63,7 +64,7 @@ export function Turns({ agent }: { agent?: AgentView }): ReactNode {
           <TurnRow
             key={turn.id}
             turn={turn}
-            agent={agent ? undefined : (agents.get(turn.agentId) ?? { name: turn.agentId })}
+            agent={agent ? undefined : (agents.get(turn.agentId) ?? { name: turn.agentName })}
           />
         )}
       </Rows>
@@ -71,12 +72,12 @@ export function Turns({ agent }: { agent?: AgentView }): ReactNode {
   );
 }
 
-function TurnRow({ turn, agent }: { turn: TurnView; agent?: { name: string } }): ReactNode {
+function TurnRow({ turn, agent }: { turn: ListedTurn; agent?: { name: string } }): ReactNode {
   const [isOpen, setOpen] = useState(false);
   const { state, source, attempts, usage, startedAt, endedAt } = turn;
   const why = turn.error?.message ?? turn.waitingFor?.message;
   const kind = [
-    SOURCES[source] ?? source,
+    `${SOURCES[source] ?? source}${turn.person ? ` ${source === 'person' ? 'from' : 'for'} ${turn.person}` : ''}`,
     turn.isQuiet && 'nothing to report',
     attempts > 1 && plural(attempts, 'attempt'),
   ];
@@ -96,7 +97,11 @@ function TurnRow({ turn, agent }: { turn: TurnView; agent?: { name: string } }):
             {agent && <span className="truncate font-medium">{agent.name}</span>}
             <span className={agent ? 'text-muted' : 'font-medium'}>{kind.filter(Boolean).join(' · ')}</span>
           </span>
-          {why && !isOpen && <span className="block truncate text-muted text-xs">{why}</span>}
+          {why && !isOpen && (
+            <span className="block truncate text-muted text-xs">
+              <Told>{why}</Told>
+            </span>
+          )}
         </span>
         <span className="w-24 text-right text-muted tabular-nums max-lg:hidden">
           {usage && `${compact(usage.inputTokens + usage.outputTokens)} tokens`}

@@ -12,6 +12,7 @@ import { Disclosure } from '../../ui/disclosure.tsx';
 import { estimateNote } from '../../ui/figures.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { Told } from '../../ui/told.tsx';
 import { Outcomes, Steps } from './chips.tsx';
 import { SettingContext } from './context.ts';
 import { type Exchange, holds } from './exchanges.ts';
@@ -97,7 +98,7 @@ function renderNotice({ id, text }: MessageView): ReactNode {
   return (
     <p key={id} className="wrap-anywhere flex gap-2 whitespace-pre-line py-1 text-muted text-sm">
       <Info className="mt-[3px] size-3.5" />
-      {text}
+      <Told>{text}</Told>
     </p>
   );
 }

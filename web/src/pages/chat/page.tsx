@@ -8,6 +8,7 @@ import { ApiError, apiUrl } from '../../api/client.ts';
 import { AgentFrame } from '../../shell/agent-frame.tsx';
 import { MenuItem, MenuSeparator } from '../../ui/menu.tsx';
 import { Failed, Loaded, Loading } from '../../ui/states.tsx';
+import { Title } from '../../ui/title.tsx';
 import { Chat } from './chat.tsx';
 
 const Consultation = lazy(async () => ({ default: (await import('./consultation.tsx')).Consultation }));
@@ -22,7 +23,7 @@ function useOpenChat(): (chatId: string) => void {
 export function NewChatPage({ agent }: { agent: AgentView }): ReactNode {
   return (
     <>
-      <title>{`${agent.name} · Retinue`}</title>
+      <Title>{`${agent.name} · Retinue`}</Title>
       <h1 className="sr-only">New chat with {agent.name}</h1>
       <Chat agent={agent} onStarted={useOpenChat()} autoFocus />
     </>
@@ -86,7 +87,7 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
     <Loaded query={query}>
       {(agent) => (
         <AgentFrame agent={agent} chat={{ title, menu }}>
-          <title>{`${title} · ${agent.name}`}</title>
+          <Title>{`${title} · ${agent.name}`}</Title>
           {consultation || <Chat agent={agent} chatId={chat.id} sought={{ id: message, cursor }} autoFocus />}
           <Suspense>
             {dialog === 'rename' && <RenameDialog chat={chat} onClose={close} />}

@@ -10,6 +10,7 @@ import { StoppedTurn } from '../../parts/stopped-turn.tsx';
 import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { Told } from '../../ui/told.tsx';
 import { SettingContext } from './context.ts';
 
 const LINE = 'flex min-h-7 items-center gap-2 text-muted text-sm';
@@ -82,7 +83,7 @@ function Reason({ turn }: { turn: TurnView }): ReactNode {
     waitingFor?.kind === 'hold' ? 'Waiting for a harness that can answer.' : waitingFor?.message;
   return (
     <span className="wrap-anywhere">
-      {message ?? 'Waiting to start.'}
+      <Told>{message ?? 'Waiting to start.'}</Told>
       {waitingFor?.until && (
         <>
           {' '}

@@ -6,6 +6,7 @@ import type { AgentView, BookView } from '../../../../src/api.ts';
 import { ApiError } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { Title } from '../../ui/title.tsx';
 import { bookPath, useKeptEdit } from './draft.ts';
 import { Editor } from './editor.tsx';
 import { Removed } from './removed.tsx';
@@ -46,7 +47,7 @@ function Book({ path, agent }: { path: string; agent?: AgentView }): ReactNode {
 
   return (
     <>
-      <title>{`${path} · Retinue`}</title>
+      <Title>{`${path} · Retinue`}</Title>
       <Loaded query={{ ...query, data: query.data ?? lastKnown }}>
         {(book) => <Editor book={book} agentId={agent?.id} isGone={isGone} onSaved={follow} />}
       </Loaded>

@@ -13,6 +13,7 @@ import { isMatch } from '../../ui/match.ts';
 import { Card, Section } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { Told } from '../../ui/told.tsx';
 
 const AT_ONCE = 30;
 /** Their causes are in the inbox above, once for all agents. */
@@ -93,7 +94,9 @@ function AgentCard({
           {overview && <Badge tone={tone}>{label}</Badge>}
         </span>
         {waitingFor && !SAID_BY_BADGE.includes(waitingFor.kind) && (
-          <span className="wrap-anywhere line-clamp-3 text-sm">{waitingFor.message}</span>
+          <span className="wrap-anywhere line-clamp-3 text-sm">
+            <Told>{waitingFor.message}</Told>
+          </span>
         )}
         {agent.profile.description && (
           <span className="wrap-anywhere line-clamp-2 text-muted text-sm">{agent.profile.description}</span>

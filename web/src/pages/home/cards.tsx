@@ -25,7 +25,11 @@ const CARDS: Partial<Record<string, (detail: never) => ReactNode>> = {
     <Approval
       approval={approval}
       aside={
-        <Link to="/chats/$chat" params={{ chat: approval.chatId }} className="link shrink-0 text-sm">
+        <Link
+          to="/chats/$chat"
+          params={{ chat: approval.chatId }}
+          className="link pointer-coarse:-my-3 pointer-coarse:py-3 shrink-0 text-sm"
+        >
           Open chat
         </Link>
       }

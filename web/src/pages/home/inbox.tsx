@@ -13,6 +13,7 @@ import { Button, IconButton } from '../../ui/button.tsx';
 import { Card, Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { Told } from '../../ui/told.tsx';
 import { NeedCard } from './cards.tsx';
 
 export function Inbox(): ReactNode {
@@ -92,7 +93,9 @@ function Unread({ item, onDismiss }: { item: InboxItem; onDismiss(): void }): Re
             )}
             <RelativeTime time={endedAt} className="ml-auto shrink-0 text-muted text-xs" />
           </span>
-          <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">{text}</span>
+          <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">
+            {kind === 'failure' ? <Told>{text}</Told> : text}
+          </span>
         </span>
       </Link>
       <IconButton icon={Check} label="Mark read" size="sm" className="mt-2.5" onClick={onDismiss} />

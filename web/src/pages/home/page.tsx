@@ -5,6 +5,7 @@ import { useMe, useServer } from '../../api/session.ts';
 import { buttonClass } from '../../ui/button.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Agents } from './agents.tsx';
+import { FirstReport } from './first-report.tsx';
 import { Inbox } from './inbox.tsx';
 
 const BILLING: Partial<Record<string, string>> = {
@@ -15,7 +16,8 @@ const BILLING: Partial<Record<string, string>> = {
 export function HomePage(): ReactNode {
   const { isAdmin } = useMe();
   const { data: server } = useServer();
-  const harness = server?.harness?.isUsable && !server.isDemo ? server.harness : undefined;
+  const harness =
+    server?.harness?.isUsable && !server.isDemo && server.holds.length === 0 ? server.harness : undefined;
 
   const description =
     harness &&
@@ -29,6 +31,7 @@ export function HomePage(): ReactNode {
   return (
     <Page title="Home" description={description} actions={newAgent}>
       <Inbox />
+      {isAdmin && harness && <FirstReport />}
       <Agents />
     </Page>
   );

@@ -11,6 +11,7 @@ import { plural } from '../../ui/figures.ts';
 import { Menu, MenuItem, MenuSeparator } from '../../ui/menu.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { toast } from '../../ui/toast.tsx';
+import { Told } from '../../ui/told.tsx';
 import { Outcome } from '../activity/outcome.tsx';
 import { PlanForm } from './plan-form.tsx';
 import { Slots } from './slots.tsx';
@@ -54,7 +55,11 @@ export function PlanRow({ plan, agent, isAgentShown }: PlanRowProps): ReactNode 
               <span className="block font-medium text-base first-letter:uppercase">{description}</span>
               <span className={isOpen ? 'block whitespace-pre-wrap' : 'line-clamp-2'}>{message}</span>
               <span className="mt-1 block text-muted text-xs">{facts.filter(Boolean).join(' · ')}</span>
-              {waitingFor && <span className="mt-1 block text-warn">{waitingFor.message}</span>}
+              {waitingFor && (
+                <span className="mt-1 block text-warn">
+                  <Told>{waitingFor.message}</Told>
+                </span>
+              )}
             </span>
             <span className="shrink-0 text-muted">
               {nextRunAt ? (

@@ -6,6 +6,7 @@ import { useAction, usePages } from '../../api/queries.ts';
 import { plural } from '../../ui/figures.ts';
 import { More } from '../../ui/more.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { Told } from '../../ui/told.tsx';
 import { Outcome } from '../activity/outcome.tsx';
 import { timeIn } from './times.ts';
 
@@ -61,7 +62,11 @@ function Slot({ slot, timeZone }: { slot: SlotView; timeZone: string }): ReactNo
           </button>
         )}
       </div>
-      {reason && <p className="wrap-anywhere mt-1 whitespace-pre-line text-muted">{reason}</p>}
+      {reason && (
+        <p className="wrap-anywhere mt-1 whitespace-pre-line text-muted">
+          <Told>{reason}</Told>
+        </p>
+      )}
     </li>
   );
 }

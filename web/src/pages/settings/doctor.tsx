@@ -6,6 +6,7 @@ import { useServer } from '../../api/session.ts';
 import { Button } from '../../ui/button.tsx';
 import { Card, Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { Told } from '../../ui/told.tsx';
 
 const MARKS = {
   ok: <CircleCheck role="img" aria-label="Works" className="mt-0.5 text-good" />,
@@ -15,7 +16,7 @@ const MARKS = {
 
 export function Doctor(): ReactNode {
   // It starts each harness's program, so it runs only when asked.
-  const query = useApi<Page<Finding>>('doctor', { refetchOnWindowFocus: false, staleTime: 60_000 });
+  const query = useApi<Page<Finding>>('doctor', { refetchOnWindowFocus: false });
   const version = useServer().data?.version;
 
   return (
@@ -37,7 +38,9 @@ export function Doctor(): ReactNode {
                   {MARKS[status]}
                   <div className="wrap-anywhere grid flex-1 gap-x-4 sm:grid-cols-[9rem_1fr]">
                     <span className="font-medium">{name}</span>
-                    <span className="whitespace-pre-line text-muted">{message}</span>
+                    <span className="whitespace-pre-line text-muted">
+                      <Told>{message}</Told>
+                    </span>
                   </div>
                 </li>
               ))}

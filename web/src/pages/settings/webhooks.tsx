@@ -42,7 +42,7 @@ export function Webhooks(): ReactNode {
       >
         {({ id, label, agentId, isSigned, lastUsedAt }) => (
           <Revocable key={id} icon={Webhook} label={label} path={`hooks/${id}`}>
-            To {agents.find((agent) => agent.id === agentId)?.name ?? agentId}
+            To {agents.find((agent) => agent.id === agentId)?.name ?? 'a removed agent'}
             {isSigned && ' · signed'} ·{' '}
             {lastUsedAt ? (
               <>

@@ -10,6 +10,7 @@ import { Section } from '../../ui/page.tsx';
 import { Rows } from '../../ui/rows.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
+import { Told } from '../../ui/told.tsx';
 import { Outcome } from '../activity/outcome.tsx';
 import type { Draft } from './expressions.tsx';
 import { Trial } from './trial.tsx';
@@ -18,10 +19,19 @@ export function Deliveries({ webhookId, ...draft }: Draft & { webhookId: string 
   const path = `hooks/${webhookId}/deliveries`;
   const query = usePages<WebhookDelivery>(`${path}?limit=10`, { refreshOn: ['webhooks', 'turns'] });
 
+  const chat = query.data?.find(({ turn }) => turn)?.turn?.chatId;
+
   return (
     <Section
       title="Deliveries"
       description="The newest come first. Open one to read it, and to try expressions on it."
+      actions={
+        chat && (
+          <Link to="/chats/$chat" params={{ chat }} className={buttonClass()}>
+            Open the latest chat
+          </Link>
+        )
+      }
     >
       <Rows
         query={query}
@@ -66,7 +76,11 @@ function Row({ path, delivery, ...draft }: Draft & { path: string; delivery: Web
             <span className="mr-2 font-medium tabular-nums">Delivery {number}</span>{' '}
             <span className="text-muted">{facts.filter(Boolean).join(' · ')}</span>
           </span>
-          {!isOpen && <span className="block truncate text-muted text-xs">{why ?? delivery.preview}</span>}
+          {!isOpen && (
+            <span className="block truncate text-muted text-xs">
+              {why ? <Told>{why}</Told> : delivery.preview}
+            </span>
+          )}
         </span>
         <span className="flex shrink-0 items-end gap-x-2.5 gap-y-0.5 max-sm:flex-col sm:items-center">
           <Outcome state={turn?.state ?? outcome} />
@@ -77,7 +91,9 @@ function Row({ path, delivery, ...draft }: Draft & { path: string; delivery: Web
       {isOpen && (
         <div className="flex flex-col gap-3 px-4 pt-1 pb-4">
           <div className="flex flex-wrap items-center justify-between gap-2">
-            <p className="wrap-anywhere whitespace-pre-line text-muted">{why}</p>
+            <p className="wrap-anywhere whitespace-pre-line text-muted">
+              <Told>{why}</Told>
+            </p>
             {turn && (
               <Link to="/chats/$chat" params={{ chat: turn.chatId }} className={buttonClass({ size: 'sm' })}>
                 Open its chat
