@@ -27,6 +27,8 @@ export type { ReplacedView, VersionSummary, VersionView } from './features/agent
 export type { EntryView, PreviewView } from './features/agents/workspace-routes.ts';
 export type { GrantView } from './features/approvals/routes.ts';
 export type { CeilingView } from './features/ceilings/routes.ts';
+export type { ConnectionView } from './features/channels/connections.ts';
+export type { PairingCode, PairingView } from './features/channels/routes.ts';
 export type { ListedMessage } from './features/chats/message-routes.ts';
 export type { AttemptView, ListedTurn } from './features/chats/turn-routes.ts';
 export type { FilePreview } from './features/files/preview.ts';

@@ -48,6 +48,7 @@ export interface Definition {
   /** `ENV`: names of the server's variables. */
   variables: string[];
   notify: NotifyTarget[];
+  channels: ChannelLine[];
 }
 
 /** What the web app shows of an agent. */
@@ -201,8 +202,27 @@ export const PERMISSIONS = ['read-only', 'ask', 'workspace', 'full'] as const;
 export type Permissions = (typeof PERMISSIONS)[number];
 
 export interface NotifyTarget {
-  /** A URL, or `$NAME` for the variable that holds one. */
+  /** A URL, `$NAME` for the variable that holds one, or `@name` for a paired person. */
   address: string;
   /** Whether quiet wake-ups are reported too. */
   always: boolean;
+}
+
+export const SERVICES = ['telegram', 'slack', 'email'] as const;
+export type ServiceName = (typeof SERVICES)[number];
+
+/** The variables that each service's line takes, by their usual names. */
+export const CHANNEL_VARIABLES: Record<ServiceName, readonly string[]> = {
+  telegram: ['TELEGRAM_BOT_TOKEN'],
+  slack: ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN'],
+  email: ['IMAP_URL', 'SMTP_URL'],
+};
+
+/** `CHANNEL`. A book has at most one for each service. */
+export interface ChannelLine {
+  service: ServiceName;
+  /** The names of the server's variables that hold its credentials. */
+  variables: string[];
+  /** Another server than the service's own, with no slash at its end. */
+  api: string | null;
 }

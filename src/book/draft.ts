@@ -165,5 +165,6 @@ function blankDefinition(name: string, slug: string): Definition {
     allowedCommands: [],
     variables: [],
     notify: [],
+    channels: [],
   };
 }

@@ -114,7 +114,16 @@ const TABLE = {
   },
   NETWORK: { summary: 'The hosts that its programs may reach', isOneLine: true, isOwn: true },
   ENV: { summary: "The server's variables that the harness may see", isOneLine: true, isOwn: true },
-  NOTIFY: { summary: 'A URL, or a $VARIABLE holding one, to report to', isOneLine: true, isOwn: true },
+  NOTIFY: {
+    summary: 'A URL, a $VARIABLE holding one, or a @person to report to',
+    isOneLine: true,
+    isOwn: true,
+  },
+  CHANNEL: {
+    summary: 'Where the agent can be reached: telegram, slack or email',
+    isOneLine: true,
+    isOwn: true,
+  },
 } satisfies Record<string, KeywordSpec>;
 
 export type Keyword = keyof typeof TABLE;

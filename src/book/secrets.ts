@@ -3,7 +3,7 @@ import { withoutMarkup } from './markup.ts';
 
 // People paste a server's command line from its manual, token and all. None of it may reach a prompt or a message.
 
-const MAY_HOLD_SECRETS = new Set(['USE MCP', 'USE PROJECT', 'HARNESS', 'ENV', 'NOTIFY']);
+const MAY_HOLD_SECRETS = new Set(['USE MCP', 'USE PROJECT', 'HARNESS', 'ENV', 'NOTIFY', 'CHANNEL']);
 const CREDENTIAL =
   /\bbearer\s+\S+["']?$|\b(?:authorization|x-[\w-]{1,40}|headers?|token|password|secret|(?:api[ _-]?)?key)["']?\s*[:=]|\b(?:token|password|secret|key) \S+$/i;
 const OPTION = /(?:^|\s)["']?(?:--?[a-z]|[\w-]+=|\$\{?[a-z_]|\\$)|^[{[]/i;
@@ -31,7 +31,7 @@ export function withoutSecrets(line: string): string {
   if (match && MAY_HOLD_SECRETS.has(match.keyword)) {
     const value = plain.slice(match.written.length);
     const isHarmless = !/\/\/|@/.test(value) && !isTechnical(value) && value.trim().split(' ').length <= 3;
-    const isName = match.keyword !== 'ENV' && match.keyword !== 'NOTIFY';
+    const isName = !['ENV', 'NOTIFY', 'CHANNEL'].includes(match.keyword);
     return isHarmless && isName ? line : `${match.written} …`;
   }
   return continuesCommand(line.trim()) || CREDENTIAL.test(plain) ? '…' : line;

@@ -1,6 +1,13 @@
 import * as z from 'zod';
 import { Fault } from '../base/errors.ts';
-import { type Definition, HARNESS_NAMES, HISTORY_MODES, PERMISSIONS, THINKING_LEVELS } from './definition.ts';
+import {
+  type Definition,
+  HARNESS_NAMES,
+  HISTORY_MODES,
+  PERMISSIONS,
+  SERVICES,
+  THINKING_LEVELS,
+} from './definition.ts';
 
 const text = z.string();
 const words = z.array(text);
@@ -112,6 +119,7 @@ const Stored: z.ZodType<Definition> = z.object({
   allowedCommands: listOf(words),
   variables: listOf(text),
   notify: listOf(z.object({ address: text, always: z.boolean().default(false) })),
+  channels: listOf(z.object({ service: z.enum(SERVICES), variables: words, api: orNull(text) })),
 });
 
 /** Reads a definition that this release or an earlier one stored for the book at `path`. */

@@ -2,12 +2,18 @@ import type { Command } from 'commander';
 import { addCommand, type ProjectOptions } from './command.ts';
 
 export function addConnect(program: Command): void {
-  addCommand(program, 'connect [name]', 'set up a harness or a model API, or sign in to an MCP server', [
-    'retinue connect',
-    'retinue connect claude-code',
-    'retinue connect api',
-    'retinue connect calendar',
-  ])
+  addCommand(
+    program,
+    'connect [name]',
+    'set up a harness, a model API or a channel, or sign in to an MCP server',
+    [
+      'retinue connect',
+      'retinue connect claude-code',
+      'retinue connect api',
+      'retinue connect telegram',
+      'retinue connect calendar',
+    ],
+  )
     .option('--again', 'sign in to the MCP server even if it already answers')
     .action(async (name: string | undefined, { dir, again }: ProjectOptions & { again?: boolean }) =>
       (await import('./connect/run.ts')).runConnect(dir, name, again ?? false),

@@ -9,6 +9,7 @@ import { addDoctor } from './doctor.ts';
 import { addHooks } from './hooks.ts';
 import { addInit } from './init.ts';
 import { addLink } from './link.ts';
+import { addPairing } from './pairing.ts';
 import { addPause } from './pause.ts';
 import { addPeople } from './people.ts';
 import { addPlans } from './plans.ts';
@@ -34,6 +35,7 @@ const COMMANDS = [
   addSpend,
   addLink,
   addPeople,
+  addPairing,
   addHooks,
   addChanges,
   addBackup,

@@ -12,7 +12,8 @@ export type Subject =
   | 'knowledge'
   | 'changes'
   | 'marks'
-  | 'previews';
+  | 'previews'
+  | 'channels';
 
 /** The news by which a feature tells clients to read a subject of its own again. */
 export function changed(subject: Subject): Topic {

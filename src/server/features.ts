@@ -2,6 +2,7 @@ import { access } from '../features/access/index.ts';
 import { agents } from '../features/agents/index.ts';
 import { approvals } from '../features/approvals/index.ts';
 import { ceilings } from '../features/ceilings/index.ts';
+import { channels } from '../features/channels/index.ts';
 import { chats } from '../features/chats/index.ts';
 import type { Feature } from '../features/feature.ts';
 import { files } from '../features/files/index.ts';
@@ -45,6 +46,7 @@ export const FEATURES: Feature[] = [
   webhooks,
   openai,
   mcp,
+  channels,
   notify,
   folders,
   promptbook,

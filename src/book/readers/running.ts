@@ -13,6 +13,7 @@ import { readHosts } from '../network-line.ts';
 import { warnOfIdleAllow } from '../options.ts';
 import { isUrl } from '../references.ts';
 import { splitWords } from '../words.ts';
+import { readChannel } from './channel.ts';
 import { type Readers, set, warnIfMissing } from './reader.ts';
 
 const VARIABLE = /^[A-Za-z_]\w*$/;
@@ -95,6 +96,8 @@ export const RUNNING_READERS = {
     const target = readNotifyTarget(content);
     return ({ definition }) => definition.notify.push(target);
   },
+
+  CHANNEL: readChannel,
 } satisfies Readers;
 
 function simplify(content: string): string {
@@ -153,11 +156,14 @@ function readNotifyTarget(content: string): NotifyTarget {
   const words = content.split(/\s+/);
   const [address = '', ...extra] = words.filter((word) => word.toLowerCase() !== 'always');
   const always = words.length > extra.length + 1;
+  // A name may have several words.
+  const person = [address, ...extra].join(' ');
   const variable = /^\$\{(\w+)\}$|^\$(\w+)$|^([A-Z_\d]+)$/.exec(address)?.slice(1).join('') ?? '';
 
+  if (/^@[\p{L}\p{N}][^@,]*$/u.test(person)) return { address: person.toLowerCase(), always };
   if (extra.length === 0 && isUrl(address)) return { address, always };
   if (extra.length === 0 && VARIABLE.test(variable)) return { address: `$${variable}`, always };
   throw mistake(
-    'NOTIFY takes one URL, or a variable that holds one, as in "NOTIFY $SLACK_WEBHOOK_URL always".',
+    'NOTIFY takes one URL, or a variable that holds one, as in "NOTIFY $SLACK_WEBHOOK_URL always". For one paired person, write "NOTIFY @dana".',
   );
 }

@@ -1,9 +1,10 @@
 import { Fault } from '../../base/errors.ts';
-import type { McpServer } from '../../book/definition.ts';
+import { type McpServer, SERVICES } from '../../book/definition.ts';
 import { describeOffer, harnessNamed } from '../../harness/connect/offers.ts';
 import { DETECTED_HARNESSES } from '../../harness/harnesses.ts';
 import { resolveConfig } from '../../server/config.ts';
 import { say } from '../terminal.ts';
+import { connectChannel, describeChannel } from './channel.ts';
 import { connect } from './guide.ts';
 import { connectServers, serversOf } from './mcp-server.ts';
 
@@ -14,14 +15,17 @@ export async function runConnect(dir: string, typed: string | undefined, again: 
   const named = servers.filter(({ name }) => name.toLowerCase() === typed?.toLowerCase());
   if (named.length > 0) return connectServers(dir, named, again);
 
-  const name = typed === undefined ? undefined : harnessAmong(typed, servers);
+  const service = SERVICES.find((it) => it === typed?.toLowerCase());
+  const name = typed === undefined || service ? undefined : harnessAmong(typed, servers);
   const config = resolveConfig({ dir, options: { demo: false }, env: process.env });
 
   if (process.stdin.isTTY && process.stdout.isTTY) {
     const { terminalDialogue } = await import('./terminal-dialogue.ts');
+    if (service) return connectChannel(config, terminalDialogue, service);
     return connect({ config, dialogue: terminalDialogue, ownEnv: process.env }, name);
   }
 
+  if (service) return say(await describeChannel(service));
   for (const each of name ? [name] : DETECTED_HARNESSES) say(`${describeOffer(each)}\n`);
   say('Then run "retinue doctor". In a terminal, "retinue connect" does these steps with you.');
 }

@@ -6,7 +6,7 @@ import type { Tx } from '../../db/database.ts';
 import type { Page, Paging } from '../../db/paging.ts';
 import { readPage } from '../../db/paging.ts';
 import { prepared } from '../../db/prepared.ts';
-import { topic } from '../../db/signals.ts';
+import { hook, topic } from '../../db/signals.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
 import type { Action } from '../../harness/contract.ts';
 import { appendEvent } from '../chats/events.ts';
@@ -73,6 +73,9 @@ export type ApprovalView = z.infer<typeof ApprovalView>;
 
 export const approvalsChanged = topic('approvals');
 
+/** A request was allowed, denied or withdrawn. */
+export const approvalClosed = hook<Approval>('approval-closed');
+
 export function viewOfAction(json: string): ActionView {
   const action: Action = JSON.parse(json);
   return { ...action, summary: describeAction(action) };
@@ -137,6 +140,7 @@ export async function announceApproval(tx: Tx, approval: Approval): Promise<void
     await appendEvent(tx, chatId, 'approval', viewOfApproval(approval));
   }
   tx.publish(approvalsChanged, undefined);
+  if (approval.state !== 'open') await tx.fire(approvalClosed, approval);
 }
 
 /** Closes the requests that nobody waits for any more: a whole chain's, or one of its turn's. */

@@ -158,6 +158,22 @@ export async function postNoticeOnce(
   if (!posted) await postNotice(tx, turn, text);
 }
 
+/** The texts of the notices that were posted about a turn since its latest claim. */
+export async function noticesOf(
+  { sql }: Reader,
+  turn: { id: string; chatId: string; position: number; claimedAt: number | null },
+): Promise<string[]> {
+  const notices = await sql
+    .selectFrom('messages')
+    .select('text')
+    .where((eb) => eb.and({ chatId: turn.chatId, turnId: turn.id, role: 'notice' as const }))
+    .where('position', '>=', turn.position)
+    .where('createdAt', '>=', turn.claimedAt ?? 0)
+    .orderBy('seq')
+    .execute();
+  return notices.map(({ text }) => text);
+}
+
 export const messageReworded = hook<Pick<Message, 'chatId' | 'seq' | 'text'>>('message-reworded');
 
 /** Replaces the message of a turn that has not begun. Listeners are sent it again, under the same id. */

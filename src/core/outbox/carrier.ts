@@ -8,7 +8,7 @@ export interface Carrier {
   send(parcel: Parcel, signal: AbortSignal): Promise<Refusal | undefined>;
 }
 
-export type Parcel = Pick<Delivery, 'id' | 'agentId' | 'address' | 'createdAt'> & {
+export type Parcel = Pick<Delivery, 'id' | 'agentId' | 'address' | 'attempts' | 'createdAt'> & {
   notification: Notification;
 };
 

@@ -6,11 +6,11 @@ import type { Database, Tx } from '../../db/database.ts';
 import { Lease } from '../../db/lease.ts';
 import type { Page, Paging } from '../../db/paging.ts';
 import { readPage } from '../../db/paging.ts';
-import { topic } from '../../db/signals.ts';
+import { hook, topic } from '../../db/signals.ts';
 import type { Reader } from '../../db/tables.ts';
 
 export interface Notification {
-  type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'publish' | 'trial';
+  type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'publish' | 'trial' | 'message';
   /** One line, none of it written by a model. */
   title: string;
   text: string;
@@ -49,6 +49,8 @@ export type Recipient = Pick<Delivery, 'agentId' | 'address'>;
 
 export const deliveriesChanged = topic('deliveries');
 
+export const deliveryGivenUp = hook<Delivery>('delivery-given-up');
+
 const LIFETIME_MS = 3 * DAY_MS;
 /** How long one that was given up is still shown. */
 const KEPT_MS = 30 * DAY_MS;
@@ -57,15 +59,28 @@ const LEASE = new Lease(30 * SECOND_MS);
 const MAX_TEXT_CHARS = 16_000;
 
 export async function post(tx: Tx, recipients: Recipient[], given: Notification): Promise<void> {
-  for (const { agentId, address } of recipients) {
-    const notification = JSON.stringify({ ...given, text: clip(given.text, MAX_TEXT_CHARS) });
-    const times = { nextAt: tx.now, triedAt: tx.now, expiresAt: tx.now + LIFETIME_MS, createdAt: tx.now };
-    await tx.sql
-      .insertInto('deliveries')
-      .values({ id: newId(), agentId, address, notification, attempts: 0, ...times })
-      .execute();
-  }
-  if (recipients.length > 0) tx.publish(deliveriesChanged, undefined);
+  for (const recipient of recipients) await postTo(tx, recipient, given);
+}
+
+/** Returns the delivery's id. */
+export async function postTo(tx: Tx, { agentId, address }: Recipient, given: Notification): Promise<string> {
+  const id = newId();
+  const notification = JSON.stringify({ ...given, text: clip(given.text, MAX_TEXT_CHARS) });
+  // Several may be posted in one millisecond, and each must still go after the one before.
+  const createdAt = tx.sql
+    .selectFrom('deliveries')
+    .select(sql<number>`coalesce(max("createdAt") + 1, ${tx.now})`.as('next'))
+    .where('address', '=', address)
+    .where('nextAt', 'is not', null)
+    .where('createdAt', '>=', tx.now);
+  const times = { nextAt: tx.now, triedAt: tx.now, expiresAt: tx.now + LIFETIME_MS, createdAt };
+
+  await tx.sql
+    .insertInto('deliveries')
+    .values({ id, agentId, address, notification, attempts: 0, ...times })
+    .execute();
+  tx.publish(deliveriesChanged, undefined);
+  return id;
 }
 
 export type Head = Pick<Delivery, 'id' | 'attempts'> & { dueAt: number };
@@ -101,18 +116,36 @@ export function claim(tx: Tx, { id, attempts }: Head): Promise<Delivery | undefi
     .executeTakeFirst();
 }
 
+/** For a try that has several steps. Says no if another node has taken the delivery over. */
+export async function renew(tx: Tx, { id, attempts }: Pick<Delivery, 'id' | 'attempts'>): Promise<boolean> {
+  const { numUpdatedRows } = await tx.sql
+    .updateTable('deliveries')
+    .set({ leaseUntil: LEASE.from(tx.now) })
+    .where((eb) => eb.and({ id, attempts }))
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+/** Whether anything is still on its way to that address. */
+export async function isAwaiting({ sql }: Reader, address: string): Promise<boolean> {
+  const open = sql.selectFrom('deliveries').select('id').where('nextAt', 'is not', null);
+  return !!(await open.where('address', '=', address).limit(1).executeTakeFirst());
+}
+
 export async function release(
   tx: Tx,
   { id, attempts }: Delivery,
   changes: Partial<Pick<Delivery, 'error' | 'nextAt'>>,
 ): Promise<void> {
-  await tx.sql
+  const released = await tx.sql
     .updateTable('deliveries')
     .set({ ...changes, leaseUntil: null })
     .where((eb) => eb.and({ id, attempts }))
-    .execute();
+    .returningAll()
+    .executeTakeFirst();
 
-  if (changes.nextAt === null) {
+  if (released?.nextAt === null) {
+    await tx.fire(deliveryGivenUp, released);
     await tx.sql
       .deleteFrom('deliveries')
       .where('nextAt', 'is', null)

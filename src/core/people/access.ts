@@ -3,6 +3,7 @@ import type { Database } from '../../db/database.ts';
 import type { Agent, Agents } from '../agents/agents.ts';
 import { type Chat, findChat } from '../chats/chats.ts';
 import { findTurn, type Turn } from '../turns/turn.ts';
+import { isGroup } from './groups.ts';
 import { plainName } from './roster.ts';
 import type { User } from './users.ts';
 
@@ -16,6 +17,8 @@ interface Stores {
 export function maySeeAgent(user: User, agent: Agent | undefined): boolean {
   if (user.role === 'admin') return true;
   if (!agent) return false;
+  // Only people who may see the agent start a group's turns.
+  if (isGroup(user)) return true;
 
   const { people, profile } = agent.definition;
   return people ? people.map(plainName).includes(user.name) : profile.visibility !== 'private';

@@ -6,6 +6,7 @@ import { hook } from '../../db/signals.ts';
 import type { Reader, Tables } from '../../db/tables.ts';
 import { disownChats } from '../chats/chats.ts';
 import { accessRevoked } from './credentials.ts';
+import { isGroup } from './groups.ts';
 import { lockAccess } from './keys.ts';
 import type { User } from './users.ts';
 
@@ -22,8 +23,9 @@ export function userNamed({ sql }: Reader, name: string): Promise<UserRow | unde
   return sql.selectFrom('users').selectAll().where('name', '=', plainName(name)).executeTakeFirst();
 }
 
-export function allUsers({ sql }: Reader): Promise<UserRow[]> {
-  return sql.selectFrom('users').selectAll().orderBy('createdAt').orderBy('id').execute();
+export async function allUsers({ sql }: Reader): Promise<UserRow[]> {
+  const users = await sql.selectFrom('users').selectAll().orderBy('createdAt').orderBy('id').execute();
+  return users.filter((user) => !isGroup(user));
 }
 
 export async function setTimeZone(tx: Tx, id: string, timeZone: string | null): Promise<void> {
@@ -33,7 +35,7 @@ export async function setTimeZone(tx: Tx, id: string, timeZone: string | null): 
 export async function knownUser(reader: Reader, idOrName: string): Promise<UserRow> {
   const byId = reader.sql.selectFrom('users').selectAll().where('id', '=', storable(idOrName));
   const user = (await byId.executeTakeFirst()) ?? (await userNamed(reader, idOrName));
-  if (user) return user;
+  if (user && !isGroup(user)) return user;
 
   const message = `There is no user "${clip(idOrName, 80)}". List them with "retinue users".`;
   throw new Fault('not-found', 'unknown_user', message);

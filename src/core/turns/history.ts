@@ -34,6 +34,10 @@ interface Cursor {
   seq: number;
 }
 
+/** Who wrote a message, if that is not the chat's owner, as in a group. */
+const GUEST_NAME = sql<string | null>`(select messages."authorName" from chats
+  where chats.id = messages."chatId" and chats."ownerId" <> messages."authorId")`;
+
 const selectOlder = prepared(
   (
     builder,
@@ -54,6 +58,7 @@ const selectOlder = prepared(
       .leftJoin('turns', 'turns.id', 'turnId')
       .select(['role', 'text', 'messages.position', 'seq', 'state', 'startedAt', 'endedAt'])
       .select(['turns.chatId as turnChatId', 'messageSeq', 'messages.id', FILE_COUNT.as('fileCount')])
+      .select(GUEST_NAME.as('guest'))
       .where('messages.chatId', '=', chatId)
       .where('messages.position', '>', after)
       .where(sql<boolean>`(messages.position, seq) < (${position}, ${seq})`)
@@ -162,7 +167,18 @@ async function* newestFirst(reader: Reader, { chatId, thread, after, before }: R
     const { position, seq }: Cursor = cursor;
     const rows = await selectOlder(reader, { chatId, thread: thread || undefined, after, position, seq });
 
-    for (const { id, role, text, fileCount, position, state, turnChatId, messageSeq, ...times } of rows) {
+    for (const {
+      id,
+      role,
+      text,
+      fileCount,
+      position,
+      state,
+      turnChatId,
+      messageSeq,
+      guest,
+      ...times
+    } of rows) {
       const entry = (role: Entry['role'], text: string): Entry => ({
         role,
         text,
@@ -175,7 +191,7 @@ async function* newestFirst(reader: Reader, { chatId, thread, after, before }: R
       if (role === 'notice' || isWithheld) continue;
 
       const files = fileCount > 0 ? await filesOfMessages(reader, [id]) : undefined;
-      const whole = withAttachments(role, text, files ?? []);
+      const whole = withAttachments(role, guest ? `${guest}: ${text}` : text, files ?? []);
       if (whole === '') continue;
 
       yield { ...entry(role, whole), files, isStopped: state === 'cancelled' };

@@ -45,6 +45,17 @@ export function openTurnsIn({ sql }: Reader, chatId: string): Promise<Turn[]> {
     .execute();
 }
 
+/** The agent's turns that people wrote and that have not ended. */
+export function openMessagesOf({ sql }: Reader, agentId: string): Promise<Turn[]> {
+  return sql
+    .selectFrom('turns')
+    .selectAll()
+    .where((eb) => eb.and({ agentId, source: 'person' as const }))
+    .where('endedAt', 'is', null)
+    .orderBy('position')
+    .execute();
+}
+
 /** The agent's wake-ups that are queued, and that no budget has counted yet. */
 export function unstartedWakeUpsOf({ sql }: Reader, agentId: string): Promise<Pick<Turn, 'planId'>[]> {
   const goalChat = sql

@@ -22,6 +22,7 @@ const FOR_ANYONE: [Topic, Subject][] = [
   [changed('plans'), 'plans'],
   [changed('changes'), 'changes'],
   [changed('marks'), 'marks'],
+  [changed('channels'), 'channels'],
 ];
 const FOR_ADMINS: [Topic, Subject][] = [
   ...FOR_ANYONE,
@@ -94,6 +95,7 @@ export function watchChanges(
         'knowledge',
         'changes',
         'marks',
+        'channels',
       ),
     ),
     db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),

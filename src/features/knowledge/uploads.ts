@@ -6,8 +6,8 @@ import { codeOf, Fault } from '../../base/errors.ts';
 import { packagePath } from '../../base/package.ts';
 import { replaceFile, throughLinks } from '../../base/replace-file.ts';
 import { clip } from '../../base/text.ts';
-import { withKnowledge } from '../../book/knowledge-edit.ts';
 import { formatProblem } from '../../book/knowledge-formats.ts';
+import { withLine } from '../../book/line-edit.ts';
 import { tidy } from '../../book/tidy.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Core } from '../../core/core.ts';
@@ -135,7 +135,7 @@ function nameInBook({ config, bookshelf }: Core, agent: Agent, path: string): vo
   // Another upload may have just added the line.
   if (!isBroken && text.split('\n').includes(`KNOWLEDGE ${path}`)) return;
 
-  const edited = !isBroken && withKnowledge(text, path);
+  const edited = !isBroken && withLine(text, `KNOWLEDGE ${path}`);
   if (!edited) {
     const remedy = `Correct any errors in it, add the line "KNOWLEDGE ${path}", and upload again.`;
     throw refusal('book_unusable', `The folder for uploads could not be added to ${agent.path}. ${remedy}`);

@@ -23,7 +23,7 @@ export function urlOf(address: string, env: Environment): string | undefined {
 
 /** Whoever has the URL can post to it, so this is all of an address that is ever shown. */
 export function describeAddress(address: string): string {
-  if (address.startsWith('$')) return address;
+  if (/^[$@]/.test(address)) return address;
   return URL.canParse(address) ? `${new URL(address).host}/…` : 'a URL';
 }
 

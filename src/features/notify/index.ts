@@ -1,15 +1,18 @@
+import { channels } from '../channels/index.ts';
 import type { Feature } from '../feature.ts';
 import { notifyNeeds, notifyRoutes } from './routes.ts';
 import { notifyCarrier } from './send.ts';
 import { notifyHandlers } from './triggers.ts';
-/** `NOTIFY`: reports and troubles, sent to Slack, Discord, Teams, ntfy or a webhook. */
+/** `NOTIFY`: reports and troubles, sent to Slack, Discord, Teams, ntfy, a webhook or a paired person. */
 export const notify: Feature = {
   name: 'notify',
-  open(core) {
+  open(core, use) {
+    const people = use(channels);
+
     return {
-      carrier: notifyCarrier(core),
-      routes: notifyRoutes(core),
-      needs: (user) => notifyNeeds(core, user),
+      carrier: notifyCarrier(core, people),
+      routes: notifyRoutes(core, people),
+      needs: (user) => notifyNeeds(core, people, user),
       handlers: notifyHandlers(core),
     };
   },

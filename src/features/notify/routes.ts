@@ -15,6 +15,7 @@ import {
 import type { User } from '../../core/people/users.ts';
 import { mapPage, PageOf, Paging } from '../../db/paging.ts';
 import { type Route, route } from '../../http/route.ts';
+import type { Reach } from '../channels/index.ts';
 import { describeAddress } from './address.ts';
 import { send } from './send.ts';
 import { recipientsOf } from './triggers.ts';
@@ -23,8 +24,8 @@ const DeliveryView = z
   .object({
     id: z.string(),
     agentId: z.string(),
-    address: z.string().describe('Its variable, or its host alone'),
-    type: z.string().describe('report, failure, hold, approval or budget'),
+    address: z.string().describe('Its variable, its host alone, a @person or a channel'),
+    type: z.string().describe('report, failure, hold, approval, budget or message'),
     title: z.string(),
     text: z.string(),
     chatId: z.string().nullable(),
@@ -51,7 +52,7 @@ const TRIAL: Notification = {
   turnId: null,
 };
 
-export function notifyRoutes(deps: Core): Route[] {
+export function notifyRoutes(deps: Core, people: Reach): Route[] {
   const { db, agents } = deps;
 
   return [
@@ -62,7 +63,7 @@ export function notifyRoutes(deps: Core): Route[] {
       access: 'admin',
       query: Paging,
       answer: PageOf(DeliveryView),
-      handle: async ({ query }) => mapPage(await listFailing(db, query), viewOfDelivery),
+      handle: async ({ query }) => mapPage(await listFailing(db, query), (it) => viewOfDelivery(people, it)),
     }),
 
     route({
@@ -88,14 +89,14 @@ export function notifyRoutes(deps: Core): Route[] {
       access: 'admin',
       answer: z.object({ items: z.array(Trial) }),
       handle: async () => ({
-        items: await Promise.all(recipientsOf(deps, agents.list()).map((it) => sendTrial(deps, it))),
+        items: await Promise.all(recipientsOf(deps, agents.list()).map((it) => sendTrial(deps, people, it))),
       }),
     }),
   ];
 }
 
 /** One for each address that fails. */
-export async function notifyNeeds({ db }: Core, user: User): Promise<Need[]> {
+export async function notifyNeeds({ db }: Core, people: Reach, user: User): Promise<Need[]> {
   const failing = user.role === 'admin' ? (await listFailing(db, { limit: 1000 })).items : [];
 
   return [...new Set(failing.map(({ address }) => address))].map((address) => {
@@ -104,17 +105,18 @@ export async function notifyNeeds({ db }: Core, user: User): Promise<Need[]> {
     return need({
       kind: 'notification',
       id: own.at(-1)?.id ?? '',
-      title: `${what} did not reach ${describeAddress(address)}`,
+      title: `${what} did not reach ${people.describe(address) ?? describeAddress(address)}`,
       text: own.find(({ error }) => error)?.error ?? '',
       link: '/settings?tab=connections',
     });
   });
 }
 
-async function sendTrial(deps: Core, recipient: Recipient): Promise<z.infer<typeof Trial>> {
-  const refusal = await send(deps, {
+async function sendTrial(deps: Core, people: Reach, recipient: Recipient): Promise<z.infer<typeof Trial>> {
+  const refusal = await send(deps, people, {
     ...recipient,
     id: newId(),
+    attempts: 0,
     createdAt: deps.db.now(),
     notification: TRIAL,
   });
@@ -122,12 +124,12 @@ async function sendTrial(deps: Core, recipient: Recipient): Promise<z.infer<type
   return { agent, address: describeAddress(recipient.address), ok: !refusal, error: refusal?.error ?? null };
 }
 
-function viewOfDelivery(delivery: Delivery): DeliveryView {
+function viewOfDelivery(people: Reach, delivery: Delivery): DeliveryView {
   const { id, agentId, attempts } = delivery;
   const { type, title, text, chatId }: Notification = JSON.parse(delivery.notification);
   const times = { nextAt: isoTime(delivery.nextAt), createdAt: isoTime(delivery.createdAt) };
 
-  const address = describeAddress(delivery.address);
+  const address = people.describe(delivery.address) ?? describeAddress(delivery.address);
   return { id, agentId, address, type, title, text, chatId, attempts, error: delivery.error ?? '', ...times };
 }
 

@@ -4,6 +4,7 @@ import { codeOf, Fault } from '../../base/errors.ts';
 import { isUrl } from '../../book/references.ts';
 import type { Core } from '../../core/core.ts';
 import type { Carrier, Parcel, Refusal } from '../../core/outbox/carrier.ts';
+import type { Reach } from '../channels/index.ts';
 import { describeAddress, destinationOf } from './address.ts';
 import { payloadOf, SECRET_VARIABLE } from './formats.ts';
 
@@ -11,20 +12,29 @@ const TIMEOUT_MS = 15 * SECOND_MS;
 /** They refuse this one message, or any for good. Other statuses may pass, or be mended in `.env`. */
 const FINAL_STATUSES = [400, 410, 413, 422];
 
-export function notifyCarrier(core: Core): Carrier {
+export function notifyCarrier(core: Core, people: Reach): Carrier {
   return {
-    serves: (address) => address.startsWith('$') || isUrl(address),
+    serves: (address) => /^[$@]/.test(address) || isUrl(address),
     describe: describeAddress,
     async send(parcel, signal) {
       const { notify } = core.agents.require(parcel.agentId).definition;
-      if (notify.some(({ address }) => address === parcel.address)) return send(core, parcel, signal);
-      return { error: 'The book no longer names this address.', isFinal: true };
+      if (!notify.some(({ address }) => address === parcel.address)) {
+        return { error: 'The book no longer names this address.', isFinal: true };
+      }
+      return send(core, people, parcel, signal);
     },
   };
 }
 
 /** One try. Resolves to nothing if it arrived. */
-export async function send(deps: Core, parcel: Parcel, stopping?: AbortSignal): Promise<Refusal | undefined> {
+export async function send(
+  deps: Core,
+  people: Reach,
+  parcel: Parcel,
+  stopping?: AbortSignal,
+): Promise<Refusal | undefined> {
+  if (parcel.address.startsWith('@')) return people.forward(parcel);
+
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const signal = stopping ? AbortSignal.any([stopping, timeout]) : timeout;

@@ -14,6 +14,7 @@ import type { Environment } from '../../process/environment.ts';
 import type { Config } from '../../server/config.ts';
 import { envWarnings } from '../../server/env-advice.ts';
 import { examineAccess } from './access.ts';
+import { examineChannels } from './channels.ts';
 import { examineDatabase } from './database.ts';
 import { type Finding, finding } from './finding.ts';
 import { examineHarnesses } from './harnesses.ts';
@@ -22,11 +23,7 @@ import { examineKnowledge } from './knowledge.ts';
 const LOW_DISK_MIB = 500;
 
 /** Says what works and how to mend the rest. It calls no model, and changes nothing of the project. */
-export async function diagnose(
-  config: Config,
-  harnesses: Harnesses,
-  running?: Pick<Core, 'agents' | 'db' | 'holds' | 'settings'>,
-): Promise<Finding[]> {
+export async function diagnose(config: Config, harnesses: Harnesses, running?: Core): Promise<Finding[]> {
   const library = await loadLibrary({ projectDir: config.projectDir, publicUrl: config.publicUrl });
   const { entries } = library;
   const definitions = entries.flatMap(({ definition }) => definition ?? []);
@@ -47,6 +44,7 @@ export async function diagnose(
     examineBooks(definitions.length, broken),
     ...(await examineKnowledge(config.projectDir, definitions, running?.db)),
     ...examineAddresses(definitions, harnesses.host.environment()),
+    ...(await examineChannels(config, definitions, running)),
     ...envWarnings(config.variables).map((warning) => finding('.env', 'warning', warning)),
     ...examineFolder(config.projectDir),
     ...(await examineAccess(config, library, harnesses, running)),
@@ -67,6 +65,7 @@ function examineAddresses(definitions: Definition[], env: Environment): Finding[
   const addresses = new Set(definitions.flatMap(({ notify }) => notify.map(({ address }) => address)));
 
   return [...addresses].flatMap((address) => {
+    if (address.startsWith('@')) return [];
     try {
       destinationOf(address, env);
       return [];

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { pair } from '../../../src/features/channels/pairings.ts';
 import { Api } from '../../support/api.ts';
 import { callTool } from '../../support/model.ts';
 import { addPerson } from '../../support/people.ts';
@@ -145,7 +146,12 @@ test('a member is refused every route that is for admins', async () => {
 });
 
 test("to a member, another's chats, turns and keys and a private agent do not exist", async () => {
-  const { dana, eli, planId, fileId, changeId, chatId, turnId, keyId, vaultId, routes } = await twoMembers();
+  const { server, dana, eli, planId, fileId, changeId, chatId, turnId, keyId, vaultId, routes } =
+    await twoMembers();
+  const user = await dana.get('me');
+  const { id: pairingId } = await server.core.db.write((tx) =>
+    pair(tx, 'telegram', { id: '1', name: 'Dana' }, user),
+  );
   const named = routes.filter(({ name }) => name.includes('{') && name !== WEBHOOK);
 
   for (const agents of ['strongroom', vaultId]) {
@@ -158,6 +164,7 @@ test("to a member, another's chats, turns and keys and a private agent do not ex
       plans: planId,
       files: fileId,
       changes: changeId,
+      pairings: pairingId,
     };
     // A route for some other kind of thing needs a real one above, or its 404 would prove nothing.
     expect(named.filter(({ path }) => !((path.match(/(\w+)\/\{/)?.[1] ?? '') in values))).toEqual([]);

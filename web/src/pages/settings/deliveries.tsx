@@ -15,7 +15,10 @@ export function Deliveries(): ReactNode {
   const query = usePages<DeliveryView>('notifications/failing', { refreshOn: ['server'] });
 
   return (
-    <Section title="Failing notifications" description="Those that have not reached a book's NOTIFY address.">
+    <Section
+      title="Failing notifications"
+      description="Those that have not reached a book's NOTIFY address, or a person on a channel."
+    >
       <Rows query={query} empty={<Empty icon={BellRing} title="None is failing" />}>
         {(delivery) => <Delivery key={delivery.id} {...delivery} />}
       </Rows>

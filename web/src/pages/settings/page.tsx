@@ -4,6 +4,7 @@ import { useMe } from '../../api/session.ts';
 import { Page } from '../../ui/page.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { Account } from './account.tsx';
+import { Channels } from './channels.tsx';
 import { Deliveries } from './deliveries.tsx';
 import { Doctor } from './doctor.tsx';
 import { Keys } from './keys.tsx';
@@ -18,6 +19,7 @@ const TABS = [
   { id: 'doctor', name: 'Health', Panel: Doctor },
   { id: 'users', name: 'Users', Panel: Users },
   { id: 'keys', name: 'Keys', Panel: Keys, isForMembers: true },
+  { id: 'channels', name: 'Channels', Panel: Channels, isForMembers: true },
   { id: 'connections', name: 'Connections', Panel: Connections },
   { id: 'limits', name: 'Limits', Panel: Limits },
   { id: 'logs', name: 'Logs', Panel: Logs },

@@ -1,13 +1,13 @@
 import { parse } from './parse.ts';
 
 /**
- * The text of a book with one more source of knowledge. Gives nothing if that would change how the rest is read, as
+ * The text of a book with one more commitment. Gives nothing if that would change how the rest is read, as
  * it does where keywords are in lower case.
  */
-export function withKnowledge(source: string, path: string): string | undefined {
+export function withLine(source: string, added: string): string | undefined {
   const { blocks } = parse(source);
   const lines = source.trimEnd().split('\n');
-  const [added, last] = [`KNOWLEDGE ${path}`, blocks.at(-1)];
+  const last = blocks.at(-1);
 
   if (last?.keyword === 'CLOSED') lines.splice(last.line - 1, 0, added, '');
   else lines.push('', added);

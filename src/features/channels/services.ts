@@ -1,0 +1,35 @@
+import type { Clock } from '../../base/clock.ts';
+import type { Outbound } from '../../base/outbound.ts';
+import type { ChannelLine, ServiceName } from '../../book/definition.ts';
+import type { Environment } from '../../process/environment.ts';
+import { type Bot, type Channel, ChannelError } from './channel.ts';
+
+/** Each is loaded only once a book names it. */
+const CHANNELS: Partial<Record<ServiceName, () => Promise<Channel>>> = {
+  telegram: async () => (await import('./telegram/index.ts')).telegram,
+};
+
+export const TITLES: Record<ServiceName, string> = { telegram: 'Telegram', slack: 'Slack', email: 'Email' };
+
+export async function channelOf(service: ServiceName): Promise<Channel> {
+  const load = CHANNELS[service];
+  if (load) return load();
+  throw new ChannelError('final', `This release has no channel for ${service}. Remove the CHANNEL line.`);
+}
+
+/** The bot that a book's line stands for with these variables. */
+export async function openBot(
+  { service, variables: names, api }: ChannelLine,
+  { env, ...deps }: { env: Environment; outbound: Outbound; clock: Clock },
+  signal: AbortSignal,
+): Promise<Bot> {
+  const channel = await channelOf(service);
+  const variables = names.map((name) => ({ name, value: env[name]?.trim() ?? '' }));
+
+  const unset = variables.find(({ value }) => value === '');
+  if (!unset) return channel.open({ variables, api, ...deps }, signal);
+  throw new ChannelError(
+    'refused',
+    `${unset.name} is not set. Put it in .env, or run "retinue connect ${service}".`,
+  );
+}
