@@ -3,6 +3,8 @@ import { SECOND_MS } from '../../base/clock.ts';
 import type { ServiceName } from '../../book/definition.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Core } from '../../core/core.ts';
+import { type Need, need } from '../../core/needs.ts';
+import type { User } from '../../core/people/users.ts';
 import { changed } from '../../core/subjects.ts';
 import type { Tx } from '../../db/database.ts';
 import { Lease } from '../../db/lease.ts';
@@ -142,6 +144,23 @@ export async function listConnections(core: Core): Promise<ConnectionView[]> {
         : { bot: null, pairingUrl: null };
       const state = { state: live?.state ?? 'off', problem: live?.problem ?? null };
       return { agentId, agent, service, title: TITLES[service], ...state, ...bot };
+    }),
+  );
+}
+
+/** Only an admin can mend a channel. */
+export async function channelNeeds(core: Core, user: User): Promise<Need[]> {
+  const failed =
+    user.role === 'admin' ? (await listConnections(core)).filter(({ state }) => state === 'failed') : [];
+
+  return failed.map(({ agentId, agent, service, title, problem }) =>
+    need({
+      kind: 'channel',
+      id: `${agentId} ${service}`,
+      agentId,
+      title: `${agent} cannot be reached by ${title}`,
+      text: problem ?? '',
+      link: '/settings?tab=channels',
     }),
   );
 }

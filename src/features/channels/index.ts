@@ -7,6 +7,7 @@ import { turnEnded } from '../../core/turns/end.ts';
 import { on } from '../../db/signals.ts';
 import type { Feature, Service } from '../feature.ts';
 import { askAdmins, closeApproval } from './approvals.ts';
+import { channelNeeds } from './connections.ts';
 import { forward } from './forward.ts';
 import { serviceAt } from './letters.ts';
 import { CHANNEL_MIGRATIONS } from './migrations.ts';
@@ -51,6 +52,7 @@ export const channels: Feature<Reach> = {
 
     return {
       routes: channelRoutes(core),
+      needs: (user) => (usesChannels(core) ? channelNeeds(core, user) : []),
       carrier: {
         serves: (address) => !!serviceAt(address),
         describe: (address) => describe(address) ?? '',
@@ -61,7 +63,9 @@ export const channels: Feature<Reach> = {
         on(approvalRequested, async (tx, { approval, turn }) => {
           if (usesChannels(core)) await askAdmins(tx, core, approval, turn);
         }),
-        on(approvalClosed, closeApproval),
+        on(approvalClosed, async (tx, approval) => {
+          if (usesChannels(core)) await closeApproval(tx, approval);
+        }),
         on(deliveryGivenUp, noteUndelivered),
       ],
       loops: core.config.role === 'server' ? [switchboard] : [],

@@ -1,3 +1,4 @@
+import { clip } from '../../base/text.ts';
 import { SERVICES, type ServiceName } from '../../book/definition.ts';
 import { type Notification, postTo } from '../../core/outbox/outbox.ts';
 import type { Tx } from '../../db/database.ts';
@@ -33,6 +34,9 @@ declare module '../../db/tables.ts' {
   }
 }
 
+/** As much as is shown of one that fails. */
+const SUMMARY_CHARS = 500;
+
 /** The outbox keeps the order of each address. */
 export function addressOf({ botId, place }: Destination): string {
   return `channel:${botId}/${place}`;
@@ -51,7 +55,8 @@ export async function postLetter(
   chatId: string | null = null,
 ): Promise<string> {
   const { agentId, botId, place, pairingId } = to;
-  const summary: Notification = { type: 'message', title: content.title, text: '', chatId, turnId: null };
+  const text = clip(content.text, SUMMARY_CHARS);
+  const summary: Notification = { type: 'message', title: content.title, text, chatId, turnId: null };
   const id = await postTo(tx, { agentId, address: addressOf(to) }, summary);
 
   await tx.sql

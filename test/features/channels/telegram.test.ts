@@ -199,6 +199,10 @@ test("a new token's bot is heard from its own first update, and each trouble is 
     message: expect.stringContaining('(409)'),
   });
 
+  expect((await api.get('needs')).items).toContainEqual(
+    expect.objectContaining({ title: 'Helper cannot be reached by Telegram' }),
+  );
+
   await write({ '.env': 'BOT_TOKEN=1:wrong-token-of-nobody\n' });
   await soon(state).toMatchObject(failure('Telegram refuses BOT_TOKEN'));
   expect(JSON.stringify(server.logs)).not.toMatch(/wrong-token|AAdummy/);
