@@ -15,11 +15,9 @@ describeInBrowser('Channels', (open) => {
     await press('Pair an account');
     const code = (await page.getByText('https://t.me/helper_bot?start=').innerText()).split('=')[1];
     expect(await server.say(DANA, `/start ${code}`)).toContain('paired as dana');
-    await page.screenshot({ path: '/tmp/ch1.png' }); // SHOT
     await press('Done');
 
     await page.getByText('Person 22 on Telegram').waitFor();
-    await page.screenshot({ path: '/tmp/ch2.png' }); // SHOT
     await expectAccessible(page);
     await press('Revoke Person 22 on Telegram');
     await press('Revoke');

@@ -26,7 +26,9 @@ export async function postOutcome(tx: Tx, core: Core, turn: Turn, reply: string 
   if (!binding) return;
 
   const draftOf = (await closeDraft(tx, turn.id)) ? turn.id : undefined;
-  if (turn.state === 'cancelled' && !draftOf) return;
+  // A message that steered another turn is answered by that turn's reply.
+  const isSilent = turn.state === 'cancelled' ? !draftOf : turn.state === 'answered' && reply === null;
+  if (isSilent) return;
 
   const position = isOwnChat ? turn.position : (turn.replyEventId ?? 0);
   const files = reply === null ? [] : await filesOfReply(tx, { chatId: binding.chatId, position });

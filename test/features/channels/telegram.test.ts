@@ -115,6 +115,24 @@ test('a reply grows in one message, and commands stop it, explain it and begin a
   expect((await api.get('agents/helper/chats')).items).toHaveLength(2);
 });
 
+test('what is written in the app is answered on the channel too, and a message that steers gets no reply of its own', async () => {
+  const { api, bot, model, soon, settled } = await onTelegram();
+  const step = cue<ReturnType<typeof callTool>>();
+  model.script = () => (model.requests.length === 1 ? step.promise : 'Both are done.');
+
+  bot.write(ADMIN, 'Go');
+  await soon(() => model.requests).toHaveLength(1);
+  const [chat] = (await api.get('agents/helper/chats')).items;
+  const { turnId } = await api.post(`chats/${chat.id}/messages`, { text: 'And this', steer: true });
+  step.give(callTool('plan_list', {}));
+  await api.ended(turnId);
+  await api.ask(chat.id, 'Sure?');
+  await settled();
+
+  expect(model.requests).toHaveLength(3);
+  expect(bot.textsTo(ADMIN).slice(1)).toEqual(['Both are done.', 'Both are done.']);
+});
+
 test('the parts of a reply wait out a rate limit in order, and one that may have arrived is repeated once', async () => {
   const server = await onTelegram();
   const { api, bot, model, clock, say } = server;
