@@ -8,7 +8,7 @@ import { type Entity, faultInText, type Keyboard, MB } from './telegram-rules.ts
 
 type Params = ReturnType<typeof JSON.parse>;
 
-export interface Sent {
+interface Sent {
   id: number;
   chatId: number;
   threadId?: number;
@@ -34,7 +34,7 @@ class Refused extends Error {
 
 const badRequest = (why: string) => new Refused(400, `Bad Request: ${why}`);
 
-export class MockBot {
+class MockBot {
   readonly token: string;
   readonly sent: Sent[] = [];
   /** Every call, refused or not. */

@@ -4,7 +4,7 @@ import type { Destination } from './bindings.ts';
 import { type Content, postLetter } from './letters.ts';
 
 /** A letter with buttons, which is remembered until they have gone dead. */
-export interface Prompt extends Destination {
+interface Prompt extends Destination {
   /** Its letter's. */
   id: string;
   /** `KIND:ID` of what it asks about. */

@@ -8,7 +8,7 @@ export interface Run extends Style {
   text: string;
 }
 
-export interface Style {
+interface Style {
   isBold?: boolean;
   isItalic?: boolean;
   isStruck?: boolean;

@@ -9,7 +9,7 @@ import { startTelegram } from '../../support/telegram.ts';
 export const [ADMIN, DANA, STRANGER, GROUP] = [11, 22, 99, -500];
 
 /** Polls while the clock runs quickly, since a breath, a draft and a retry each wait for it. */
-export function hurried(clock: ManualClock) {
+function hurried(clock: ManualClock) {
   return <Value>(read: () => Value) =>
     expect.poll(
       () => {
