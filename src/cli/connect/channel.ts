@@ -6,10 +6,10 @@ import { withLine } from '../../book/line-edit.ts';
 import { exampleOf } from '../../book/readers/channel.ts';
 import { loadLibrary } from '../../core/agents/library.ts';
 import { channelOf } from '../../features/channels/services.ts';
+import { saveVariables } from '../../ops/connect/env-edit.ts';
 import { tryChannel } from '../../ops/doctor/channels.ts';
 import type { Config } from '../../server/config.ts';
 import type { Dialogue } from './dialogue.ts';
-import { saveVariables } from './env-edit.ts';
 
 const NEXT = 'With the server running, run "retinue pair" and send the code to the bot.';
 
