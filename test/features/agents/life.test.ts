@@ -4,6 +4,8 @@ import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { runScript } from '../../../src/db/migrations/script.ts';
 import type { Feature } from '../../../src/features/feature.ts';
+import { directoryOf, requireRemote } from '../../../src/features/mcp-servers/directory.ts';
+import { findLogin, saveLogin } from '../../../src/features/mcp-servers/oauth/logins.ts';
 import { toolNameOf } from '../../../src/features/team/teammates.ts';
 import { FEATURES } from '../../../src/server/features.ts';
 import { describeOnBoth } from '../../support/databases.ts';
@@ -177,4 +179,19 @@ describeWith('Erasing an agent that has a project', GIT, () => {
     await api.post(`agents/${id}/erase`, { losses: (await api.get(`agents/${id}/erasure`)).losses });
     expect(readdirSync(join(dir, '.retinue/repositories'))).toEqual([]);
   });
+});
+
+test('the sign-in to an MCP server is erased with the last agent that names it', async () => {
+  const uses = 'USE MCP https://mcp.example.com/mcp name=calendar\n';
+  const { api, core } = await testServer({
+    files: { 'agents/a.book': `A\n${uses}`, 'agents/b.book': `B\n${uses}` },
+  });
+  const { loginId } = requireRemote(core, directoryOf(core)[0]?.id ?? '');
+  await core.db.write((tx) => saveLogin(tx, loginId, { signedInAt: 1 }));
+
+  const isSignedInAfterErasing = async (slug: string) => {
+    await api.post(`agents/${(await api.post(`agents/${slug}/remove`)).agent.id}/erase`);
+    return !!(await findLogin(core.db, loginId));
+  };
+  expect([await isSignedInAfterErasing('a'), await isSignedInAfterErasing('b')]).toEqual([true, false]);
 });
