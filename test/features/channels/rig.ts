@@ -9,11 +9,11 @@ import { startTelegram } from '../../support/telegram.ts';
 export const [ADMIN, DANA, STRANGER, GROUP] = [11, 22, 99, -500];
 
 /** Polls while the clock runs quickly, since a breath, a draft and a retry each wait for it. */
-function hurried(clock: ManualClock) {
+function hurried(clock: ManualClock, stepMs: number, mayRun = async () => true) {
   return <Value>(read: () => Value) =>
     expect.poll(
-      () => {
-        clock.advance(250);
+      async () => {
+        if (await mayRun()) clock.advance(stepMs);
         return read();
       },
       { interval: 10 },
@@ -33,13 +33,20 @@ export async function onTelegram({ lines = '', ...setup }: Setup & { lines?: str
     ...setup.files,
   };
   const server = await testServer({ clock, script: (request) => `Echo: ${typed(request)}`, ...setup, files });
-  const soon = hurried(clock);
+
+  // Leases must not lapse while PostgreSQL is merely slow.
+  const stepMs = setup.database ? 50 : 250;
+  const running = () =>
+    server.core.db.sql.selectFrom('turns').select('id').where('state', '=', 'running').execute();
+  const soon = hurried(clock, stepMs);
+  // The clock stands still while a turn runs, so that no reply happens to be drafted.
+  const betweenTurns = hurried(clock, stepMs, async () => (await running()).length === 0);
 
   /** Writes, and returns the next text that the bot sends there. */
   async function say(personId: number, content: string | object, chatId = personId) {
     const seen = bot.textsTo(chatId).length;
     bot.write(personId, content, chatId);
-    await soon(() => bot.textsTo(chatId).length).toBeGreaterThan(seen);
+    await betweenTurns(() => bot.textsTo(chatId).length).toBeGreaterThan(seen);
     await settled();
     return bot.textsTo(chatId)[seen];
   }
@@ -47,10 +54,10 @@ export async function onTelegram({ lines = '', ...setup }: Setup & { lines?: str
   /** Waits until all that was written is stored, answered and delivered. */
   async function settled() {
     const { sql } = server.core.db;
-    await soon(async () => [
+    await betweenTurns(async () => [
       ...(bot.isConfirming ? bot.updates : []),
       ...(await sql.selectFrom('arrivals').select('key').where('outcome', '=', 'waiting').execute()),
-      ...(await sql.selectFrom('turns').select('id').where('state', '=', 'running').execute()),
+      ...(await running()),
       ...(await sql.selectFrom('deliveries').select('id').where('nextAt', 'is not', null).execute()),
     ]).toEqual([]);
   }
