@@ -95,7 +95,7 @@ async function unpack(file: string, into: string): Promise<void> {
   }
 }
 
-/** Tar leaves them to the umask. */
+/** Tar leaves modes to the umask, and a folder's time to the last file that is put in it. */
 async function extractWithModes(file: string, into: string): Promise<void> {
   const entries: ReadEntry[] = [];
   await extract({
@@ -106,8 +106,10 @@ async function extractWithModes(file: string, into: string): Promise<void> {
     onReadEntry: (entry) => entries.push(entry),
   });
 
-  for (const { type, path, mode } of entries) {
-    if (mode && (type === 'File' || type === 'Directory')) await chmod(join(into, path), mode & 0o777);
+  for (const { type, path, mode, mtime } of entries) {
+    if (type !== 'File' && type !== 'Directory') continue;
+    if (mode) await chmod(join(into, path), mode & 0o777);
+    if (mtime) await utimes(join(into, path), mtime, mtime);
   }
 }
 
