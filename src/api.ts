@@ -65,7 +65,7 @@ export type { MarkView } from './features/tests/mark-routes.ts';
 export type { CaseReport, RunView, Tally, TestEvent, TestReport } from './features/tests/report.ts';
 export type { SuiteView } from './features/tests/routes.ts';
 export type { CaseDraft } from './features/tests/save-routes.ts';
-export { describeDifference, describeTally, describeTotals } from './features/tests/words.ts';
+export { describeDifference, describeTally, describeTotals, tellingRun } from './features/tests/words.ts';
 export type { DeliveryText, WebhookDelivery } from './features/webhooks/delivery-routes.ts';
 export type { NewWebhook } from './features/webhooks/routes.ts';
 export type { Verdict } from './features/webhooks/rules.ts';

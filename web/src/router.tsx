@@ -133,6 +133,11 @@ const pages = [
   }),
   createRoute({
     getParentRoute,
+    path: '/agents/$agent/bad-replies',
+    component: agentPage(() => import('./pages/tests/marks.tsx'), 'MarksPage'),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/agents/$agent/workspace',
     component: agentPage(() => import('./pages/workspace/page.tsx'), 'WorkspacePage'),
   }),

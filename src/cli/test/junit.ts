@@ -1,6 +1,6 @@
-import { type CaseReport, describeTally, type TestReport } from '../../api.ts';
+import { type CaseReport, describeTally, type TestReport, tellingRun } from '../../api.ts';
 import { printable, storable } from '../../base/text.ts';
-import { describeRun, tellingRun } from './output.ts';
+import { describeRun } from './output.ts';
 
 /** A test file of which no case could be tried. */
 export interface Refusal {

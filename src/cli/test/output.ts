@@ -9,6 +9,7 @@ import {
   type Tally,
   type TestEvent,
   type TestReport,
+  tellingRun,
 } from '../../api.ts';
 import { clip, count, printable } from '../../base/text.ts';
 import { sumOf, tallyOf } from '../../features/tests/report.ts';
@@ -79,11 +80,6 @@ function sayCase(file: string, { name, line, current, earlier }: CaseReport): vo
   say();
   say(`${file}:${line}: ${oneLine(name)}: ${describeTally(current)}`, COLORS[current.outcome]);
   for (const text of lines) say(`  ${text}`);
-}
-
-/** Of a case's runs, the first that explains its outcome. */
-export function tellingRun({ outcome, runs }: CaseReport['current']): RunView | undefined {
-  return runs.find((run) => run.outcome === outcome);
 }
 
 /** Whatever a model wrote follows a bar, so that no line of it can pass for one of ours, or for a CI's command. */

@@ -21,7 +21,6 @@ const FOR_ANYONE: [Topic, Subject][] = [
   [ceilingNeared, 'server'],
   [changed('plans'), 'plans'],
   [changed('changes'), 'changes'],
-  [changed('marks'), 'marks'],
   [changed('channels'), 'channels'],
 ];
 const FOR_ADMINS: [Topic, Subject][] = [
@@ -34,6 +33,7 @@ const FOR_ADMINS: [Topic, Subject][] = [
   [changed('webhooks'), 'webhooks'],
   [changed('knowledge'), 'knowledge'],
   [changed('previews'), 'previews'],
+  [changed('marks'), 'marks'],
 ];
 
 /** Says what has changed of the things that a user may see. Returns the function that stops it. */

@@ -69,13 +69,13 @@ export function markRoutes(core: Core): Route[] {
     route({
       method: 'DELETE',
       path: '/api/v1/turns/:id/mark',
-      summary: "Take back your mark. An admin's request dismisses everyone's",
+      summary: "Take back your mark of a turn's reply",
       access: 'member',
-      async handle({ params, user }) {
+      query: z.object({ everyone: z.stringbool().optional().describe("For an admin: dismiss everyone's") }),
+      async handle({ params, query, user }) {
         const { id: turnId } = await turnFor(core, user, params.id);
-        await db.write((tx) =>
-          dropMarks(tx, { turnId, userId: user.role === 'admin' ? undefined : user.id }),
-        );
+        const isOfAll = query.everyone && user.role === 'admin';
+        await db.write((tx) => dropMarks(tx, { turnId, userId: isOfAll ? undefined : user.id }));
       },
     }),
 

@@ -1,12 +1,17 @@
 // The web app and the command both say these, so this file imports only types.
 import type { Difference } from './compare.ts';
-import type { Tally } from './report.ts';
+import type { CaseReport, RunView, Tally } from './report.ts';
 
 /** Of a case's runs: "passed", or with several "3 of 5 passed". */
 export function describeTally({ outcome, passed, failed, notRun }: Tally): string {
   if (passed + failed === 0) return 'could not run';
   if (passed + failed + notRun === 1) return outcome;
   return `${passed} of ${passed + failed} passed${notRun > 0 ? `, ${notRun} could not run` : ''}`;
+}
+
+/** Of a case's runs, the first that explains its outcome. */
+export function tellingRun({ outcome, runs }: CaseReport['current']): RunView | undefined {
+  return runs.find((run) => run.outcome === outcome);
 }
 
 /** Of a file's cases. */

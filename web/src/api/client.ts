@@ -87,6 +87,23 @@ export async function readBytes(path: string): Promise<ArrayBuffer> {
   return response.arrayBuffer();
 }
 
+/** Posts JSON, and gives the text of the answer as it comes. */
+export async function openStream(
+  path: string,
+  body: unknown,
+  signal: AbortSignal,
+): Promise<ReadableStream<string>> {
+  const headers = { [PROOF_HEADER]: proof(), 'content-type': 'application/json' };
+  const response = await fetch(`/api/v1/${path}`, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify(body),
+    signal,
+  });
+  if (!response.ok || !response.body) throw errorOf(response, await response.text());
+  return response.body.pipeThrough(new TextDecoderStream());
+}
+
 /** Paths are under `/api/v1/`. */
 export const api = {
   get: <Answer>(path: string, init?: RequestInit): Promise<Answer> => call('GET', path, undefined, init),

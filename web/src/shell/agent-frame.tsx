@@ -6,6 +6,7 @@ import { api } from '../api/client.ts';
 import { stateOf, useOverview } from '../api/overview.ts';
 import { useAction, useApi } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
+import { MarksTab } from '../pages/tests/marks-tab.tsx';
 import { Avatar } from '../ui/avatar.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
@@ -77,6 +78,7 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
               Changes
             </Link>
           )}
+          {isAdmin && <MarksTab agentId={agent.id} params={params} className={TAB} />}
         </nav>
 
         {(isAdmin || chat) && (

@@ -36,7 +36,10 @@ interface ChatProps {
 export function Chat(props: ChatProps): ReactNode {
   const { agent, chatId, sought } = props;
   const [consultationId, openConsultation] = useState<string>();
-  const setting = useMemo(() => ({ agent, soughtId: sought?.id, openConsultation }), [agent, sought?.id]);
+  const setting = useMemo(
+    () => ({ agent, chatId, soughtId: sought?.id, openConsultation }),
+    [agent, chatId, sought?.id],
+  );
 
   return (
     <SettingContext value={setting}>

@@ -13,6 +13,7 @@ import { estimateNote } from '../../ui/figures.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { Told } from '../../ui/told.tsx';
+import { ReplyActions } from '../tests/reply-actions.tsx';
 import { Outcomes, Steps } from './chips.tsx';
 import { SettingContext } from './context.ts';
 import { type Exchange, holds } from './exchanges.ts';
@@ -104,7 +105,9 @@ function renderNotice({ id, text }: MessageView): ReactNode {
 }
 
 function Footer({ reply, turn }: { reply: MessageView; turn: TurnView | undefined }): ReactNode {
-  const { agent } = use(SettingContext);
+  const { agent, chatId } = use(SettingContext);
+  // A report is posted in another chat than its turn's, and comes without the turn.
+  const postedIn = turn?.replyChatId ?? chatId;
   const isFallback = !!turn?.harness && !!agent?.harness && turn.harness !== agent.harness;
   const usage = turn?.usage;
 
@@ -120,6 +123,7 @@ function Footer({ reply, turn }: { reply: MessageView; turn: TurnView | undefine
       {isFallback && <Badge tone="warn">Answered by {turn.harness}</Badge>}
       <span className="-ml-1.5 flex min-w-0 items-center gap-1 transition-opacity group-focus-within:opacity-100! group-last-of-type:opacity-100! group-hover:opacity-100! pointer-fine:opacity-0">
         <CopyButton text={reply.text} label="Copy reply" />
+        {reply.turnId && postedIn && <ReplyActions turnId={reply.turnId} chatId={postedIn} />}
         <span className="truncate">
           <RelativeTime time={reply.createdAt} />
           {facts.map((fact) => (fact ? ` · ${fact}` : ''))}

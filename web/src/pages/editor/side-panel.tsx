@@ -8,9 +8,10 @@ import { CopyButton } from '../../ui/copy-button.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { Tabs } from '../../ui/tabs.tsx';
 import { Chat } from '../chat/chat.tsx';
+import { TestsPanel } from '../tests/panel.tsx';
 import { History } from './history.tsx';
 
-const TABS = { chat: 'Try it', prompt: 'Prompt', history: 'History' };
+const TABS = { chat: 'Try it', tests: 'Tests', prompt: 'Prompt', history: 'History' };
 const CAPTION = 'flex h-10 shrink-0 items-center justify-between gap-2 pr-2 pl-4 text-muted text-xs';
 
 interface SidePanelProps {
@@ -35,6 +36,7 @@ export function SidePanel({ path, agent, source, isDirty, check, onRestore }: Si
     >
       {tab === 'prompt' && <Loaded query={check}>{({ prompt }) => <Prompt text={prompt} />}</Loaded>}
       {tab === 'history' && <History path={path} agentId={agent?.id} source={source} onRestore={onRestore} />}
+      {tab === 'tests' && agent && <TestsPanel path={path} agent={agent} source={source} isDirty={isDirty} />}
       {tab === 'chat' && agent && (
         <>
           <div className={CAPTION}>
