@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SCENES } from '../../src/ops/demo/scenes.ts';
+import { runTests } from '../features/tests/support.ts';
 import { ManualClock } from '../support/clock.ts';
 import { testServer } from '../support/server.ts';
 
@@ -41,6 +42,17 @@ test('the demo shows code, writes a file, remembers and consults, and says that 
     expect.stringContaining('It never gives up'),
   ]);
   for (const { text } of replies) expect(text).toMatch(/Scripted reply: no model was called\.\*$/);
+});
+
+test("one of the Guide's cases fails until its rule is switched on", async () => {
+  const { api, dir } = await demo();
+  const path = 'agents/guide.book';
+  const source = readFileSync(join(dir, '.retinue/demo', path), 'utf8').replace('NOTE RULE', 'RULE');
+
+  expect(await runTests(api, { path, source, against: '1' })).toMatchObject({
+    earlier: { passed: 2, failed: 1 },
+    current: { passed: 3, outcome: 'passed' },
+  });
 });
 
 test("the demo answers anything else with its prompts, and never from the user's model", async () => {

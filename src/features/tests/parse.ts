@@ -25,7 +25,6 @@ export interface Parsed {
 const QUOTE =
   'If a text holds ": " or begins with a symbol, put it in quotes. Otherwise check the indentation.';
 const REMEDIES: Partial<Record<YAMLError['code'], string>> = {
-  TAB_AS_INDENT: 'Indent with spaces.',
   DUPLICATE_KEY: 'Give a key once, with a list such as [one, other]. A new case begins with "- ".',
   BAD_DQ_ESCAPE: "Put a text that has a backslash in 'single quotes'.",
   MISSING_CHAR: 'Close each quote and bracket, and line up the keys of a case.',

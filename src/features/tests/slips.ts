@@ -1,6 +1,17 @@
 import { type Document, isSeq, visit } from 'yaml';
 import type { Diagnostic } from '../../book/diagnostic.ts';
 
+/** This one may also be valid YAML, with other keys than it seems to have. */
+const ODD_SPACE = /^[ -]*(?:\u00A0[ \u00A0-]*[a-z][A-Za-z]+:|[a-z][A-Za-z]+:\u00A0)/m;
+
+/** The usual causes of a syntax error, which YAML reports by a symptom on another line. */
+const MISTYPED: [pattern: RegExp, message: string, suggestion: string][] = [
+  [ODD_SPACE, 'This line has non-breaking spaces around its key.', 'Replace them with plain ones.'],
+  [/^[ -]*\t[\t -]*[^\s#]/m, 'This line is indented with a tab.', 'Indent with spaces.'],
+  [/^```/m, 'This is a fence of Markdown, not YAML.', 'Remove it, and the one that closes it.'],
+  [/^[ -]*(?:name|say|wake):\S/m, 'This key has no space after its colon.', 'Add one.'],
+];
+
 /** What YAML would take without a word, or with a misleading one, and read otherwise than its writer meant. */
 export function slipsIn(
   source: string,
@@ -11,16 +22,11 @@ export function slipsIn(
   const add = (severity: Diagnostic['severity'], offset: number, message: string, suggestion: string): void =>
     void slips.push({ severity, line: lineAt(offset), message, suggestion });
 
-  const oddIndent = /^[ -]*\u00A0[ \u00A0-]*[a-z][A-Za-z]+:/m.exec(source);
-  if (oddIndent) {
-    add(
-      'error',
-      oddIndent.index,
-      'This line is indented with non-breaking spaces.',
-      'Replace them with plain ones.',
-    );
+  for (const [pattern, message, suggestion] of MISTYPED) {
+    const found = document.errors.length > 0 || pattern === ODD_SPACE ? pattern.exec(source) : null;
+    if (found) return [{ severity: 'error', line: lineAt(found.index), message, suggestion }];
   }
-  if (oddIndent || document.errors.length > 0) return slips;
+  if (document.errors.length > 0) return [];
 
   visit(document, {
     Scalar(_, { type, source: text = '', range, anchor }, path) {

@@ -29,7 +29,7 @@ test('with no server, a removed rule fails its case in the terminal and in JUnit
   const model = await mockModel(script);
   const book = 'Helper\n\nHARNESS api\nMODEL mock price=1000/2000\nIMPORT ./rules.md\n';
   const dir = scratch({ [BOOK]: book, [TESTS]: CASES, 'agents/rules.md': RULE });
-  const env = { ...model.env, PATH: `${bareEnvironment().PATH}:/usr/bin`, RETINUE_HARNESS: 'api' };
+  const env = { ...model.env, RETINUE_HARNESS: 'api' };
   for (const args of [
     ['init'],
     ['add', '.'],
