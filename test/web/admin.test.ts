@@ -189,7 +189,7 @@ describeInBrowser("the admins' pages", (open) => {
     expect(await new Api(server.api.url, key).get('me')).toMatchObject({ name: 'dana', role: 'member' });
 
     await press(hers, 'Done');
-    expect(await hers.getByRole('tab').allInnerTexts()).toEqual(['Account', 'Keys']);
+    expect(await hers.getByRole('tab').allInnerTexts()).toEqual(['Account', 'Keys', 'Channels']);
     await expectAccessible(hers);
   });
 
