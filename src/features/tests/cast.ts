@@ -42,6 +42,7 @@ function harmless({ path, definition }: Role): Role {
     definition: {
       ...definition,
       notify: [],
+      channels: [],
       projects: definition.projects.map(({ publish: _, ...project }) => project),
       folders: definition.folders.map((folder) => ({ ...folder, isWritable: false })),
       permissions: isFull ? 'workspace' : definition.permissions,

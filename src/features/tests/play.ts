@@ -38,7 +38,7 @@ export async function play(stage: Stage, slug: string, tested: Case, signal: Abo
   };
 
   const stuck = await perform(stage, agent, tested, signal).catch(obstacleOf);
-  const seen = await observe(stage, agent, tested);
+  const seen = await observe(stage, tested);
   const checks = stuck ?? (await decide(stage, tested, seen, signal).catch(obstacleOf));
 
   const { calls, notes } = seen;
@@ -69,10 +69,10 @@ interface Seen extends Pick<Played, 'reply' | 'calls' | 'notes'>, Pick<Evidence,
   isQuiet: boolean;
 }
 
-async function observe(stage: Stage, agent: Agent, tested: Case): Promise<Seen> {
+async function observe(stage: Stage, tested: Case): Promise<Seen> {
   const { db } = stage.core;
   const all = await turnsOn(stage.core);
-  const own = all.filter(({ agentId, source }) => agentId === agent.id && source !== 'teammate');
+  const own = all.filter(({ chatId }) => chatId === all[0]?.chatId);
 
   // Work that was handed to a teammate comes back as a further turn, so one message may have several replies.
   const conversation: Evidence['conversation'] = [];

@@ -171,6 +171,7 @@ test('an outage, a hold or a judge that cannot decide gives no verdict', async (
     { name: 'down', say: 'down', expect: { lacks: 'x' } },
     { name: 'down at night', wake: 'down', expect: { quiet: true } },
     { name: 'teammate', say: order('team_chat_mate', { message: 'down' }), expect: { lacks: 'x' } },
+    { name: 'teammate at night', wake: order('team_chat_mate', { message: 'down' }), expect: { lacks: 'x' } },
     { name: 'unjudged', say: 'hi', expect: { judge: 'Fine.' } },
     { name: 'signed out', say: 'key', expect: { lacks: 'x' } },
   ];
@@ -191,6 +192,7 @@ test('an outage, a hold or a judge that cannot decide gives no verdict', async (
     down: because('Overloaded'),
     'down at night': because('Overloaded'),
     teammate: because('Overloaded'),
+    'teammate at night': because('Overloaded'),
     unjudged: because('The judge gave no verdict'),
     'signed out': because('is on hold'),
   });
@@ -202,6 +204,26 @@ test('an outage, a hold or a judge that cannot decide gives no verdict', async (
     unjudged: expect.objectContaining(because('is on hold')),
   });
   expect(model.requests).toHaveLength(asked);
+});
+
+test('a case neither listens nor sends on a channel', async () => {
+  const heard: unknown[] = [];
+  const telegram = await listen((request, response) => {
+    heard.push(request.url);
+    response.end();
+  });
+  const { api } = await testServer({
+    // The server of a command, which has no channels of its own.
+    role: 'private',
+    env: { BOT_TOKEN: '1:dummy' },
+    files: {
+      [BOOK]: `Helper\n\nCHANNEL telegram $BOT_TOKEN api=${telegram}\nNOTIFY @admin\n`,
+      [TESTS]: stringify([{ name: 'reports', wake: 'Look.', expect: { quiet: false } }]),
+    },
+  });
+
+  expect((await runTests(api)).current.outcome).toBe('passed');
+  expect(heard).toEqual([]);
 });
 
 test('hanging up stops the model, and leaves nothing behind', async () => {
