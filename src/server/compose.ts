@@ -112,8 +112,9 @@ export async function composeCore({
     timeZone,
   };
 
+  const real = scratch?.origin ?? { db, config };
   const secretPaths =
-    db.dialect === 'sqlite' ? ['', '-wal', '-shm'].map((ending) => config.database + ending) : [];
+    real.db.dialect === 'sqlite' ? ['', '-wal', '-shm'].map((ending) => real.config.database + ending) : [];
   const worker = new Worker(
     {
       ...shared,

@@ -32,7 +32,8 @@ export function sayReport(report: TestReport): void {
 
   say();
   if (earlier) {
-    const cell = (tally: Tally | null): string => (tally ? `${describeTally(tally)}, ${costOf(tally)}` : '');
+    const cell = (tally: Tally | null): string =>
+      tally ? describeTally(tally) + (tally.costUsd === null ? '' : `, ${costOf(tally)}`) : '';
     sayTable(
       [agent.name, earlier.label, 'now', 'difference'],
       cases.map((it) => [
@@ -85,7 +86,7 @@ function sayCase(file: string, { name, line, current, earlier }: CaseReport): vo
 /** Whatever a model wrote follows a bar, so that no line of it can pass for one of ours, or for a CI's command. */
 export function describeRun({ outcome, reason, checks, reply, calls, notes }: RunView): string[] {
   const lines = [
-    ...quoted('It could not run:', reason),
+    ...quoted('The reason:', reason),
     ...checks.flatMap(({ expected, isMet, detail, isJudgement }) => {
       if (isJudgement)
         return quoted(
