@@ -48,6 +48,7 @@ async function inBrowser(bench: Bench, client: Client, rounds: number): Promise<
   bench.defer(() => browser.close());
   const page = await browser.newPage({ baseURL: client.url, bypassCSP: true });
   await page.goto((await client.call<{ url: string }>('POST', '/api/v1/sign-in-links', {})).url);
+  await page.waitForURL('/');
 
   // By the page's own clock, from the start of the navigation to the frame that has the element.
   async function openMs(path: string, selector: string): Promise<number> {

@@ -45,5 +45,16 @@ describeInBrowser('the first run', (open) => {
 
     await page.goto(chat);
     await page.getByRole('article').getByText('Here I am.').waitFor();
+
+    server.model.script = () => ({ status: 401, body: { error: { message: 'The key was revoked' } } });
+    await say(page, 'Still there?');
+    await press(page, 'Enter a new key');
+    server.model.script = () => 'Back again.';
+    await page.getByLabel('What you have').selectOption('Ollama, vLLM or another compatible server');
+    await page.getByLabel('Address').fill(server.model.url);
+    await page.getByLabel('Model (optional)').fill('mock');
+    await page.getByLabel('API key').fill('sk-the-next-key');
+    await press(page, 'Connect');
+    await page.getByRole('article').getByText('Back again.').waitFor();
   });
 });
