@@ -78,6 +78,8 @@ class PostgresBackend implements Backend {
   async close(): Promise<void> {
     await this.#news.stop();
     await this.#pool.end();
+    // Before Node 24, each one that was ever used slows every promise of the process until it is disabled.
+    this.#enclosing.disable();
   }
 
   async #transactOnce<T>(work: (sql: Sql, now: number) => Promise<T>): Promise<T> {
