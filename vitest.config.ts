@@ -4,6 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['**/node_modules/**'],
+    globalSetup: 'test/support/run.ts',
     // Generous, because a time-out only ends a hung test: no test asserts speed.
     testTimeout: 90_000,
     hookTimeout: 120_000,

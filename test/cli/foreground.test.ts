@@ -69,7 +69,7 @@ describeOnPostgres('a worker', (postgres) => {
   test('prints no link, finishes its turn after one SIGTERM, and gives it up after a second', async () => {
     const answers: ((reply: string) => void)[] = [];
     const model = await mockModel(() => new Promise((resolve) => answers.push(resolve)));
-    const [dir, database] = [scratch(HELPER), await postgres().createDatabase()];
+    const [dir, database] = [scratch(HELPER), await postgres().createDatabase({ isEmpty: true })];
     // With no model of its own, the server leaves every turn to the workers.
     const { api } = await spawnServer({ dir }, ['--database', database]);
 

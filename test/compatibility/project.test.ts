@@ -24,7 +24,7 @@ describe.each(releases())('%s', (release) => {
 
   describeOnBoth('a backup that it made', (newDatabase) => {
     test('restores whole, and its work goes on', async () => {
-      const [dir, database] = [scratch(), await newDatabase()];
+      const [dir, database] = [scratch(), await newDatabase({ isEmpty: true })];
       const args = ['restore', join(FIXTURES, release, 'backup.tar.gz'), '--database', database];
       expect(await runCli(args, { dir })).toMatchObject({ code: 0, stderr: '' });
 

@@ -16,7 +16,7 @@ const news = topic<string>('test');
 
 describeOnBoth('The database', (newDatabase) => {
   async function open() {
-    const location = await newDatabase();
+    const location = await newDatabase({ isEmpty: true });
     const db = await openDatabase(location, deps);
     onTestFinished(() => db.close());
 

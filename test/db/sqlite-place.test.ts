@@ -6,7 +6,7 @@ import { scratch } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
 
 async function serverWithChat(options: Parameters<typeof testServer>[0] = {}) {
-  const server = await testServer(options);
+  const server = await testServer({ isFirstStart: true, ...options });
   const chatId = await server.api.newChat();
   await server.api.ask(chatId, 'Before');
 

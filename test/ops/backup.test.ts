@@ -154,7 +154,7 @@ test('restore overwrites nothing unasked, deletes nothing even then, and refuses
 
 describeOnPostgres('A backup', (postgres) => {
   test('moves a project from SQLite to an empty PostgreSQL database, and to no other', async () => {
-    const [backup, database] = [await backedUp(), await postgres().createDatabase()];
+    const [backup, database] = [await backedUp(), await postgres().createDatabase({ isEmpty: true })];
     await expectRestored(backup, database);
 
     expect(

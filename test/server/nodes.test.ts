@@ -24,7 +24,7 @@ describeOnPostgres('Several nodes', (postgres) => {
   }
 
   test('migrate one database safely when they start together', async () => {
-    const url = await postgres().createDatabase();
+    const url = await postgres().createDatabase({ isEmpty: true });
     const opened = await Promise.all(
       [1, 2, 3, 4].map(() => openDatabase(url, { clock: systemClock, log: silentLogger })),
     );
@@ -190,7 +190,7 @@ describeOnPostgres('Several nodes', (postgres) => {
       (await runCli(['worker', ...flags], { dir: scratch(HELPER) })).stderr;
 
     expect(await refusal('--database', database)).toContain('is not the project folder of this database');
-    expect(await refusal('--database', await postgres().createDatabase())).toContain(
+    expect(await refusal('--database', await postgres().createDatabase({ isEmpty: true }))).toContain(
       'Run "retinue start" with it first',
     );
     expect(await refusal()).toContain('A worker needs PostgreSQL');

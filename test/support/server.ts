@@ -1,12 +1,16 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Clock } from '../../src/base/clock.ts';
 import type { Role } from '../../src/core/core.ts';
 import type { Feature } from '../../src/features/feature.ts';
 import { resolveConfig } from '../../src/server/config.ts';
+import { prepareDataDir } from '../../src/server/data-dir.ts';
 import type { LogLine } from '../../src/server/log.ts';
 import type { ServerOptions } from '../../src/server/options.ts';
 import { type RunningServer, start } from '../../src/server/start.ts';
 import { Api } from './api.ts';
+import { writeMigratedSqlite } from './databases.ts';
 import { mockModel, type Script } from './model.ts';
 import { bareEnvironment, scratch, writeFiles } from './scratch.ts';
 
@@ -23,6 +27,8 @@ export interface Setup extends ServerOptions {
   clock?: Clock;
   role?: Role;
   features?: Feature[];
+  /** The server makes its own database, in place of finding a migrated one. */
+  isFirstStart?: boolean;
 }
 
 /** A real server in this process, on the `api` harness with a mock model, stopped after the test. */
@@ -34,6 +40,7 @@ export async function testServer({
   clock,
   role,
   features,
+  isFirstStart = !!features,
   ...options
 }: Setup = {}) {
   const model = await mockModel(script);
@@ -45,6 +52,10 @@ export async function testServer({
   const api = new Api('', '');
   const launch = async () => {
     const config = resolveConfig({ dir, options: { ...defaults, ...options }, env: environment, role });
+    if (!isFirstStart && !existsSync(config.dataDir) && dirname(config.database) === config.dataDir) {
+      prepareDataDir(config.dataDir);
+      await writeMigratedSqlite(config.database);
+    }
     running = await start(config, { clock, features, onLog: (line) => logs.push(line) });
     Object.assign(api, { url: running.url, key: running.key });
   };

@@ -136,7 +136,11 @@ describeOnBoth("A message's author and files", (newDatabase) => {
       404,
     );
 
-    const [file, dir, restored] = [join(scratch(), 'backup.tar.gz'), scratch(), await newDatabase()];
+    const [file, dir, restored] = [
+      join(scratch(), 'backup.tar.gz'),
+      scratch(),
+      await newDatabase({ isEmpty: true }),
+    ];
     await runCli(['backup', file, '--database', database], { dir: server.dir });
     await runCli(['restore', file, '--database', restored], { dir });
     const { api } = await testServer({ dir, database: restored });
