@@ -3,7 +3,7 @@ import { changed } from '../../../core/subjects.ts';
 import type { Database, Tx } from '../../../db/database.ts';
 import { mapPage, type Page, type Paging, readPage } from '../../../db/paging.ts';
 import type { Reader } from '../../../db/tables.ts';
-import type { Uncommitted } from '../checkouts/inspect.ts';
+import type { Uncommitted } from '../checkouts/uncommitted.ts';
 import type { Project } from '../folder.ts';
 import type { ChangeView } from './views.ts';
 

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { confinedPath } from '../../../base/confined-path.ts';
 import type { Turn } from '../../../core/turns/turn.ts';
-import type { GitOptions } from '../git/git.ts';
+import { RefFiles } from '../git/ref-files.ts';
 import type { Repository } from '../git/repository.ts';
 
 /**
@@ -27,22 +27,17 @@ export class Checkout {
     return confinedPath(this.workspace, this.inside(...path));
   }
 
+  /** As `absolute`, but the file itself may be a link. */
+  entry(path: string): string {
+    return join(this.absolute(dirname(path)), basename(path));
+  }
+
   has(...path: string[]): boolean {
     return existsSync(this.absolute(...path));
   }
 
-  /** Our own record of its files, which spares us reading those that have not changed. */
-  get index(): string {
-    return join(this.repository.dir, `index-${hash('sha256', this.path).slice(0, 16)}`);
-  }
-
-  /**
-   * Has the server's copy read its files as data. Only for plumbing that writes no file and enters no submodule:
-   * `status` and `add` would start a git in there.
-   */
-  readFiles(args: string[], options?: GitOptions): Promise<string> {
-    const env = { GIT_INDEX_FILE: this.index, GIT_WORK_TREE: this.absolute() };
-    return this.repository.git(args, { ...options, env });
+  get refs(): RefFiles {
+    return new RefFiles(this.workspace, this.inside('.git'));
   }
 }
 

@@ -1,5 +1,5 @@
 import { renameSync } from 'node:fs';
-import { rm, rmdir } from 'node:fs/promises';
+import { rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Fault } from '../../../base/errors.ts';
 import type { Core } from '../../../core/core.ts';
@@ -11,6 +11,7 @@ import { type Project, pathOf } from '../folder.ts';
 import type { Repositories } from '../git/repositories.ts';
 import type { Base } from '../git/repository.ts';
 import { Checkout, checkoutsOf } from './checkout.ts';
+import { FileIndex } from './file-index.ts';
 import { type Followed, follow } from './follow.ts';
 import { isTidy } from './inspect.ts';
 import { makeCheckout } from './make.ts';
@@ -141,7 +142,7 @@ async function remove(checkout: Checkout, decide: (moveAway: () => void) => Prom
   await checkout.repository.withScratch((scratch) =>
     decide(() => checkout.has() && renameSync(checkout.absolute(), join(scratch, 'checkout'))),
   );
-  await rm(checkout.index, { force: true });
+  await new FileIndex(checkout).remove();
   // The folder above stays if it holds another project.
   await Promise.allSettled([rmdir(dirname(checkout.absolute()))]);
 }

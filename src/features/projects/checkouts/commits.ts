@@ -17,6 +17,7 @@ const CHECKING = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'fetch.fsckObjects',
 export async function bringBack(checkout: Checkout, commits: string[]): Promise<Set<string>> {
   const { repository } = checkout;
   const known = new Set((await repository.refs()).values());
+  for (const commit of commits) if (!known.has(commit) && (await repository.keeps(commit))) known.add(commit);
   const wanted = [...new Set(commits)].filter((commit) => !known.has(commit));
   if (wanted.length === 0) return known;
 

@@ -1,11 +1,8 @@
-import { lstatSync, readdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { fieldsOf } from '../git/git.ts';
+import { readdirSync } from 'node:fs';
 import { copyOfSubmodule, submodulesOf } from '../git/submodules.ts';
 import { Checkout } from './checkout.ts';
 import { bringBack } from './commits.ts';
-import { readHead, readRefs } from './refs.ts';
+import { type Uncommitted, uncommittedIn } from './uncommitted.ts';
 
 export interface Inspection {
   /** The commit of each branch. The server's copy has them all. */
@@ -19,24 +16,14 @@ export interface Inspection {
   hasMore: boolean;
 }
 
-export interface Uncommitted {
-  paths: string[];
-  /** The commit that they differ from. */
-  commit: string;
-  /** The files as they are, unless there is too much to keep. */
-  tree: string | null;
-}
-
 /** What stands for a commit that is checked out on no branch. */
 const DETACHED = 'detached';
 const UNDER_WAY = ['rebase-merge', 'rebase-apply', 'MERGE_HEAD', 'CHERRY_PICK_HEAD', 'BISECT_LOG'];
-const MAX_SNAPSHOT_FILES = 1000;
-const MAX_SNAPSHOT_BYTES = 20 * 2 ** 20;
 
 /** Reads what the agent has done in a checkout, and changes nothing there. */
 export async function inspect(checkout: Checkout): Promise<Inspection> {
-  const refs = await readRefs(checkout);
-  const head = await readHead(checkout);
+  const refs = await checkout.refs.list('refs');
+  const head = await checkout.refs.head();
   const isBusy = UNDER_WAY.some((name) => checkout.has('.git', name));
 
   const all = new Map(
@@ -80,40 +67,4 @@ export async function isTidy(checkout: Checkout, inspection: Inspection): Promis
     }
   }
   return true;
-}
-
-/** Has our index say that the files are those of this commit, and note which of them really are. */
-export async function indexAs(checkout: Checkout, commit: string): Promise<void> {
-  // Only a git that was killed leaves one.
-  await rm(`${checkout.index}.lock`, { force: true });
-  await checkout.readFiles(['read-tree', '--reset', commit]);
-  await checkout.readFiles(['update-index', '-q', '--ignore-submodules', '--refresh'], { mayDecline: true });
-}
-
-async function uncommittedIn(checkout: Checkout, commit: string): Promise<Uncommitted | undefined> {
-  await indexAs(checkout, commit);
-  const listing = await checkout.readFiles([
-    'ls-files',
-    '-z',
-    '--modified',
-    '--others',
-    '--exclude-standard',
-  ]);
-  const paths = [...new Set(fieldsOf(listing))].sort();
-  if (paths.length === 0) return undefined;
-
-  // The paths say enough where git refuses a file, as it does a pipe.
-  return { paths, commit, tree: await snapshot(checkout, paths).catch(() => null) };
-}
-
-async function snapshot(checkout: Checkout, paths: string[]): Promise<string | null> {
-  if (paths.length > MAX_SNAPSHOT_FILES) return null;
-  const root = checkout.absolute();
-  const sizeOf = (path: string): number => lstatSync(join(root, path), { throwIfNoEntry: false })?.size ?? 0;
-  if (paths.reduce((sum, path) => sum + sizeOf(path), 0) > MAX_SNAPSHOT_BYTES) return null;
-
-  // A name that ends in a slash is a repository of its own.
-  const input = paths.flatMap((path) => (path.endsWith('/') ? [] : `${path}\0`)).join('');
-  await checkout.readFiles(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input });
-  return (await checkout.readFiles(['write-tree'])).trim();
 }

@@ -1,4 +1,5 @@
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { confinedPath } from '../../../base/confined-path.ts';
 import { messageOf } from '../../../base/errors.ts';
@@ -6,6 +7,7 @@ import { isUrl, withoutCredentials } from '../git/git.ts';
 import type { Base, Repository } from '../git/repository.ts';
 import { fetchSubmodule, submodulesOf } from '../git/submodules.ts';
 import type { Checkout } from './checkout.ts';
+import { FileIndex } from './file-index.ts';
 
 const MAX_DEPTH = 5;
 const NO_PUSH = '/dev/null/commit-on-a-branch-and-the-user-will-take-it';
@@ -24,7 +26,7 @@ export function makeCheckout(checkout: Checkout, { branch, commit }: Base): Prom
     const site = { now: join(scratch, 'checkout'), later: checkout.absolute() };
     const problems = await build(repository, site, commit, [`--branch=${branch}`], ['-B', branch]);
 
-    await rm(checkout.index, { force: true });
+    await new FileIndex(checkout).adopt(join(site.now, '.git', 'index'), commit);
     await mkdir(dirname(site.later), { recursive: true });
     await rename(site.now, checkout.absolute());
     return problems;
@@ -40,12 +42,15 @@ async function build(
   depth = 0,
 ): Promise<string[]> {
   const git = (...args: string[]): Promise<string> => repository.run(site.now, args);
-  const flags = ['--quiet', '--shared', '--no-checkout', ...cloneFlags];
+  const address = repository.requireAddress();
+  const noPush = `--config=remote.origin.pushurl=${isUrl(address) ? withoutCredentials(address) : NO_PUSH}`;
+  const flags = ['--quiet', '--shared', '--no-checkout', noPush, ...cloneFlags];
   await repository.run(repository.dir, ['clone', ...flags, '--', repository.dir, site.now]);
   await git('checkout', '--quiet', ...checkoutFlags, commit);
 
   const problems: string[] = [];
-  for (const submodule of depth < MAX_DEPTH ? await submodulesOf(repository, commit) : []) {
+  const hasSubmodules = depth < MAX_DEPTH && existsSync(join(site.now, '.gitmodules'));
+  for (const submodule of hasSubmodules ? await submodulesOf(repository, commit) : []) {
     const { path } = submodule;
     try {
       const copy = await fetchSubmodule(repository, commit, submodule);
@@ -58,9 +63,7 @@ async function build(
   }
 
   // Fetching works with no network or credential. The paths are relative, so that the data folder can be moved.
-  const address = repository.requireAddress();
   await git('config', 'remote.origin.url', relative(site.later, repository.dir));
-  await git('config', 'remote.origin.pushurl', isUrl(address) ? withoutCredentials(address) : NO_PUSH);
   const objects = relative(join(site.later, '.git', 'objects'), join(repository.dir, 'objects'));
   await writeFile(join(site.now, '.git', 'objects', 'info', 'alternates'), `${objects}\n`);
   return problems;

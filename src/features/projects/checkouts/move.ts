@@ -1,10 +1,9 @@
 import { lstatSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, rmdir } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import { writeConfined } from '../../../base/confined-path.ts';
+import { mkdir, rename, rm, rmdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import type { Range } from '../git/diff.ts';
 import type { Checkout } from './checkout.ts';
-import { indexAs } from './inspect.ts';
+import { FileIndex } from './file-index.ts';
 
 const ENTRY = /:(\d+) (\d+) \w+ \w+ (\w)\0([^\0]+)\0/g;
 const SUBMODULE_MODE = '160000';
@@ -22,11 +21,9 @@ export async function moveFiles(checkout: Checkout, [from, to]: Range): Promise<
     isSubmodule: oldMode === SUBMODULE_MODE || mode === SUBMODULE_MODE,
   }));
 
-  // The file itself may be a link.
-  const placeOf = (path: string): string => join(checkout.absolute(dirname(path)), basename(path));
   const isTaken = (path: string): boolean => {
     try {
-      return !!lstatSync(placeOf(path), { throwIfNoEntry: false });
+      return !!lstatSync(checkout.entry(path), { throwIfNoEntry: false });
     } catch {
       return true; // A file or a link stands where its folder goes.
     }
@@ -45,17 +42,16 @@ export async function moveFiles(checkout: Checkout, [from, to]: Range): Promise<
 
     for (const { path, status } of entries) {
       if (status === 'D') {
-        await rm(placeOf(path));
+        await rm(checkout.entry(path));
         await removeEmptyFolders(checkout, dirname(path));
       } else {
-        await mkdir(dirname(placeOf(path)), { recursive: true });
-        await rename(join(files, path), placeOf(path));
+        await mkdir(dirname(checkout.entry(path)), { recursive: true });
+        await rename(join(files, path), checkout.entry(path));
       }
     }
   });
 
-  await indexAs(checkout, to);
-  await writeConfined(checkout.workspace, checkout.inside('.git', 'index'), await readFile(checkout.index));
+  await new FileIndex(checkout).handOver(to);
   return true;
 }
 

@@ -1,15 +1,18 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { codeOf, Fault } from '../../../base/errors.ts';
-import { fieldsOf, type Git, type GitOptions } from './git.ts';
+import { fieldsOf, type Git, type GitOptions, isUrl } from './git.ts';
+import { RefFiles } from './ref-files.ts';
 
 export interface Base {
   branch: string;
   commit: string;
 }
 
-const REFSPECS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+const MIRRORED = ['refs/heads', 'refs/tags'];
+const REFSPECS = MIRRORED.map((folder) => `+${folder}/*:${folder}/*`);
 
 /**
  * The server's own bare copy of a repository, which agents may read and never write. Its branches and tags are
@@ -42,6 +45,8 @@ export class Repository {
   /** Brings the branches and tags up to date. */
   async fetch(): Promise<void> {
     if (!this.exists) return this.#create();
+    if (await this.#isUpToDate()) return;
+
     // Another node may hold the lock of a ref.
     await this.fetchFrom(this.requireAddress(), REFSPECS, ['--prune']).catch((error) => {
       if (!/cannot lock ref/.test(error.message)) throw error;
@@ -65,8 +70,7 @@ export class Repository {
 
   /** The book's `branch=`, or else the branch that the source was on when it was first copied. */
   async base(): Promise<Base> {
-    const branch =
-      this.baseBranch ?? (await this.git(['symbolic-ref', 'HEAD'])).trim().replace('refs/heads/', '');
+    const branch = this.baseBranch ?? (await this.#refFiles.head()).branch ?? 'HEAD';
     const commit = await this.tipOf(branch);
     if (commit) return { branch, commit };
 
@@ -74,8 +78,8 @@ export class Repository {
     throw new Fault('conflict', 'no_base', message);
   }
 
-  tipOf(branch: string): Promise<string | undefined> {
-    return this.#answer(['rev-parse', '--quiet', '--verify', `refs/heads/${branch}^{commit}`]);
+  async tipOf(branch: string): Promise<string | undefined> {
+    return (await this.#refFiles.list('refs/heads')).get(`refs/heads/${branch}`);
   }
 
   /** The latest commit that both have. */
@@ -92,10 +96,17 @@ export class Repository {
     return !(await this.#answer(['rev-list', '--max-count=1', commit, '--not', '--branches', '--tags']));
   }
 
-  /** Object ids, by full names. */
-  async refs(): Promise<Map<string, string>> {
-    const listing = await this.git(['for-each-ref', '--format=%(refname) %(objectname)']);
-    return new Map([...listing.matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, ref = '', id = '']) => [ref, id]));
+  /** The object ids of the source's branches and tags, by full names. */
+  refs(): Promise<Map<string, string>> {
+    return this.#refFiles.list(...MIRRORED);
+  }
+
+  /** Whether the commit has come back from a checkout. */
+  async keeps(commit: string): Promise<boolean> {
+    const ref = keptRef(commit);
+    return (
+      existsSync(join(this.dir, ref)) || (await this.#refFiles.read('packed-refs')).includes(` ${ref}\n`)
+    );
   }
 
   /** What merging two commits would give. The tree has markers where they conflict. */
@@ -111,6 +122,19 @@ export class Repository {
     await mkdir(dirname(this.dir), { recursive: true });
     const scratch = await mkdtemp(join(dirname(this.dir), 'scratch-'));
     return work(scratch).finally(() => rm(scratch, { recursive: true, force: true }));
+  }
+
+  get #refFiles(): RefFiles {
+    return new RefFiles(this.dir);
+  }
+
+  /** Only of a local source can that be seen without a fetch, and only if it keeps its refs in the usual place. */
+  async #isUpToDate(): Promise<boolean> {
+    const address = this.requireAddress();
+    if (isUrl(address)) return false;
+
+    const theirs = await new RefFiles(address, '.git').list(...MIRRORED).catch(() => undefined);
+    return !!theirs?.size && isDeepStrictEqual(theirs, await this.refs());
   }
 
   #create(): Promise<void> {

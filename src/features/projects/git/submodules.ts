@@ -34,8 +34,7 @@ export async function fetchSubmodule(
 
   if (!copy.exists) await copy.fetch();
   // A submodule's commit is often on no branch.
-  if (!(await copy.refs()).has(keptRef(commit)))
-    await copy.fetchFrom(address, [`${commit}:${keptRef(commit)}`]);
+  if (!(await copy.keeps(commit))) await copy.fetchFrom(address, [`${commit}:${keptRef(commit)}`]);
   return copy;
 }
 
