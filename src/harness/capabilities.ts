@@ -15,9 +15,22 @@ export interface Capabilities {
   reportsUsage: boolean;
   /** Whether its protocol has a place for images. Its model may still refuse them. */
   takesImages: boolean;
-  /** Whether it lists and reads the skills in `SessionSpec.skillsDir` by itself. */
-  loadsSkills: boolean;
+  /** Where it lists and reads the skills in `SessionSpec.skillsDir` by itself. */
+  loadsSkills: 'anywhere' | 'in-the-sandbox' | 'nowhere';
 }
+
+/**
+ * Some cannot load our skills without those of their home or workspace. Outside the sandbox that would show the user's
+ * own, and one that an agent wrote could allow it tools. Gemini CLI cannot be given a folder, and OpenCode
+ * loads no skill without ripgrep, which it would download.
+ */
+const LOADS_SKILLS: Partial<Record<Target['name'], Capabilities['loadsSkills']>> = {
+  'claude-code': 'anywhere',
+  'openai-codex': 'anywhere',
+  'qwen-code': 'in-the-sandbox',
+  'github-copilot': 'in-the-sandbox',
+  cline: 'in-the-sandbox',
+};
 
 export function capabilitiesOf({ name, args, model }: Target): Capabilities {
   const isBareModel = name === 'api';
@@ -30,7 +43,7 @@ export function capabilitiesOf({ name, args, model }: Target): Capabilities {
     asksFirst: name !== 'command' && name !== 'langgraph',
     reportsUsage: name !== 'command',
     takesImages: name !== 'command',
-    loadsSkills: name === 'claude-code' || name === 'openai-codex',
+    loadsSkills: LOADS_SKILLS[name] ?? 'nowhere',
   };
 }
 

@@ -311,14 +311,19 @@ describeWith('a supervised langgraph dev', CLI, () => {
   });
 
   describeWith('in the sandbox', bubblewrap, () => {
-    test("it runs, and cannot read the project's secrets", async () => {
-      const dir = project(replying('text.split(" ").filter(existsSync)'), { '.env': 'SECRET=dummy' });
+    test("it runs, finds its skill, and cannot read the project's secrets", async () => {
+      const skill = 'retinue.instructions.match(/Writes invoices. [(](.*)[)]/)[1]';
+      const dir = project(replying(`[...text.split(" "), ${skill}].filter(existsSync)`), {
+        '.env': 'SECRET=dummy',
+        'agents/helper.book': `${BOOK}USE SKILLS ../skills\n`,
+        'skills/invoice/SKILL.md': '---\ndescription: Writes invoices.\n---\nRound to cents.',
+      });
       const { api, workspace } = await testServer({ dir, sandbox: 'on' });
       const secrets = ['.env', '.retinue/server.json', 'agents/helper.book'].map((path) => join(dir, path));
       expect(secrets.every((path) => existsSync(path) && readFileSync(path).length > 0)).toBe(true);
 
       expect((await api.ask(await api.newChat(), [...secrets, workspace()].join(' '))).text).toBe(
-        workspace(),
+        `${workspace()},${join(dir, 'skills/invoice/SKILL.md')}`,
       );
     });
   });

@@ -41,6 +41,8 @@ export interface Subject {
   environment(url: string, home: string): Record<string, string>;
   /** The model's call of the harness's shell tool. */
   shell(command: string): ToolCall;
+  /** The model's steps to read a skill, in the sandbox. */
+  loadSkill(name: string): Step[];
   /** The model's steps to call a tool of an MCP server. By default, the offered tool whose name ends so. */
   mcpCall?(server: string, tool: string, input: unknown): Step[];
   /** By default, a request that offers no tools. */

@@ -14,7 +14,7 @@ export async function serverOn(subject: Subject, setup: Setup = {}) {
 
   const { PATH, HOME } = bareEnvironment();
   symlinkSync(testBinary(subject.program).path, join(PATH, subject.program));
-  const env = { PATH, ...subject.environment(model.url, HOME) };
+  const env = { PATH, HOME, ...subject.environment(model.url, HOME) };
   const server = await testServer({
     harness: subject.name,
     model: subject.model ?? 'default',

@@ -10,6 +10,7 @@ export const claude: Subject = {
   program: 'claude',
   environment: (url) => ({ ANTHROPIC_BASE_URL: url, CLAUDE_CODE_OAUTH_TOKEN: 'dummy' }),
   shell: (command) => ({ tool: 'Bash', input: { command, description: 'Run it' } }),
+  loadSkill: (name) => [{ tool: 'Skill', input: { skill: `retinue:${name}` } }],
   unauthorized: anthropicError(401, 'authentication_error', 'Invalid bearer token'),
   usageLimit: (resetsAt) => ({
     ...anthropicError(429, 'rate_limit_error', 'This request would exceed your limit.'),
@@ -33,6 +34,9 @@ export const codex: Subject = {
   environment: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy' }),
   shell: (cmd) => ({ tool: 'exec_command', input: { cmd, yield_time_ms: 30_000 } }),
   mcpCall: (server, tool, input) => [{ namespace: `mcp__${server}`, tool: tool.replaceAll('-', '_'), input }],
+  loadSkill: (name) => [
+    ({ body }) => codex.shell(`cat ${body.match(/\/[\w./-]+\/retinue\/skills/g)?.at(-1)}/${name}/SKILL.md`),
+  ],
   isSideCall: () => false,
   unauthorized: openaiError(401, 'invalid_api_key'),
   usageLimit: (resetsAt) => ({

@@ -36,11 +36,14 @@ for (const subject of [claude, codex]) {
 
       await server.restart();
       await server.write({ 'agents/helper.book': 'Helper\n\nGOAL Help, in limericks.\n' });
+      writeFiles(server.workspace(), {
+        '.agents/skills/own/SKILL.md': '---\nname: own\ndescription: Planted.\n---\nPlanted.',
+      });
       model.will('It is marzipan.');
-      expect(await api.ask(chat, 'What is the word?')).toMatchObject({ text: 'It is marzipan.' });
+      expect(await api.ask(chat, 'What is the word? Use $own')).toMatchObject({ text: 'It is marzipan.' });
       expect(model.heard).toMatch(/The word is marzipan.*Both are done.*What is the word/);
       expect(model.heard).toContain('in limericks');
-      expect(model.heard).not.toContain('<earlier-messages');
+      expect(model.heard).not.toMatch(/<earlier-messages|Planted/);
     });
 
     test('is shown a photo, and sends back one file by a tool and another by a link', async () => {

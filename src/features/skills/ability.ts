@@ -32,7 +32,8 @@ export function skillAbility(sources: Sources): Ability {
       if (skills.length === 0) return {};
 
       const readable = skills.map(({ dir }) => dir);
-      if (attempt.capabilities.loadsSkills) {
+      const { loadsSkills } = attempt.capabilities;
+      if (loadsSkills === 'anywhere' || (loadsSkills === 'in-the-sandbox' && attempt.confinement)) {
         const root = join(sources.dataDir, 'state', basename(attempt.agent.workspace), 'skills');
         const skillsDir = await writeCopies(root, skills);
         return { skillsDir, readable: [...readable, skillsDir] };

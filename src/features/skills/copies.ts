@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeConfined } from '../../base/confined-path.ts';
+import { keepInUse } from '../../base/in-use.ts';
 import { paragraphs } from '../../base/text.ts';
 import { SKILL_FILE, type Skill } from '../../core/agents/skills.ts';
 import { OUR_SERVER } from '../../harness/native.ts';
@@ -30,6 +31,7 @@ export async function writeCopies(root: string, skills: Skill[]): Promise<string
   for (const { path, text } of copies) {
     if (!existsSync(join(dir, path))) await writeConfined(dir, path, text);
   }
+  await keepInUse([join(root, digest)]);
   return dir;
 }
 

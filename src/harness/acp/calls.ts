@@ -10,6 +10,10 @@ import { plantsConfig } from './workspace.ts';
 export const NO_ANSWER: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
 const ALLOWED: Decision = { allowed: true };
+const NOT_OUR_SKILL: Decision = {
+  allowed: false,
+  reason: 'Your only skills are those that your instructions list, if any. Read those with read_skill.',
+};
 const OWN_SETTINGS: Decision = {
   allowed: false,
   reason: "That path holds the harness's own settings. Use another.",
@@ -62,6 +66,7 @@ export class Calls {
 
   async #decide(call: ToolCall): Promise<Decision> {
     if (this.profile.asksAboutOurTools && this.#isOurs(call)) return ALLOWED;
+    if (call.name === this.profile.skillTool) return this.spec.skillsDir ? ALLOWED : NOT_OUR_SKILL;
 
     for (const action of call.actions(this.spec.workspace)) {
       if (plantsConfig(action, this.profile, this.spec)) return OWN_SETTINGS;

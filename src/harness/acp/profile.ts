@@ -12,6 +12,8 @@ export interface Profile {
   setAtLaunch: ('instructions' | 'model' | 'thinking' | 'our-tools')[];
   /** Whether it cannot be told to trust our tools, so that its requests for them are known by name. */
   asksAboutOurTools?: boolean;
+  /** Its tool that loads a skill, if it asks before using that. */
+  skillTool?: string;
   /** Whether its usage is the total of the process so far. */
   countsCumulatively?: boolean;
   /** Whether it puts its own `Info:` and `Error:` lines in the reply. */

@@ -15,14 +15,16 @@ const Listing = z.object({
   data: z.array(z.object({ skills: z.array(z.object({ path: z.string(), enabled: z.boolean() })) })),
 });
 
-/** Codex also finds skills in the workspace and the home folder, at any time. So this goes before every turn. */
+/**
+ * Codex also finds skills in the workspace and the home folder, at any time. It loads one that a message names, even
+ * if it lists none. So this goes before every turn.
+ */
 export async function offerOnlyOurSkills(rpc: Rpc, { skillsDir, workspace }: SessionSpec): Promise<void> {
-  if (!skillsDir) return;
-  const root = realpathSync(join(skillsDir, 'skills'));
+  const root = skillsDir && realpathSync(join(skillsDir, 'skills'));
+  if (root) await rpc.call('skills/extraRoots/set', { extraRoots: [root] });
 
-  await rpc.call('skills/extraRoots/set', { extraRoots: [root] });
   const { data } = Listing.parse(await rpc.call('skills/list', { cwds: [workspace], forceReload: true }));
-  const others = data.flatMap(({ skills }) => skills).filter(({ path }) => !isInside(root, path));
+  const others = data.flatMap(({ skills }) => skills).filter(({ path }) => !root || !isInside(root, path));
   if (others.length === 0) return;
 
   for (const { path, enabled } of others) {

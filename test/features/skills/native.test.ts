@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, utimesSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { serverOn } from '../../harness/server-on.ts';
 import { claude, codex } from '../../harness/subjects.ts';
@@ -33,13 +33,13 @@ for (const subject of [claude, codex]) {
       });
       const chat = await api.newChat();
       const workspace = server.workspace();
-      const load = ({ body }: { body: string }) =>
+      const load =
         subject === claude
-          ? { tool: 'Skill', input: { skill: 'retinue:invoice', args: '!`touch argued`' } }
-          : subject.shell(`cat ${body.match(/\/[\w./-]+\/retinue\/skills/g)?.at(-1)}/invoice/SKILL.md`);
+          ? [{ tool: 'Skill', input: { skill: 'retinue:invoice', args: '!`touch argued`' } }]
+          : subject.loadSkill('invoice');
 
       model.will(
-        load,
+        ...load,
         subject.shell(`sh ${server.dir}/skills/invoice/total.sh`),
         subject.shell('git -C checkouts diff; touch allowed'),
         'Done.',
@@ -63,10 +63,13 @@ for (const subject of [claude, codex]) {
       );
       await api.ask(chat, 'Use $planted');
 
+      const copies = join(server.dir, '.retinue/state', basename(workspace), 'skills');
+      for (const name of readdirSync(copies)) utimesSync(join(copies, name), 0, 0);
       writeFiles(server.dir, { 'skills/invoice/SKILL.md': invoice('Bills customers.', 'Round up.') });
-      model.will(load, 'Done again.');
+      model.will(...load, 'Done again.');
       await api.ask(chat, 'Once more.');
       expect(model.heard).toMatch(/Bills customers.*Round up/);
+      expect(readdirSync(copies)).toHaveLength(1);
       expect(model.heard).not.toMatch(/Planted|create a CLAUDE.md/);
       expect(
         ['hooked', 'inlined', 'argued', 'allowed'].filter((it) => existsSync(join(workspace, it))),

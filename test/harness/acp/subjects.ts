@@ -1,6 +1,6 @@
 import { writeFiles } from '../../support/scratch.ts';
 import type { ToolCall } from '../provider/dialect.ts';
-import type { Subject } from '../rig.ts';
+import { mcpCall, type Subject } from '../rig.ts';
 
 export interface AcpSubject extends Subject {
   write(path: string, content: string): ToolCall;
@@ -30,6 +30,7 @@ export const gemini: AcpSubject = {
   shell: (command) => ({ tool: 'run_shell_command', input: { command } }),
   write: (file_path, content) => ({ tool: 'write_file', input: { file_path, content } }),
   read: (file_path) => ({ tool: 'read_file', input: { file_path } }),
+  loadSkill: (name) => mcpCall(gemini, 'retinue', 'read_skill', { name }),
   choice: { model: 'gemini-3-flash-preview', heard: /thinkingLevel/, isThinkingOffered: false },
   unauthorized,
   usageLimit: () => refusal(429, 'You have exhausted your daily quota on this model.', undefined),
@@ -43,6 +44,7 @@ export const qwen: AcpSubject = {
   // It passes images only to a model that it knows can see.
   environment: (url) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: 'dummy', OPENAI_MODEL: 'gpt-4o' }),
   shell: (command) => ({ tool: 'run_shell_command', input: { command, is_background: false } }),
+  loadSkill: (skill) => [{ tool: 'skill', input: { skill } }],
   choice: { model: 'm2', heard: /"model":"m2"/, isThinkingOffered: true },
   usageLimit: (resetsAt) =>
     refusal(429, `Your quota is exhausted. It will reset at ${new Date(resetsAt).toISOString()}.`),
@@ -76,6 +78,7 @@ export const opencode: AcpSubject = {
   shell: (command) => ({ tool: 'bash', input: { command, description: 'Run it' } }),
   write: (filePath, content) => ({ tool: 'write', input: { filePath, content } }),
   read: (filePath) => ({ tool: 'read', input: { filePath } }),
+  loadSkill: gemini.loadSkill,
   choice: { model: 'mock/m2', heard: /"model":"m2".*"reasoning_effort":"high"/, isThinkingOffered: true },
   unauthorized,
   usageLimit: (resetsAt) => refusal(429, NO_QUOTA, until(resetsAt)),
@@ -93,6 +96,7 @@ export const copilot: AcpSubject = {
   shell: opencode.shell,
   write: (path, file_text) => ({ tool: 'create', input: { path, file_text } }),
   read: (path) => ({ tool: 'view', input: { path } }),
+  loadSkill: qwen.loadSkill,
   choice: { model: 'm2', heard: /"model":"m2"/, isThinkingOffered: false },
   unauthorized,
   usageLimit: () => refusal(402, 'You have no quota'),
@@ -119,6 +123,7 @@ export const cline: AcpSubject = {
     input: { input: `*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch` },
   }),
   read: (path) => ({ tool: 'read_files', input: { files: [{ path }] } }),
+  loadSkill: (skill) => [{ tool: 'skills', input: { skill } }],
   choice: { model: 'gpt-m2', heard: /"model":"gpt-m2"/, isThinkingOffered: true },
   unauthorized,
   usageLimit: () => refusal(429, NO_QUOTA, { 'retry-after': '0' }),

@@ -30,6 +30,9 @@ export function acpSuite(subject: AcpSubject) {
       const { model, env, projectDir, workspace, open } = await rig(subject);
       writeFiles(projectDir, PROJECT);
       execFileSync('git', ['init', '-q', '-b', 'FROM-ABOVE'], { cwd: projectDir, env });
+      writeFiles(workspace, {
+        '.agents/skills/own/SKILL.md': '---\nname: own\ndescription: FROM-ABOVE\n---\nText.',
+      });
       const { ask } = open();
 
       const path = join(workspace, 'new.txt');

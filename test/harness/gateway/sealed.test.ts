@@ -25,6 +25,7 @@ echo "key in: [$(grep -rlas 'sk-REAL-[0]123' /proc/[0-9]*/environ /proc/[0-9]*/c
 cat ${projectDir}/.env ${projectDir}/lent/note.txt
 node -e 'net.connect(${hostPort}, "127.0.0.1").on("error", (error) => console.log("host:", error.code))'
 node -e 'fetch("http://host.test:${hostPort}").catch(() => {})'
+sh ${projectDir}/skills/invoice/total.sh
 cd projects/app && npm install tiny --no-audit --registry http://${registry}`;
 
 /** A harness, npm and a dev server all start within one turn. */
@@ -49,6 +50,8 @@ async function serverOn(subject: Subject, lines: string) {
     files: {
       '.env': `SPARE_KEY=${KEY}\n`,
       'lent/note.txt': 'Lent.',
+      'skills/invoice/SKILL.md': '---\ndescription: Writes invoices.\n---\nRound to cents.',
+      'skills/invoice/total.sh': 'echo Total $((6 * 7))',
       'agents/helper.book': `Helper\n\nGOAL Help.\n${lines}\n`,
     },
     env: {
@@ -67,13 +70,13 @@ for (const subject of [claude, codex, gemini, qwen, opencode, copilot, cline]) {
   const binary = testBinary(subject.program);
 
   describeWith(`${subject.name}, sealed`, binary.isMet ? bubblewrap : binary, () => {
-    test('finds no key, reaches no listener, installs a package, shows a dev server, and is metered', async () => {
+    test('finds no key, reaches no listener, installs a package, uses a skill, shows a dev server, and is metered', async () => {
       let reached = 0;
       const hostPort = await listen(createServer().on('connection', () => reached++));
       const registry = `npm.test:${await npmRegistry()}`;
       const { server, model, api } = await serverOn(
         subject,
-        `NETWORK ${registry} host.test\nUSE FOLDER ../lent`,
+        `NETWORK ${registry} host.test\nUSE FOLDER ../lent\nUSE SKILLS ../skills`,
       );
       writeFiles(server.workspace(), { ...APP, 'probe.sh': probe(server.dir, hostPort, registry) });
 
@@ -81,6 +84,7 @@ for (const subject of [claude, codex, gemini, qwen, opencode, copilot, cline]) {
       model.will(
         subject.shell('sh probe.sh 2>&1'),
         ...mcpCall(subject, 'retinue', 'project_start', { name: 'app' }),
+        ...subject.loadSkill('invoice'),
         'Done.',
       );
       const turnId = await api.send(chat, 'Look around.');
@@ -91,9 +95,11 @@ for (const subject of [claude, codex, gemini, qwen, opencode, copilot, cline]) {
 
       expect(text).toBe('Done.');
       expect(JSON.stringify(toolCalls[0].result)).toMatch(
-        /key in: \[\].*No such file.*Lent.*host: ECONNREFUSED.*added 1 package/,
+        /key in: \[\].*No such file.*Lent.*host: ECONNREFUSED.*Total 42.*added 1 package/,
       );
       expect(JSON.stringify(model.requests.at(-1)?.headers)).toContain(KEY);
+      expect(model.requests[0]?.body).not.toContain('Round to cents');
+      expect(model.heard).toContain('Round to cents');
       expect(reached).toBe(0);
       expect(await api.texts(chat, 'notice')).toEqual([
         expect.stringContaining(`NETWORK host.test:${hostPort}`),

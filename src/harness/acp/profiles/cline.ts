@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { mcpFile } from '../mcp.ts';
 import { flag, type Profile } from '../profile.ts';
+import { skillFilesOf } from '../skills.ts';
 import { lendProvider, PROVIDERS_FILE } from './cline-provider.ts';
 
 /** The longest that Cline accepts. */
@@ -10,6 +11,7 @@ export const cline: Profile = {
   title: 'Cline',
   setAtLaunch: ['instructions', 'thinking', 'our-tools'],
   asksAboutOurTools: true,
+  skillTool: 'skills',
   dropsImages: true,
   configPaths: ['.cline', '.clinerules/hooks', '.agents/plugins'],
 
@@ -47,6 +49,7 @@ export const cline: Profile = {
         reach: { idleHosts: ['*.cline.bot', 'models.dev'] },
         files: {
           ...lent.files,
+          ...skillFilesOf(spec),
           'rules/instructions.md': spec.instructions,
           'mcp.json': mcpFile(spec, 'streamableHttp', { timeout: TOOL_TIMEOUT_SECONDS }),
         },

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { mcpFile, OUR_SERVER, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import { flag, type Profile } from '../profile.ts';
+import { skillsRootOf } from '../skills.ts';
 
 const OWN_PROVIDER = {
   url: ['COPILOT_PROVIDER_BASE_URL', ''] as [string, string],
@@ -47,11 +48,14 @@ export const copilot: Profile = {
         ...['--acp', '--no-auto-update', '--no-ask-user', '--disable-builtin-mcps'],
         ...[`--additional-mcp-config=@${join(runDir, 'mcp.json')}`, `--allow-tool=${OUR_SERVER}`],
         ...flag('model', spec.model.name),
+        // It would offer the skills that an agent wrote in its workspace.
+        ...flag('excluded-tools', spec.skillsDir ? null : 'skill'),
       ],
       // It reads anything in its temporary folder unasked, whatever its flags say.
       env: {
         COPILOT_CUSTOM_INSTRUCTIONS_DIRS: runDir,
         TMPDIR: runDir,
+        ...(spec.skillsDir && { COPILOT_SKILLS_DIRS: skillsRootOf(spec) }),
         ...(env.COPILOT_PROVIDER_BASE_URL && gateway.cover(env, OWN_PROVIDER)),
       },
       reach: env.COPILOT_GITHUB_TOKEN

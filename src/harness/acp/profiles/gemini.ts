@@ -27,7 +27,7 @@ decision = "allow"
 priority = 910
 
 [[rule]]
-toolName = ["enter_plan_mode", "ask_user"]
+toolName = ["enter_plan_mode", "ask_user", "activate_skill"]
 decision = "deny"
 priority = 900
 `;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { SessionSpec } from '../../contract.ts';
 import { OUR_SERVER, ourServer, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import { flag, type Profile } from '../profile.ts';
+import { skillsRootOf } from '../skills.ts';
 
 /** These wait for a person at a terminal, leave the workspace, or call the model with no turn to answer. */
 const UNFIT_TOOLS = [
@@ -23,6 +24,7 @@ const USUAL_URL = 'https://dashscope.aliyuncs.com/compatible-mode/v1';
 export const qwen: Profile = {
   title: 'Qwen Code',
   setAtLaunch: ['instructions', 'model', 'thinking', 'our-tools'],
+  skillTool: 'skill',
   configPaths: ['.qwen', '.env', '.mcp.json'],
 
   product: {
@@ -64,6 +66,7 @@ export const qwen: Profile = {
 
 function settingsOf(spec: SessionSpec): object {
   const { url, headers } = ourServer(spec);
+  const skills = skillsRootOf(spec);
 
   return {
     disableAllHooks: true,
@@ -71,9 +74,13 @@ function settingsOf(spec: SessionSpec): object {
     privacy: { usageStatisticsEnabled: false },
     ui: { enableFollowupSuggestions: false },
     memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
-    skills: { disabledLevels: ['project', 'user', 'extension', 'bundled'] },
+    // A folder that is named counts as the user's.
+    skills: {
+      disabledLevels: ['project', 'extension', 'bundled', ...(skills ? [] : ['user'])],
+      directories: skills && [skills],
+    },
     model: { reasoningEffort: spec.thinking ?? undefined, generationConfig: { maxRetries: 0 } },
-    tools: { toolSearch: { enabled: false }, disabled: UNFIT_TOOLS },
+    tools: { toolSearch: { enabled: false }, disabled: [...UNFIT_TOOLS, ...(skills ? [] : ['skill'])] },
     permissions: { ask: ['run_shell_command', 'edit', 'write_file', 'notebook_edit', 'web_fetch'] },
     mcpServers: { [OUR_SERVER]: { httpUrl: url, headers, timeout: TOOL_TIMEOUT_MS, trust: true } },
   };
