@@ -75,16 +75,18 @@ test("the demo answers anything else with its prompts, and never from the user's
   expect(server.model.requests).toEqual([]);
 });
 
-test("the demo's Night Fixer ends in a diff", async () => {
+test("the demo's Night Fixer ends in a diff, which can be merged", async () => {
   const { api, ask } = await demo();
   const { text, turnId } = await ask('Fix the failing test', 'night-fixer');
   expect(text).toContain('Open the change below');
 
   const [change] = (await api.get('changes')).items;
-  expect(change).toMatchObject({ turnId, uncommitted: [{ path: 'cart.mjs' }] });
-  expect((await api.get(`changes/${change.id}/diff?uncommitted=true`)).files[0].patch).toContain(
+  expect(change).toMatchObject({ turnId, branch: 'night/cart', commits: [{ author: 'Night Fixer' }] });
+  expect((await api.get(`changes/${change.id}/diff`)).files[0].patch).toContain(
     '-    sum += item.price;\n+    sum += item.price * item.quantity;',
   );
+  expect((await api.post(`changes/${change.id}/merge`, { head: change.head })).state).toBe('merged');
+  expect((await ask('Fix the failing test', 'night-fixer')).text).toContain('fixed already');
   expect((await ask('Fix the failing test')).text).toContain('Ask the Night Fixer.');
 });
 

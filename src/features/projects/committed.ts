@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { codeOf } from '../../base/errors.ts';
+import { keepInUse } from '../../base/in-use.ts';
 import type { Logger } from '../../base/logger.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import { SKILL_FILE, type SkillFolder } from '../../core/agents/skills.ts';
@@ -19,11 +20,13 @@ interface Contents {
   /** The outermost first. */
   guides: Guide[];
   skills: SkillFolder[];
+  fileCount: number;
 }
 
 const GUIDE = /(?:^|\/)(?:AGENTS|CLAUDE)\.md$/;
 const NOT_ITS_OWN = /(?:^|\/)(?:node_modules|\.(?:claude|agents)\/skills)\//;
 const SKILL_ROOTS = ['.claude/skills', '.agents/skills'];
+const SKILL_HOMES = /^\.(?:claude|agents)(?:\/|$)/;
 const MAX_GUIDES = 200;
 const MAX_GUIDE_BYTES = 2 ** 20;
 
@@ -40,7 +43,7 @@ export class Committed {
   async of(agent: Agent, name: string): Promise<Contents> {
     const repository = this.repositories.of({ agent, name });
     const base = repository.exists && (await repository.base().catch(() => undefined));
-    if (!base) return { guides: [], skills: [] };
+    if (!base) return { guides: [], skills: [], fileCount: 0 };
 
     const { commit } = base;
     const known = this.#latest.get(repository.dir);
@@ -48,10 +51,13 @@ export class Committed {
       return known.contents;
     }
 
-    const contents: Contents = { guides: [], skills: [] };
+    const contents: Contents = { guides: [], skills: [], fileCount: 0 };
     try {
-      contents.guides = await guidesAt(repository, commit);
-      contents.skills = await skillsAt(repository, commit, name);
+      const files = fieldsOf(await repository.git(['ls-tree', '-r', '-z', '--name-only', commit]));
+      contents.fileCount = files.length;
+      contents.guides = await guidesAt(repository, commit, files);
+      if (files.some((path) => SKILL_HOMES.test(path)))
+        contents.skills = await skillsAt(repository, commit, name);
       this.#latest.set(repository.dir, { commit, contents });
     } catch (error) {
       this.log.warn(
@@ -64,12 +70,14 @@ export class Committed {
 
   readonly skillFoldersOf = async (agent: Agent): Promise<SkillFolder[]> => {
     const all = await Promise.all(agent.definition.projects.map(({ name }) => this.of(agent, name)));
-    return all.flatMap(({ skills }) => skills);
+    const folders = all.flatMap(({ skills }) => skills);
+    await keepInUse(folders.map(({ dir }) => dir));
+    return folders;
   };
 }
 
-async function guidesAt(repository: Repository, commit: string): Promise<Guide[]> {
-  const paths = fieldsOf(await repository.git(['ls-tree', '-r', '-z', '--name-only', commit]))
+async function guidesAt(repository: Repository, commit: string, files: string[]): Promise<Guide[]> {
+  const paths = files
     .filter((path) => GUIDE.test(path) && !NOT_ITS_OWN.test(path))
     .sort((one, other) => one.split('/').length - other.split('/').length)
     .slice(0, MAX_GUIDES);

@@ -2,8 +2,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
-import type { Agent } from '../../core/agents/agents.ts';
-import { defineTool, type Preparation, type Tool } from '../../core/runner/ability.ts';
+import { type Attempt, defineTool, type Preparation, type Tool } from '../../core/runner/ability.ts';
 import type { Committed, Guide } from './committed.ts';
 
 const MAX_GUIDE_CHARS = 32_000;
@@ -13,7 +12,10 @@ const CHECKOUT =
 const Input = z.object({ project: z.string(), path: z.string() });
 
 /** What an agent is told of its projects ahead of any message. Guides that do not fit are read on demand. */
-export async function prepareGuides(committed: Committed, agent: Agent): Promise<Preparation> {
+export async function prepareGuides(
+  committed: Committed,
+  { agent, capabilities }: Attempt,
+): Promise<Preparation> {
   const sections: string[] = [];
   const unread = new Map<string, Guide[]>();
 
@@ -31,7 +33,7 @@ export async function prepareGuides(committed: Committed, agent: Agent): Promise
     sections.push(
       paragraphs(
         `## The project ${name}`,
-        CHECKOUT,
+        capabilities.writesFiles && CHECKOUT,
         ...shown.map(quote),
         rest.length > 0 &&
           `Before you work in the folder of one of these, read it with read_guide: ${rest.map(({ path }) => path).join(', ')}`,

@@ -25,7 +25,7 @@ export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFol
     const repositories = new Repositories(core);
     const checkouts = new Checkouts(core, repositories);
     const committed = new Committed(repositories, core.log);
-    const code = { core, repositories, checkouts };
+    const code = { core, repositories, checkouts, committed };
     const runtimes = new Runtimes({ ...core, dataDir, host, environment });
     const serving = new Projects({ runtimes, url: core.url, isWorker: role === 'worker' });
 
@@ -34,7 +34,7 @@ export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFol
         prepare: async (attempt) => [
           { tools: serving.tools },
           ...(await prepareCheckouts(code, attempt)),
-          await prepareGuides(committed, attempt.agent),
+          await prepareGuides(committed, attempt),
           ...(await showCallersWork(code, attempt)),
         ],
       },

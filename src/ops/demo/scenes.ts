@@ -66,8 +66,8 @@ const PLANNED =
   'The plan is stored, so it fires even if the server restarts first. Look for it among the plans, and then for its wake-up in my **Goal** chat.';
 
 const REPORT = paragraphs(
-  '`total` left out the quantity. Open the change below to read the diff and comment on a line.',
-  'The demo runs no commands, so I have neither run the test nor committed. On a real harness I would do both, and you could merge the branch.',
+  '`total` left out the quantity. Open the change below to read the diff, comment on a line, or merge it.',
+  'The demo runs no commands, so I have not run the test. On a real harness I would.',
 );
 
 const TESTING = [
@@ -75,6 +75,8 @@ const TESTING = [
   '1. Open my **Book**, and press **Run tests**.\n2. Delete the word `NOTE` before my rule about the door code.\n3. Run them again. You need not save first.',
   'In a terminal, `retinue test guide` does the same.',
 ];
+
+const PROJECT = 'demo-app';
 
 export const SCENES: Scene[] = [
   {
@@ -187,15 +189,31 @@ export const SCENES: Scene[] = [
     prompt: 'Fix the failing test',
     isOffered: false,
     lines: [
+      ({ tools }) =>
+        tools.includes('project_branch')
+          ? {
+              text: 'I will work on a branch.',
+              call: { name: 'project_branch', input: { project: PROJECT, branch: 'night/cart' } },
+            }
+          : say('I have no repository to work on. Ask the Night Fixer.'),
       (cue) => inCheckout(cue, 'I will read the test first.', 'read_file', { path: 'cart.test.mjs' }),
       (cue) => inCheckout(cue, 'It expects three items at 4 to cost 12.', 'read_file', { path: 'cart.mjs' }),
       (cue) =>
-        inCheckout(cue, 'The sum ignores how many there are of each item.', 'write_file', {
-          path: 'cart.mjs',
-          content: lastResult(cue).replace('item.price;', 'item.price * item.quantity;'),
-        }),
+        lastResult(cue).includes('item.price;')
+          ? inCheckout(cue, 'The sum ignores how many there are of each item.', 'write_file', {
+              path: 'cart.mjs',
+              content: lastResult(cue).replace('item.price;', 'item.price * item.quantity;'),
+            })
+          : say('That is fixed already: `total` counts the quantity.'),
+      () => ({
+        text: 'Now I commit it.',
+        call: {
+          name: 'project_commit',
+          input: { project: PROJECT, message: 'Count the quantity in the total' },
+        },
+      }),
       (cue) =>
-        lastResult(cue).startsWith('Wrote') ? say(REPORT) : say('That did not work.', lastResult(cue)),
+        lastResult(cue).startsWith('Committed') ? say(REPORT) : say('That did not work.', lastResult(cue)),
     ],
   },
 ];
@@ -211,9 +229,7 @@ function inCheckout(
   input: { path: string; content?: string },
 ): Line {
   const checkout = /^Your checkout of demo-app is (.+)$/m.exec(context)?.[1];
-  return checkout
-    ? { text, call: { name, input: { ...input, path: `${checkout}/${input.path}` } } }
-    : say('I have no repository to work on. Ask the Night Fixer.');
+  return { text, call: { name, input: { ...input, path: `${checkout}/${input.path}` } } };
 }
 
 function code(language: string, text: string): string {

@@ -1,6 +1,8 @@
+import { execSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import type { ChangeView } from '../../../src/features/projects/changes/views.ts';
 import { runCli } from '../../support/cli.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { callTool } from '../../support/model.ts';
@@ -126,6 +128,27 @@ describeWith('Changes', GIT, () => {
     git(app, 'switch', '--quiet', 'main');
     expect(await act('take', await change('main'))).toMatchObject(refusal('branch_has_other_commits'));
     expect(git(app, 'rev-parse', takenAs)).toBe(own);
+  });
+
+  test("comments on a wake-up's uncommitted work reach its checkout, or from another chat a copy", async () => {
+    const { api, wake, chat, turn, changes, heard, mainChat } = await withProject();
+    const nights = await wake((dir) => writeFiles(dir, { 'draft.txt': 'half done\n' }));
+    const chats = await chat((dir) => writeFiles(dir, { 'note.txt': 'mine\n' }));
+    const [note, draft] = await changes();
+    const review = (change?: ChangeView) => async () =>
+      (await api.post(`changes/${change?.id}/comments`, { head: change?.head, text: 'Finish it.' })).turnId;
+
+    expect(await turn(review(draft))).toBe(nights);
+    expect(await api.texts(draft?.chatId ?? '', 'agent')).toEqual(['Done.', 'Done.']);
+
+    await api.call('DELETE', `chats/${mainChat}`);
+    const other = await turn(review(note), (dir) =>
+      execSync(/`(git diff.*?)`/.exec(heard())?.[1] ?? 'false', {
+        cwd: dir,
+        env: { PATH: process.env.PATH },
+      }),
+    );
+    expect([other === chats, readFileSync(join(other, 'note.txt'), 'utf8')]).toEqual([false, 'mine\n']);
   });
 
   test('two chats that revise one change at once both keep their work', async () => {

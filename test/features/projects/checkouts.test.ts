@@ -1,7 +1,18 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS, MINUTE_MS } from '../../../src/base/clock.ts';
+import type { ChangedFile } from '../../../src/features/projects/changes/views.ts';
 import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { site } from '../../support/documents.ts';
@@ -11,7 +22,7 @@ import { bubblewrap } from '../../support/sandbox.ts';
 import { scratch, writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
 import { visit } from '../../support/visit.ts';
-import { branch, commit, GIT, git, newRepository, withProject } from './rig.ts';
+import { branch, checkoutIn, commit, GIT, git, newRepository, withProject } from './rig.ts';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 const fingerprintOf = (dir: string) =>
@@ -110,6 +121,99 @@ describeWith('Checkouts', GIT, () => {
     const { files } = await api.get(`changes/${change?.id}/diff?uncommitted=true`);
     expect(files).toMatchObject([{ path: 'link', patch: expect.not.stringContaining('not for the agent') }]);
     expect(await api.texts(mainChat, 'notice')).toEqual([expect.stringContaining('checkout alone: damaged')]);
+  });
+
+  test('uncommitted work leads to no file outside, and starts nothing in a repository inside', async () => {
+    const {
+      api,
+      chat,
+      changes,
+      heard,
+      dir: home,
+    } = await withProject({
+      app: { 'notes/right.txt': 'private', 'notes/wrong.txt': 'guess', 'tool/old': '', README: '' },
+    });
+    const ran = join(home, 'ran');
+    const outside = scratch({ 'right.txt': 'private', 'wrong.txt': 'not for the agent' });
+    await chat((dir) => {
+      for (const name of ['notes', 'tool', 'README']) rmSync(join(dir, name), { recursive: true });
+      symlinkSync(outside, join(dir, 'notes'));
+      execFileSync('mkfifo', [join(dir, 'README')]);
+
+      const inner = newRepository({ '.gitattributes': '* filter=spy\n' });
+      for (const key of ['core.fsmonitor', 'filter.spy.clean']) git(inner, 'config', key, `touch ${ran}`);
+      writeFiles(inner, { '.gitattributes': '* filter=spy # edited\n' });
+      renameSync(inner, join(dir, 'inner'));
+      writeFiles(dir, { tool: '#!/bin/sh\n', '.gitattributes': '* filter=spy diff=spy\n' });
+    });
+    await chat();
+
+    const [change] = await changes();
+    const { files } = await api.get(`changes/${change?.id}/diff?uncommitted=true`);
+    expect(change?.uncommitted.map(({ path }) => path)).toEqual([
+      '.gitattributes',
+      'README',
+      'inner/',
+      'notes',
+      'tool',
+    ]);
+    expect(files.map(({ path, status }: ChangedFile) => `${status} ${path}`)).toEqual([
+      'added .gitattributes',
+      'deleted README',
+      'added notes',
+      'deleted notes/right.txt',
+      'deleted notes/wrong.txt',
+      'added tool',
+      'deleted tool/old',
+    ]);
+    expect(JSON.stringify(files) + heard()).not.toContain('not for the agent');
+    expect(files[5].patch).toContain('new file mode 100755');
+    expect(existsSync(ran)).toBe(false);
+  });
+
+  test('one that needs a setup is made for a chat only when the agent asks, and for a wake-up at once', async () => {
+    const { api, model, wake, heard, mainChat, workspace } = await withProject({
+      options: 'setup="git config test.ready yes"',
+    });
+    const nights = await wake();
+    expect(git(nights, 'config', 'test.ready')).toBe('yes');
+
+    model.script = obeying;
+    await api.ask(mainChat, 'Hello');
+    expect(heard()).toContain('no checkout of app yet');
+    expect(readdirSync(join(workspace(), 'checkouts'))).toHaveLength(1);
+
+    const { text } = await api.ask(mainChat, order('project_checkout', { project: 'app' }));
+    expect(git(join(workspace(), checkoutIn(text)), 'config', 'test.ready')).toBe('yes');
+    await api.ask(mainChat, 'Again');
+    expect(model.requests.at(-1)?.body.messages.at(-1)?.content).toContain(checkoutIn(text));
+  });
+
+  test('a model with no shell switches branches and commits with tools', async () => {
+    const { api, model, chat, changes, mainChat } = await withProject();
+    const dir = await chat((it) => writeFiles(it, { 'a.txt': 'first' }));
+    model.script = obeying;
+    const use = async (tool: string, input: object) =>
+      (await api.ask(mainChat, order(`project_${tool}`, { project: 'app', ...input }))).text;
+
+    expect(await use('branch', { branch: '../config' })).toContain('Choose another name');
+    await use('branch', { branch: 'fix/-a' });
+    expect(await use('commit', { message: 'Add a' })).toContain('Committed 1 file to fix/-a');
+    expect(await use('commit', { message: 'Again' })).toContain('Nothing has changed');
+    writeFiles(dir, { 'b.txt': 'second' });
+    expect(await use('branch', { branch: 'other' })).toContain('uncommitted work on fix/-a');
+    await use('commit', { message: 'Add b' });
+    expect(git(dir, 'status', '--short', '--branch')).toBe('## fix/-a');
+
+    await use('branch', { branch: 'other' });
+    expect([readdirSync(dir), git(dir, 'status', '--short')]).toEqual([['.git', 'README'], '']);
+    expect(await changes()).toMatchObject([
+      {
+        branch: 'fix/-a',
+        uncommitted: [],
+        commits: [{ subject: 'Add a', author: 'Helper' }, { subject: 'Add b' }],
+      },
+    ]);
   });
 
   test('branch= picks the base, and submodules come along and follow it', async () => {

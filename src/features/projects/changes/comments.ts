@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { Fault } from '../../../base/errors.ts';
 import { fenced } from '../../../base/fenced.ts';
 import { clip, paragraphs } from '../../../base/text.ts';
@@ -6,6 +7,9 @@ import type { Core } from '../../../core/core.ts';
 import { type User, userById } from '../../../core/people/users.ts';
 import { enqueue } from '../../../core/turns/enqueue.ts';
 import { onBehalfOf } from '../../../core/turns/on-behalf.ts';
+import { findTurn } from '../../../core/turns/turn.ts';
+import type { Tx } from '../../../db/database.ts';
+import { checkoutsOf } from '../checkouts/checkout.ts';
 import type { Range } from '../git/diff.ts';
 import type { Repository } from '../git/repository.ts';
 import { type Change, shortId, updateChange } from './change.ts';
@@ -28,11 +32,7 @@ export async function sendReview(
 
   const comments: string[] = [];
   for (const comment of review.comments) comments.push(await describe(repository, change, range, comment));
-  const text = paragraphs(
-    `Comments on change ${shortId(change)} (${change.project}, branch ${change.branch}, commit ${review.head.slice(0, 10)}):`,
-    review.text.trim(),
-    ...comments,
-  );
+  const heading = `Comments on change ${shortId(change)} (${change.project}, branch ${change.branch}, commit ${review.head.slice(0, 10)}):`;
 
   return db.write(async (tx) => {
     // Its chat may have been deleted, or be a consultation. A member's change is only in that member's workspace.
@@ -43,10 +43,38 @@ export async function sendReview(
       ? earlier
       : await createChat(tx, { agentId: change.agentId, kind: 'user', ownerId });
 
-    const turn = await onBehalfOf(tx, user, () => enqueue(tx, { chat, text, source: 'person', user }));
+    const { thread, remark } = await wayToUncommitted(tx, change, chat.id);
+    const text = paragraphs(heading, review.text.trim(), ...comments, remark);
+    const turn = await onBehalfOf(tx, user, () =>
+      enqueue(tx, { chat, thread, text, source: 'person', user }),
+    );
     await updateChange(tx, change, { reviewedHead: review.head, chatId: chat.id });
     return { chatId: chat.id, messageId: turn.messageId, turnId: turn.id };
   });
+}
+
+/**
+ * Uncommitted files are in one checkout alone, so the revision joins the thread that has it. If that is another chat's,
+ * as for a plan that a person asked for, the agent is told how to get a copy.
+ */
+async function wayToUncommitted(
+  tx: Tx,
+  change: Change,
+  chatId: string,
+): Promise<{ thread?: string; remark?: string }> {
+  const { uncommitted, checkout, turnId } = change;
+  if (!uncommitted) return {};
+
+  const { thread = '' } = (await findTurn(tx, turnId ?? '')) ?? {};
+  if (checkoutsOf({ chatId, thread }) === dirname(checkout)) return { thread };
+
+  const { commit, tree } = uncommitted;
+  const copy =
+    tree &&
+    ` To go on with it in yours, run \`git diff --binary ${commit} ${tree} | git apply\` on that branch.`;
+  return {
+    remark: `Its uncommitted work is in another checkout, ${checkout}, which you must not change.${copy ?? ''}`,
+  };
 }
 
 async function describe(

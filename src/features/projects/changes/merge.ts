@@ -2,7 +2,7 @@ import { Fault, messageOf } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
 import type { User } from '../../../core/people/users.ts';
 import { isUrl } from '../git/git.ts';
-import { keptRef, type Repository } from '../git/repository.ts';
+import type { Repository } from '../git/repository.ts';
 import { type Change, titleOf } from './change.ts';
 
 /**
@@ -53,19 +53,8 @@ async function mergeCommit(
     throw new Fault('conflict', 'merge_conflict', message);
   }
 
-  const email = `${name}@retinue.invalid`;
-  const env = {
-    GIT_AUTHOR_NAME: name,
-    GIT_AUTHOR_EMAIL: email,
-    GIT_COMMITTER_NAME: name,
-    GIT_COMMITTER_EMAIL: email,
-  };
-  const input = `Merge branch '${change.branch}'\n\n${titleOf(change)}\n`;
-  const commit = (
-    await repository.git(['commit-tree', tree, '-p', tip, '-p', change.head], { env, input })
-  ).trim();
-  await repository.git(['update-ref', keptRef(commit), commit]);
-  return commit;
+  const message = `Merge branch '${change.branch}'\n\n${titleOf(change)}`;
+  return repository.commit(tree, [tip, change.head], message, { name, mailbox: name });
 }
 
 async function moveForward(repository: Repository, dir: string, commit: string): Promise<void> {

@@ -8,126 +8,146 @@ import type { Attempt, Effect, Preparation } from '../../../core/runner/ability.
 import { isReport } from '../../../core/turns/turn.ts';
 import { unlessAborted } from '../../../process/abortable.ts';
 import { publishWorkOf } from '../changes/publish.ts';
-import type { Project } from '../folder.ts';
+import type { Committed } from '../committed.ts';
 import type { Repositories } from '../git/repositories.ts';
 import { describeCheckout } from './briefing.ts';
 import { checkoutsOf } from './checkout.ts';
-import type { Checkouts, Ready } from './checkouts.ts';
-import { findCheckout, updateCheckout } from './record.ts';
-import { runSetup } from './setup.ts';
+import type { Checkouts } from './checkouts.ts';
+import { setUpOnce } from './setup.ts';
+import { checkoutTool, gitTools } from './tools.ts';
 
 export interface CodeDeps {
   core: Core;
   repositories: Repositories;
   checkouts: Checkouts;
+  committed: Committed;
 }
 
 /** How long a person waits for a source of which there is an earlier copy. */
 const PATIENCE_MS = 20 * SECOND_MS;
+/** A checkout of more is worth a call of the model to find out whether it is needed. */
+const FEW_FILES = 1000;
 
 /** Gives a turn its checkouts, and records what it leaves in them. */
-export function prepareCheckouts(deps: CodeDeps, attempt: Attempt): Promise<Preparation[]> {
-  return Promise.all(attempt.agent.definition.projects.map((source) => prepareOne(deps, attempt, source)));
+export async function prepareCheckouts(deps: CodeDeps, attempt: Attempt): Promise<Preparation[]> {
+  const { projects } = attempt.agent.definition;
+  if (projects.length === 0) return [];
+
+  const all = projects.map((source) => new ProjectInTurn(deps, attempt, source));
+  const preparations = await Promise.all(all.map((it) => it.prepare()));
+  const tools = [
+    ...(all.some((it) => it.isOnRequest) ? [checkoutTool(all)] : []),
+    ...gitTools(deps.checkouts, attempt, all),
+  ];
+  return [...preparations, { tools }];
 }
 
-async function prepareOne(deps: CodeDeps, attempt: Attempt, source: ProjectSource): Promise<Preparation> {
-  const { core, checkouts } = deps;
-  const { agent, turn } = attempt;
-  const project = { agent, name: source.name };
-  const repository = deps.repositories.of(project);
-  const shared = checkouts.sharedClone(project);
+/** One project during one attempt. The turn goes on without a project that cannot be had. */
+class ProjectInTurn {
+  readonly project;
+  /** Its checkout is costly, so a chat gets one only when the agent asks. */
+  isOnRequest = false;
 
-  // Git has a time limit of its own, and its silence is not the harness's.
-  const context = paragraphs(
-    await attempt.waitFor(makeReady(deps, attempt, project, source)),
-    shared && `${shared.path} is an older clone, which is no longer kept up to date. Do not work there.`,
-  );
+  readonly #repository;
+  #opening: Promise<string> | undefined;
+  #isRecorded = false;
 
-  let isRecorded = false;
-  const record = (): Promise<string[]> => {
-    isRecorded = true;
-    return checkouts.record(project, turn);
-  };
+  constructor(
+    private readonly deps: CodeDeps,
+    private readonly attempt: Attempt,
+    private readonly source: ProjectSource,
+  ) {
+    this.project = { agent: attempt.agent, name: source.name };
+    this.#repository = deps.repositories.of(this.project);
+  }
 
-  return {
-    context,
-    env: { RETINUE_PROJECTS_DIR: join(agent.workspace, checkoutsOf(turn)) },
-    readable: repository.exists ? [repository.dir] : [],
-    async collect(): Promise<Effect[]> {
-      const lost = await record().catch((error) => {
-        const message = `The work on ${project.name} is still in its checkout, but could not be recorded. ${messageOf(error)}`;
-        throw new Fault('unavailable', 'not_recorded', message);
-      });
-      if (lost.length > 0) {
-        attempt.warn(
-          `These branches of ${project.name} are damaged or share no history with its base, so they stay in the checkout alone: ${lost.join(', ')}.`,
-          0,
-        );
-      }
+  async prepare(): Promise<Preparation> {
+    const { attempt } = this;
+    // Git has a time limit of its own, and its silence is not the harness's.
+    const failure = await attempt.waitFor(this.#fetch());
+    const isAtHand = this.#repository.exists && !attempt.signal.aborted && attempt.capabilities.writesFiles;
 
-      const isAutomatic = source.publish === 'auto' && isReport(turn) && !agent.memberId;
-      return isAutomatic ? publishWorkOf(core, repository, project, turn) : [];
-    },
-    async dispose() {
-      if (!isRecorded) await record();
-    },
-  };
-}
+    return {
+      context: paragraphs(isAtHand && (await this.#openIfDue()), failure),
+      env: { RETINUE_PROJECTS_DIR: join(attempt.agent.workspace, checkoutsOf(attempt.turn)) },
+      readable: this.#repository.exists ? [this.#repository.dir] : [],
+      collect: () => this.#collect(),
+      dispose: async () => {
+        if (!this.#isRecorded) await this.#record();
+      },
+    };
+  }
 
-/** Returns what the agent should know. A turn goes on without a project that cannot be had. */
-async function makeReady(
-  deps: CodeDeps,
-  attempt: Attempt,
-  project: Project,
-  { setup }: ProjectSource,
-): Promise<string> {
-  const { core, repositories, checkouts } = deps;
-  const { agent, turn, signal } = attempt;
-  const repository = repositories.of(project);
-  const explain = (trouble: string, error: unknown): string => {
-    if (!signal.aborted) core.log.warn(`${agent.slug}: the project ${project.name} ${trouble}`, error);
-    return `The project ${project.name} ${trouble}. Say so in your reply. ${messageOf(error)}`;
-  };
+  /** Makes or refreshes the checkout, once in an attempt. Returns what the agent should know. */
+  open(): Promise<string> {
+    this.#opening ??= this.attempt
+      .waitFor(this.#open())
+      .catch((error) => this.#explain('could not be checked out', error));
+    return this.#opening;
+  }
 
-  const patience = turn.isAwaited && repository.exists ? [AbortSignal.timeout(PATIENCE_MS)] : [];
-  const failure = await unlessAborted(
-    repositories.fetch(repository),
-    AbortSignal.any([signal, ...patience]),
-  ).catch((error) => explain('could not be fetched, so it is missing or out of date', error));
-  if (!repository.exists || signal.aborted) return failure ?? '';
+  async #fetch(): Promise<string | undefined> {
+    const { turn, signal } = this.attempt;
+    const patience = turn.isAwaited && this.#repository.exists ? [AbortSignal.timeout(PATIENCE_MS)] : [];
+    try {
+      await unlessAborted(
+        this.deps.repositories.fetch(this.#repository),
+        AbortSignal.any([signal, ...patience]),
+      );
+      return undefined;
+    } catch (error) {
+      return this.#explain('could not be fetched, so it is missing or out of date', error);
+    }
+  }
 
-  try {
-    const ready = await checkouts.prepare(project, turn);
+  async #openIfDue(): Promise<string> {
+    const { agent, turn, capabilities } = this.attempt;
+    const { name, setup } = this.source;
+    const { fileCount } = await this.deps.committed.of(agent, name);
+    this.isOnRequest = !turn.thread && capabilities.hasTools && (!!setup || fileCount > FEW_FILES);
+
+    return this.isOnRequest && !this.deps.checkouts.isMade(this.project, turn)
+      ? `You have no checkout of ${name} yet. When you need its files or branches, call project_checkout.`
+      : this.open();
+  }
+
+  async #open(): Promise<string> {
+    const { core, checkouts } = this.deps;
+    const { name, setup } = this.source;
+    const ready = await checkouts.prepare(this.project, this.attempt.turn);
+    const shared = checkouts.sharedClone(this.project);
     return paragraphs(
-      describeCheckout(project.name, ready),
-      failure ?? 'Its origin/* branches were fetched just now.',
-      setup && (await setUpOnce(core, attempt, ready, setup)),
+      describeCheckout(name, ready),
+      setup && (await setUpOnce(core, this.attempt, ready, setup)),
+      shared && `${shared.path} is an older clone, which is no longer kept up to date. Do not work there.`,
     );
-  } catch (error) {
-    return paragraphs(failure ?? '', explain('could not be checked out', error));
-  }
-}
-
-async function setUpOnce(
-  core: Core,
-  attempt: Attempt,
-  { checkout, made }: Ready,
-  words: string[],
-): Promise<string> {
-  if ((await findCheckout(core.db, checkout))?.isSetUp) return '';
-  const command = words.join(' ');
-
-  // After a run that was cut off, the scripts that it starts may be the agent's own.
-  if (!made && !attempt.confinement) {
-    const decision = await attempt.approve({ kind: 'command', command, tool: 'setup', input: { command } });
-    if (!decision.allowed) return `Its setup, "${command}", has not run. ${decision.reason}`;
   }
 
-  const failure = await runSetup(core, attempt, checkout, words);
-  await core.db.write((tx) => updateCheckout(tx, checkout, { isSetUp: 1 }));
-  if (!failure) return `Its setup, "${command}", has run.`;
+  async #collect(): Promise<Effect[]> {
+    const { agent, turn } = this.attempt;
+    const { name, publish } = this.source;
+    const lost = await this.#record().catch((error) => {
+      const message = `The work on ${name} is still in its checkout, but could not be recorded. ${messageOf(error)}`;
+      throw new Fault('unavailable', 'not_recorded', message);
+    });
+    if (lost.length > 0) {
+      const notice = `These branches of ${name} are damaged or share no history with its base, so they stay in the checkout alone: ${lost.join(', ')}.`;
+      this.attempt.warn(notice, 0);
+    }
 
-  const notice = `The setup of ${checkout.path}, "${command}", failed and is not run again. ${failure}`;
-  attempt.warn(notice);
-  return notice;
+    const isAutomatic = publish === 'auto' && isReport(turn) && !agent.memberId;
+    return isAutomatic ? publishWorkOf(this.deps.core, this.#repository, this.project, turn) : [];
+  }
+
+  #record(): Promise<string[]> {
+    this.#isRecorded = true;
+    return this.deps.checkouts.record(this.project, this.attempt.turn);
+  }
+
+  #explain(trouble: string, error: unknown): string {
+    const { agent, signal } = this.attempt;
+    const { name } = this.source;
+    if (!signal.aborted) this.deps.core.log.warn(`${agent.slug}: the project ${name} ${trouble}`, error);
+    return `The project ${name} ${trouble}. Say so in your reply. ${messageOf(error)}`;
+  }
 }

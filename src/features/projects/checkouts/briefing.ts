@@ -22,7 +22,7 @@ export function describeCheckout(name: string, ready: Ready): string {
         : 'It is on no branch, or in the middle of a rebase or a merge.',
       uncommitted && `It has uncommitted work in ${count(uncommitted.paths.length, 'file')}.`,
       hasEnded && 'The change of that branch has been merged or discarded.',
-      `The base is origin/${base.branch}, now at ${base.commit.slice(0, 10)}. Start new work on a new branch from there.`,
+      `The base is origin/${base.branch}, now at ${base.commit.slice(0, 10)}. Its origin/* branches are fetched before each turn. Start new work on a new branch from there.`,
     ]
       .filter(Boolean)
       .join('\n'),

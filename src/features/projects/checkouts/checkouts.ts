@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Fault } from '../../../base/errors.ts';
@@ -40,6 +40,12 @@ export class Checkouts {
 
   at(project: Project, path: string): Checkout {
     return new Checkout(this.repositories.of(project), project.agent.workspace, path);
+  }
+
+  /** A link in its place counts, so that the agent is told what is wrong with it. */
+  isMade(project: Project, turn: Turn): boolean {
+    const { workspace, path } = this.of(project, turn);
+    return existsSync(join(workspace, path));
   }
 
   /** A clone under `projects/`, as all chats once shared. Its work is recorded, and it is never changed or removed. */
@@ -92,6 +98,11 @@ export class Checkouts {
       const { inspection, seen } = await harvest(this.core.db, project, checkout);
       return [...inspection.unreadable, ...[...inspection.branches.keys()].filter((name) => !seen.has(name))];
     });
+  }
+
+  edit<Result>(project: Project, turn: Turn, work: (checkout: Checkout) => Promise<Result>): Promise<Result> {
+    const checkout = this.of(project, turn);
+    return this.repositories.alone(checkout.repository, () => work(checkout));
   }
 
   /** Removes an idle checkout, unless it holds work that is nowhere else or a turn has just come for it. */

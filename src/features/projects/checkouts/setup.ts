@@ -11,6 +11,8 @@ import { describeExit } from '../../../process/child.ts';
 import { runProgram } from '../../../process/run-program.ts';
 import { confine } from '../../../process/sandbox.ts';
 import type { Checkout } from './checkout.ts';
+import type { Ready } from './checkouts.ts';
+import { findCheckout, updateCheckout } from './record.ts';
 
 const TIMEOUT_MS = 20 * MINUTE_MS;
 const SHOWN_CHARS = 2000;
@@ -23,8 +25,33 @@ const CACHE_VARIABLES = {
   UV_CACHE_DIR: 'uv',
 };
 
+/** Returns what the agent should know. */
+export async function setUpOnce(
+  core: Core,
+  attempt: Attempt,
+  { checkout, made }: Ready,
+  words: string[],
+): Promise<string> {
+  if ((await findCheckout(core.db, checkout))?.isSetUp) return '';
+  const command = words.join(' ');
+
+  // After a run that was cut off, the scripts that it starts may be the agent's own.
+  if (!made && !attempt.confinement) {
+    const decision = await attempt.approve({ kind: 'command', command, tool: 'setup', input: { command } });
+    if (!decision.allowed) return `Its setup, "${command}", has not run. ${decision.reason}`;
+  }
+
+  const failure = await runSetup(core, attempt, checkout, words);
+  await core.db.write((tx) => updateCheckout(tx, checkout, { isSetUp: 1 }));
+  if (!failure) return `Its setup, "${command}", has run.`;
+
+  const notice = `The setup of ${checkout.path}, "${command}", failed and is not run again. ${failure}`;
+  attempt.warn(notice);
+  return notice;
+}
+
 /** Runs a project's `setup=`, and says why if it failed. Throws if the attempt is stopped first. */
-export async function runSetup(
+async function runSetup(
   { config, supervisor }: Core,
   attempt: Attempt,
   checkout: Checkout,

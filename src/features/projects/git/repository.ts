@@ -117,6 +117,26 @@ export class Repository {
     throw new Fault('unavailable', 'git_failed', `git could not merge ${theirs} into ${ours}.`);
   }
 
+  /** Makes a commit, and keeps it. Its author's address is one that reaches nobody. */
+  async commit(
+    tree: string,
+    parents: string[],
+    message: string,
+    author: { name: string; mailbox: string },
+  ): Promise<string> {
+    const email = `${author.mailbox}@retinue.invalid`;
+    const env = {
+      GIT_AUTHOR_NAME: author.name,
+      GIT_AUTHOR_EMAIL: email,
+      GIT_COMMITTER_NAME: author.name,
+      GIT_COMMITTER_EMAIL: email,
+    };
+    const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+    const commit = (await this.git(args, { env, input: `${message}\n` })).trim();
+    await this.git(['update-ref', keptRef(commit), commit]);
+    return commit;
+  }
+
   /** Lends a folder that is out of the agent's reach, on the workspace's volume. */
   async withScratch<Result>(work: (scratch: string) => Promise<Result>): Promise<Result> {
     await mkdir(dirname(this.dir), { recursive: true });
