@@ -91,17 +91,27 @@ async function redeem(context: BrowserContext, link: string) {
   await context.addInitScript(`if (origin === '${origin}') localStorage['retinue proof'] ??= ${proof}`);
 }
 
+/** The themes differ only in colour, so every rule runs in one of them, and those about colour in both. */
+const THEMES = [
+  ['dark', { runOnly: ['color-contrast', 'link-in-text-block'] }],
+  ['light', {}],
+] as const;
+
 /** Fails on any serious or critical finding of axe, in either theme. */
 export async function expectAccessible(page: Page) {
-  await page.evaluate(axe.source);
+  if (!(await page.evaluate('!!globalThis.axe'))) await page.evaluate(axe.source);
 
-  for (const colorScheme of ['dark', 'light'] as const) {
+  for (const [colorScheme, rules] of THEMES) {
     await page.emulateMedia({ colorScheme });
     await page.evaluate(
       'Promise.allSettled(document.getAnimations().map((animation) => animation.finished))',
     );
 
-    const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ preload: false })');
+    // Describing what passed, and sending that out of the page, takes longer than the checks.
+    const options = JSON.stringify({ ...rules, preload: false, resultTypes: ['violations'] });
+    const violations = await page.evaluate<axe.Result[]>(
+      `axe.run(${options}).then(({ violations }) => violations)`,
+    );
     const serious = violations
       .filter(({ impact }) => impact === 'serious' || impact === 'critical')
       .flatMap(({ id, nodes }) =>
