@@ -74,6 +74,8 @@ export class ProcessTree {
       for (const pid of fresh) frozen.add(pid);
     }
 
+    if (frozen.size === 0) return Promise.resolve([]);
+
     signalAll([...frozen], 'SIGKILL');
     return this.#survivorsAfter(KILL_GRACE_MS);
   }
