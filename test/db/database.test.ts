@@ -27,6 +27,19 @@ describeOnBoth('The database', (newDatabase) => {
     return { db, location, heard, names };
   }
 
+  test('once closed, it adds nothing to the promises of the process', async () => {
+    // Before Node 24, each live AsyncLocalStorage leaves one of these on every promise.
+    const stores = () =>
+      Object.getOwnPropertySymbols(Promise.resolve()).filter(
+        ({ description }) => description === 'kResourceStore',
+      );
+    const before = stores();
+
+    const db = await openDatabase(await newDatabase(), deps);
+    await db.close();
+    expect(stores()).toEqual(before);
+  });
+
   test('a write inside another is an error, and leaves nothing behind', async () => {
     const { db, names } = await open();
     const nesting = db.write(async (tx) => {
