@@ -1,3 +1,6 @@
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { inject } from 'vitest';
 import { writeFiles } from '../../support/scratch.ts';
 import type { ToolCall } from '../provider/dialect.ts';
 import { mcpCall, type Subject } from '../rig.ts';
@@ -87,12 +90,18 @@ export const opencode: AcpSubject = {
 export const copilot: AcpSubject = {
   name: 'github-copilot',
   program: 'copilot',
-  environment: (url) => ({
-    COPILOT_OFFLINE: 'true',
-    COPILOT_MODEL: 'gpt-4.1',
-    COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
-    COPILOT_PROVIDER_API_KEY: 'dummy',
-  }),
+  environment(url, home) {
+    // In each new home it would unpack 240 MB of itself.
+    const unpacked = join(inject('runDir'), `copilot-${process.pid}`);
+    for (const dir of [unpacked, join(home, '.cache/copilot')]) mkdirSync(dir, { recursive: true });
+    symlinkSync(unpacked, join(home, '.cache/copilot/pkg'));
+    return {
+      COPILOT_OFFLINE: 'true',
+      COPILOT_MODEL: 'gpt-4.1',
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: 'dummy',
+    };
+  },
   shell: opencode.shell,
   write: (path, file_text) => ({ tool: 'create', input: { path, file_text } }),
   read: (path) => ({ tool: 'view', input: { path } }),
