@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { Sequencer } from './test/support/sequencer.ts';
 
 export default defineConfig({
   test: {
@@ -9,7 +10,9 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
-    maxWorkers: 2,
+    // One more than CI has cores, since tests also wait: for the disk, a child's timer or a poll.
+    maxWorkers: 3,
+    sequence: { sequencer: Sequencer },
     // No test replaces a module, so files may share them. Loading the source for each would take a second.
     isolate: false,
   },
