@@ -49,7 +49,7 @@ export async function answer(station: Station, breath: Waiting[], signal: AbortS
     return refuse('You may not use this agent. Ask an admin to name you in its book.');
 
   const { command } = first;
-  if (command) return void (await conclude((tx) => obey(tx, core, command, at, user)));
+  if (command) return void (await conclude((tx) => obey(tx, station, command, at, user)));
 
   const text = paragraphs(...breath.map((message) => message.text.trim()));
   const refusals = breath.flatMap(({ refusal }) => refusal ?? []);

@@ -32,6 +32,8 @@ export interface Bot<Part = unknown> {
   pairingUrl?: string;
   /** Whether someone who is not paired may be told so. */
   answersStrangers: boolean;
+  /** What a command begins with, where that is not a slash. */
+  commandSign?: string;
 
   /** Runs until it is aborted or fails. It acknowledges nothing before the inbox has taken it. */
   listen(inbox: Inbox, signal: AbortSignal): Promise<void>;

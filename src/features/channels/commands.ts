@@ -8,12 +8,16 @@ import type { Tx } from '../../db/database.ts';
 import { bindingsAt, type Destination, leaveChat } from './bindings.ts';
 import type { Command } from './channel.ts';
 import { literal, postLetter, tell } from './letters.ts';
-
-const HELP =
-  '`/new` begins a new chat, `/stop` stops the work under way, and `/status` says what is going on.';
+import type { Station } from './station.ts';
 
 /** Carries out a person's command, and answers it. None calls a model. */
-export async function obey(tx: Tx, core: Core, command: Command, at: Destination, user: User): Promise<void> {
+export async function obey(
+  tx: Tx,
+  { core, bot }: Station,
+  command: Command,
+  at: Destination,
+  user: User,
+): Promise<void> {
   const { name, definition } = core.agents.require(at.agentId);
 
   switch (command) {
@@ -33,7 +37,9 @@ export async function obey(tx: Tx, core: Core, command: Command, at: Destination
 
     default: {
       const greeting = definition.profile.greeting ?? literal(`This is ${name}. Write a message to begin.`);
-      await postLetter(tx, at, { title: `A message from ${name}`, text: paragraphs(greeting, HELP) });
+      const sign = bot.commandSign ?? '/';
+      const help = `\`${sign}new\` begins a new chat, \`${sign}stop\` stops the work under way, and \`${sign}status\` says what is going on.`;
+      await postLetter(tx, at, { title: `A message from ${name}`, text: paragraphs(greeting, help) });
     }
   }
 }

@@ -7,6 +7,7 @@ import { type Bot, type Channel, ChannelError } from './channel.ts';
 /** Each is loaded only once a book names it. */
 const CHANNELS: Partial<Record<ServiceName, () => Promise<Channel>>> = {
   telegram: async () => (await import('./telegram/index.ts')).telegram,
+  slack: async () => (await import('./slack/index.ts')).slack,
 };
 
 export const TITLES: Record<ServiceName, string> = { telegram: 'Telegram', slack: 'Slack', email: 'Email' };

@@ -9,7 +9,7 @@ import { startTelegram } from '../../support/telegram.ts';
 export const [ADMIN, DANA, STRANGER, GROUP] = [11, 22, 99, -500];
 
 /** Polls while the clock runs quickly, since a breath, a draft and a retry each wait for it. */
-function hurried(clock: ManualClock, stepMs: number, mayRun = async () => true) {
+export function hurried(clock: ManualClock, stepMs: number, mayRun = async () => true) {
   return <Value>(read: () => Value) =>
     expect.poll(
       async () => {

@@ -1,15 +1,12 @@
 import type { ApiError, ApiMethods, ApiResponse, Opts } from '@grammyjs/types';
 import { SECOND_MS } from '../../../base/clock.ts';
-import { codeOf, Fault } from '../../../base/errors.ts';
 import { clip } from '../../../base/text.ts';
 import { type Access, ChannelError } from '../channel.ts';
+import { reach } from '../reach.ts';
 
 type Methods = ApiMethods<File>;
 
 const TOKEN = /^\d+:[\w-]+$/;
-
-/** With these, no connection was made, so nothing can have arrived. */
-const UNCONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
 
 /** The Bot API, through the server's own way out. */
 export class BotApi {
@@ -52,17 +49,8 @@ export class BotApi {
     throw new ChannelError('refused', `Telegram did not hand it over (status ${response.status}).`);
   }
 
-  async #fetch(path: string, init: RequestInit): Promise<Response> {
-    try {
-      return await this.access.outbound.fetch(`${this.#root}/${path}`, { ...init, redirect: 'manual' });
-    } catch (error) {
-      if (error instanceof Fault) throw new ChannelError('refused', error.message);
-
-      // The error's own words may repeat the address, which holds the token.
-      const code = (error instanceof Error && codeOf(error.cause)) || 'no answer';
-      const message = `Telegram cannot be reached (${code}). Check the network and any proxy.`;
-      throw new ChannelError(UNCONNECTED.test(code) ? 'refused' : 'unsure', message);
-    }
+  #fetch(path: string, init: RequestInit): Promise<Response> {
+    return reach(this.access.outbound, 'Telegram', `${this.#root}/${path}`, init);
   }
 
   #refusalOf({ error_code: status, description = '', parameters }: ApiError): ChannelError {
