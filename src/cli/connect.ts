@@ -11,6 +11,7 @@ export function addConnect(program: Command): void {
       'retinue connect claude-code',
       'retinue connect api',
       'retinue connect telegram',
+      'retinue connect slack',
       'retinue connect calendar',
     ],
   )

@@ -23,7 +23,10 @@ export function addPairing(program: Command): void {
         if (bot) complain(`${agent} on ${title}: ${pairingUrl ? pairingUrl + made.code : bot}`, 'dim');
       }
       if (channels.length === 0)
-        complain('No book has a CHANNEL yet. Run "retinue connect telegram".', 'yellow');
+        complain(
+          'No book has a CHANNEL yet. Run "retinue connect telegram" or "retinue connect slack".',
+          'yellow',
+        );
     }),
   );
 
