@@ -11,10 +11,23 @@ import { waits } from './migrations/007-waits.ts';
 import { audience } from './migrations/008-audience.ts';
 import { models } from './migrations/009-models.ts';
 import { steering } from './migrations/010-steering.ts';
+import { notices } from './migrations/011-notices.ts';
 import type { Reader, Tables } from './tables.ts';
 
 /** A format's version is the number of these applied. Once released, one is never edited: add another. */
-const MIGRATIONS = [core, knowledge, plans, channels, search, identity, waits, audience, models, steering];
+const MIGRATIONS = [
+  core,
+  knowledge,
+  plans,
+  channels,
+  search,
+  identity,
+  waits,
+  audience,
+  models,
+  steering,
+  notices,
+];
 
 export const FORMAT_VERSION = MIGRATIONS.length;
 

@@ -72,3 +72,20 @@ test('an upgrade that is cut off at its last step leaves format 1, and can be ru
   expect(await api.get(`plans/${ids.plan}`)).toMatchObject({ replyChatId: ids.chat });
   expect(readdirSync(join(dir, '.retinue')).filter((name) => name.includes('.format-5.'))).toHaveLength(2);
 });
+
+test('the notices of format 1 join their turns, and say which were setbacks', async () => {
+  const { dir, database } = formatOne();
+  const file = openSqliteFile(database);
+  file.exec(`insert into messages ("chatId", seq, position, id, role, text, "turnId", "createdAt")
+    select "chatId", column1, column1, 'n' || column1, 'notice', column2, id, 0
+    from (select * from turns where "chatId" = '${ids.chat}' order by position limit 1),
+      (values (901, 'This turn failed. No.'), (902, 'api is on hold. No.'), (903, 'A warning.'))`);
+  file.close();
+
+  const { api } = await testServer({ dir, clock: new ManualClock(time) });
+  const { items } = await api.get(`chats/${ids.chat}/transcript?after=0&limit=1`);
+  expect(items.map(({ role, setback }: Record<string, string>) => setback ?? role)).toEqual([
+    ...['user', 'agent'],
+    ...['failure', 'wait', 'notice'],
+  ]);
+});

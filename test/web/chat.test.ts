@@ -1,14 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
+import type { Page } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { deltasOf } from '../../src/core/chats/events.ts';
 import { addMessage } from '../../src/core/chats/messages.ts';
+import { ManualClock } from '../support/clock.ts';
 import { cue, never, saying, typed } from '../support/cue.ts';
 import { callTool } from '../support/model.ts';
 import { testServer } from '../support/server.ts';
 import { describeInBrowser, expectAccessible, PHONE } from './support.ts';
-import { chatIdOf, exchanges, say } from './user.ts';
+import { chatIdOf, exchanges, press, say, shows } from './user.ts';
 
 const GREETER = `Helper
 
@@ -17,6 +19,10 @@ INITIAL MESSAGE
 Good **day**.
 [Say hi](?message=Hi there) [Ask about](?messageDraft=What about)
 `;
+
+const REFUSAL = { text: '', finishReason: 'content_filter' };
+
+const boxOf = (page: Page) => page.getByLabel('Message', { exact: true });
 
 describeInBrowser('a chat', (open) => {
   test('greets, streams a reply as Markdown, and keeps it and a draft over a reload', async () => {
@@ -210,36 +216,183 @@ describeInBrowser('a chat', (open) => {
     expect((await server.api.get('agents/helper/chats')).items).toEqual([]);
   });
 
-  test('opens at its end, reads back on scroll without moving, and opens at a search hit', async () => {
-    const server = await testServer();
-    const chatId = await server.api.newChat();
-    await server.core.db.write(async (tx) => {
-      for (let index = 0; index < 400; index++) {
-        await addMessage(tx, { chatId, role: 'user', text: `Řádek n${index}x` });
-      }
+  test('opens at its end and reads back without moving; a search hit opens it live at that place', async () => {
+    const server = await testServer({
+      script: ({ prompt, toolResults }) => {
+        if (prompt.endsWith('Doomed')) return REFUSAL;
+        const tools = Array.from({ length: 12 }, () => ({ name: 'list_files', input: {} }));
+        return toolResults.length > 0 ? 'Twelve later' : { tools };
+      },
     });
+    const chatId = await server.api.newChat();
+    const fill = (from: number, to: number) =>
+      server.core.db.write(async (tx) => {
+        for (let index = from; index < to; index++) {
+          await addMessage(tx, { chatId, role: 'user', text: `Line n${index}x` });
+        }
+      });
+    await fill(0, 30);
+    await server.api.ask(chatId, 'Řádek sought');
+    const doomed = await server.api.send(chatId, 'Doomed');
+    await server.api.ended(doomed);
+    await fill(30, 160);
+
     const page = await open(server, `/chats/${chatId}`);
-    const topOf = async (text: string) => (await page.getByText(text).first().boundingBox())?.y;
+    const topOf = async (text: string) => (await page.getByText(text).last().boundingBox())?.y;
+    const scrollTo = (top: number) =>
+      page.evaluate<number>(
+        `document.querySelector('[aria-label=Messages]').scrollTop = ${top}, document.querySelector('article p').getBoundingClientRect().y`,
+      );
 
-    await expect.poll(() => topOf('n399x')).toBeLessThan(800);
+    await expect.poll(() => topOf('n159x')).toBeLessThan(800);
     expect(await exchanges(page)).toHaveLength(26);
+    const before = await scrollTo(0);
+    await page.getByText('n74x').waitFor();
+    expect(await topOf('n134x')).toBeCloseTo(before, -1);
 
-    const before = await page.evaluate<number>(
-      `document.querySelector('[aria-label=Messages]').scrollTop = 0, document.querySelector('article p').getBoundingClientRect().y`,
-    );
-    await page.getByText('n314x').waitFor();
-    expect(await topOf('n374x')).toBeCloseTo(before, -1);
-
-    await page.keyboard.press('Control+k');
-    await page.getByRole('combobox').fill('radek n42x');
-    await page.getByRole('option', { name: /n42x/ }).waitFor();
+    async function seek() {
+      await page.keyboard.press('Control+k');
+      await page.getByRole('combobox').fill('n159x');
+      await page.getByRole('option', { name: /n159x/ }).waitFor();
+      // The last query's hit is still listed.
+      await page.getByRole('combobox').fill('radek sought');
+      await page.keyboard.press('Enter');
+      await page.locator('[data-sought]', { hasText: /Řádek sought.*Twelve later/ }).waitFor();
+      await expect.poll(() => topOf('Twelve later')).toSatisfy((y: number) => y > 50 && y < 700);
+    }
+    await seek();
     await expectAccessible(page);
-    await page.keyboard.press('Enter');
-    await page.locator('[data-sought]', { hasText: 'n42x' }).waitFor();
-    await expect.poll(() => topOf('n42x')).toSatisfy((y: number) => y > 50 && y < 700);
+    await scrollTo(0);
+    await page.getByRole('article').getByText('n0x').waitFor();
+    await scrollTo(99_999);
+    await page.getByText('n100x').waitFor();
+    expect(await page.getByText('n159x').count()).toBe(0);
 
-    await page.getByRole('link', { name: /Go to the latest/ }).click();
-    await page.getByText('n399x').waitFor();
+    server.model.script = () => 'Saved';
+    await press(page, 'Retry');
+    await expect.poll(() => topOf('Saved')).toSatisfy((y: number) => y > 50 && y < 800);
+    expect((await exchanges(page)).slice(-2)).toEqual(['Line n159x', expect.stringMatching(/^Doomed/)]);
+
+    await seek();
+    await say(page, 'From the past');
+    await expect.poll(() => topOf('From the past')).toBeLessThan(800);
+  });
+
+  test('shows one true outcome for a turn that failed, was denied, was held or hangs, and exports the same', async () => {
+    const clock = new ManualClock();
+    const server = await testServer({
+      clock,
+      files: { 'agents/helper.book': 'Helper\n\nPERMISSIONS ask\n' },
+      script: () => REFUSAL,
+    });
+    const { api, model } = server;
+    const page = await open(server, '/agents/helper');
+    const last = page.getByRole('article').last();
+
+    await say(page, 'Twice unlucky');
+    await press(page, 'Retry');
+    await shows(last, /1 earlier try\s+This turn failed/);
+    model.script = () => 'Lucky';
+    await press(page, 'Retry');
+    await shows(last, /^Twice unlucky\s+(H\s+)?2 earlier tries\s+Lucky/);
+    await press(page, '2 earlier tries');
+    expect(await page.getByText('This turn failed').count()).toBe(2);
+
+    model.script = ({ toolResults }) =>
+      toolResults[0] ? 'Left it' : callTool('write_file', { path: 'a', content: '' });
+    await say(page, 'Write');
+    await press(page, 'Deny…');
+    await page.getByLabel('Reason').press('Enter');
+    await page.getByRole('button', { name: 'write_file a denied' }).waitFor();
+    await page.getByText('Left it').waitFor();
+
+    model.script = () => ({ status: 401, body: { error: { message: 'Bad key' } } });
+    await say(page, 'Held');
+    await page.getByRole('button', { name: 'Lift the hold' }).waitFor();
+    await shows(last, '1 earlier try');
+    expect(await page.getByRole('main').getByText('is on hold').count()).toBe(1);
+    model.script = () => 'Free';
+    await press(page, 'Lift the hold');
+    await shows(last, 'Free');
+    await page.getByText('is on hold').waitFor({ state: 'detached' });
+
+    // The second fails only after the third has arrived.
+    const verdict = cue<typeof REFUSAL>();
+    model.script = (request) => (typed(request) === 'Refused' ? verdict.promise : saying(request, 'Half'));
+    const chatId = chatIdOf(page);
+    await api.send(chatId, 'Refused');
+    const hung = await api.send(chatId, 'Hang');
+    verdict.give(REFUSAL);
+    await shows(last, 'Half');
+    clock.advance(1000);
+    await api.until(hung, { partialText: 'Half' });
+    clock.advance(3 * 60_000);
+    await page.reload();
+    await shows(last, /Silent for 3 minutes.*name another MODEL/s);
+    expect(await last.innerText()).not.toContain('Working');
+    await expectAccessible(page);
+
+    model.script = (request) => saying(request, 'Again');
+    await press(page, 'Stop and retry');
+    await shows(last, /^Hang\s+(H\s+)?Again\s+Working/);
+    await press(page, 'Stop');
+    await api.until(hung, { state: 'cancelled', partialText: 'Again' });
+
+    await press(page, 'More');
+    const saving = page.waitForEvent('download');
+    await page.getByRole('menuitem', { name: 'Export as Markdown' }).click();
+    const download = await saving;
+    expect(download.suggestedFilename()).toMatch(`-twice-unlucky-${chatId.slice(-6)}.md`);
+
+    const sections = (await readText(await download.createReadStream())).split(/^## .*\n\n/m).slice(1);
+    expect(sections.map((section) => section.replace(/<\/summary>.*<\/details>|<\w+>/gs, '').trim())).toEqual(
+      [
+        ...['Twice unlucky', '2 earlier tries\n\nLucky'],
+        ...['Write', '- Tool `write_file`: denied\n\nLeft it'],
+        ...['Held', '1 earlier try\n\nFree'],
+        ...['Refused', expect.stringMatching(/^> This turn failed\. .*$/)],
+        ...['Hang', 'Again\n\n> Stopped.'],
+      ],
+    );
+  });
+
+  test('keeps a draft and its files across tabs and reloads, and lets go of them once they are sent', async () => {
+    const server = await testServer({ files: { 'agents/helper.book': GREETER } });
+    const page = await open(server, '/agents/helper', { expectedErrors: /status of 413|net::ERR_/ });
+    const chats = async () => (await server.api.get('agents/helper/chats')).items;
+
+    await boxOf(page).fill('Begun here');
+    await page
+      .locator('[type=file]')
+      .setInputFiles({ name: 'a.txt', mimeType: 'text/plain', buffer: Buffer.from('abc') });
+    await press(page, 'Ask about');
+    const tab = await page.context().newPage();
+    await tab.goto('/agents/helper');
+    await tab.getByRole('button', { name: 'Remove a.txt' }).waitFor();
+    expect(await boxOf(tab).inputValue()).toBe('Begun here\nWhat about');
+    await boxOf(tab).fill('Ended there');
+    await expect.poll(() => boxOf(page).inputValue()).toBe('Ended there');
+
+    await tab.route('**/messages', (route) => route.fulfill({ status: 413 }), { times: 1 });
+    await press(tab, 'Send');
+    await tab.getByText('Not sent.').first().waitFor();
+    expect(await chats()).toEqual([]);
+
+    // The server takes the message, and the page is reloaded before it hears so.
+    const taken = cue<unknown>();
+    await tab.route('**/messages', (route) => route.fetch().then(taken.give), { times: 1 });
+    await press(tab, 'Send');
+    await taken.promise;
+    await tab.reload();
+    await tab.getByRole('link', { name: 'Download a.txt' }).waitFor();
+
+    for (const each of [tab, page]) {
+      await expect.poll(() => boxOf(each).inputValue()).toBe('');
+      expect(await each.getByRole('list', { name: 'Attachments' }).count()).toBe(0);
+    }
+    expect(await chats()).toHaveLength(1);
+    expect(await server.api.texts(chatIdOf(tab), 'user')).toEqual(['Ended there']);
+    expect(readFileSync(join(server.workspace(), `attachments/${chatIdOf(tab)}/a.txt`), 'utf8')).toBe('abc');
   });
 
   test('fits a phone, with the agents in a drawer', async () => {

@@ -73,9 +73,9 @@ export class ReplyPrinter {
     result,
   }: Extract<ChatEvent, { type: 'tool' }>['data']): void {
     if (!this.#shownCalls.has(id)) this.note(`· ${name} ${clip(JSON.stringify(input), 100)}`);
-    if (state === 'failed') {
+    if (state === 'failed' || state === 'denied') {
       this.note(
-        `· ${name} failed: ${clip(typeof result === 'string' ? result : JSON.stringify(result), 200)}`,
+        `· ${name} ${state}: ${clip(typeof result === 'string' ? result : JSON.stringify(result), 200)}`,
       );
     }
     this.#shownCalls.add(id);

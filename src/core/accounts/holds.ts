@@ -142,7 +142,7 @@ export class Holds {
     tx.publish(holdsChanged, undefined);
     if (earlier) return;
 
-    if (turn) await postNotice(tx, turn, describeHold(hold));
+    if (turn) await postNotice(tx, turn, describeHold(hold), 'wait');
     await tx.fire(holdPlaced, { hold, turn });
   }
 

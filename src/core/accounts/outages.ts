@@ -99,7 +99,7 @@ export class Outages {
     if (!isLasting || earlier?.isAnnounced) return;
 
     const text = `${describeScope(scope)} has been unavailable since ${isoTime(createdAt)}. An agent with a fallback uses that. Other unattended work waits, and goes on by itself when the model is back. ${message}`;
-    await postNotice(tx, turn, text);
+    await postNotice(tx, turn, text, 'wait');
     await tx.fire(outageLasted, { scope, text, turn });
   }
 

@@ -3,7 +3,6 @@ import type { Page, Paging } from '../../db/paging.ts';
 import { readPage } from '../../db/paging.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { Chat } from './chats.ts';
-import type { Message } from './messages.ts';
 /** The most recently active first. */
 export function listChats(
   { sql }: Reader,
@@ -49,22 +48,4 @@ export async function lastActivity(
 export async function consultationsOf({ sql }: Reader, chatId: string): Promise<string[]> {
   const chats = await sql.selectFrom('chats').select('id').where('originChatId', '=', chatId).execute();
   return chats.map(({ id }) => id);
-}
-
-/** The messages after that one, in the order of their turns. */
-export function messagesAfter(
-  reader: Reader,
-  chatId: string,
-  { position, seq }: Pick<Message, 'position' | 'seq'>,
-  limit: number,
-): Promise<Message[]> {
-  return reader.sql
-    .selectFrom('messages')
-    .selectAll()
-    .where('chatId', '=', chatId)
-    .where(sql<boolean>`(position, seq) > (${position}, ${seq})`)
-    .orderBy('position')
-    .orderBy('seq')
-    .limit(limit)
-    .execute();
 }

@@ -20,6 +20,8 @@ export interface Message {
   position: number;
   id: string;
   role: 'user' | 'agent' | 'notice';
+  /** On a notice that stops being true once its turn goes on. */
+  setback: 'failure' | 'wait' | null;
   text: string;
   turnId: string | null;
   /** The person who wrote it. Their name is kept here, so that it outlasts them. */
@@ -39,6 +41,10 @@ export const MAX_MESSAGE_BYTES = 2 ** 20;
 export const MessageView = z.object({
   id: z.string(),
   role: z.string().describe('user, agent or notice'),
+  setback: z
+    .string()
+    .optional()
+    .describe('On a notice that stops being true once its turn goes on: failure or wait'),
   author: z
     .object({ id: z.string(), name: z.string() })
     .nullable()
@@ -61,6 +67,7 @@ function viewOfMessage(
   return {
     id,
     role,
+    ...(message.setback && { setback: message.setback }),
     author,
     text,
     files: files.map(viewOfFile),
@@ -102,7 +109,7 @@ export function checkMessageText(text: string, hasFiles = false): void {
 }
 
 type NewMessage = Pick<Message, 'chatId' | 'role' | 'text'> &
-  Partial<Pick<Message, 'turnId' | 'position'>> & {
+  Partial<Pick<Message, 'turnId' | 'position' | 'setback'>> & {
     toolCalls?: ToolCall[];
     files?: StoredFile[];
     author?: { id: string; name: string };
@@ -118,6 +125,7 @@ export async function addMessage(
   const draft = {
     id: newId(),
     turnId: null,
+    setback: null,
     authorId: author?.id ?? null,
     authorName: author?.name ?? null,
     createdAt: tx.now,
@@ -138,8 +146,13 @@ export async function addMessage(
 }
 
 /** Tells the people in a chat something about a turn. A harness never sees a notice. */
-export async function postNotice(tx: Tx, turn: { id: string; chatId: string }, text: string): Promise<void> {
-  await addMessage(tx, { chatId: turn.chatId, turnId: turn.id, role: 'notice', text });
+export async function postNotice(
+  tx: Tx,
+  { id: turnId, chatId, position }: { id: string; chatId: string; position: number },
+  text: string,
+  setback: Message['setback'] = null,
+): Promise<void> {
+  await addMessage(tx, { chatId, turnId, position, role: 'notice', text, setback });
 }
 
 /** For what each of a turn's attempts may find anew. */
@@ -192,7 +205,7 @@ export async function rewordQuestion(
   await tx.fire(messageReworded, message);
 }
 
-/** Moves a turn's message and reply to its new place in the chat. */
+/** Moves a turn's messages to its new place in the chat. */
 export async function moveMessages(tx: Tx, chatId: string, from: number, position: number): Promise<void> {
   await tx.sql
     .updateTable('messages')

@@ -26,7 +26,7 @@ export const ToolCall = z
   .object({
     id: z.string(),
     name: z.string(),
-    state: z.string().describe('running, done, failed or interrupted'),
+    state: z.string().describe('running, done, failed, denied or interrupted'),
     arguments: z.unknown(),
     result: z.unknown(),
   })

@@ -28,10 +28,10 @@ export async function earlierCallsOf(
   const calls = [...byTurn.values()].flat();
   const offered = ownTools && capabilitiesOf(target).hasTools ? [...ownTools, ...tools] : [];
   const isFinished = ({ name, state }: ToolCall): boolean =>
-    (state === 'done' || state === 'failed') && offered.some((tool) => tool.name === name);
+    ['done', 'failed', 'denied'].includes(state) && offered.some((tool) => tool.name === name);
 
   const finished = calls.filter(isFinished).map(({ name, arguments: input, result, state }) => {
-    const isError = state === 'failed';
+    const isError = state !== 'done';
     const retell = tools.find((tool) => tool.name === name)?.retell ?? textOf;
     return { name, input, isError, text: isError ? textOf(Object(result).error ?? result) : retell(result) };
   });

@@ -158,7 +158,9 @@ export class LiveAttempt implements Attempt {
       writable: this.writable,
       isSandboxed: this.assignment.isSandboxed,
     };
-    return permit(this.deps, this, action, policy);
+    const decision = await permit(this.deps, this, action, policy);
+    if (!decision.allowed && !this.signal.aborted) this.progress.denials.add(action, decision.reason);
+    return decision;
   };
 
   /** Books the calls so far, and checks every ceiling. After `false` the attempt is stopping, with its work kept. */

@@ -12,6 +12,7 @@ import { Tab } from '../spend/tab.ts';
 import { noteWindow } from '../spend/windows.ts';
 import { fence, StaleAttempt } from '../turns/fence.ts';
 import { type Turn, updateTurn } from '../turns/turn.ts';
+import { Denials } from './denials.ts';
 import type { Assignment } from './live-attempt.ts';
 import { LiveText } from './live-text.ts';
 
@@ -23,6 +24,7 @@ type Entry = (tx: Tx, turn: Turn) => Promise<unknown>;
 /** What an attempt has produced so far. Text streams from memory; the rest is written in order, as it comes. */
 export class Progress {
   readonly reply: LiveText;
+  readonly denials = new Denials();
   /** The harness's id for the conversation, once it has given one. */
   conversationId: string | null = null;
   /** The model that is answering, once the harness has said. */
@@ -92,6 +94,7 @@ export class Progress {
         break;
       case 'thinking':
         if (this.#thinking.bytes < MAX_REPLY_BYTES) this.#thinking.append(event.text);
+        this.#planCheckpoint();
         break;
       case 'tool-start':
         this.hasCalledTools = true;
@@ -108,8 +111,8 @@ export class Progress {
         this.changeCall(event.id, {});
         break;
       case 'tool-end':
-        this.changeCall(event.id, { state: event.isError ? 'failed' : 'done', result: event.result });
-        this.#runningCalls.delete(event.id);
+        this.#endCall(event);
+        this.#planCheckpoint();
         break;
       case 'usage':
         if (!this.isMetered) this.meter(event);
@@ -193,10 +196,19 @@ export class Progress {
     setImmediate(() => this.#saveSoon());
   }
 
+  #endCall({ id, isError, result }: Extract<HarnessEvent, { type: 'tool-end' }>): void {
+    const call = this.#runningCalls.get(id);
+    const failure = isError && call && this.denials.claim(call, result) ? 'denied' : 'failed';
+    this.changeCall(id, { state: isError ? failure : 'done', result });
+    this.#runningCalls.delete(id);
+  }
+
   #planCheckpoint(): void {
     this.#cancelCheckpoint ??= this.deps.clock.after(CHECKPOINT_MS, () => {
       this.#cancelCheckpoint = undefined;
-      this.record((tx, turn) => updateTurn(tx, turn, { partialText: this.reply.text }));
+      this.record((tx, turn) =>
+        updateTurn(tx, turn, { partialText: this.reply.text || null, heardAt: tx.now }),
+      );
     });
   }
 

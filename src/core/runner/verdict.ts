@@ -129,7 +129,7 @@ export function verdictOfStop({ signal, timeoutMs, spendWatch: { reached } }: Li
       return { type: 'fail', error: { code: 'timeout', message } };
     }
     case 'silence': {
-      const message = `The harness was silent for ${SILENCE_MS / MINUTE_MS} minutes, and was stopped. Check it with "retinue doctor".`;
+      const message = `The harness was silent for ${SILENCE_MS / MINUTE_MS} minutes, and was stopped. Its model may be overloaded or stuck. Retry later, or have the book name another model.`;
       return { type: 'retry', error: { code: 'silence', message } };
     }
     case 'too-long': {

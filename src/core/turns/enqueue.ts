@@ -65,6 +65,7 @@ const UNSTARTED = {
   node: null,
   leaseUntil: null,
   partialText: null,
+  heardAt: null,
   errorCode: null,
   errorMessage: null,
   harness: null,

@@ -47,14 +47,14 @@ async function post(
 ): Promise<number> {
   if (ending.state !== 'answered') {
     const text = `This turn failed. ${ending.error.message}`;
-    return (await addMessage(tx, { chatId, turnId, role: 'notice', text })).seq;
+    return (await addMessage(tx, { chatId, turnId, position, role: 'notice', setback: 'failure', text })).seq;
   }
 
   const { reply: text, toolCalls, notices } = ending;
   const files = ending.files?.filter((file) => file.chatId === chatId);
-  const { seq } = await addMessage(tx, { chatId, turnId, position, role: 'agent', text, files, toolCalls });
-  for (const notice of notices) await postNotice(tx, { id: turnId, chatId }, notice);
-  return seq;
+  const reply = await addMessage(tx, { chatId, turnId, position, role: 'agent', text, files, toolCalls });
+  for (const notice of notices) await postNotice(tx, { ...reply, id: turnId }, notice);
+  return reply.seq;
 }
 
 /** Locks it. A person who has deleted the chat in which they asked gets a new one. */

@@ -98,6 +98,8 @@ export interface Turn {
   /** The first claim and the latest. */
   startedAt: number | null;
   claimedAt: number | null;
+  /** About when an attempt last said something or ended a tool call. */
+  heardAt: number | null;
   endedAt: number | null;
 }
 

@@ -3,10 +3,10 @@ import { safeName } from '../../core/chats/attachments.ts';
 import type { Chat } from '../../core/chats/chats.ts';
 import { bytesPathOf, type FileView, linkTo } from '../../core/chats/files.ts';
 import type { Core } from '../../core/core.ts';
-import { chatAsJson, chatAsMarkdown } from './export.ts';
+import { chatAsJson, chatAsMarkdown, type Wording } from './export.ts';
 
 /** Streams `chat.md`, `chat.json` and each file as `files/ID/NAME`. Nothing is compressed, as most files already are. */
-export async function* chatAsZip(core: Core, chat: Chat): AsyncGenerator<Uint8Array> {
+export async function* chatAsZip(core: Core, chat: Chat, wording: Wording): AsyncGenerator<Uint8Array> {
   const { Zip, ZipPassThrough } = await import('fflate');
   const ready: Uint8Array[] = [];
   const zip = new Zip((error, bytes) => {
@@ -37,7 +37,7 @@ export async function* chatAsZip(core: Core, chat: Chat): AsyncGenerator<Uint8Ar
     return linkTo(name, path);
   };
 
-  yield* entry('chat.md', chatAsMarkdown(core, chat, include));
+  yield* entry('chat.md', chatAsMarkdown(core, chat, { ...wording, nameFile: include }));
   yield* entry('chat.json', chatAsJson(core, chat));
   for (const [path, source] of sources) yield* entry(path, createReadStream(source));
 

@@ -1,24 +1,15 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { MAX_MESSAGE_FILES, requireFiles } from '../../core/chats/files.ts';
-import { MessageView, viewsOfMessages } from '../../core/chats/messages.ts';
-import { abridged, toolCallsOf } from '../../core/chats/tool-calls.ts';
 import type { Core } from '../../core/core.ts';
 import { chatFor } from '../../core/people/access.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
 import { onBehalfOf } from '../../core/turns/on-behalf.ts';
-import { turnsById } from '../../core/turns/queries.ts';
 import { pageOfMessages } from '../../core/turns/transcript.ts';
-import { type Page, PageOf, Paging } from '../../db/paging.ts';
+import { PageOf, Paging } from '../../db/paging.ts';
 import { validate } from '../../http/body.ts';
 import { type Route, route } from '../../http/route.ts';
-import { detailOf, TurnDetail } from './turn-routes.ts';
-
-const ListedMessage = MessageView.extend({
-  position: z.int().describe('Sort by this for the order of turns'),
-  turn: TurnDetail.nullable().describe('On a user message: the turn that answers it'),
-}).meta({ id: 'Message' });
-export type ListedMessage = z.infer<typeof ListedMessage>;
+import { ListedMessage, listed } from './listed.ts';
 
 const MessageQuery = Paging.extend({
   order: z.enum(['oldest', 'newest']).default('oldest').describe('Which come first'),
@@ -89,35 +80,9 @@ export function messageRoutes(deps: Core): Route[] {
       }),
       async handle({ user, params, query }) {
         const chat = await chatFor(deps, user, params.id);
-        return { ...(await listMessages(deps, chat.id, query)), lastEventId: chat.lastEventId };
+        const { items, next } = await pageOfMessages(deps.db, chat.id, query, query.order === 'newest');
+        return { items: await listed(deps, items), next, lastEventId: chat.lastEventId };
       },
     }),
   ];
-}
-
-async function listMessages(
-  deps: Core,
-  chatId: string,
-  query: z.infer<typeof MessageQuery>,
-): Promise<Page<ListedMessage>> {
-  const { db } = deps;
-  const { items, next } = await pageOfMessages(db, chatId, query, query.order === 'newest');
-
-  const turnIds = items.flatMap(({ role, turnId }) => (role === 'user' && turnId) || []);
-  const turns = await turnsById(db, turnIds);
-  const calls = await toolCallsOf(
-    db,
-    turnIds.filter((id) => turns.get(id)?.state !== 'answered'),
-  );
-
-  const views = (await viewsOfMessages(db, items)).map((view, at) => {
-    const turn = view.role === 'user' ? turns.get(view.turnId ?? '') : undefined;
-    return {
-      ...view,
-      toolCalls: abridged(view.toolCalls),
-      position: items[at]?.position ?? 0,
-      turn: turn ? detailOf(deps, turn, abridged(calls.get(turn.id) ?? [])) : null,
-    };
-  });
-  return { items: views, next };
 }

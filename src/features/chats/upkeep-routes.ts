@@ -14,7 +14,7 @@ import { chatFor } from '../../core/people/access.ts';
 import { deleteChat } from '../../core/turns/delete-chat.ts';
 import { isReaderOf } from '../../core/turns/inbox.ts';
 import { type Route, route } from '../../http/route.ts';
-import { chatAsJson, chatAsMarkdown } from './export.ts';
+import { chatAsJson, chatAsMarkdown, exportNameOf } from './export.ts';
 import { chatAsZip } from './export-zip.ts';
 import { ChatTitle } from './routes.ts';
 
@@ -25,7 +25,7 @@ const FORMATS = {
 };
 
 export function chatUpkeepRoutes(deps: Core): Route[] {
-  const { db, agents } = deps;
+  const { db } = deps;
 
   return [
     route({
@@ -90,11 +90,11 @@ export function chatUpkeepRoutes(deps: Core): Route[] {
       query: z.object({ format: z.enum(['markdown', 'json', 'zip']).default('markdown') }),
       async handle({ user, params, query }) {
         const chat = await chatFor(deps, user, params.id);
-        const { slug } = agents.require(chat.agentId);
         const { write, type, extension } = FORMATS[query.format];
 
-        const fileName = `${slug}-${viewOfChat(chat).createdAt.slice(0, 10)}.${extension}`;
-        const body = Readable.toWeb(Readable.from(write(deps, chat), { objectMode: false }));
+        const fileName = `${exportNameOf(deps, chat)}.${extension}`;
+        const wording = { timeZone: user.timeZone ?? deps.timeZone() };
+        const body = Readable.toWeb(Readable.from(write(deps, chat, wording), { objectMode: false }));
         return new Response(body as ReadableStream, {
           headers: {
             'content-type': type,

@@ -139,7 +139,7 @@ describeOnBoth('An approval', (newDatabase) => {
     const { api, chat, note } = await asking('read-only');
 
     expect((await api.ask(chat, 'milk')).toolCalls).toMatchObject([
-      { state: 'failed', result: expect.stringContaining('read-only') },
+      { state: 'denied', result: expect.stringContaining('read-only') },
     ]);
     expect(existsSync(note)).toBe(false);
   });

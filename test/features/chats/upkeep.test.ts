@@ -69,6 +69,34 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
     expect((await api.get('agents/helper/budgets')).items).toMatchObject([{ spent: 2 }]);
   });
 
+  test('a transcript is read in whole turns from any place, and a retry takes its notices along', async () => {
+    const { api } = await testServer({
+      database: await newDatabase(),
+      script: ({ prompt }) => (prompt.endsWith('q1') ? { text: '', finishReason: 'content_filter' } : 'OK'),
+    });
+    const chatId = await api.newChat();
+    await api.post('pause');
+    const turnIds: string[] = [];
+    for (let index = 0; index < 5; index++) turnIds.push(await api.send(chatId, `q${index}`));
+    await api.post('resume');
+    await api.ended(turnIds[4] ?? '');
+
+    async function read(query: string) {
+      const page = await api.get(`chats/${chatId}/transcript?${query}`);
+      const texts = page.items.map((item: { setback?: string; text: string }) => item.setback ?? item.text);
+      return { ...page, texts: texts.join(' ') };
+    }
+    const middle = await read(`limit=2&around=${turnIds[2]}`);
+    expect(middle.texts).toBe('q1 failure q2 OK q3 OK');
+    expect(await read(`before=${middle.older}`)).toMatchObject({ texts: 'q0 OK', older: null });
+    expect(await read(`after=${middle.newer}`)).toMatchObject({ texts: 'q4 OK', newer: null });
+
+    await api.post(`turns/${turnIds[1]}/retry`);
+    await api.ended(turnIds[1] ?? '');
+    expect(await read('limit=1&around=unknown')).toMatchObject({ texts: 'q1 failure failure', newer: null });
+    expect((await api.fetch(`/api/v1/chats/${chatId}/transcript?before=1&after=1`)).status).toBe(400);
+  });
+
   test('an export holds the whole chat in turn order', async () => {
     const { api } = await testServer({
       database: await newDatabase(),
@@ -89,8 +117,10 @@ describeOnBoth('the upkeep of chats', (newDatabase) => {
     );
 
     const response = await api.fetch(`/api/v1/chats/${chatId}/export`);
-    expect(response.headers.get('content-disposition')).toMatch(/^attachment; .*helper-[\d-]+\.md$/);
-    expect(await response.text()).toMatch(/^# č0\n\n## admin, \S+\n\nč0\n\n## Helper, \S+\n\nRe: č0\n/);
+    expect(response.headers.get('content-disposition')).toMatch(
+      new RegExp(`^attachment; .*helper-[\\d-]+-c0-${chatId.slice(-6)}.md$`),
+    );
+    expect(await response.text()).toMatch(/^# č0\n\n## admin, .+ \(UTC\)\n\nč0\n\n## Helper, .+\n\nRe: č0\n/);
   });
 });
 

@@ -111,5 +111,5 @@ export const api = {
     call('POST', path, body, init),
   put: <Answer>(path: string, body: unknown): Promise<Answer> => call('PUT', path, body),
   patch: <Answer>(path: string, body: unknown): Promise<Answer> => call('PATCH', path, body),
-  delete: (path: string): Promise<void> => call('DELETE', path),
+  delete: (path: string, init?: RequestInit): Promise<void> => call('DELETE', path, undefined, init),
 };

@@ -26,6 +26,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
   const id = useId();
   const [text, setText] = useState('');
   const [place, setPlace] = useState(0);
+  const [isEntered, setEntered] = useState(false);
   const agents = useAgentOptions(text);
   const hits = useHitOptions(text.trim());
 
@@ -38,15 +39,24 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
     [chosenId],
   );
 
+  // An Enter that comes before its query's answer waits for that, since what is listed is still the last query's.
+  const isCurrent = !hits.isStale || (!!chosen && agents.includes(chosen));
+  useEffect(() => {
+    if (!isEntered || !isCurrent) return;
+    setEntered(false);
+    if (chosen) choose(chosen);
+  });
+
   function choose({ go }: Option): void {
     onClose();
     void go();
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (!chosen || event.nativeEvent.isComposing) return;
+    if (event.nativeEvent.isComposing) return;
 
-    if (event.key === 'Enter') choose(chosen);
+    if (event.key === 'Enter') setEntered(true);
+    else if (!chosen) return;
     else if (event.key === 'ArrowDown') setPlace((options.indexOf(chosen) + 1) % options.length);
     else if (event.key === 'ArrowUp') setPlace((options.indexOf(chosen) || options.length) - 1);
     else return;
@@ -74,6 +84,7 @@ export function Palette({ onClose }: { onClose(): void }): ReactNode {
           onChange={({ target }) => {
             setText(target.value);
             setPlace(0);
+            setEntered(false);
           }}
           onKeyDown={onKeyDown}
         />
@@ -123,26 +134,29 @@ function useAgentOptions(text: string): Option[] {
     }));
 }
 
-function useHitOptions(text: string): { options: Option[]; note?: string } {
+function useHitOptions(text: string): { options: Option[]; note?: string; isStale?: boolean } {
   const navigate = useNavigate();
   const { data: agents = [] } = useAgents();
 
   const q = useSettled(text, TYPING_PAUSE_MS);
-  const { data, error, isFetching } = useApi<Hits>(withQuery('search', { q, limit: 50 }), {
-    enabled: q !== '',
-    placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => state.data?.isComplete === false && 500,
-  });
+  const { data, error, isFetching, isPending, isPlaceholderData } = useApi<Hits>(
+    withQuery('search', { q, limit: 50 }),
+    {
+      enabled: q !== '',
+      placeholderData: keepPreviousData,
+      refetchInterval: ({ state }) => state.data?.isComplete === false && 500,
+    },
+  );
   if (text === '') return { options: [] };
-  if (error) return { options: [], note: error.message };
+  if (error) return { options: [], note: error.message, isStale: q !== text };
 
-  const options = (data?.items ?? []).map(({ chat, messageId, cursor, excerpt }) => ({
+  const options = (data?.items ?? []).map(({ chat, messageId, excerpt }) => ({
     key: messageId ?? chat.id,
     go: () =>
       navigate({
         to: '/chats/$chat',
         params: { chat: chat.id },
-        search: { message: messageId ?? undefined, cursor: cursor ?? undefined },
+        search: { message: messageId ?? undefined },
       }),
     content: (
       <>
@@ -164,7 +178,10 @@ function useHitOptions(text: string): { options: Option[]; note?: string } {
     ),
   }));
 
+  if (q !== text || isPending || isPlaceholderData) {
+    return { options, isStale: true, note: options.length === 0 ? 'Searching…' : undefined };
+  }
   if (data?.isComplete === false) return { options, note: 'Still reading through the messages…' };
   if (data?.next) return { options, note: 'There is more. Add a word to narrow it down.' };
-  return { options, note: options.length === 0 && (isFetching || q !== text) ? 'Searching…' : undefined };
+  return { options, note: options.length === 0 && isFetching ? 'Searching…' : undefined };
 }

@@ -19,6 +19,7 @@ import { useAction } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
 import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
+import { clearKeptFiles } from '../ui/kept-files.ts';
 import { clearStored } from '../ui/stored.ts';
 import { WaitingContext } from '../ui/title.tsx';
 import { toast } from '../ui/toast.tsx';
@@ -119,6 +120,8 @@ function Account(): ReactNode {
   const [theme, setTheme] = useState(currentTheme);
   const { icon, next } = THEMES[theme];
   const signOut = useAction(async () => {
+    // First, since without a session the next request leaves the page.
+    await clearKeptFiles();
     await api.delete('session');
     clearStored();
     applyTheme(theme);

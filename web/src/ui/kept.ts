@@ -34,18 +34,24 @@ function storeOf<Value>(key: string): Store<Value | undefined> {
  * that person's tabs share it, and signing out drops it. It is stored as plain JSON, so never give it a secret.
  */
 export function useKept<Value>(name: string): [Value | undefined, Kept<Value>] {
-  const key = `kept ${useMe().id} ${name}`;
-  const store = storeOf<Value>(key);
+  const userId = useMe().id;
+  const { subscribe, get } = storeOf<Value>(keyOf(userId, name));
+  return [useSyncExternalStore(subscribe, get), useMemo(() => keptOf<Value>(userId, name), [userId, name])];
+}
 
-  const kept = useMemo(
-    (): Kept<Value> => ({
-      get: store.get,
-      set(value) {
-        writeStored(key, JSON.stringify(value));
-        store.set(value);
-      },
-    }),
-    [key, store],
-  );
-  return [useSyncExternalStore(store.subscribe, store.get), kept];
+/** The same outside a component, for work that goes on after its page is left. */
+export function keptOf<Value>(userId: string, name: string): Kept<Value> {
+  const key = keyOf(userId, name);
+  const store = storeOf<Value>(key);
+  return {
+    get: store.get,
+    set(value) {
+      writeStored(key, JSON.stringify(value));
+      store.set(value);
+    },
+  };
+}
+
+function keyOf(userId: string, name: string): string {
+  return `kept ${userId} ${name}`;
 }

@@ -1,11 +1,9 @@
-import { Link } from '@tanstack/react-router';
 import { lazy, type ReactNode, Suspense, useMemo, useRef, useState } from 'react';
 import type { AgentView } from '../../../../src/api.ts';
 import { useChat } from '../../api/chats.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
-import { useMe, useServer } from '../../api/session.ts';
-import { buttonClass } from '../../ui/button.tsx';
+import { useServer } from '../../api/session.ts';
 import { Loaded, Loading } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
 import { SettingContext } from './context.ts';
@@ -28,22 +26,19 @@ interface ChatProps {
   chatId?: string;
   onStarted?(chatId: string): void;
   autoFocus?: boolean;
-  /** A message or turn to show, and the cursor of its page if that is not the newest. */
-  sought?: { id?: string; cursor?: string };
+  /** A message or turn to open at, in place of the end. */
+  soughtId?: string;
 }
 
 /** A whole chat, for any place that is a flex column. */
 export function Chat(props: ChatProps): ReactNode {
-  const { agent, chatId, sought } = props;
+  const { agent, chatId, soughtId } = props;
   const [consultationId, openConsultation] = useState<string>();
-  const setting = useMemo(
-    () => ({ agent, chatId, soughtId: sought?.id, openConsultation }),
-    [agent, chatId, sought?.id],
-  );
+  const setting = useMemo(() => ({ agent, chatId, soughtId, openConsultation }), [agent, chatId, soughtId]);
 
   return (
     <SettingContext value={setting}>
-      <Conversation key={[chatId ?? agent.id, sought?.id, sought?.cursor].join()} {...props} />
+      <Conversation key={[chatId ?? agent.id, soughtId].join()} {...props} />
       <Suspense>
         {consultationId && (
           <ConsultationDrawer
@@ -57,14 +52,14 @@ export function Chat(props: ChatProps): ReactNode {
   );
 }
 
-function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps): ReactNode {
+function Conversation({ agent, chatId, onStarted, autoFocus, soughtId }: ChatProps): ReactNode {
   const input = useRef<HTMLTextAreaElement>(null);
   const scroller = useRef<ScrollerHandle>(null);
   const isDemo = useServer().data?.isDemo;
   const isGoal = useChat(chatId).data?.kind === 'goal';
 
-  const reading = useTranscript(chatId, sought?.cursor);
-  useMarkRead(chatId, sought?.cursor ? undefined : reading.data?.settledAt);
+  const reading = useTranscript(chatId, soughtId);
+  useMarkRead(chatId, reading.data?.newer ? undefined : reading.data?.settledAt);
   const exchanges = reading.data?.exchanges ?? [];
   const turns = exchanges.flatMap(({ turn }) => turn ?? []);
   const head =
@@ -72,7 +67,6 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
   const stop = useAction((turnId: string) => api.post(`turns/${turnId}/cancel`));
 
   const draft = useDraft({
-    userId: useMe().id,
     agentId: agent.id,
     chatId,
     onSent: (id) => (chatId ? scroller.current?.toEnd() : onStarted?.(id)),
@@ -83,7 +77,7 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
       agent={agent}
       onPress={({ action, text }) => {
         if (action === 'send') return draft.send(text);
-        draft.write(text);
+        draft.write(draft.text.trim() === '' || draft.text === text ? text : `${draft.text}\n${text}`);
         input.current?.focus();
       }}
     />
@@ -93,11 +87,11 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
     <DropZone onFiles={draft.attach}>
       <Loaded query={reading}>
         {(transcript) =>
-          exchanges.length === 0 ? (
+          exchanges.length === 0 && !transcript.newer ? (
             <Welcome agent={agent}>{buttons}</Welcome>
           ) : (
             <Suspense fallback={<Loading />}>
-              <TranscriptView ref={scroller} transcript={transcript} readOlder={reading.readOlder}>
+              <TranscriptView ref={scroller} transcript={transcript} readOn={reading.readOn}>
                 {!isGoal && <Greeting agent={agent} />}
               </TranscriptView>
             </Suspense>
@@ -113,19 +107,13 @@ function Conversation({ agent, chatId, onStarted, autoFocus, sought }: ChatProps
           </div>
         )}
 
-        {sought?.cursor ? (
-          <Link to="." className={buttonClass()}>
-            These are earlier messages. Go to the latest
-          </Link>
-        ) : (
-          <Composer
-            input={input}
-            draft={draft}
-            placeholder={agent.profile.inputPlaceholder ?? `Message ${agent.name}`}
-            autoFocus={autoFocus}
-            onStop={head && (() => stop.mutate(head.id))}
-          />
-        )}
+        <Composer
+          input={input}
+          draft={draft}
+          placeholder={agent.profile.inputPlaceholder ?? `Message ${agent.name}`}
+          autoFocus={autoFocus}
+          onStop={head && (() => stop.mutate(head.id))}
+        />
         {agent.profile.disclaimer && (
           <p className="wrap-anywhere text-center text-muted text-xs">{agent.profile.disclaimer}</p>
         )}

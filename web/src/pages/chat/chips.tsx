@@ -2,6 +2,7 @@ import { Link } from '@tanstack/react-router';
 import {
   AlarmClock,
   AlarmClockOff,
+  Ban,
   ChevronRight,
   CircleAlert,
   CircleSlash,
@@ -48,7 +49,10 @@ function isOutcome({ name, state, result }: ToolCall): boolean {
 export function Steps({ calls }: { calls: ToolCall[] }): ReactNode {
   const steps = calls.filter((call) => !isOutcome(call));
   const folded = steps.length > UNFOLDED_STEPS ? steps.slice(0, -1) : [];
-  const failures = folded.filter(({ state }) => state === 'failed').length;
+  const mishaps = ['failed', 'denied'].map((state) => {
+    const { length } = folded.filter((call) => call.state === state);
+    return length > 0 ? `, ${length} ${state}` : '';
+  });
   const render = (call: ToolCall): ReactNode => <Step key={call.id} call={call} />;
 
   return (
@@ -58,7 +62,7 @@ export function Steps({ calls }: { calls: ToolCall[] }): ReactNode {
           summary={
             <>
               <Wrench className="size-3.5" /> {folded.length} earlier steps
-              {failures > 0 && `, ${failures} failed`}
+              {mishaps.join('')}
             </>
           }
         >
@@ -73,6 +77,7 @@ export function Steps({ calls }: { calls: ToolCall[] }): ReactNode {
 const STEP_ICONS: Partial<Record<string, [LucideIcon, string]>> = {
   running: [LoaderCircle, 'animate-spin'],
   failed: [CircleAlert, 'text-bad'],
+  denied: [Ban, 'text-warn'],
   interrupted: [CircleSlash, ''],
 };
 

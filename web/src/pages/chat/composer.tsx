@@ -61,9 +61,9 @@ export function Composer({ input, draft, placeholder, autoFocus, onStop }: Compo
     <div className="rounded-[1.25rem] border border-line-strong bg-raised p-1.5 shadow-card transition-colors has-[textarea:focus]:border-faint">
       {draft.files.length > 0 && (
         <ul aria-label="Attachments" className="flex flex-wrap gap-1.5 p-1.5">
-          {draft.files.map((file, index) => (
+          {draft.files.map((file) => (
             <li
-              key={index}
+              key={file.id}
               className="flex h-7 max-w-full items-center gap-1.5 rounded-lg border bg-raised pl-2 text-sm"
             >
               <span className="truncate">{file.name}</span>

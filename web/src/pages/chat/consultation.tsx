@@ -9,12 +9,18 @@ import { SettingContext } from './context.ts';
 import { TranscriptView } from './transcript.tsx';
 import { useTranscript } from './use-transcript.ts';
 
+interface ConsultationProps {
+  chat: ChatView;
+  soughtId?: string;
+  onOpen(chatId: string): void;
+}
+
 /** A team chat: to be read, live, and followed back to where it was asked. */
-export function Consultation({ chat, onOpen }: { chat: ChatView; onOpen(chatId: string): void }): ReactNode {
+export function Consultation({ chat, soughtId, onOpen }: ConsultationProps): ReactNode {
   const { data: agents } = useAgents();
   const agent = agents?.find(({ id }) => id === chat.agentId);
-  const setting = useMemo(() => ({ agent, openConsultation: onOpen }), [agent, onOpen]);
-  const reading = useTranscript(chat.id);
+  const setting = useMemo(() => ({ agent, soughtId, openConsultation: onOpen }), [agent, soughtId, onOpen]);
+  const reading = useTranscript(chat.id, soughtId);
 
   const { data: origin } = useChat(chat.origin?.chatId);
   const asker = agents?.find(({ id }) => id === origin?.agentId)?.name ?? 'An agent';
@@ -23,7 +29,7 @@ export function Consultation({ chat, onOpen }: { chat: ChatView; onOpen(chatId: 
   return (
     <SettingContext value={setting}>
       <Loaded query={reading}>
-        {(transcript) => <TranscriptView transcript={transcript} readOlder={reading.readOlder} />}
+        {(transcript) => <TranscriptView transcript={transcript} readOn={reading.readOn} />}
       </Loaded>
 
       <div className="flex shrink-0 flex-wrap items-center justify-center gap-x-4 gap-y-1 border-t bg-sunken px-4 py-3 text-muted text-sm *:flex *:items-center *:gap-1.5">

@@ -11,3 +11,6 @@ export interface Setting {
 }
 
 export const SettingContext = createContext<Setting>({ agent: undefined, openConsultation() {} });
+
+/** Shows the end of the chat, where a message that is sent or retried goes. */
+export const ToEndContext = createContext<() => void>(() => {});

@@ -1,4 +1,4 @@
-import { Brain, Info } from 'lucide-react';
+import { Brain, History, Info } from 'lucide-react';
 import { memo, type ReactNode, use } from 'react';
 import type { MessageView, TurnView } from '../../../../src/api.ts';
 import { useChanges } from '../../api/changes.ts';
@@ -16,7 +16,7 @@ import { Told } from '../../ui/told.tsx';
 import { ReplyActions } from '../tests/reply-actions.tsx';
 import { Outcomes, Steps } from './chips.tsx';
 import { SettingContext } from './context.ts';
-import { type Exchange, holds } from './exchanges.ts';
+import { type Exchange, holds, noticesOf } from './exchanges.ts';
 import { Files } from './files/list.tsx';
 import { Question } from './question.tsx';
 import { TurnStatus } from './turn-status.tsx';
@@ -26,10 +26,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
   const { turn, question, reply, text, thinking } = exchange;
   const toolCalls = reply?.toolCalls ?? exchange.toolCalls;
 
-  // A failed turn shows its error with a way to retry, which says all that its notice does.
-  const notices = exchange.notices.filter(
-    (notice) => turn?.state !== 'failed' || !notice.text.endsWith(turn.error?.message ?? ''),
-  );
+  const { standing: notices, past } = noticesOf(exchange);
   const isAfterReply = ({ createdAt }: MessageView): boolean => !!reply && createdAt >= reply.createdAt;
   const isSought = holds(exchange, soughtId);
 
@@ -46,7 +43,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
         <Question key={message.id} message={message} />
       ))}
 
-      {(turn || reply || text || toolCalls.length > 0 || notices.length > 0) && (
+      {(turn || reply || text || toolCalls.length > 0 || exchange.notices.length > 0) && (
         <div className="flex gap-3">
           <span className="max-sm:hidden">
             <Avatar agent={agent ?? { name: 'Teammate' }} />
@@ -55,6 +52,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
           <div className="flex min-w-0 flex-1 flex-col gap-2">
             {notices.filter((notice) => !isAfterReply(notice)).map(renderNotice)}
             <div className="empty:hidden">
+              {past.length > 0 && <EarlierTries notices={past} />}
               {thinking && (
                 <Disclosure
                   summary={
@@ -82,7 +80,7 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
             {reply ? (
               <Footer reply={reply} turn={turn} />
             ) : (
-              turn && <TurnStatus turn={turn} hasText={text !== ''} />
+              turn && <TurnStatus turn={turn} progress={exchange} />
             )}
           </div>
         </div>
@@ -93,6 +91,22 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
 
 function TurnChanges({ turn }: { turn: TurnView }): ReactNode {
   return <Changes changes={useChanges(`chat=${turn.chatId}`).filter(({ turnId }) => turnId === turn.id)} />;
+}
+
+function EarlierTries({ notices }: { notices: MessageView[] }): ReactNode {
+  const { soughtId } = use(SettingContext);
+  const summary = (
+    <>
+      <History className="size-3.5" />
+      {notices.length === 1 ? '1 earlier try' : `${notices.length} earlier tries`}
+    </>
+  );
+
+  return (
+    <Disclosure summary={summary} isOpenAtFirst={notices.some(({ id }) => id === soughtId)}>
+      {notices.map(renderNotice)}
+    </Disclosure>
+  );
 }
 
 function renderNotice({ id, text }: MessageView): ReactNode {

@@ -5,7 +5,7 @@ import type { ChatEvent } from '../../live/protocol.ts';
 export interface Exchange {
   id: string;
   position: number;
-  /** Both are missing while the question is on a page that has not been read. */
+  /** Both are missing if the turn is another chat's, as a reminder's is, or is on a page that has not been read. */
   turn?: TurnView;
   question?: MessageView;
   /** Later messages that its reply answers too. Only `withSteers` sets it. */
@@ -25,7 +25,10 @@ export function holds(
 ): boolean {
   return (
     !!soughtId &&
-    (id === soughtId || [question, ...steers, reply, ...notices].some((message) => message?.id === soughtId))
+    (id === soughtId ||
+      [question, ...steers, reply, ...notices].some(
+        (message) => message?.id === soughtId || message?.turnId === soughtId,
+      ))
   );
 }
 
@@ -40,9 +43,24 @@ export function withSteers(exchanges: Exchange[]): Exchange[] {
   }, exchanges);
 }
 
+/** Sorts a turn's notices into those that still hold, and those of tries that it has left behind. */
+export function noticesOf({ turn, reply, notices }: Exchange): {
+  standing: MessageView[];
+  past: MessageView[];
+} {
+  const failure = notices.findLast(({ setback }) => setback === 'failure');
+  // A failed turn shows its own error, with a way to retry. One of another chat has only its notice.
+  const current = turn?.state === 'failed' || !(turn || reply) ? failure : undefined;
+
+  return {
+    standing: notices.filter((notice) => !notice.setback || (notice === current && !turn)),
+    past: notices.filter((notice) => notice.setback && notice !== current),
+  };
+}
+
 /** What is already known of a turn came from its events, and is newer than a page. */
-export function withPage(exchanges: Exchange[], newestFirst: ListedMessage[]): Exchange[] {
-  return newestFirst.toReversed().reduce(
+export function withPage(exchanges: Exchange[], messages: ListedMessage[]): Exchange[] {
+  return messages.reduce(
     (all, { turn, position, ...message }) =>
       change(all, message.turnId ?? message.id, position, (earlier) => {
         const exchange = withMessage(earlier, message);

@@ -39,7 +39,7 @@ export function ChatPage(): ReactNode {
 }
 
 function FramedChat({ chat }: { chat: ChatView }): ReactNode {
-  const { message, cursor } = useSearch({ strict: false });
+  const { message } = useSearch({ strict: false });
   const query = useAgent(chat.agentId);
   const openChat = useOpenChat();
   const [dialog, setDialog] = useState<'rename' | 'delete'>();
@@ -77,7 +77,7 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
 
   const consultation = chat.kind === 'team' && (
     <Suspense fallback={<Loading />}>
-      <Consultation chat={chat} onOpen={openChat} />
+      <Consultation key={message} chat={chat} soughtId={message} onOpen={openChat} />
     </Suspense>
   );
   // The teammate may be hidden from a member who can read the consultation.
@@ -88,7 +88,7 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
       {(agent) => (
         <AgentFrame agent={agent} chat={{ title, menu }}>
           <Title>{`${title} · ${agent.name}`}</Title>
-          {consultation || <Chat agent={agent} chatId={chat.id} sought={{ id: message, cursor }} autoFocus />}
+          {consultation || <Chat agent={agent} chatId={chat.id} soughtId={message} autoFocus />}
           <Suspense>
             {dialog === 'rename' && <RenameDialog chat={chat} onClose={close} />}
             {dialog === 'delete' && <DeleteDialog chat={chat} slug={agent.slug} onClose={close} />}

@@ -1,9 +1,10 @@
 import { AlarmClock, FileInput, ListChecks, type LucideIcon, MessagesSquare, Webhook } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, use, useState } from 'react';
 import type { MessageView } from '../../../../src/api.ts';
 import { useMe } from '../../api/session.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { fullTime } from '../../ui/time.tsx';
+import { SettingContext } from './context.ts';
 import { Files } from './files/list.tsx';
 
 const SOURCES: Partial<Record<string, [LucideIcon, string]>> = {
@@ -29,14 +30,13 @@ export function Question({
   const other = message.author?.id === me.id ? undefined : message.author;
 
   if (source === 'person') {
-    const { text } = message;
     return (
       <div className="ml-auto flex max-w-[85%] flex-col items-end gap-1.5">
         {other && <p className="px-1 text-muted text-xs">{other.name}</p>}
         <Files files={message.files} isOwn />
-        {text && (
+        {message.text && (
           <div title={time} className="max-w-full rounded-2xl rounded-br-md bg-hover px-4 py-2 text-read">
-            <Folded text={text} />
+            <Folded message={message} />
           </div>
         )}
       </div>
@@ -50,13 +50,14 @@ export function Question({
         <Icon className="size-3.5" />
         <span className="font-medium">{name}</span> · <time dateTime={message.createdAt}>{time}</time>
       </p>
-      {source === 'teammate' ? <Markdown text={message.text} /> : <Folded text={message.text} />}
+      {source === 'teammate' ? <Markdown text={message.text} /> : <Folded message={message} />}
     </div>
   );
 }
 
-function Folded({ text }: { text: string }): ReactNode {
-  const [isWhole, setWhole] = useState(text.length <= FOLDED_CHARS * 1.2);
+function Folded({ message: { id, text } }: { message: MessageView }): ReactNode {
+  const { soughtId } = use(SettingContext);
+  const [isWhole, setWhole] = useState(id === soughtId || text.length <= FOLDED_CHARS * 1.2);
 
   return (
     <>

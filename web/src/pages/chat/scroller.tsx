@@ -10,6 +10,7 @@ import {
   useState,
 } from 'react';
 import { IconButton } from '../../ui/button.tsx';
+import { ToEndContext } from './context.ts';
 
 const NEAR_END_PX = 40;
 
@@ -21,24 +22,31 @@ interface ScrollerProps {
   ref?: Ref<ScrollerHandle>;
   /** Changes when something is added at the top. */
   topKey: unknown;
+  /** The same for the bottom. It is `null` once that is the end of the chat. */
+  bottomKey: unknown;
+  /** Goes to the end of the chat while that is not here. */
+  onLeave(): void;
   children: ReactNode;
 }
 
 /** Follows the end while the reader is there, and otherwise keeps still, whatever is added at either end. */
-export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
+export function Scroller({ ref, topKey, bottomKey, onLeave, children }: ScrollerProps): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const place = useRef({ isFollowing: true, top: 0, height: 0 });
   const [isAway, setAway] = useState(false);
 
+  const hasEnd = useRef(false);
+
   function toEnd(): void {
-    place.current.isFollowing = true;
-    frame.current?.scrollTo({ top: frame.current.scrollHeight });
+    place.current.isFollowing = hasEnd.current;
+    if (hasEnd.current) frame.current?.scrollTo({ top: frame.current.scrollHeight });
+    else onLeave();
   }
   useImperativeHandle(ref, () => ({ toEnd }));
 
   function onScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
     // Growing text also moves the end away, but only the reader moves the view up.
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) place.current.isFollowing = true;
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) place.current.isFollowing = hasEnd.current;
     else if (scrollTop < place.current.top) place.current.isFollowing = false;
 
     place.current.top = scrollTop;
@@ -59,11 +67,17 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
     const isFirst = place.current.height === 0;
     element.scrollTop += element.scrollHeight - place.current.height;
     const sought = isFirst && element.querySelector('[data-sought]');
-    if (sought) sought.scrollIntoView({ block: 'center' });
+    if (sought)
+      sought.scrollIntoView({ block: sought.clientHeight < element.clientHeight ? 'center' : 'start' });
 
     const isFollowing = place.current.isFollowing && !sought;
     place.current = { isFollowing, top: element.scrollTop, height: element.scrollHeight };
   }, [topKey]);
+
+  useLayoutEffect(() => {
+    hasEnd.current = bottomKey === null;
+    place.current.height = frame.current?.scrollHeight ?? 0;
+  }, [bottomKey]);
 
   useEffect(() => {
     const element = frame.current;
@@ -90,7 +104,7 @@ export function Scroller({ ref, topKey, children }: ScrollerProps): ReactNode {
         onScroll={({ currentTarget }) => onScroll(currentTarget)}
       >
         <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-5 px-4 pt-7 pb-5 md:px-6">
-          {children}
+          <ToEndContext value={toEnd}>{children}</ToEndContext>
         </div>
       </section>
       {isAway && (

@@ -1,4 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
+import { useNavigate } from '@tanstack/react-router';
 import { Moon } from 'lucide-react';
 import { type ReactNode, type Ref, use, useEffect, useRef } from 'react';
 import { Button } from '../../ui/button.tsx';
@@ -8,7 +9,7 @@ import { SettingContext } from './context.ts';
 import { ExchangeView } from './exchange.tsx';
 import { type Exchange, holds, withSteers } from './exchanges.ts';
 import { Scroller, type ScrollerHandle } from './scroller.tsx';
-import type { Transcript } from './use-transcript.ts';
+import type { Side, Transcript } from './use-transcript.ts';
 
 /** With fewer, the pages fold to so little that reading on by itself might never stop. */
 const EAGER_RUNS = 4;
@@ -16,27 +17,25 @@ const EAGER_RUNS = 4;
 interface TranscriptProps {
   ref?: Ref<ScrollerHandle>;
   transcript: Transcript;
-  readOlder(): Promise<void>;
+  readOn(side: Side): Promise<void>;
   /** What stands above the first message. */
   children?: ReactNode;
 }
 
 export function TranscriptView({
   ref,
-  transcript: { exchanges, older },
-  readOlder,
+  transcript: { exchanges, older, newer },
+  readOn,
   children,
 }: TranscriptProps): ReactNode {
-  // A reply whose question is on the next page waits for it, so that nothing shifts when it comes.
-  const whole = older
-    ? exchanges.filter((exchange, index) => index > 0 || exchange.question || exchanges.length === 1)
-    : exchanges;
-  const runs = foldQuiet(withSteers(whole));
-  const latest = exchanges.at(-1);
+  const navigate = useNavigate();
+  const runs = foldQuiet(withSteers(exchanges));
+  const latest = newer ? undefined : exchanges.at(-1);
+  const further = { read: readOn, isEager: runs.length >= EAGER_RUNS };
 
   return (
-    <Scroller ref={ref} topKey={older}>
-      {older ? <Older key={older} read={readOlder} isEager={runs.length >= EAGER_RUNS} /> : children}
+    <Scroller ref={ref} topKey={older} bottomKey={newer} onLeave={() => void navigate({ to: '.' })}>
+      {older ? <Further key={`older ${older}`} side="older" {...further} /> : children}
       {runs.map(([first, ...rest]) =>
         first.turn?.isQuiet ? (
           <Quiet key={first.id} exchanges={[first, ...rest]} />
@@ -44,6 +43,7 @@ export function TranscriptView({
           <ExchangeView key={first.id} exchange={first} />
         ),
       )}
+      {newer && <Further key={`newer ${newer}`} side="newer" {...further} />}
       <p role="status" className="sr-only">
         {latest?.turn && `The latest message is ${latest.turn.state}.`}
       </p>
@@ -85,10 +85,17 @@ function Quiet({ exchanges }: { exchanges: Run }): ReactNode {
   );
 }
 
+interface FurtherProps {
+  side: Side;
+  read(side: Side): Promise<void>;
+  isEager: boolean;
+}
+
 /** If eager, it reads on by itself as it nears the view. */
-function Older({ read, isEager }: { read(): Promise<void>; isEager: boolean }): ReactNode {
+function Further({ side, read, isEager }: FurtherProps): ReactNode {
+  const label = side === 'older' ? 'Earlier messages' : 'Later messages';
   const button = useRef<HTMLButtonElement>(null);
-  const { mutate, isPending, error } = useMutation({ mutationFn: read });
+  const { mutate, isPending, error } = useMutation({ mutationFn: () => read(side) });
 
   useEffect(() => {
     if (!button.current || !isEager) return;
@@ -108,7 +115,7 @@ function Older({ read, isEager }: { read(): Promise<void>; isEager: boolean }): 
       isBusy={isPending}
       onClick={() => mutate()}
     >
-      {error ? 'Earlier messages did not load. Try again' : 'Earlier messages'}
+      {error ? `${label} did not load. Try again` : label}
     </Button>
   );
 }

@@ -1,5 +1,5 @@
 import { CheckCheck, CircleSlash, Hourglass, RotateCw } from 'lucide-react';
-import { type ReactNode, use, useEffect, useState } from 'react';
+import { type ReactNode, use } from 'react';
 import type { ApprovalView, Page, TurnView, WaitingFor } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useApprovals } from '../../api/overview.ts';
@@ -11,17 +11,23 @@ import { Button } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { Told } from '../../ui/told.tsx';
-import { SettingContext } from './context.ts';
+import { SettingContext, ToEndContext } from './context.ts';
+import { type Progress, Working } from './working.tsx';
 
 const LINE = 'flex min-h-7 items-center gap-2 text-muted text-sm';
-const THINKING_MESSAGE_MS = 4000;
 
 /** Of a turn that has no reply: what it is doing, what it waits for, or why it ended. */
-export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean }): ReactNode {
+export function TurnStatus({ turn, progress }: { turn: TurnView; progress: Progress }): ReactNode {
+  const toEnd = use(ToEndContext);
   const { isAdmin } = useMe();
   const act = useAction((verb: 'retry' | 'cancel') => api.post(`turns/${turn.id}/${verb}`));
   const retry = turn.source !== 'teammate' && (
-    <Button size="sm" icon={RotateCw} isBusy={act.isPending} onClick={() => act.mutate('retry')}>
+    <Button
+      size="sm"
+      icon={RotateCw}
+      isBusy={act.isPending}
+      onClick={() => act.mutate('retry', { onSuccess: toEnd })}
+    >
       Retry
     </Button>
   );
@@ -55,7 +61,7 @@ export function TurnStatus({ turn, hasText }: { turn: TurnView; hasText: boolean
   if (isAdmin && turn.waitingFor?.kind === 'approval') return <Approvals turnId={turn.id} />;
   if (turn.waitingFor?.kind === 'budget') return <StoppedTurn turn={turn} />;
   if (turn.state === 'running' && !turn.waitingFor) {
-    return <Working attempts={turn.attempts} hasText={hasText} />;
+    return <Working turn={turn} progress={progress} />;
   }
 
   return (
@@ -91,26 +97,6 @@ function Reason({ turn }: { turn: TurnView }): ReactNode {
         </>
       )}
     </span>
-  );
-}
-
-function Working({ attempts, hasText }: { attempts: number; hasText: boolean }): ReactNode {
-  const messages = use(SettingContext).agent?.profile.thinkingMessages ?? [];
-  const [count, setCount] = useState(0);
-
-  useEffect(() => {
-    const timer = setInterval(() => setCount((earlier) => earlier + 1), THINKING_MESSAGE_MS);
-    return () => clearInterval(timer);
-  }, []);
-
-  return (
-    <p className={LINE}>
-      <span className="mx-[3px] size-2 shrink-0 animate-pulse rounded-full bg-accent" />
-      <span className={hasText ? 'sr-only' : undefined}>
-        {messages[count % messages.length] ?? 'Working…'}
-      </span>
-      {attempts > 1 && <span>Attempt {attempts}</span>}
-    </p>
   );
 }
 

@@ -1,26 +1,43 @@
-import { useRef, useState, useSyncExternalStore } from 'react';
-import type { FileView } from '../../../../src/api.ts';
-import { startChat } from '../../api/chats.ts';
-import { ApiError, api, withQuery } from '../../api/client.ts';
+import { useEffect, useRef, useSyncExternalStore } from 'react';
+import { useMe } from '../../api/session.ts';
+import { type Kept, keptOf, useKept } from '../../ui/kept.ts';
+import { dropKeptFiles, keepFile } from '../../ui/kept-files.ts';
 import { Store } from '../../ui/store.ts';
-import { readStored, writeStored } from '../../ui/stored.ts';
 import { toast } from '../../ui/toast.tsx';
+import {
+  type Content,
+  discardChat,
+  mayHaveArrived,
+  type Parcel,
+  pack,
+  post,
+  randomId,
+  type StagedFile,
+} from './deliver.ts';
 
 const MAX_FILE_BYTES = 25 * 2 ** 20;
 const MAX_FILES = 20;
-/** Long enough to ride out a restart. */
-const RETRY_DELAYS_MS = [300, 1000, 2000, 4000];
 
-/** By draft. Files outlast a visit to another page, though not a reload. */
-const staged = new Store<Record<string, File[]>>({});
+interface Posted extends Parcel {
+  isPrepared: boolean;
+  isGivenUp?: boolean;
+}
 
-export interface Draft {
-  text: string;
-  files: File[];
+interface Unsent extends Content {
+  /** Kept until the server answers. A page that finds one posts it again, unless it was given up. */
+  posted?: Posted;
+}
+
+const BLANK: Unsent = { text: '', files: [] };
+
+/** The drafts that this tab is sending. A send goes on after its page is left. */
+const sending = new Store<string[]>([]);
+
+export interface Draft extends Content {
   isSending: boolean;
   write(text: string): void;
   attach(files: Iterable<File>): void;
-  detach(file: File): void;
+  detach(file: StagedFile): void;
   /** Sends the draft, or else a prepared text, which leaves the draft as it is. */
   send(prepared?: string): void;
   /** Sends it without steering the running turn. */
@@ -28,128 +45,126 @@ export interface Draft {
 }
 
 interface Target {
-  userId: string;
   agentId: string;
   /** With none, the first message starts one. */
   chatId: string | undefined;
   onSent(chatId: string): void;
 }
 
-/** What someone is writing. It outlasts a reload, and is let go only once the server has it. */
-export function useDraft({ userId, agentId, chatId, onSent }: Target): Draft {
-  const keyOf = (id: string): string => `draft ${userId} ${id}`;
-  const storageKey = keyOf(chatId ?? agentId);
-  const [text, setText] = useState(() => readStored(storageKey) ?? '');
-  const files = useSyncExternalStore(staged.subscribe, staged.get)[storageKey] ?? [];
-  const [isSending, setSending] = useState(false);
+/** What someone is writing, with its files. All their tabs share it, and it is let go only once the server has it. */
+export function useDraft({ agentId, chatId, onSent }: Target): Draft {
+  const userId = useMe().id;
+  const name = nameOf(chatId ?? agentId);
+  const [{ text, files } = BLANK, kept] = useKept<Unsent>(name);
+  const isSending = useSyncExternalStore(sending.subscribe, sending.get).includes(name);
+  const isShown = useRef(false);
 
-  // What has already succeeded of a send is remembered, so that sending again after a failure doubles nothing.
-  const { current: sent } = useRef({ chatId, ids: new WeakMap<File, string>(), body: '', key: '' });
-  const typed = useRef(text);
+  async function deliver(prepare: () => Promise<Posted>): Promise<void> {
+    if (sending.get().includes(name)) return;
 
-  function write(next: string): void {
-    typed.current = next;
-    setText(next);
-    writeStored(storageKey, next);
-  }
-
-  function stage(next: File[]): void {
-    staged.set({ ...staged.get(), [storageKey]: next });
-  }
-
-  async function upload(to: string, attached: File[]): Promise<void> {
+    sending.set([...sending.get(), name]);
+    const earlier = kept.get()?.posted;
+    let posted: Posted | undefined;
     try {
-      for (const file of attached.filter((candidate) => !sent.ids.has(candidate))) {
-        const path = withQuery(`chats/${to}/attachments`, { name: file.name || 'file' });
-        sent.ids.set(file, (await api.post<FileView>(path, file)).id);
-      }
+      posted = { ...(await prepare()), isGivenUp: false };
+      change(kept, () => ({ posted }));
+      await post(posted);
+
+      // Another tab may have posted it too, and heard first.
+      if (kept.get()?.posted?.key === posted.key) settle(kept, keptOf(userId, nameOf(posted.chatId)));
+      if (isShown.current) onSent(posted.chatId);
     } catch (error) {
-      // A chat that was started for these files goes with them. After an earlier send it may hold a message.
-      if (!chatId && !sent.body) {
-        await api.delete(`chats/${to}`).then(
-          () => Object.assign(sent, { chatId, ids: new WeakMap() }),
-          () => {},
-        );
-      }
-      throw error;
-    }
-  }
-
-  async function deliver(words: string, attached: File[], steer: boolean): Promise<string> {
-    sent.chatId ??= await startChat(agentId);
-    await upload(sent.chatId, attached);
-
-    const message = { text: words, files: attached.map((file) => sent.ids.get(file)) };
-    const body = JSON.stringify(message);
-    if (body !== sent.body) {
-      Object.assign(sent, { body, key: crypto.getRandomValues(new Uint32Array(4)).join('-') });
-    }
-    await persistently(() =>
-      api.post(
-        `chats/${sent.chatId}/messages`,
-        { ...message, steer },
-        { headers: { 'idempotency-key': sent.key } },
-      ),
-    );
-    sent.body = '';
-    return sent.chatId;
-  }
-
-  async function send(steer: boolean, prepared?: string): Promise<void> {
-    const [words, attached] = prepared === undefined ? [text, files] : [prepared, []];
-    if (isSending || (words.trim() === '' && attached.length === 0)) return;
-
-    setSending(true);
-    try {
-      const id = await deliver(words.trim() === '' ? '' : words.trimEnd(), attached, steer);
-
-      // Whatever was typed meanwhile stays, and follows a new chat to its own page.
-      const isStillThere = prepared === undefined && typed.current.startsWith(words);
-      write(isStillThere ? typed.current.slice(words.length) : typed.current);
-      writeStored(storageKey, undefined);
-      writeStored(keyOf(id), typed.current);
-      const unsent = (staged.get()[storageKey] ?? []).filter((file) => !attached.includes(file));
-      staged.set({ ...staged.get(), [storageKey]: [], [keyOf(id)]: unsent });
-      onSent(id);
-    } catch (error) {
+      const isUnsure = mayHaveArrived(error);
+      change(kept, (unsent) => ({
+        posted: isUnsure ? unsent.posted && { ...unsent.posted, isGivenUp: true } : undefined,
+      }));
+      if (posted && !chatId && !earlier && !isUnsure) await discardChat(posted.chatId);
       toast(`Not sent. ${error instanceof Error ? error.message : error}`, 'bad');
     } finally {
-      setSending(false);
+      sending.set(sending.get().filter((other) => other !== name));
     }
   }
 
-  function attach(added: Iterable<File>): void {
-    const all = [...files];
-    for (const file of added) {
-      if (file.size > MAX_FILE_BYTES) toast(`“${file.name}” is larger than the limit of 25 MiB.`, 'bad');
-      else all.push(file);
-    }
+  useEffect(() => {
+    const posted = kept.get()?.posted;
+    if (posted && !posted.isGivenUp) void deliver(async () => posted);
 
-    if (all.length > MAX_FILES)
-      toast(`A message can have ${MAX_FILES} files. Send the rest with the next.`, 'bad');
-    stage(all.slice(0, MAX_FILES));
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+    };
+  }, [kept]);
+
+  function send(steer: boolean, prepared?: string): void {
+    const isPrepared = prepared !== undefined;
+    const content = isPrepared ? { text: prepared, files: [] } : { text, files };
+    if (isBlank(content)) return;
+
+    const posted = kept.get()?.posted;
+    void deliver(async () =>
+      posted && JSON.stringify(posted.content) === JSON.stringify(content)
+        ? posted
+        : { ...(await pack({ agentId, chatId: chatId ?? posted?.chatId }, content, steer)), isPrepared },
+    );
   }
 
   return {
     text,
     files,
     isSending,
-    write,
-    attach,
-    detach: (file) => stage(files.filter((other) => other !== file)),
-    send: (prepared) => void send(true, prepared),
-    queue: () => void send(false),
+    write: (next) => change(kept, () => ({ text: next })),
+    attach: (added) => attach(kept, added),
+    detach({ id }) {
+      change(kept, (unsent) => ({ files: unsent.files.filter((file) => file.id !== id) }));
+      void dropKeptFiles([id]);
+    },
+    send: (prepared) => send(true, prepared),
+    queue: () => send(false),
   };
 }
 
-async function persistently(request: () => Promise<unknown>): Promise<unknown> {
-  for (const delayMs of RETRY_DELAYS_MS) {
-    try {
-      return await request();
-    } catch (error) {
-      if (!(error instanceof ApiError && error.isPassing)) throw error;
-      await new Promise((resolve) => setTimeout(resolve, delayMs));
+function nameOf(chatOrAgentId: string): string {
+  return `message ${chatOrAgentId}`;
+}
+
+function isBlank({ text, files }: Content): boolean {
+  return text.trim() === '' && files.length === 0;
+}
+
+function change(kept: Kept<Unsent>, edit: (unsent: Unsent) => Partial<Unsent>): void {
+  const earlier = kept.get() ?? BLANK;
+  const next = { ...earlier, ...edit(earlier) };
+  const isUnderWay = next.posted && !next.posted.isGivenUp;
+  kept.set(next.text || next.files.length > 0 || isUnderWay ? next : undefined);
+}
+
+/** Takes what was posted out of the draft. Whatever was added meanwhile stays, and follows a new chat to its own page. */
+function settle(kept: Kept<Unsent>, ofChat: Kept<Unsent>): void {
+  const { text, files, posted } = kept.get() ?? BLANK;
+  const sent = posted && !posted.isPrepared ? posted.content : BLANK;
+  const sentIds = sent.files.map(({ id }) => id);
+
+  kept.set(undefined);
+  change(ofChat, (other) => ({
+    text: other.text + (text.startsWith(sent.text) ? text.slice(sent.text.length) : text),
+    files: [...other.files, ...files.filter(({ id }) => !sentIds.includes(id))],
+  }));
+  void dropKeptFiles(sentIds);
+}
+
+function attach(kept: Kept<Unsent>, added: Iterable<File>): void {
+  for (const file of added) {
+    if (kept.get()?.files.length === MAX_FILES) {
+      toast(`A message can have ${MAX_FILES} files. Send the rest with the next.`, 'bad');
+      return;
     }
+    if (file.size > MAX_FILE_BYTES) {
+      toast(`“${file.name}” is larger than the limit of 25 MiB.`, 'bad');
+      continue;
+    }
+
+    const id = randomId();
+    void keepFile(id, file);
+    change(kept, ({ files }) => ({ files: [...files, { id, name: file.name || 'file' }] }));
   }
-  return request();
 }

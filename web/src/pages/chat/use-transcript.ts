@@ -1,17 +1,18 @@
 import { useEffect, useState } from 'react';
-import type { ListedMessage, Page } from '../../../../src/api.ts';
+import { flushSync } from 'react-dom';
+import type { TranscriptPage } from '../../../../src/api.ts';
 import { ApiError, api, withQuery } from '../../api/client.ts';
 import { followChat, useIsConnected } from '../../live/live.ts';
 import { type Exchange, withEvent, withPage } from './exchanges.ts';
 
-/** More than the events by which a search's cursor is past its hit. */
 const FIRST_PAGE = 26;
-const OLDER_PAGE = 60;
+const FURTHER_PAGE = 60;
 
-export interface Transcript {
+export type Side = 'older' | 'newer';
+
+/** A stretch of a chat. `older` and `newer` are the positions at which it ends, where the chat goes on beyond them. */
+export interface Transcript extends Pick<TranscriptPage, Side> {
   exchanges: Exchange[];
-  /** The cursor of the messages before these. */
-  older: string | null;
   /** The event with which an outcome last came, or at which the chat was opened. */
   settledAt: number;
 }
@@ -20,21 +21,28 @@ interface Reading {
   data: Transcript | undefined;
   error: Error | null;
   refetch(): void;
-  readOlder(): Promise<void>;
+  readOn(side: Side): Promise<void>;
 }
 
 function readPage(
-  chatId: string,
-  limit: number,
-  cursor?: string | null,
-): Promise<Page<ListedMessage> & { lastEventId: number }> {
-  return api.get(withQuery(`chats/${chatId}/messages`, { order: 'newest', limit, cursor }));
+  chatId: string | undefined,
+  query: { limit: number; around?: string; before?: number | null; after?: number | null },
+): Promise<TranscriptPage> {
+  return api.get(withQuery(`chats/${chatId}/transcript`, query));
 }
 
-/** A chat's newest messages, kept current; or from a cursor, older ones as they stand. With no chat, none. */
-export function useTranscript(chatId: string | undefined, cursor?: string): Reading {
-  const [data, setData] = useState<Transcript | undefined>(
-    chatId ? undefined : { exchanges: [], older: null, settledAt: 0 },
+/** Events tell of turns anywhere in the chat. Those beyond the stretch are kept out of sight until it reaches them. */
+function withinBounds(known: Transcript): Transcript {
+  const { exchanges, older, newer } = known;
+  const isWithin = ({ position }: Exchange): boolean =>
+    position >= (older ?? 0) && position <= (newer ?? position);
+  return { ...known, exchanges: exchanges.filter(isWithin) };
+}
+
+/** The end of a chat, or the place of a message or turn in it, kept current. With no chat, nothing. */
+export function useTranscript(chatId: string | undefined, soughtId?: string): Reading {
+  const [known, setKnown] = useState<Transcript | undefined>(
+    chatId ? undefined : { exchanges: [], older: null, newer: null, settledAt: 0 },
   );
   const [error, setError] = useState<Error | null>(null);
   const [readings, setReadings] = useState(0);
@@ -47,12 +55,14 @@ export function useTranscript(chatId: string | undefined, cursor?: string): Read
     async function read(): Promise<void> {
       if (!chatId) return;
 
-      const { items, next, lastEventId } = await readPage(chatId, FIRST_PAGE, cursor);
+      const { items, older, newer, lastEventId } = await readPage(chatId, {
+        limit: FIRST_PAGE,
+        around: soughtId,
+      });
       if (!isCurrent) return;
 
       setError(null);
-      setData({ exchanges: withPage([], items), older: next, settledAt: lastEventId });
-      if (cursor) return;
+      setKnown({ exchanges: withPage([], items), older, newer, settledAt: lastEventId });
 
       unfollow = followChat(chatId, lastEventId, (event) => {
         if (event.type === 'reset') return refetch();
@@ -62,20 +72,20 @@ export function useTranscript(chatId: string | undefined, cursor?: string): Read
             ? event.data.endedAt !== null
             : event.type === 'message' && event.data.role !== 'user';
         const settled = isOutcome && !!event.id && { settledAt: event.id };
-        setData((known) => known && { ...known, ...settled, exchanges: withEvent(known.exchanges, event) });
+        setKnown((was) => was && { ...was, ...settled, exchanges: withEvent(was.exchanges, event) });
       });
     }
 
     read().catch((failure) => {
       if (!isCurrent) return;
-      setData(undefined);
+      setKnown(undefined);
       setError(failure);
     });
     return () => {
       isCurrent = false;
       unfollow?.();
     };
-  }, [chatId, cursor, readings]);
+  }, [chatId, soughtId, readings]);
 
   const isConnected = useIsConnected();
   const mayMend = isConnected && error instanceof ApiError && error.isPassing;
@@ -83,18 +93,25 @@ export function useTranscript(chatId: string | undefined, cursor?: string): Read
     if (mayMend) setReadings((count) => count + 1);
   }, [mayMend]);
 
-  async function readOlder(): Promise<void> {
-    if (!chatId) return;
-
-    const { items, next } = await readPage(chatId, OLDER_PAGE, data?.older);
-    setData((known) =>
-      known && known.older === data?.older
-        ? { ...known, exchanges: withPage(known.exchanges, items), older: next }
-        : known,
-    );
+  function add({ items }: TranscriptPage, bound?: Partial<Transcript>): void {
+    setKnown((was) => was && { ...was, ...bound, exchanges: withPage(was.exchanges, items) });
   }
 
-  return { data, error, refetch, readOlder };
+  // An old turn that is retried elsewhere moves to the end, and its event does not carry its message.
+  const data = known && withinBounds(known);
+  const strayId = data?.exchanges.find(({ turn, question }) => turn && !question)?.id;
+  useEffect(() => {
+    if (strayId && isConnected) readPage(chatId, { limit: 1, around: strayId }).then(add, refetch);
+  }, [chatId, strayId, isConnected]);
+
+  async function readOn(side: Side): Promise<void> {
+    const from = side === 'older' ? { before: known?.older } : { after: known?.newer };
+    const page = await readPage(chatId, { limit: FURTHER_PAGE, ...from });
+    // The scroller can keep its place only if one end grows at a time.
+    flushSync(() => add(page, { [side]: page[side] }));
+  }
+
+  return { data, error, refetch, readOn };
 }
 
 /** Marks a chat read up to an event, as soon as someone can see it. */
