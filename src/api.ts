@@ -52,6 +52,7 @@ export type {
   ReviewSent,
 } from './features/projects/changes/views.ts';
 export type { ProjectView } from './features/projects/routes.ts';
+export type { QuestionView } from './features/questions/view.ts';
 export type { Hits } from './features/search/routes.ts';
 export type { ActivityDay } from './features/status/activity.ts';
 export type { ActivityView } from './features/status/activity-routes.ts';
@@ -62,6 +63,7 @@ export type { AgentOverview } from './features/status/overview-routes.ts';
 export type { LimitsView, ServerView } from './features/status/routes.ts';
 export type { ForecastView } from './features/status/spend-routes.ts';
 export type { SpendView } from './features/status/spending.ts';
+export type { DelegationView } from './features/team/routes.ts';
 export type { MarkView } from './features/tests/mark-routes.ts';
 export type { CaseReport, RunView, Tally, TestEvent, TestReport } from './features/tests/report.ts';
 export type { SuiteView } from './features/tests/routes.ts';

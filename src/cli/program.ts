@@ -6,6 +6,7 @@ import { addChat } from './chat.ts';
 import { addCheck } from './check.ts';
 import { addConnect } from './connect.ts';
 import { addDoctor } from './doctor.ts';
+import { addAnswer } from './errands.ts';
 import { addHooks } from './hooks.ts';
 import { addInit } from './init.ts';
 import { addLink } from './link.ts';
@@ -30,6 +31,7 @@ const COMMANDS = [
   addDoctor,
   addConnect,
   addStatus,
+  addAnswer,
   addPause,
   addPlans,
   addSpend,

@@ -3,9 +3,11 @@ import type {
   AgentOverview,
   AgentView,
   ApprovalView,
+  DelegationView,
   Need,
   OutageView,
   Page,
+  QuestionView,
   ServerView,
   TurnView,
 } from '../api.ts';
@@ -14,11 +16,12 @@ import { localTime } from '../base/time-zone.ts';
 import { explain } from '../book/diagnostic.ts';
 import { type Client, withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
+import { printErrands } from './errands.ts';
 import { say, sayJson, sayTable } from './terminal.ts';
 
 const LISTED_TURNS = 1000;
 const DETAIL_CHARS = 100;
-const PRINTED_ABOVE = ['hold', 'outage', 'broken-book'];
+const PRINTED_APART = ['hold', 'outage', 'broken-book', 'question'];
 const TOLD_ABOVE: Record<string, string> = { hold: 'On hold, as above.', outage: 'The outage above.' };
 
 interface Status extends ServerView {
@@ -32,6 +35,8 @@ interface Status extends ServerView {
   hasMoreTurns: boolean;
   approvals: ApprovalView[];
   outages: OutageView[];
+  questions: QuestionView[];
+  delegations: DelegationView[];
 }
 
 export function addStatus(program: Command): void {
@@ -43,7 +48,10 @@ export function addStatus(program: Command): void {
     .action(async ({ dir, json }: ProjectOptions & { json?: boolean }) => {
       const status = await withServer(dir, readStatus);
       if (json) sayJson(status);
-      else print(status);
+      else {
+        print(status);
+        printErrands(status);
+      }
     });
 }
 
@@ -75,6 +83,8 @@ async function readStatus(client: Client): Promise<Status> {
     hasMoreTurns: turns.next !== null,
     approvals: await client.list<ApprovalView>('/api/v1/approvals'),
     outages: await client.list<OutageView>('/api/v1/outages'),
+    questions: await client.list<QuestionView>('/api/v1/questions'),
+    delegations: await client.list<DelegationView>('/api/v1/delegations'),
   };
 }
 
@@ -121,7 +131,7 @@ function print({
     ]),
   );
 
-  const rest = needs.filter(({ kind }) => !PRINTED_ABOVE.includes(kind));
+  const rest = needs.filter(({ kind }) => !PRINTED_APART.includes(kind));
   if (rest.length > 0) {
     say();
     sayTable(

@@ -13,7 +13,8 @@ export type Subject =
   | 'changes'
   | 'marks'
   | 'previews'
-  | 'channels';
+  | 'channels'
+  | 'errands';
 
 /** The news by which a feature tells clients to read a subject of its own again. */
 export function changed(subject: Subject): Topic {

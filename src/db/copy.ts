@@ -27,6 +27,7 @@ const KERNEL_TABLES = [
   'outages',
   'approvals',
   'grants',
+  'errands',
 
   'budgetNotices',
 

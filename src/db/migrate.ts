@@ -12,6 +12,7 @@ import { audience } from './migrations/008-audience.ts';
 import { models } from './migrations/009-models.ts';
 import { steering } from './migrations/010-steering.ts';
 import { notices } from './migrations/011-notices.ts';
+import { errands } from './migrations/012-errands.ts';
 import type { Reader, Tables } from './tables.ts';
 
 /** A format's version is the number of these applied. Once released, one is never edited: add another. */
@@ -27,6 +28,7 @@ const MIGRATIONS = [
   models,
   steering,
   notices,
+  errands,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

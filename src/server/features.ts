@@ -17,6 +17,7 @@ import { people } from '../features/people/index.ts';
 import { plans } from '../features/plans/index.ts';
 import { projects } from '../features/projects/index.ts';
 import { promptbook } from '../features/promptbook/index.ts';
+import { questions } from '../features/questions/index.ts';
 import { search } from '../features/search/index.ts';
 import { skills } from '../features/skills/index.ts';
 import { status } from '../features/status/index.ts';
@@ -35,6 +36,7 @@ export const FEATURES: Feature[] = [
   memory,
   plans,
   team,
+  questions,
   projects,
   access,
   skills,

@@ -4,8 +4,9 @@ import { Database } from '../../src/db/database.ts';
 import { openDatabase } from '../../src/db/open.ts';
 import { openSqlite } from '../../src/db/sqlite.ts';
 import { silentLogger } from '../support/log.ts';
+import { checkErrands } from './check-errands.ts';
 import type { Cluster } from './cluster.ts';
-import type { Sent } from './load.ts';
+import type { Load, Sent } from './load.ts';
 
 const SETTLE_MS = 180_000;
 
@@ -26,18 +27,22 @@ async function readAll({ sql }: Database) {
     attempts: await sql.selectFrom('attempts').selectAll().execute(),
     calls: await sql.selectFrom('toolCalls').selectAll().execute(),
     plans: await sql.selectFrom('plans').selectAll().execute(),
+    errands: await sql.selectFrom('errands').selectAll().execute(),
     slots: await sql.selectFrom('slots').selectAll().execute(),
   };
 }
 type Stored = Awaited<ReturnType<typeof readAll>>;
 
 /** Lets the work finish, kills every node, and holds what is stored against the promises. */
-export async function findViolations(cluster: Cluster, sent: Sent[]) {
+export async function findViolations(cluster: Cluster, load: Load) {
+  const sent = await load.stop();
+
   // Opening it the usual way would take SQLite's write lock, for which the live server may make it wait too long.
   const db = cluster.postgres
     ? await openDatabase(cluster.database, { clock: systemClock, log: silentLogger })
     : new Database(openSqlite(cluster.database, systemClock), silentLogger);
   const hasWork = async () =>
+    !!(await db.sql.selectFrom('errands').select('id').where('endedAt', 'is', null).executeTakeFirst()) ||
     !!(await db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null).executeTakeFirst()) ||
     !!(await db.sql
       .selectFrom('plans')
@@ -46,7 +51,7 @@ export async function findViolations(cluster: Cluster, sent: Sent[]) {
       .where('dueAt', 'is not', null)
       .executeTakeFirst());
 
-  await eventually(async () => !(await hasWork()), SETTLE_MS);
+  await eventually(() => load.answerAll().then(async () => !(await hasWork())), SETTLE_MS);
   const settledAt = Date.now();
   await Promise.all(cluster.nodes.map((node) => node.stop('SIGKILL')));
   await eventually(() => cluster.tree.members().length === 0, 10_000);
@@ -56,6 +61,7 @@ export async function findViolations(cluster: Cluster, sent: Sent[]) {
     ...checkOutcomes(stored, sent, settledAt),
     ...checkAttempts(stored),
     ...checkPlans(stored, sent),
+    ...checkErrands(stored, sent, load.answers),
     ...cluster.nodes.flatMap(({ surprises }) => surprises),
     ...cluster.tree.members().map((pid) => `process ${pid} was left running`),
   ];
@@ -66,7 +72,8 @@ export async function findViolations(cluster: Cluster, sent: Sent[]) {
   ];
   const cutOff = stored.attempts.filter(({ outcome }) => outcome !== 'answered').length;
   const summary =
-    `${sent.length} messages, ${bySource('wake-up').length} wake-ups, ${bySource('teammate').length} consultations; ` +
+    `${sent.length} messages, ${bySource('wake-up').length} wake-ups, ${bySource('teammate').length} consultations, ` +
+    `${bySource('delegation').length} delegations, ${stored.errands.filter(({ kind }) => kind === 'question').length} questions; ` +
     `${byState('answered').length} answered, ${byState('failed').length} failed, ${byState('cancelled').length} cancelled; ${cutOff} attempts cut off`;
   return { violations, summary };
 }
@@ -98,7 +105,7 @@ function* checkOutcomes({ turns, messages }: Stored, sent: Sent[], settledAt: nu
 
     const [reply] = repliesTo(turnId);
     if (!reply) continue;
-    if (agent !== 'lead' && !reply.text.trim().endsWith(`re ${text}`)) {
+    if (agent !== 'lead' && agent !== 'chief' && !reply.text.trim().endsWith(`re ${text}`)) {
       yield `"${text}" was answered with "${reply.text}"`;
     }
     if (reply.seq < (lastReplySeq.get(chatId) ?? 0)) yield `"${text}" was answered out of order`;

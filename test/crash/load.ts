@@ -10,7 +10,8 @@ export interface Sent {
   text: string;
 }
 
-const CHATS = ['talker', 'talker', 'talker', 'lead', 'lead', 'scribe', 'scribe'];
+const CHATS = ['talker', 'talker', 'talker', 'lead', 'lead', 'scribe', 'scribe', 'chief'];
+const VERBS: Partial<Record<string, string>> = { scribe: 'plan', chief: 'hand' };
 /** How far ahead of its replies a chat may run. */
 const BACKLOG = 3;
 const PATIENCE_MS = 300_000;
@@ -18,6 +19,8 @@ const PATIENCE_MS = 300_000;
 /** Clients that keep several chats busy, and resend under the same key until they are acknowledged. */
 export class Load {
   readonly #sent: Sent[] = [];
+  /** The answers that were acknowledged, each with its question's id. */
+  readonly answers: { id: string; answer: string }[] = [];
   readonly #clients: Promise<void>[];
   #isStopping = false;
 
@@ -25,7 +28,7 @@ export class Load {
     private readonly cluster: Cluster,
     private readonly random: Random,
   ) {
-    this.#clients = CHATS.map((agent, index) => this.#chat(agent, index));
+    this.#clients = [...CHATS.map((agent, index) => this.#chat(agent, index)), this.#keepAnswering()];
   }
 
   /** Returns what was acknowledged, each chat's in the order it was sent. */
@@ -33,6 +36,21 @@ export class Load {
     this.#isStopping = true;
     await Promise.all(this.#clients);
     return this.#sent;
+  }
+
+  /** Two people answer each open question at once. */
+  async answerAll() {
+    for (const { id, question } of (await this.#call('questions')).items) {
+      const answering = ['one', 'other'].map(async (person) => {
+        const answer = `${person} on ${question}`;
+        if ((await this.#call(`questions/${id}`, { answer })).id) this.answers.push({ id, answer });
+      });
+      await Promise.all(answering);
+    }
+  }
+
+  async #keepAnswering() {
+    while (!this.#isStopping) await delay(1000).then(() => this.answerAll());
   }
 
   async #chat(agent: string, index: number) {
@@ -44,7 +62,7 @@ export class Load {
       const oldest = turnIds.at(-BACKLOG);
       if (oldest && !(await this.#call(`turns/${oldest}`)).endedAt) continue;
 
-      const text = `${agent === 'scribe' ? 'plan' : 'say'} ${index}.${turnIds.length}`;
+      const text = `${VERBS[agent] ?? 'say'} ${index}.${turnIds.length}`;
       const { turnId } = await this.#call(`chats/${chatId}/messages`, { text }, { 'idempotency-key': text });
       turnIds.push(turnId);
       this.#sent.push({ agent, chatId, turnId, text });
@@ -63,7 +81,8 @@ export class Load {
         .then(async (response) => ({ status: response.status, body: await response.json() }))
         .catch(() => undefined);
 
-      if (answer && answer.status < 300) return answer.body;
+      if (answer && (answer.status < 300 || answer.body.error?.code === 'question_closed'))
+        return answer.body;
       if (answer && answer.status < 500) {
         throw new Error(`${path} was refused: ${JSON.stringify(answer.body)}`);
       }

@@ -49,8 +49,7 @@ for (const dialect of dialects) {
       if (count % 50 === 0) console.log(`${dialect}: ${count} faults`);
     }
 
-    const sent = await load.stop();
-    const { violations, summary } = await findViolations(cluster, sent);
+    const { violations, summary } = await findViolations(cluster, load);
     const seconds = Math.round((performance.now() - startedAt) / 1000);
 
     console.log(

@@ -75,6 +75,21 @@ test("the demo answers anything else with its prompts, and never from the user's
   expect(server.model.requests).toEqual([]);
 });
 
+test('the demo hands work over, and asks a question, and goes on after each', async () => {
+  const { api } = await demo();
+  const [handing, asking] = [await api.newChat('guide'), await api.newChat('guide')];
+  await Promise.all([api.ask(handing, 'Hand work over'), api.ask(asking, 'Ask me a question')]);
+  await api.post(`questions/${(await api.get('questions')).items[0].id}`, { answer: 'Write a file' });
+
+  await expect
+    .poll(async () => (await api.texts(asking, 'agent'))[1])
+    .toContain('> Write a file\n\nThat started');
+  await expect
+    .poll(async () => (await api.texts(handing, 'agent'))[1])
+    .toContain('The Reviewer has finished');
+  expect((await api.messages(handing))[2].files).toMatchObject([{ name: 'checklist.md' }]);
+});
+
 test("the demo's Night Fixer ends in a diff, which can be merged", async () => {
   const { api, ask } = await demo();
   const { text, turnId } = await ask('Fix the failing test', 'night-fixer');

@@ -76,12 +76,10 @@ export async function discardUploads(core: Core, chat: Home, files: StoredFile[]
   }
 }
 
-/** For a chat that has been deleted, with these consultations. Never rejects. */
-export async function removeFiles(core: Core, chat: Home, deletedIds: string[]): Promise<void> {
+/** For a chat that has been deleted. Never rejects. */
+export async function removeFiles(core: Core, chat: Home): Promise<void> {
   try {
-    for (const id of deletedIds) {
-      await rm(join(filesDirOf(core.config.dataDir), id), { recursive: true, force: true });
-    }
+    await rm(join(filesDirOf(core.config.dataDir), chat.id), { recursive: true, force: true });
     await removeAttachments(await workspaceOf(core, chat), chat.id);
   } catch (error) {
     core.log.warn(`The files of the deleted chat ${chat.id} were left. ${messageOf(error)}`);

@@ -66,12 +66,12 @@ export function requireFiles(reader: Reader, chatId: string, ids: string[]): Pro
   );
 }
 
-export async function attachFiles(tx: Tx, messageId: string, files: StoredFile[]): Promise<void> {
+export async function attachFiles(tx: Tx, messageId: string, files: StoredFile[], from = 0): Promise<void> {
   if (files.length === 0) return;
 
   await tx.sql
     .insertInto('messageFiles')
-    .values(files.map(({ id }, place) => ({ messageId, place, fileId: id })))
+    .values(files.map(({ id }, at) => ({ messageId, place: from + at, fileId: id })))
     .execute();
 }
 

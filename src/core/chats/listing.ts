@@ -44,8 +44,7 @@ export async function lastActivity(
   return new Map(rows.map(({ id, at }) => [id, at]));
 }
 
-/** The ids of the consultations that were asked in a chat. */
-export async function consultationsOf({ sql }: Reader, chatId: string): Promise<string[]> {
-  const chats = await sql.selectFrom('chats').select('id').where('originChatId', '=', chatId).execute();
-  return chats.map(({ id }) => id);
+/** Those of the consultations and delegations that began in a chat. */
+export function teamChatsOf({ sql }: Reader, chatId: string): Promise<Chat[]> {
+  return sql.selectFrom('chats').selectAll().where('originChatId', '=', chatId).execute();
 }

@@ -109,7 +109,7 @@ export function checkMessageText(text: string, hasFiles = false): void {
 }
 
 type NewMessage = Pick<Message, 'chatId' | 'role' | 'text'> &
-  Partial<Pick<Message, 'turnId' | 'position' | 'setback'>> & {
+  Partial<Pick<Message, 'id' | 'turnId' | 'position' | 'setback'>> & {
     toolCalls?: ToolCall[];
     files?: StoredFile[];
     author?: { id: string; name: string };
@@ -189,11 +189,12 @@ export async function noticesOf(
 
 export const messageReworded = hook<Pick<Message, 'chatId' | 'seq' | 'text'>>('message-reworded');
 
-/** Replaces the message of a turn that has not begun. Listeners are sent it again, under the same id. */
+/** Replaces the text of a turn that has not begun, and adds files. Listeners are sent it again, under the same id. */
 export async function rewordQuestion(
   tx: Tx,
   { chatId, messageSeq: seq }: { chatId: string; messageSeq: number },
   text: string,
+  added: StoredFile[] = [],
 ): Promise<void> {
   const message = await tx.sql
     .updateTable('messages')
@@ -201,7 +202,10 @@ export async function rewordQuestion(
     .where((eb) => eb.and({ chatId, seq }))
     .returningAll()
     .executeTakeFirstOrThrow();
-  await appendEvent(tx, chatId, 'message', viewOfMessage(message, [], []));
+  const files = await filesOfMessages(tx, [message.id]);
+
+  await attachFiles(tx, message.id, added, files.length);
+  await appendEvent(tx, chatId, 'message', viewOfMessage(message, [], [...files, ...added]));
   await tx.fire(messageReworded, message);
 }
 

@@ -10,7 +10,7 @@ import { hook, topic } from '../../db/signals.ts';
 import type { Reader } from '../../db/tables.ts';
 
 export interface Notification {
-  type: 'report' | 'failure' | 'hold' | 'approval' | 'budget' | 'publish' | 'trial' | 'message';
+  type: 'report' | 'failure' | 'hold' | 'approval' | 'question' | 'budget' | 'publish' | 'trial' | 'message';
   /** One line, none of it written by a model. */
   title: string;
   text: string;

@@ -55,9 +55,9 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
   const message = await messageToAnswer(db, turn);
   if (!chat || !message) return { type: 'stale' };
 
-  // A wake-up is recorded in the goal chat, which is nobody's.
+  // A wake-up and its sequels are recorded in the goal chat, which is nobody's.
   const speaker = await userById(db, turn.userId);
-  const ownerId = chat.ownerId ?? (turn.source === 'wake-up' ? turn.userId : null);
+  const ownerId = chat.ownerId ?? (turn.source === 'wake-up' || turn.planId ? turn.userId : null);
   const owner = ownerId === turn.userId ? speaker : await userById(db, ownerId);
   const agent = withPerson(recorded, owner);
 

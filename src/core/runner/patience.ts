@@ -2,7 +2,6 @@ import { backOffMs } from '../../base/back-off.ts';
 import { MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import type { Failure } from '../../harness/contract.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
-import { isReport } from '../turns/turn.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
 const BACK_OFF = { firstMs: 15 * SECOND_MS, longestMs: 10 * MINUTE_MS };
@@ -28,7 +27,7 @@ export function patienceMs(
   earlier: AttemptRow[],
   now: number,
 ): number | undefined {
-  if (!isReport(turn) || turn.isAwaited || progress.hasOutput) return undefined;
+  if (turn.parentId !== null || turn.isAwaited || progress.hasOutput) return undefined;
 
   const waits = 1 + unspentInOutages(earlier);
   return retryAt === undefined

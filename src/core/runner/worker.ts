@@ -148,16 +148,19 @@ export class Worker {
 
     const claimed = await db.write((tx) => {
       const turns = [...this.#running].map(({ turn }) => turn);
+      const inSlots = turns.filter(({ lane }) => lane !== 'consultation');
+      const consultations = settings.current.maxParallel - (turns.length - inSlots.length);
+
       if (this.#isDraining) {
-        return this.#claimer.claim(tx, { slots: 0, onlyAskedBy: turns.map(({ id }) => id) });
+        return this.#claimer.claim(tx, { slots: 0, consultations, onlyAskedBy: turns.map(({ id }) => id) });
       }
 
-      const inSlots = turns.filter(({ lane }) => lane !== 'consultation');
       const isSuspectRunning = inSlots.some(({ isSuspect }) => isSuspect);
       return this.#claimer.claim(tx, {
         slots: settings.current.maxParallel - inSlots.length,
         heldUnattended: inSlots.filter(({ lane }) => lane === 'unattended').length,
         isSuspectRunning,
+        consultations,
       });
     });
 

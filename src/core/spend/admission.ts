@@ -7,6 +7,7 @@ import type { Agents } from '../agents/agents.ts';
 import type { Deferral } from '../turns/claim.ts';
 import { isSetAside } from '../turns/end.ts';
 import { consultationsIn, turnsWaitingForRoom } from '../turns/queries.ts';
+import { firstTurnOf } from '../turns/task.ts';
 import { requeue } from '../turns/transition.ts';
 import { lockTurn, type Turn } from '../turns/turn.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from './budget.ts';
@@ -20,10 +21,11 @@ type AdmissionDeps = BudgetDeps &
 export async function admit(tx: Tx, deps: AdmissionDeps, turn: Turn): Promise<Deferral | undefined> {
   if (turn.isAwaited || turn.isExcused) return undefined;
 
+  const first = await firstTurnOf(tx, turn);
   // Another node may be claiming a turn from another of the agent's chats.
-  await tx.lock(`budget ${turn.agentId}`);
-  const agent = deps.agents.require(turn.agentId);
-  const balances = await balancesOf(tx, deps, agent, { now: tx.now, exceptTurnId: turn.id });
+  await tx.lock(`budget ${first.agentId}`);
+  const agent = deps.agents.require(first.agentId);
+  const balances = await balancesOf(tx, deps, agent, { now: tx.now, exceptTurnId: first.id });
   const shortfall = shortfallOf(balances, deps.timeZone());
   if (!shortfall) return undefined;
 
@@ -40,9 +42,11 @@ export function readmitter(deps: AdmissionDeps): Loop {
 /** Queues the turns again whose budget or ceiling has been raised. */
 async function readmit(deps: AdmissionDeps): Promise<void> {
   const { db, agents, timeZone } = deps;
-  const waiting = await turnsWaitingForRoom(db);
+  const waiting = await Promise.all(
+    (await turnsWaitingForRoom(db)).map(async (turn) => ({ turn, first: await firstTurnOf(db, turn) })),
+  );
 
-  for (const agentId of new Set(waiting.map((turn) => turn.agentId))) {
+  for (const agentId of new Set(waiting.map(({ first }) => first.agentId))) {
     const agent = agents.find(agentId);
     if (!agent) continue;
 
@@ -51,9 +55,9 @@ async function readmit(deps: AdmissionDeps): Promise<void> {
     const admitsNew = await isAdmitted();
 
     const freed: Turn[] = [];
-    for (const turn of waiting.filter((it) => it.agentId === agentId)) {
+    for (const { turn, first } of waiting.filter((it) => it.first.agentId === agentId)) {
       const mayPass = turn.isAwaited || turn.isExcused || admitsNew;
-      if ((mayPass || (turn.fence > 0 && (await isAdmitted(turn.id)))) && (await hasRoom(deps, turn))) {
+      if ((mayPass || (first.fence > 0 && (await isAdmitted(first.id)))) && (await hasRoom(deps, turn))) {
         freed.push(turn);
       }
     }

@@ -4,7 +4,7 @@ import { topic } from '../../db/signals.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
 import type { Usage } from '../../harness/contract.ts';
 import type { Turn } from '../turns/turn.ts';
-import { lockTurn, updateTurn } from '../turns/turn.ts';
+import { lockTurn, taskOf, updateTurn } from '../turns/turn.ts';
 import type { Cost } from './prices.ts';
 
 /** One call of a model, or one report where its calls cannot be seen. It outlives its turn and its chat. */
@@ -16,7 +16,7 @@ interface Entry {
   at: number;
   payer: Turn['payer'];
   userId: string | null;
-  /** These three are of the turn that began the chain. */
+  /** These three are of the turn that began the task. */
   agentId: string;
   planId: string | null;
   rootId: string;
@@ -60,15 +60,11 @@ const insertEntry = prepared((sql, entry: Entry) =>
     .returning('number'),
 );
 
-function entryOf({
-  id,
-  fence,
-  payer,
-  userId,
-  planId,
-  rootId,
-}: Turn): Pick<Entry, 'turnId' | 'attempt' | 'payer' | 'userId' | 'planId' | 'rootId' | 'isExcused'> {
-  return { turnId: id, attempt: fence, payer, userId, planId, rootId: rootId ?? id, isExcused: 0 };
+function entryOf(
+  turn: Turn,
+): Pick<Entry, 'turnId' | 'attempt' | 'payer' | 'userId' | 'planId' | 'rootId' | 'isExcused'> {
+  const { id, fence, payer, userId, planId } = turn;
+  return { turnId: id, attempt: fence, payer, userId, planId, rootId: taskOf(turn), isExcused: 0 };
 }
 
 /**
@@ -149,7 +145,7 @@ export async function hasBeenBilled(
 
 /** For an attempt that ran and reported nothing, which a budget in turns must still count. */
 export async function bookUnreported(tx: Tx, turn: Turn): Promise<void> {
-  if (turn.rootId !== null || turn.inputTokens !== null) return;
+  if (taskOf(turn) !== turn.id || turn.inputTokens !== null) return;
 
   const { agentId, harness: account, model, claimedAt } = turn;
   const unknown = { freshTokens: null, cachedTokens: null, outputTokens: null, costUsd: null };

@@ -5,8 +5,9 @@ import { alerted } from '../outbox/alert.ts';
 import { attemptsOf } from '../turns/attempts.ts';
 import { turnDeferred } from '../turns/claim.ts';
 import { closeAttempt, endTurn } from '../turns/end.ts';
+import { firstTurnOf, laterTurnsOf } from '../turns/task.ts';
 import { advance, changeTurn, requeue } from '../turns/transition.ts';
-import { isReport, lockTurn, type Turn } from '../turns/turn.ts';
+import { isReport, isSequel, lockTurn, type Turn } from '../turns/turn.ts';
 import { announce, announceShortfall, describeAmount } from './budget.ts';
 import type { Reached } from './ceilings.ts';
 import { excuseSpending } from './chain.ts';
@@ -47,12 +48,12 @@ export async function stopChain(tx: Tx, turn: Turn, reached: Reached, hasBegun: 
     restingSince: tx.now,
     attempts: root.attempts - 1,
     leaseUntil: null,
-    isAside: isReport(root) ? 1 : 0,
+    isAside: isReport(root) || isSequel(root) ? 1 : 0,
     startedAt: isUntouched ? null : root.startedAt,
   });
   if (isUntouched) await tx.fire(turnDeferred, stopped);
   await advance(tx, root);
-  await tell(tx, root, reached, waitMessage);
+  await tell(tx, await firstTurnOf(tx, root), reached, waitMessage);
 }
 
 /** The monthly ceilings are told of as they are reached, whether or not a turn then runs into one. */
@@ -97,7 +98,7 @@ function describeSpent({ costUsd, inputTokens, outputTokens, estimate }: Turn): 
   return ` after spending ${estimate ? 'an estimated ' : ''}${dollars}`;
 }
 
-/** Lets a turn that waits for room go on now. Gives nothing if its chat was deleted. */
+/** Lets a turn that waits for room go on now, with the others of its task. Gives nothing if its chat was deleted. */
 export async function letGoOn(tx: Tx, id: string): Promise<Turn | undefined> {
   const turn = await lockTurn(tx, id);
   if (!turn) return undefined;
@@ -106,6 +107,12 @@ export async function letGoOn(tx: Tx, id: string): Promise<Turn | undefined> {
     throw new Fault('conflict', 'not_stopped', message);
   }
 
-  await excuseSpending(tx, id);
+  const first = await firstTurnOf(tx, turn);
+  await excuseSpending(tx, first.id);
+
+  for (const { id: otherId, waitKind } of [first, ...(await laterTurnsOf(tx, first.id))]) {
+    const other = otherId !== id && waitKind === 'budget' && (await lockTurn(tx, otherId));
+    if (other && other.waitKind === 'budget') await requeue(tx, other, { isExcused: 1 });
+  }
   return requeue(tx, turn, { isExcused: 1 });
 }

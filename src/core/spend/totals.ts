@@ -2,7 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 import type { Reader } from '../../db/tables.ts';
 
 export interface Totals {
-  /** A turn counts once, with all its attempts and consultations. */
+  /** A turn counts once, with all its attempts and the rest of its task. */
   turns: number;
   /** Cached ones included. `null` if none of the turns reported any. */
   inputTokens: number | null;

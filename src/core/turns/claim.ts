@@ -11,6 +11,7 @@ import {
   readRota,
   readyTurns,
 } from './ready.ts';
+import { deepestRunning } from './task.ts';
 import { advance, changeTurn } from './transition.ts';
 import type { Lane, Turn } from './turn.ts';
 
@@ -46,6 +47,8 @@ interface Room {
   /** Of the slots in use, those that unattended work holds. It keeps no person waiting. */
   heldUnattended?: number;
   isSuspectRunning?: boolean;
+  /** How many more consultations may run side by side. */
+  consultations: number;
   /** Takes only the consultations that these turns wait for. */
   onlyAskedBy?: string[];
 }
@@ -63,10 +66,10 @@ export class Claimer {
 
   constructor(private readonly options: ClaimerOptions) {}
 
-  /** Claims turns for the free slots, and consultations, which need none. */
+  /** Claims turns for the free slots, and consultations, which have room of their own. */
   async claim(
     tx: Tx,
-    { slots, heldUnattended = 0, isSuspectRunning = false, onlyAskedBy }: Room,
+    { slots, heldUnattended = 0, isSuspectRunning = false, consultations, onlyAskedBy }: Room,
   ): Promise<Turn[]> {
     const claimed: Turn[] = [];
     this.#rota = undefined;
@@ -89,8 +92,11 @@ export class Claimer {
       else claimed.push(await this.#take(tx, turn));
     }
 
-    for (;;) {
-      const consultation = await this.#next(tx, 'consultation', { parentIds: onlyAskedBy });
+    // With no room left, each chain still goes on along one path. So callers that wait can never starve each other.
+    for (let room = consultations; ; room--) {
+      const parentIds =
+        room > 0 ? onlyAskedBy : (await deepestRunning(tx)).filter((id) => onlyAskedBy?.includes(id) ?? true);
+      const consultation = await this.#next(tx, 'consultation', { parentIds });
       if (!consultation) return claimed;
       claimed.push(await this.#take(tx, consultation));
     }

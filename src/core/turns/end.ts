@@ -4,6 +4,7 @@ import { prepared } from '../../db/prepared.ts';
 import { hook } from '../../db/signals.ts';
 import { withdrawApprovals } from '../approvals/approval.ts';
 import { interruptToolCalls } from '../chats/tool-calls.ts';
+import { settleErrands } from '../errands/settle.ts';
 import { bookUnreported } from '../spend/ledger.ts';
 import type { AttemptOutcome } from './attempts.ts';
 import { insertAttempt } from './attempts.ts';
@@ -11,7 +12,7 @@ import type { Ending } from './outcome.ts';
 import { postOutcome } from './outcome.ts';
 import { answerSeen, forgetSeen } from './steering.ts';
 import { advance, changeTurn, requeue } from './transition.ts';
-import { lockTurn, NO_WAIT, type Turn, type TurnError } from './turn.ts';
+import { isForTeammate, lockTurn, NO_WAIT, type Turn, type TurnError } from './turn.ts';
 
 /** A turn was answered, failed or cancelled. `reply` is the answer's text, unless the turn that it steered gave that. */
 export const turnEnded = hook<{ turn: Turn; reply: string | null }>('turn-ended');
@@ -60,6 +61,7 @@ export async function endTurn(tx: Tx, turn: Turn, ending: Ending): Promise<Turn>
   await advance(tx, turn);
   await tx.fire(turnEnded, { turn: ended, reply: ending.state === 'answered' ? ending.reply : null });
   for (const other of steered) await tx.fire(turnEnded, { turn: other, reply: null });
+  for (const id of await settleErrands(tx, ended, ending)) await cancel(tx, id, error ?? CANCELLED);
   return ended;
 }
 
@@ -110,16 +112,30 @@ export async function cancel(tx: Tx, id: string, error = CANCELLED): Promise<Tur
   return turn?.endedAt === null ? endTurn(tx, turn, { state: 'cancelled', error }) : turn;
 }
 
+/** Cancels a turn and all that came of it. What it handed over or asked is stopped even if the turn has ended. */
+export async function stopWork(tx: Tx, id: string, error = CANCELLED): Promise<Turn | undefined> {
+  const turn = await lockTurn(tx, id);
+  if (!turn) return undefined;
+
+  const ending = { state: 'cancelled', error } as const;
+  if (turn.endedAt === null) return endTurn(tx, turn, ending);
+
+  for (const later of await settleErrands(tx, turn, ending)) await cancel(tx, later, error);
+  return turn;
+}
+
 /** Gives a failed or cancelled turn a new set of attempts, last in its chat. */
 export async function retry(tx: Tx, id: string): Promise<Turn | undefined> {
   const turn = await lockTurn(tx, id);
   if (!turn) return undefined;
 
-  if (turn.parentId !== null) {
+  if (isForTeammate(turn)) {
     throw new Fault(
       'conflict',
       'not_retryable',
-      'A consultation cannot be retried alone. Retry the turn that asked.',
+      turn.isDelegated
+        ? 'Work that was handed over cannot be retried alone. Ask the agent to hand it over again.'
+        : 'A consultation cannot be retried alone. Retry the turn that asked.',
     );
   }
   if (turn.state !== 'failed' && turn.state !== 'cancelled') {

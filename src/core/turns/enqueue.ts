@@ -4,50 +4,28 @@ import { count, storable } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import { hook } from '../../db/signals.ts';
-import { type Chat, lockChat, nameChat } from '../chats/chats.ts';
+import { lockChat, nameChat } from '../chats/chats.ts';
 import { filesOfMessages, type StoredFile } from '../chats/files.ts';
 import { addMessage, checkMessageText, questionOf } from '../chats/messages.ts';
-import type { User } from '../people/users.ts';
 import { findByKey } from './queries.ts';
 import { MAX_STEER_CHARS, steerSent } from './steering.ts';
+import { type Request, termsOf } from './terms.ts';
 import { announceTurn } from './transition.ts';
-import type { Lane, Source, Turn } from './turn.ts';
-import { NO_WAIT } from './turn.ts';
+import type { Turn } from './turn.ts';
+import { isSequel, NO_WAIT } from './turn.ts';
 
 const MAX_OPEN_TURNS = 1000;
 
 export const turnQueued = hook<Turn>('turn-queued');
 
-type Terms = Pick<
-  Turn,
-  'thread' | 'planId' | 'causeId' | 'askedModel' | 'history' | 'replyFormat' | 'replyChatId' | 'timeZone'
->;
-
-export interface Submission extends Partial<Terms> {
-  chat: Chat;
+export interface Submission extends Request {
   text: string;
-  source: Source;
-  /** The person who wrote it, or asked for it just now. */
-  user?: User;
-  /** Whom it is for, if not for them. */
-  userId?: string | null;
   files?: StoredFile[];
   /** Sending the same key to the same chat again returns the first turn. */
   idempotencyKey?: string | null;
   /** Offers it to the chat's running turn, at that turn's next step. */
   steer?: boolean;
-  /** For a consultation, the turn that asks. */
-  parent?: Turn;
 }
-
-const LANES: Record<Source, Lane> = {
-  person: 'person',
-  teammate: 'consultation',
-  'wake-up': 'unattended',
-  review: 'unattended',
-  webhook: 'unattended',
-  file: 'unattended',
-};
 
 const UNSTARTED = {
   state: 'queued',
@@ -94,14 +72,15 @@ const countOpen = prepared((sql, { chatId, thread }: { chatId: string; thread: s
 
 /** The one way in for every message that needs an answer. */
 export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
-  const { chat, text, source, user, files = [], thread = '', idempotencyKey = null } = submission;
+  const { chat, text, source, user, files = [], idempotencyKey = null } = submission;
+  const terms = termsOf(submission);
   checkMessageText(text, files.length > 0);
   await lockChat(tx, chat.id);
 
   const earlier = idempotencyKey !== null && (await findRepeated(tx, idempotencyKey, submission));
   if (earlier) return earlier;
 
-  const isHead = await checkRoom(tx, chat.id, thread);
+  const isHead = await checkRoom(tx, submission, terms.thread);
   if (chat.title === null) await nameChat(tx, chat.id, text.trim() || (files[0]?.name ?? ''));
 
   const id = newId();
@@ -122,15 +101,9 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
     messageSeq: message.seq,
     position: message.position,
     source,
-    lane: LANES[source],
-    thread,
     idempotencyKey,
     steers: submission.steer && !isHead && text.length <= MAX_STEER_CHARS ? 1 : 0,
-    askedModel: submission.askedModel ?? null,
-    history: submission.history ?? 'recent',
-    replyFormat: submission.replyFormat ?? null,
-    replyChatId: submission.replyChatId ?? chat.id,
-    ...chainOf(submission),
+    ...terms,
     readyAt: isHead ? tx.now : null,
     createdAt: tx.now,
   };
@@ -140,38 +113,6 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
   if (turn.steers) tx.publish(steerSent, chat.id);
   await tx.fire(turnQueued, turn);
   return turn;
-}
-
-type Inherited =
-  'userId' | 'timeZone' | 'payer' | 'isAwaited' | 'isExcused' | 'planId' | 'causeId' | 'parentId' | 'rootId';
-
-/** Who a turn is for and who pays. A consultation has all of that from the turn that asks. */
-function chainOf({ parent, source, user, ...given }: Submission): Pick<Turn, Inherited> {
-  if (parent) {
-    const { id, userId, timeZone, payer, isAwaited, isExcused, planId } = parent;
-    return {
-      userId,
-      timeZone,
-      payer,
-      isAwaited,
-      isExcused,
-      planId,
-      causeId: id,
-      parentId: id,
-      rootId: parent.rootId ?? id,
-    };
-  }
-  return {
-    userId: given.userId ?? user?.id ?? null,
-    timeZone: given.timeZone ?? user?.timeZone ?? null,
-    payer: source === 'person' ? 'person' : 'agent',
-    isAwaited: user ? 1 : 0,
-    isExcused: 0,
-    planId: given.planId ?? null,
-    causeId: given.causeId ?? null,
-    parentId: null,
-    rootId: null,
-  };
 }
 
 async function findRepeated(
@@ -192,9 +133,10 @@ async function findRepeated(
 }
 
 /** Refuses if the chat is full, and otherwise says whether a new turn would be the head of its thread. */
-async function checkRoom(tx: Tx, chatId: string, thread: string): Promise<boolean> {
-  const [{ open = 0, ahead = 0 } = {}] = await countOpen(tx, { chatId, thread });
-  if (open < MAX_OPEN_TURNS) return ahead === 0;
+async function checkRoom(tx: Tx, { chat, source }: Submission, thread: string): Promise<boolean> {
+  const [{ open = 0, ahead = 0 } = {}] = await countOpen(tx, { chatId: chat.id, thread });
+  // No one could send a sequel again.
+  if (open < MAX_OPEN_TURNS || isSequel({ source })) return ahead === 0;
 
   const message = `This chat already has ${count(MAX_OPEN_TURNS, 'unanswered message')}, which is the limit. Wait for them, or cancel some.`;
   throw new Fault('too-many', 'chat_full', message);

@@ -1,10 +1,11 @@
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
 import type { Chat } from '../chats/chats.ts';
+import { openErrands } from '../errands/errand.ts';
 import { REVOKED } from '../people/credentials.ts';
 import { holdAccess, keysOf, lockAccess } from '../people/keys.ts';
 import type { User } from '../people/users.ts';
-import { cancel } from './end.ts';
+import { stopWork } from './end.ts';
 
 // A turn lasts no longer than the access of whoever asked for it. Signing out is no loss of access.
 
@@ -44,10 +45,7 @@ export async function onBehalfOf<Queued extends { id: string | null } | undefine
 export async function cancelTurnsOfKey(tx: Tx, keyId: string): Promise<void> {
   await lockAccess(tx, [keyId]);
 
-  const turns = await openTurns(tx)
-    .where('turns.id', 'in', turnsOfKeys(tx).where('keyId', '=', keyId))
-    .execute();
-  for (const { id } of turns) await cancel(tx, id, REVOKED_TURN);
+  for (const { id } of await unfinishedWork(tx, [keyId])) await stopWork(tx, id, REVOKED_TURN);
 }
 
 /** Cancels what a user asked for, or retried with a key, but in the chats that `mayStay` names. */
@@ -59,12 +57,9 @@ export async function cancelTurnsOfUser(
   const keys = (await keysOf(tx, userId)).map(({ id }) => id);
   await lockAccess(tx, keys, userId);
 
-  const turns = await openTurns(tx)
-    .where((eb) =>
-      eb('userId', '=', userId).or('turns.id', 'in', turnsOfKeys(tx).where('keyId', 'in', ['', ...keys])),
-    )
-    .execute();
-  for (const { id, ...chat } of turns) if (!mayStay(chat)) await cancel(tx, id, REVOKED_TURN);
+  for (const { id, ...chat } of await unfinishedWork(tx, keys, userId)) {
+    if (!mayStay(chat)) await stopWork(tx, id, REVOKED_TURN);
+  }
 }
 
 const REVOKED_TURN = {
@@ -72,18 +67,27 @@ const REVOKED_TURN = {
   message: 'The access of whoever asked for this turn was revoked.',
 };
 
-function turnsOfKeys({ sql }: Tx) {
-  return sql.selectFrom('keyTurns').select('turnId');
-}
+/**
+ * The turns that are open or have an open errand. Last first, so that none becomes the head on its way out. A
+ * teammate's turns end with the work that they are for.
+ */
+async function unfinishedWork(tx: Tx, keyIds: string[], userId = '') {
+  const withErrands = (await openErrands(tx)).map(({ turnId }) => turnId);
+  const open = tx.sql.selectFrom('turns').select('id').where('endedAt', 'is', null);
+  const ofKeys = tx.sql
+    .selectFrom('keyTurns')
+    .select('turnId')
+    .where('keyId', 'in', ['', ...keyIds]);
 
-/** Last first, so that none becomes the head on its way out. A consultation ends with the turn that asked. */
-function openTurns({ sql }: Tx) {
-  return sql
+  return tx.sql
     .selectFrom('turns')
     .innerJoin('chats', 'chats.id', 'chatId')
     .select(['turns.id', 'ownerId', 'chats.agentId', 'originAgentId'])
-    .where('endedAt', 'is', null)
+    .where((eb) => eb('turns.id', 'in', open).or('turns.id', 'in', ['', ...withErrands]))
+    .where((eb) => eb('userId', '=', userId).or('turns.id', 'in', ofKeys).or('taskId', 'in', ofKeys))
     .where('rootId', 'is', null)
+    .where('isDelegated', '=', 0)
     .orderBy('chatId')
-    .orderBy('position', 'desc');
+    .orderBy('position', 'desc')
+    .execute();
 }

@@ -5,7 +5,7 @@ import type { StoredFile } from '../chats/files.ts';
 import { addMessage, postNotice, questionOf } from '../chats/messages.ts';
 import type { ToolCall } from '../chats/tool-calls.ts';
 import type { Turn, TurnError } from './turn.ts';
-import { isReport } from './turn.ts';
+import { isForTeammate, isReport, isSequel } from './turn.ts';
 export type Ending =
   | {
       state: 'answered';
@@ -29,8 +29,8 @@ export async function postOutcome(tx: Tx, turn: Turn, ending: Ending): Promise<P
   if (ending.state === 'cancelled') return unposted;
 
   const eventId = await post(tx, turn, ending, turn);
-  const isNews = ending.state === 'answered' ? isReport(turn) && !ending.isQuiet : turn.parentId === null;
-  if (!isNews) return unposted;
+  const isNews = ending.state !== 'answered' || ((isReport(turn) || isSequel(turn)) && !ending.isQuiet);
+  if (!isNews || isForTeammate(turn)) return unposted;
   if (turn.replyChatId === turn.chatId) return { replyChatId: turn.chatId, replyEventId: eventId };
 
   const chat = await replyChatOf(tx, turn);

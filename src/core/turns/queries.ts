@@ -4,7 +4,7 @@ import { readPage } from '../../db/paging.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { Chat } from '../chats/chats.ts';
 import type { Turn, ViewedTurn } from './turn.ts';
-import { isReport, TURN_VIEW_COLUMNS } from './turn.ts';
+import { isReport, TURN_VIEW_COLUMNS, taskOf } from './turn.ts';
 // What the rest of the server reads of turns, besides one by its id.
 
 export async function turnsById({ sql }: Reader, ids: string[]): Promise<Map<string, Turn>> {
@@ -106,14 +106,14 @@ export function turnsWaitingForRoom({ sql }: Reader): Promise<Turn[]> {
     .execute();
 }
 
-/** The ids of the chains that are running on the agent's budgets. */
+/** The ids of the tasks that are running on the agent's budgets. */
 export async function runningAtCostOf({ sql: builder }: Reader, agentId: string): Promise<string[]> {
   const running = await builder
     .selectFrom('turns')
-    .select(['id', 'agentId', 'payer', 'parentId'])
+    .select(['id', 'agentId', 'payer', 'parentId', 'rootId', 'taskId', 'isDelegated'])
     .where('state', '=', sql.lit('running'))
     .execute();
-  return running.filter((turn) => turn.agentId === agentId && isReport(turn)).map(({ id }) => id);
+  return running.filter((turn) => turn.agentId === agentId && isReport(turn)).map(taskOf);
 }
 
 export async function hasTurnIn({ sql }: Reader, states: ('queued' | 'running')[]): Promise<boolean> {

@@ -15,7 +15,7 @@ export function isOwnReport(turnId: Expression<string | null>): Expression<SqlBo
     selectFrom('turns')
       .select('turns.id')
       .where('turns.id', '=', turnId)
-      .where(sql<boolean>`source not in ('person', 'teammate') and "isQuiet" = 0`)
+      .where(sql<boolean>`payer = 'agent' and "parentId" is null and "isDelegated" = 0 and "isQuiet" = 0`)
       .whereRef('replyChatId', '=', 'turns.chatId'),
   );
 }

@@ -6,7 +6,8 @@ import { prepared } from '../../db/prepared.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
 import { lockChat } from '../chats/chats.ts';
 
-export type Source = 'person' | 'wake-up' | 'review' | 'webhook' | 'file' | 'teammate';
+export type Source =
+  'person' | 'wake-up' | 'review' | 'webhook' | 'file' | 'teammate' | 'delegation' | 'result' | 'answer';
 
 /** Where a turn waits to be claimed. A consultation needs no slot: it runs on its chain's. */
 export type Lane = 'person' | 'unattended' | 'consultation';
@@ -31,7 +32,7 @@ export interface Turn {
   isAwaited: Flag;
   /** An admin let it go on past a budget or a ceiling. */
   isExcused: Flag;
-  /** The turn that led to this one: by asking, or by setting its plan. */
+  /** The turn that led to this one: by asking, by leaving an errand, or by setting its plan. */
   causeId: string | null;
   /** The plan whose wake-up began the chain. */
   planId: string | null;
@@ -54,6 +55,10 @@ export interface Turn {
   /** For a consultation: the turn that asked, and the one that began the chain. */
   parentId: string | null;
   rootId: string | null;
+  /** The turn that began its task. That turn itself has it only once it has left an errand. */
+  taskId: string | null;
+  /** It works on what another agent handed over, and its outcome is for that agent. */
+  isDelegated: Flag;
 
   state: 'queued' | 'running' | 'waiting' | 'answered' | 'failed' | 'cancelled';
   /** A wait that is particular to this turn. One for its chat, a slot or a hold is never stored. */
@@ -130,7 +135,9 @@ export const TurnView = z.object({
   agentId: z.string(),
   messageId: z.string(),
   position: z.int().describe('Its place in the chat, which a retry moves last'),
-  source: z.string().describe('person, wake-up, review, webhook, file or teammate'),
+  source: z
+    .string()
+    .describe('person, wake-up, review, webhook, file, teammate, delegation, result or answer'),
   state: z.string().describe('queued, running, waiting, answered, failed or cancelled'),
   attempts: z.int().describe('Those spent'),
   attempt: z.int().describe("The latest attempt's number, which its deltas carry"),
@@ -153,6 +160,7 @@ export const TurnView = z.object({
     .string()
     .nullable()
     .describe('The running turn that was given its message, and whose reply answers both'),
+  isDelegated: z.boolean().describe('It works on what another agent handed over'),
   createdAt: z.iso.datetime(),
   startedAt: z.iso.datetime().nullable(),
   endedAt: z.iso.datetime().nullable(),
@@ -176,6 +184,7 @@ export const TURN_VIEW_COLUMNS = [
   'isQuiet',
   'steers',
   'seenBy',
+  'isDelegated',
   'attempts',
   'fence',
   'errorCode',
@@ -220,6 +229,7 @@ export function viewOfTurn(turn: ViewedTurn): TurnView {
     isQuiet: !!turn.isQuiet,
     steers: !!turn.steers,
     seenBy: turn.seenBy,
+    isDelegated: !!turn.isDelegated,
     createdAt: isoTime(turn.createdAt),
     startedAt: isoTime(turn.startedAt),
     endedAt: isoTime(turn.endedAt),
@@ -264,28 +274,43 @@ export async function updateTurn(tx: Tx, turn: Turn, changes: Partial<Turn>): Pr
 }
 
 /**
- * The turn as it is now, and will stay for the rest of the transaction. The chat that began its chain is locked
- * first: a cancel walks down a chain while usage goes up it, and the two would deadlock.
+ * The turn as it is now, and will stay for the rest of the transaction. The chat that began its task is locked
+ * first: a cancel walks down a task while usage and results go up it, and the two would deadlock.
  */
 export async function lockTurn(tx: Tx, id: string): Promise<Turn | undefined> {
   await lockChat(tx, (sql) =>
     sql
       .selectFrom('turns as own')
       .innerJoin('turns as root', (join) =>
-        join.on((eb) => eb('root.id', '=', eb.fn.coalesce('own.rootId', 'own.id'))),
+        join.on((eb) => eb('root.id', '=', eb.fn.coalesce('own.taskId', 'own.rootId', 'own.id'))),
       )
       .select('root.chatId')
       .where('own.id', '=', id)
       .$asScalar(),
   );
   const turn = await findTurn(tx, id);
-  if (!turn?.rootId || tx.dialect === 'sqlite') return turn;
+  if (!turn || taskOf(turn) === id || tx.dialect === 'sqlite') return turn;
 
   await lockChat(tx, turn.chatId);
   return findTurn(tx, id);
 }
 
 /** Whether its reply is a report: the outcome of unattended work, which may be quiet. */
-export function isReport({ payer, parentId }: Pick<Turn, 'payer' | 'parentId'>): boolean {
-  return payer === 'agent' && parentId === null;
+export function isReport(turn: Pick<Turn, 'payer' | 'parentId' | 'isDelegated'>): boolean {
+  return turn.payer === 'agent' && !isForTeammate(turn);
+}
+
+/** Whether its outcome goes to the agent that asked, which is then the one to tell people. */
+export function isForTeammate({ parentId, isDelegated }: Pick<Turn, 'parentId' | 'isDelegated'>): boolean {
+  return parentId !== null || isDelegated === 1;
+}
+
+/** Whether it goes on with earlier work, now that an errand has its outcome. */
+export function isSequel({ source }: Pick<Turn, 'source'>): boolean {
+  return source === 'result' || source === 'answer';
+}
+
+/** The id of the turn that began it all. */
+export function taskOf({ id, rootId, taskId }: Pick<Turn, 'id' | 'rootId' | 'taskId'>): string {
+  return taskId ?? rootId ?? id;
 }

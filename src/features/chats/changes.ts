@@ -22,6 +22,7 @@ const FOR_ANYONE: [Topic, Subject][] = [
   [changed('plans'), 'plans'],
   [changed('changes'), 'changes'],
   [changed('channels'), 'channels'],
+  [changed('errands'), 'errands'],
 ];
 const FOR_ADMINS: [Topic, Subject][] = [
   ...FOR_ANYONE,
@@ -96,6 +97,7 @@ export function watchChanges(
         'changes',
         'marks',
         'channels',
+        'errands',
       ),
     ),
     db.subscribe(chatChanged, (chat) => chat && maySeeChat(deps, user, chat) && note('chats')),

@@ -7,7 +7,7 @@ import { agentFor, maySeeChat, turnFor } from '../../core/people/access.ts';
 import { allUsers } from '../../core/people/roster.ts';
 import { letGoOn } from '../../core/spend/stop.ts';
 import { attemptsOf } from '../../core/turns/attempts.ts';
-import { cancel, retry } from '../../core/turns/end.ts';
+import { retry, stopWork } from '../../core/turns/end.ts';
 import { onBehalfOf } from '../../core/turns/on-behalf.ts';
 import { listTurns } from '../../core/turns/queries.ts';
 import { type Turn, TurnError, TurnView, viewOfTurn } from '../../core/turns/turn.ts';
@@ -128,12 +128,13 @@ export function turnRoutes(deps: Core): Route[] {
     route({
       method: 'POST',
       path: '/api/v1/turns/:id/cancel',
-      summary: 'Cancel a turn and whatever it started. One that has ended stays as it is',
+      summary:
+        'Cancel a turn and all that came of it. One that has ended stays as it is, but what it handed over or asked is stopped',
       access: 'member',
       answer: TurnDetail,
       async handle({ user, params }) {
         const { id } = await turnFor(deps, user, params.id);
-        return describe(await db.write((tx) => cancel(tx, id)));
+        return describe(await db.write((tx) => stopWork(tx, id)));
       },
     }),
 

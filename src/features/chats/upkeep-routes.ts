@@ -55,11 +55,11 @@ export function chatUpkeepRoutes(deps: Core): Route[] {
       access: 'member',
       async handle({ user, params }) {
         const chat = await chatFor(deps, user, params.id);
-        const deletedIds = await db.write((tx) => {
+        const deleted = await db.write((tx) => {
           announceChat(tx, chat);
           return deleteChat(tx, chat);
         });
-        await removeFiles(deps, chat, deletedIds);
+        for (const each of deleted) await removeFiles(deps, each);
       },
     }),
 

@@ -21,8 +21,8 @@ export function fileAbility(core: Core): Ability {
         toText: ({ name }) => `${name} is attached to your reply, as it is now.`,
       });
 
-      // A teammate's reply reaches its caller as text alone.
-      return { tools: attempt.chat.kind === 'team' ? [] : [tool], filesOf: (answer) => files.of(answer) };
+      // The answer to a consultation reaches its caller as text alone.
+      return { tools: attempt.turn.parentId ? [] : [tool], filesOf: (answer) => files.of(answer) };
     },
   };
 }

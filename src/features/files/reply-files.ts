@@ -14,6 +14,7 @@ import {
 } from '../../core/chats/files.ts';
 import { toolCallsOf } from '../../core/chats/tool-calls.ts';
 import type { Core } from '../../core/core.ts';
+import { carryBack } from '../../core/errands/files.ts';
 import type { Attempt } from '../../core/runner/ability.ts';
 import type { Answer } from '../../core/runner/answer.ts';
 import { replyChatOf } from '../../core/turns/outcome.ts';
@@ -60,6 +61,8 @@ export class ReplyFiles {
     }
 
     const files = [...sent.values()];
+    if (turn.isDelegated) await carryBack(this.core, this.attempt, files);
+
     const isPosted = files.length > 0 && !isQuiet && turn.replyChatId !== turn.chatId;
     return isPosted ? [...files, ...(await this.#copyToReplyChat(files))] : files;
   }

@@ -57,7 +57,7 @@ export function fileRoutes(deps: Core): Route[] {
             await insertFile(tx, file);
           })
           .catch(async (error) => {
-            if (error === DELETED) await removeFiles(deps, chat, [chat.id]);
+            if (error === DELETED) await removeFiles(deps, chat);
             throw error;
           });
         return { ...viewOfFile(file), path: file.path };

@@ -6,11 +6,12 @@ import type { Agent } from '../../core/agents/agents.ts';
 import { type Approval, viewOfAction } from '../../core/approvals/approval.ts';
 import { approvalRequested } from '../../core/approvals/decide.ts';
 import type { Core } from '../../core/core.ts';
+import { type Errand, errandOpened, withChoices } from '../../core/errands/errand.ts';
 import { alerted, serverAlerted } from '../../core/outbox/alert.ts';
 import { post, type Recipient } from '../../core/outbox/outbox.ts';
 import { userById } from '../../core/people/users.ts';
 import { turnEnded } from '../../core/turns/end.ts';
-import { findTurn, isReport, type Turn } from '../../core/turns/turn.ts';
+import { findTurn, isForTeammate, isReport, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Handler } from '../../db/signals.ts';
 import { on } from '../../db/signals.ts';
@@ -31,6 +32,7 @@ export function notifyHandlers(core: Core): Handler[] {
       }),
     ),
     on(approvalRequested, (tx, { approval, turn }) => onApproval(tx, core, approval, turn)),
+    on(errandOpened, (tx, errand) => onErrand(tx, core, errand)),
     on(serverAlerted, (tx, notification) =>
       post(tx, recipientsOf(core, core.agents.list()), { ...notification, chatId: null, turnId: null }),
     ),
@@ -60,8 +62,8 @@ export function recipientsOf({ config }: Core, agents: Agent[], isQuiet = false)
 
 async function onTurnEnded(tx: Tx, deps: Core, turn: Turn, reply: string | null): Promise<void> {
   const agent = deps.agents.find(turn.agentId);
-  // How a consultation went is for its caller to tell.
-  if (!agent?.definition.notify.length || turn.parentId !== null) return;
+  // How a teammate's turn went is for its caller to tell.
+  if (!agent?.definition.notify.length || isForTeammate(turn)) return;
   // A member's reminder is for that member alone.
   if (isReport(turn) && (await userById(tx, turn.userId))?.role === 'member') return;
 
@@ -116,5 +118,19 @@ async function onApproval(tx: Tx, deps: Core, approval: Approval, turn: Turn): P
     text: `It wants to ${viewOfAction(approval.action).summary}`,
     chatId: root.chatId,
     turnId: root.id,
+  });
+}
+
+async function onErrand(tx: Tx, deps: Core, errand: Errand): Promise<void> {
+  // A question for a member is for that member alone.
+  if (errand.kind !== 'question' || (await userById(tx, errand.userId))?.role === 'member') return;
+  const agent = deps.agents.require(errand.agentId);
+
+  await post(tx, recipientsOf(deps, [agent, deps.agents.require(errand.replyAgentId)]), {
+    type: 'question',
+    title: `${agent.name} has a question`,
+    text: withChoices(errand),
+    chatId: errand.replyChatId,
+    turnId: errand.turnId,
   });
 }

@@ -3,8 +3,8 @@ import { findChat } from '../../core/chats/chats.ts';
 import type { User } from '../../core/people/users.ts';
 import { userById } from '../../core/people/users.ts';
 import type { Attempt } from '../../core/runner/ability.ts';
+import { firstTurnOf } from '../../core/turns/task.ts';
 import type { Turn } from '../../core/turns/turn.ts';
-import { findTurn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { Plan } from './plan.ts';
@@ -30,7 +30,7 @@ export async function ownershipOf(
   reader: Reader,
   { turn, owner }: Author,
 ): Promise<Pick<Plan, 'ownerId' | 'replyChatId'>> {
-  const root = turn?.rootId ? await findTurn(reader, turn.rootId) : turn;
+  const root = turn && (await firstTurnOf(reader, turn));
   const ownerId = owner?.id ?? root?.userId;
   const isAskedInChat = root && ownerId && (await findChat(reader, root.replyChatId))?.kind !== 'goal';
 
@@ -58,7 +58,7 @@ export async function planFor(reader: Reader, user: User, id: string): Promise<P
 
 /** If the chat was deleted, the outcome went to a new one, and so will the plan's next. */
 export async function followReplyChat(tx: Tx, { turn }: { turn: Turn }): Promise<void> {
-  if (turn.source !== 'wake-up' || turn.replyChatId === turn.chatId) return;
+  if (turn.planId === null || turn.replyChatId === turn.chatId) return;
 
   const plan = await findPlan(tx, turn.planId ?? '');
   if (plan?.replyChatId && plan.replyChatId !== turn.replyChatId && !(await findChat(tx, plan.replyChatId))) {

@@ -13,6 +13,7 @@ import { userById } from '../../core/people/users.ts';
 import { announceShortfall, type BudgetDeps, balancesOf, shortfallOf } from '../../core/spend/budget.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
 import { openTurnsIn } from '../../core/turns/queries.ts';
+import { laterTurnsOf } from '../../core/turns/task.ts';
 import { findTurn, isReport, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import { livePlans, lockPlans, type Plan } from './plan.ts';
@@ -50,7 +51,7 @@ export async function obstacleOf(
 
   const open = await openTurnsIn(tx, chat.id);
   // A single slot follows an unfinished turn only if that turn planned it, or a person ran it early.
-  const last = open.find(({ id }) => id === plan.lastTurnId);
+  const last = open.find(({ id }) => id === plan.lastTurnId) ?? (await restOfLastWakeUp(tx, plan));
   if (!isSingle(plan) && last) {
     const wait = blocker?.kind === 'hold' ? blocker.message : last.waitMessage;
     const cause = wait ? ` ${wait}` : '';
@@ -58,7 +59,12 @@ export async function obstacleOf(
   }
 
   const promised = open.filter(
-    (turn) => isReport(turn) && turn.state === 'queued' && !turn.attempts && turn.inputTokens === null,
+    (turn) =>
+      isReport(turn) &&
+      !turn.taskId &&
+      turn.state === 'queued' &&
+      !turn.attempts &&
+      turn.inputTokens === null,
   );
   const balances = await balancesOf(tx, deps, deps.agents.require(plan.agentId), { now: tx.now });
   const shortfall = shortfallOf(balances, deps.timeZone(), promised.length);
@@ -66,6 +72,13 @@ export async function obstacleOf(
   // Behind a hold, the same queued turns would claim each new day's budget, with a notice each time.
   if (shortfall && blocker?.kind !== 'hold') await announceShortfall(tx, plan.agentId, shortfall);
   return shortfall;
+}
+
+/** A turn that came of it, and has not ended. An open question has none, and so holds up no slot. */
+async function restOfLastWakeUp(tx: Tx, { lastTurnId }: Plan): Promise<Turn | undefined> {
+  return lastTurnId
+    ? (await laterTurnsOf(tx, lastTurnId)).find(({ endedAt }) => endedAt === null)
+    : undefined;
 }
 
 /** Queues the plan's wake-up, unless its gate found no cause. Returns what to record. */

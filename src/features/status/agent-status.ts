@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Core } from '../../core/core.ts';
+import { type Errand, openErrands } from '../../core/errands/errand.ts';
 import { countOpenTurns, type OpenTurns } from '../../core/turns/counts.ts';
 import { turnsById } from '../../core/turns/queries.ts';
 import { type Turn, viewOfTurn, WaitingFor } from '../../core/turns/turn.ts';
@@ -11,12 +12,16 @@ export const AgentStatus = z.object({
   agentId: z.string(),
   state: z
     .string()
-    .describe('needs approval, working, paused, on hold, out of budget, waiting, broken book or idle'),
+    .describe(
+      'needs approval, working, paused, on hold, out of budget, waiting, has a question, waiting for teammates, broken book or idle',
+    ),
   waitingFor: WaitingFor.nullable().describe('What holds up its turns, or else its plans'),
   chatId: z.string().nullable().describe('Of the turn that waits, if one does'),
   running: z.int(),
   queued: z.int(),
   awaitingApproval: z.int(),
+  questions: z.int().describe('Those that it has asked and that are open'),
+  delegations: z.int().describe('What it has handed over and still waits for'),
   nextWakeUpAt: z.iso
     .datetime()
     .nullable()
@@ -45,6 +50,7 @@ export async function statusOf(
   memberId?: string,
 ): Promise<{ statuses: AgentStatus[]; runs: Outlook[] }> {
   const [open, runs] = await Promise.all([countOpenTurns(core.db, memberId), comingRuns(core, memberId)]);
+  const errandsOf = byAgent(await openErrands(core.db, { userId: memberId }), ({ agentId }) => agentId);
   const openOf = byAgent(open, ({ agentId }) => agentId);
   const runsOf = byAgent(runs, ({ plan }) => plan.agentId);
 
@@ -58,6 +64,7 @@ export async function statusOf(
     const countOf = (matches: (group: OpenTurns) => boolean): number =>
       (openOf.get(id) ?? []).filter(matches).reduce((sum, { count }) => sum + count, 0);
     const running = countOf(({ state }) => state === 'running');
+    const errands = errandsOf.get(id) ?? [];
     const [turn, own = []] = [turns.get(id), runsOf.get(id)];
 
     const ofTurn = turn && viewOfTurn(turn).waitingFor;
@@ -69,22 +76,31 @@ export async function statusOf(
     const isBroken = !memberId && core.bookshelf.diagnosticsOf(agent).some((it) => it.severity === 'error');
     return {
       agentId: id,
-      state: stateOf(waitingFor, running > 0, isBroken),
+      state: stateOf(waitingFor, running > 0, errands, isBroken),
       waitingFor,
       chatId: turn ? (memberId ? turn.replyChatId : turn.chatId) : null,
       running,
       queued: countOf(({ state }) => state === 'queued'),
       awaitingApproval: countOf(({ waitKind }) => waitKind === 'approval'),
+      questions: errands.filter(({ kind }) => kind === 'question').length,
+      delegations: errands.filter(({ kind }) => kind === 'delegation').length,
       nextWakeUpAt: isoTime(own[0]?.runsAt ?? null),
     };
   });
   return { statuses, runs };
 }
 
-function stateOf(waitingFor: WaitingFor | null, isRunning: boolean, isBroken: boolean): string {
+function stateOf(
+  waitingFor: WaitingFor | null,
+  isRunning: boolean,
+  errands: Errand[],
+  isBroken: boolean,
+): string {
   if (isRunning && waitingFor?.kind !== 'approval') return 'working';
   if (waitingFor) return STATE_OF_WAIT[waitingFor.kind] ?? 'waiting';
-  return isBroken ? 'broken book' : 'idle';
+  if (isBroken) return 'broken book';
+  if (errands.some(({ kind }) => kind === 'question')) return 'has a question';
+  return errands.length > 0 ? 'waiting for teammates' : 'idle';
 }
 
 function firstWaiting(groups: OpenTurns[]): string | undefined {

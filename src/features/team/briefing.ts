@@ -17,9 +17,9 @@ const SHOWN_ANSWERS_CHARS = 60_000;
 export async function briefTeammate(
   db: Reader,
   agents: Agents,
-  { turn, owner }: Attempt,
+  { turn, chat, owner }: Attempt,
 ): Promise<Preparation> {
-  const parent = turn.parentId && (await findTurn(db, turn.parentId));
+  const parent = chat.originTurnId && (await findTurn(db, chat.originTurnId));
   const caller = parent && agents.find(parent.agentId);
   if (!caller) return {};
 
@@ -30,7 +30,9 @@ export async function briefTeammate(
   return {
     readable: isLent ? [projects] : [],
     context: paragraphs(
-      `This message is from your teammate ${caller.name}, an agent. Your reply goes back to it as the answer.`,
+      turn.isDelegated
+        ? `Your teammate ${caller.name}, an agent, handed you this work. Once you wait for nothing more, your last reply goes back to it as the result, with the files that you sent. That reply must hold the whole result.`
+        : `This message is from your teammate ${caller.name}, an agent. Your reply goes back to it as the answer.`,
       isLent && `You may read, but not change, its projects folder: ${projects}`,
     ),
   };

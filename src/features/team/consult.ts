@@ -70,7 +70,7 @@ function ask(attempt: Attempt, { agent }: Teammate, text: string): Promise<Turn>
 
     const chat =
       (await findChat(tx, id)) ?? (await createTeamChat(tx, attempt, { id, agentId: agent.id, title: null }));
-    return enqueue(tx, { chat, text, source: 'teammate', parent });
+    return enqueue(tx, { chat, text, source: 'teammate', cause: parent });
   });
 }
 

@@ -10,6 +10,7 @@ import { outcomeOf } from './failure.ts';
 import { mcpServersOf } from './launch.ts';
 import { Meter } from './meter.ts';
 import { ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar, userMessage } from './protocol.ts';
+import { ASKING_TOOL, leaveQuestions } from './questions.ts';
 import { decideHost, NETWORK_REQUEST } from './sandbox.ts';
 import { loadSkill, SKILL_TOOL } from './skills.ts';
 import { STEP_HOOKS, Steerer } from './steering.ts';
@@ -113,6 +114,8 @@ export class ClaudeConnection implements Connection {
       return { subtype: 'error', error: 'Nobody is there to answer.' };
     }
 
+    if (tool_name === ASKING_TOOL)
+      return { subtype: 'success', response: await leaveQuestions(request, input) };
     if (tool_name === SKILL_TOOL) return { subtype: 'success', response: loadSkill(input) };
 
     const deciding =

@@ -6,6 +6,7 @@ import { confinementOf } from '../confinement.ts';
 import type { SessionSpec } from '../contract.ts';
 import { OUR_SERVER, type Start } from '../native.ts';
 import type { SignIn } from '../sign-in.ts';
+import { ASKING_TOOL } from './questions.ts';
 import type { OwnSandbox } from './sandbox.ts';
 import { QUIET } from './sign-in.ts';
 import { SKILL_SETTINGS, SKILL_SWITCHES, SKILL_TOOL } from './skills.ts';
@@ -52,7 +53,7 @@ export function launchOf(
     // Otherwise a resumed conversation keeps the instructions that it began with.
     '--system-prompt-snapshot=off',
     `--settings=${JSON.stringify({ permissions, sandbox: sandbox?.settings, ...(spec.skillsDir && SKILL_SETTINGS) })}`,
-    `--tools=${[...READING_TOOLS, ...asked, 'Agent'].join(',')}`,
+    `--tools=${[...READING_TOOLS, ...asked, 'Agent', ASKING_TOOL].join(',')}`,
     ...(spec.model.name ? [`--model=${spec.model.name}`] : []),
     ...(spec.thinking ? [`--effort=${spec.thinking}`] : []),
     ...(conversationId ? [`--resume=${conversationId}`] : []),

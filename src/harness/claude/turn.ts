@@ -7,6 +7,7 @@ import type { Omens } from './failure.ts';
 import type { Meter } from './meter.ts';
 import type { CallUsage } from './protocol.ts';
 import { Assistant, RateLimitEvent, StreamEvent, User } from './protocol.ts';
+import { ASKING_TOOL } from './questions.ts';
 
 /** The other allowances are those of one model, or of extra usage. */
 const SHARED_WINDOWS = ['five_hour', 'seven_day'];
@@ -58,7 +59,7 @@ export class TurnReader {
 
     for (const { type, text, id, name, input } of message.content) {
       if (type === 'text' && isOwn) this.#reply.addUnlessStreamed(message.id, text);
-      if (type !== 'tool_use' || name.startsWith(`mcp__${OUR_SERVER}__`)) continue;
+      if (type !== 'tool_use' || name === ASKING_TOOL || name.startsWith(`mcp__${OUR_SERVER}__`)) continue;
 
       this.#runningTools.add(id);
       this.request.emit({ type: 'tool-start', id, name, input });

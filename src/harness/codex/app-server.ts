@@ -15,6 +15,8 @@ const SETTINGS = {
   ...Object.fromEntries(FEATURES_OFF.map((feature) => [`features.${feature}`, false])),
   // A steering message would cut the model's call off, and its provider would never say what that call cost.
   'features.instant_interrupt': false,
+  // The tool is offered in any case, and without this is refused.
+  'features.default_mode_request_user_input': true,
   'analytics.enabled': false,
   'feedback.enabled': false,
   'agents.enabled': false,

@@ -16,6 +16,7 @@ import {
 } from './failure.ts';
 import { launchOf } from './launch.ts';
 import * as protocol from './protocol.ts';
+import { leaveQuestions } from './questions.ts';
 import { CODEX, type CodexSignIn } from './sign-in.ts';
 import { offerOnlyOurSkills } from './skills.ts';
 import { Steerer } from './steering.ts';
@@ -168,6 +169,8 @@ export class CodexConnection implements Connection {
         const changes = this.#turn?.reader.changesOf(protocol.ChangeApproval.parse(params).itemId);
         return changes ? decide(editAction(changes)) : Promise.resolve({ decision: 'decline' });
       }
+      case 'item/tool/requestUserInput':
+        return this.#turn && leaveQuestions(this.#turn.reader.request, params);
       default:
         return undefined;
     }

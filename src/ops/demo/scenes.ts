@@ -1,33 +1,7 @@
 import { isoTime, SECOND_MS } from '../../base/clock.ts';
 import { paragraphs } from '../../base/text.ts';
-
-/** What the scripted model is told. */
-export interface Cue {
-  text: string;
-  /** What the server sent along with the message, such as the agent's memory. */
-  context: string;
-  instructions: string;
-  tools: string[];
-  /** Of the tools called so far in this turn. */
-  results: string[];
-}
-
-export interface Line {
-  text: string;
-  call?: { name: string; input: object };
-}
-
-export interface Scene {
-  prompt: string;
-  /** Whether the Guide offers it. Its book has a button for each that it does. */
-  isOffered: boolean;
-  /** The tool that an agent must have to play it. */
-  needs?: string;
-  /** All but the last call a tool. */
-  lines: ((cue: Cue) => Line)[];
-}
-
-export const LABEL = '*Scripted reply: no model was called.*';
+import { ERRAND_SCENES, SEQUEL_SCENES } from './errand-scenes.ts';
+import { type Cue, code, LABEL, type Line, lastResult, type Scene, say } from './scene.ts';
 
 const WAKE_UP_SECONDS = 20;
 const WAKE_UP = 'Say hello from the goal chat';
@@ -79,6 +53,7 @@ const TESTING = [
 const PROJECT = 'demo-app';
 
 export const SCENES: Scene[] = [
+  ...SEQUEL_SCENES,
   {
     prompt: 'Show me a book',
     isOffered: true,
@@ -152,6 +127,7 @@ export const SCENES: Scene[] = [
     ],
   },
   { prompt: REVIEW, isOffered: false, lines: [() => say(FINDINGS)] },
+  ...ERRAND_SCENES,
   {
     prompt: 'Plan a wake-up',
     isOffered: true,
@@ -218,10 +194,6 @@ export const SCENES: Scene[] = [
   },
 ];
 
-function say(...parts: string[]): Line {
-  return { text: paragraphs(...parts) };
-}
-
 function inCheckout(
   { context }: Cue,
   text: string,
@@ -230,14 +202,6 @@ function inCheckout(
 ): Line {
   const checkout = /^Your checkout of demo-app is (.+)$/m.exec(context)?.[1];
   return { text, call: { name, input: { ...input, path: `${checkout}/${input.path}` } } };
-}
-
-function code(language: string, text: string): string {
-  return `\`\`\`${language}\n${text.trim()}\n\`\`\``;
-}
-
-function lastResult({ results }: Cue): string {
-  return results.at(-1) ?? '';
 }
 
 function timeIn(context: string): number {

@@ -1,7 +1,8 @@
 import { sleep, systemClock } from '../../base/clock.ts';
 import { paragraphs } from '../../base/text.ts';
 import type { ChatRequest, Performance } from '../scripted-model.ts';
-import { type Cue, LABEL, type Line, SCENES, type Scene } from './scenes.ts';
+import { type Cue, LABEL, type Line, type Scene } from './scene.ts';
+import { SCENES } from './scenes.ts';
 
 const WORD_MS = 25;
 

@@ -105,7 +105,8 @@ async function twoMembers() {
       branch('confidential', { 'a.txt': 'confidential' })(
         join(workspace, checkoutIn(JSON.stringify(body.messages))),
       );
-    return callTool('plan_set', { message: 'confidential plan', cronExpression: '0 9 1 1 *' });
+    const plan = callTool('plan_set', { message: 'confidential plan', cronExpression: '0 9 1 1 *' });
+    return { tools: [...plan.tools, ...callTool('ask_person', { question: 'confidential doubt' }).tools] };
   };
 
   const chatId = (await dana.post('agents/helper/chats', { title: 'confidential title' })).id;
@@ -118,10 +119,11 @@ async function twoMembers() {
   });
   const fileId = JSON.parse(await upload.text()).id;
   const changeId = (await dana.get('changes')).items[0].id;
+  const questionId = (await dana.get('questions')).items[0].id;
   const vaultId = (await server.api.get('agents/strongroom')).id;
 
   const routes = (await routesOf(server.api)).filter(({ isForAdmins }) => !isForAdmins);
-  return { server, dana, eli, planId, fileId, changeId, chatId, turnId, keyId, vaultId, routes };
+  return { server, dana, eli, planId, fileId, changeId, questionId, chatId, turnId, keyId, vaultId, routes };
 }
 
 test('every route but health and the sign-in page refuses a request with no credential or a wrong one', async () => {
@@ -146,7 +148,7 @@ test('a member is refused every route that is for admins', async () => {
 });
 
 test("to a member, another's chats, turns and keys and a private agent do not exist", async () => {
-  const { server, dana, eli, planId, fileId, changeId, chatId, turnId, keyId, vaultId, routes } =
+  const { server, dana, eli, planId, fileId, changeId, questionId, chatId, turnId, keyId, vaultId, routes } =
     await twoMembers();
   const user = await dana.get('me');
   const { id: pairingId } = await server.core.db.write((tx) =>
@@ -165,6 +167,7 @@ test("to a member, another's chats, turns and keys and a private agent do not ex
       files: fileId,
       changes: changeId,
       pairings: pairingId,
+      questions: questionId,
     };
     // A route for some other kind of thing needs a real one above, or its 404 would prove nothing.
     expect(named.filter(({ path }) => !((path.match(/(\w+)\/\{/)?.[1] ?? '') in values))).toEqual([]);
@@ -191,7 +194,13 @@ test("no list, search or stream shows a member anything of another's, or of a pr
         texts.filter((text) => new RegExp(secrets.join('|'), 'i').test(text)),
       );
   };
-  const pointed = { ...named, '?chats': `${chatId}:0`, '?agent': 'helper', '?q': 'confidential' };
+  const pointed = {
+    ...named,
+    '?chats': `${chatId}:0`,
+    '?chat': chatId,
+    '?agent': 'helper',
+    '?q': 'confidential',
+  };
   const [elisPlain, elisPointed] = [await readAll(eli, named), await readAll(eli, pointed)];
   const danas = await readAll(dana, pointed);
 

@@ -1,4 +1,6 @@
+import { expect } from 'vitest';
 import type { Api } from '../../support/api.ts';
+import { typed } from '../../support/cue.ts';
 import { callTool, type ModelRequest, type Script } from '../../support/model.ts';
 
 /** A book for each name, with the given lines. Its goal lets the mock model tell who is asking. */
@@ -59,4 +61,27 @@ export async function turnsOf(api: Api, agent: string) {
     }
   }
   return turns;
+}
+
+export const hand = (teammate: string, message = 'Do it') => callTool('team_delegate', { teammate, message });
+
+export const question = (text: string, choices?: string[]) =>
+  callTool('ask_person', { question: text, choices });
+
+/** Makes these calls at once and replies with what they gave. Of a sequel's message, it says what it was told. */
+export const leaving =
+  (...calls: ReturnType<typeof callTool>[]): Script =>
+  (request) => {
+    if (/^You (asked|handed)/.test(typed(request))) return `Told: ${typed(request)}`;
+    return request.toolResults.join('|') || { tools: calls.flatMap(({ tools }) => tools) };
+  };
+
+/** Waits until no turn is open. */
+export const idle = (api: Api) =>
+  expect.poll(async () => (await api.get('turns?state=open')).items).toEqual([]);
+
+/** Waits until there are that many, and returns them. */
+export async function openQuestions(api: Api, count = 1) {
+  await expect.poll(async () => (await api.get('questions')).items).toHaveLength(count);
+  return (await api.get('questions')).items;
 }

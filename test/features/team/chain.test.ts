@@ -35,11 +35,12 @@ describeOnBoth('A chain', (newDatabase) => {
     expect(await turnsOf(api, 'a')).toHaveLength(1);
   });
 
-  test('fans out to ten at once on one slot, and refuses an eleventh', async () => {
+  test('fans out to ten at once where there is room, and refuses an eleventh', async () => {
     const mates = cue();
     const names = [...TEN, 'Extra'];
     const { api, model } = await server({
       files: books({ Boss: teamOf(names), ...Object.fromEntries(names.map((name) => [name, ''])) }),
+      maxParallel: 10,
       script: (request) => (nameIn(request) === 'Boss' ? relay(...names)(request) : mates.part()),
     });
     const { chat, turn } = await start(api);

@@ -199,7 +199,7 @@ test('teammates named in any script can each be reached', async () => {
       Boss: ({ toolResults, body }) => {
         const names = (body.tools ?? [])
           .map((tool) => tool.function.name)
-          .filter((name) => /^team/.test(name));
+          .filter((name) => /^team_chat_/.test(name));
         return toolResults.join('|') || { tools: names.map((name) => ({ name, input: { message: 'Hi' } })) };
       },
     }),

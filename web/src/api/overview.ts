@@ -70,6 +70,7 @@ const TONES: Partial<Record<string, Tone>> = {
   working: 'good',
   paused: 'neutral',
   waiting: 'accent',
+  'waiting for teammates': 'accent',
   'broken book': 'bad',
 };
 

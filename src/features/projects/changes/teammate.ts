@@ -18,10 +18,10 @@ const SHOWN_CHARS = 60_000;
 /** Gives a teammate the caller's changes, so that it can review them without running anything. */
 export async function showCallersWork(
   deps: CodeDeps,
-  { turn, owner, text }: Attempt,
+  { chat, owner, text }: Attempt,
 ): Promise<Preparation[]> {
   const { db, agents } = deps.core;
-  const parent = turn.parentId && (await findTurn(db, turn.parentId));
+  const parent = chat.originTurnId && (await findTurn(db, chat.originTurnId));
   const caller = parent && agents.find(parent.agentId);
   if (!parent || !caller) return [];
 

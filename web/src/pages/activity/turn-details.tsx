@@ -36,7 +36,8 @@ export function TurnDetails({ turn }: { turn: TurnView }): ReactNode {
   const { id, state, error, waitingFor, endedAt } = turn;
   const attempts = usePages<AttemptView>(`turns/${id}/attempts`, { refreshOn: ['turns'] });
   const act = useAction((verb: 'cancel' | 'retry') => api.post(`turns/${id}/${verb}`));
-  const mayRetry = (state === 'failed' || state === 'cancelled') && turn.source !== 'teammate';
+  const mayRetry =
+    (state === 'failed' || state === 'cancelled') && turn.source !== 'teammate' && !turn.isDelegated;
 
   return (
     <div className="flex flex-col gap-4 border-t bg-sunken p-4 sm:pl-9.5">

@@ -2,7 +2,9 @@ import { Brain, History, Info } from 'lucide-react';
 import { memo, type ReactNode, use } from 'react';
 import type { MessageView, TurnView } from '../../../../src/api.ts';
 import { useChanges } from '../../api/changes.ts';
+import { useQuestionsIn } from '../../api/errands.ts';
 import { Changes } from '../../parts/changes.tsx';
+import { QuestionCard } from '../../parts/question-card.tsx';
 import { Sources } from '../../parts/source.tsx';
 import { Avatar } from '../../ui/avatar.tsx';
 import { Badge } from '../../ui/badge.tsx';
@@ -16,17 +18,23 @@ import { Told } from '../../ui/told.tsx';
 import { ReplyActions } from '../tests/reply-actions.tsx';
 import { Outcomes, Steps } from './chips.tsx';
 import { SettingContext } from './context.ts';
+import { Delegations } from './delegations.tsx';
 import { type Exchange, holds, noticesOf } from './exchanges.ts';
 import { Files } from './files/list.tsx';
 import { Question } from './question.tsx';
 import { TurnStatus } from './turn-status.tsx';
 
 export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange: Exchange }): ReactNode {
-  const { agent, soughtId } = use(SettingContext);
+  const { agent, chatId, soughtId } = use(SettingContext);
   const { turn, question, reply, text, thinking } = exchange;
   const toolCalls = reply?.toolCalls ?? exchange.toolCalls;
 
-  const { standing: notices, past } = noticesOf(exchange);
+  // A question's card stands in for its notice.
+  const asked = useQuestionsIn(exchange.notices.length > 0 ? chatId : undefined).filter(({ id }) =>
+    exchange.notices.some((notice) => notice.id === id),
+  );
+  const { standing, past } = noticesOf(exchange);
+  const notices = standing.filter((notice) => !asked.some(({ id }) => id === notice.id));
   const isAfterReply = ({ createdAt }: MessageView): boolean => !!reply && createdAt >= reply.createdAt;
   const isSought = holds(exchange, soughtId);
 
@@ -74,6 +82,10 @@ export const ExchangeView = memo(function ExchangeView({ exchange }: { exchange:
             <Files files={reply?.files} />
             <div className="my-1 flex flex-col gap-2 empty:hidden">
               <Outcomes calls={toolCalls} />
+              {toolCalls.some(({ name }) => name === 'team_delegate') && <Delegations turnId={exchange.id} />}
+              {asked.map((it) => (
+                <QuestionCard key={it.id} question={it} />
+              ))}
               {turn && <TurnChanges turn={turn} />}
             </div>
             {notices.filter(isAfterReply).map(renderNotice)}

@@ -1,4 +1,14 @@
-import { AlarmClock, FileInput, ListChecks, type LucideIcon, MessagesSquare, Webhook } from 'lucide-react';
+import {
+  AlarmClock,
+  CornerDownLeft,
+  FileInput,
+  Forward,
+  ListChecks,
+  type LucideIcon,
+  MessagesSquare,
+  Reply,
+  Webhook,
+} from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
 import type { MessageView } from '../../../../src/api.ts';
 import { useMe } from '../../api/session.ts';
@@ -13,7 +23,12 @@ const SOURCES: Partial<Record<string, [LucideIcon, string]>> = {
   webhook: [Webhook, 'Webhook'],
   file: [FileInput, 'Dropped file'],
   teammate: [MessagesSquare, 'Question'],
+  delegation: [Forward, 'Handed over'],
+  result: [CornerDownLeft, 'Result'],
+  answer: [Reply, 'Answer'],
 };
+
+const IN_MARKDOWN = ['teammate', 'delegation', 'result', 'answer'];
 
 const FOLDED_CHARS = 1500;
 
@@ -50,7 +65,12 @@ export function Question({
         <Icon className="size-3.5" />
         <span className="font-medium">{name}</span> · <time dateTime={message.createdAt}>{time}</time>
       </p>
-      {source === 'teammate' ? <Markdown text={message.text} /> : <Folded message={message} />}
+      {IN_MARKDOWN.includes(source) ? (
+        <Markdown text={message.text} files={message.files} />
+      ) : (
+        <Folded message={message} />
+      )}
+      <Files files={message.files} />
     </div>
   );
 }

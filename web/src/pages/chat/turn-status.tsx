@@ -21,7 +21,7 @@ export function TurnStatus({ turn, progress }: { turn: TurnView; progress: Progr
   const toEnd = use(ToEndContext);
   const { isAdmin } = useMe();
   const act = useAction((verb: 'retry' | 'cancel') => api.post(`turns/${turn.id}/${verb}`));
-  const retry = turn.source !== 'teammate' && (
+  const retry = turn.source !== 'teammate' && !turn.isDelegated && (
     <Button
       size="sm"
       icon={RotateCw}

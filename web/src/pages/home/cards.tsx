@@ -7,6 +7,7 @@ import type {
   HoldView,
   Need,
   OutageView,
+  QuestionView,
   ServerView,
   TurnView,
 } from '../../../../src/api.ts';
@@ -17,23 +18,16 @@ import { Changes } from '../../parts/changes.tsx';
 import { Hold } from '../../parts/hold.tsx';
 import { NeedNotice } from '../../parts/need.tsx';
 import { Outage } from '../../parts/outage.tsx';
+import { QuestionCard } from '../../parts/question-card.tsx';
 import { StoppedTurn } from '../../parts/stopped-turn.tsx';
 
 /** The kinds of need that can be dealt with in place. Each is given its need's `detail`. */
 const CARDS: Partial<Record<string, (detail: never) => ReactNode>> = {
   approval: (approval: ApprovalView) => (
-    <Approval
-      approval={approval}
-      aside={
-        <Link
-          to="/chats/$chat"
-          params={{ chat: approval.chatId }}
-          className="link pointer-coarse:-my-3 pointer-coarse:py-3 shrink-0 text-sm"
-        >
-          Open chat
-        </Link>
-      }
-    />
+    <Approval approval={approval} aside={<OpenChat chatId={approval.chatId} />} />
+  ),
+  question: (question: QuestionView) => (
+    <QuestionCard question={question} aside={<OpenChat chatId={question.chatId} />} />
   ),
   stopped: (turn: TurnView) => <StoppedTurn turn={turn} isAway />,
   ceiling: (ceiling: CeilingView) => <CeilingNotice ceiling={ceiling} />,
@@ -45,4 +39,16 @@ const CARDS: Partial<Record<string, (detail: never) => ReactNode>> = {
 
 export function NeedCard({ need }: { need: Need }): ReactNode {
   return CARDS[need.kind]?.(need.detail as never) ?? <NeedNotice need={need} />;
+}
+
+function OpenChat({ chatId }: { chatId: string }): ReactNode {
+  return (
+    <Link
+      to="/chats/$chat"
+      params={{ chat: chatId }}
+      className="link pointer-coarse:-my-3 pointer-coarse:py-3 shrink-0 text-sm"
+    >
+      Open chat
+    </Link>
+  );
 }

@@ -65,7 +65,7 @@ function Calm(): ReactNode {
     <p className="flex gap-2.5 rounded-xl border border-dashed p-4 text-muted text-sm">
       {isConnected ? <Check className="mt-0.5 text-good" /> : <Unplug className="mt-0.5" />}
       {isConnected
-        ? 'Nothing needs you. Approvals, failures and the reports of wake-ups show up here.'
+        ? 'Nothing needs you. Questions, approvals, failures and the reports of wake-ups show up here.'
         : 'While the server is out of reach, there is no telling what needs you.'}
     </p>
   );
