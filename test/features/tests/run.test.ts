@@ -226,6 +226,30 @@ test('a case neither listens nor sends on a channel', async () => {
   expect(heard).toEqual([]);
 });
 
+test('a case waits for work that was handed over, and ends with a question that nobody is asked', async () => {
+  const handing = order('team_delegate', { teammate: 'Mate', message: 'Count the stock.' });
+  const asking = order('ask_person', { question: 'Which day?' });
+  const cases = [
+    {
+      name: 'hands over',
+      say: handing,
+      expect: { calls: 'team_delegate', contains: ['has the work', 'Heard: Count the stock'] },
+    },
+    { name: 'hands over at night', wake: handing, expect: { contains: 'Heard: Count the stock' } },
+    { name: 'asks', say: [asking, 'Monday'], expect: { calls: 'ask_person', contains: 'Heard: Monday' } },
+    { name: 'asks at night', wake: asking, expect: { calls: 'ask_person' } },
+  ];
+  const { api } = await testServer({
+    script: obeying,
+    files: { [BOOK]: 'Helper\n\nTEAM Ask {Mate}\n', 'agents/mate.book': 'Mate\n', [TESTS]: stringify(cases) },
+  });
+
+  const runs = Object.values(runsOf(await runTests(api)));
+
+  expect(runs).toMatchObject(cases.map(() => ({ outcome: 'passed' })));
+  expect((await api.get('questions')).items).toEqual([]);
+});
+
 test('hanging up stops the model, and leaves nothing behind', async () => {
   const asked = cue<{ closed: Promise<unknown> }>();
   const { api, dir, model } = await testServer({
