@@ -88,7 +88,7 @@ export class HarnessProcess {
   }
 
   #abandon(fault: string): void {
-    this.#fault ??= `${fault}. Check that the right program is on the PATH, in a version that docs/harnesses.md lists`;
+    this.#fault ??= `${fault}. Check that the right program is on the PATH, in a version that docs/tested.md lists`;
     void this.#child.stop();
   }
 

@@ -18,7 +18,7 @@ const HOST = 'agents.example.com';
 const nginx = findProgram('nginx', { PATH: `${process.env.PATH}:/usr/sbin` }) ?? '';
 const openssl = findProgram('openssl', process.env) ?? '';
 
-/** Runs the recipe of docs/proxy.md on loopback, and returns a way to call through it. */
+/** Runs the recipe of docs/deployment.md on loopback, and returns a way to call through it. */
 async function startProxy(port: number, upstream: string) {
   const dir = scratch();
   const subject = ['-subj', `/CN=${HOST}`, '-addext', `subjectAltName=DNS:${HOST}`];
@@ -28,7 +28,9 @@ async function startProxy(port: number, upstream: string) {
     stdio: 'ignore',
   });
 
-  const recipe = (readFileSync(packagePath('docs/proxy.md'), 'utf8').match(/```nginx\n(.*?)```/s)?.[1] ?? '')
+  const recipe = (
+    readFileSync(packagePath('docs/deployment.md'), 'utf8').match(/```nginx\n(.*?)```/s)?.[1] ?? ''
+  )
     .replace('listen 443', `listen 127.0.0.1:${port}`)
     .replace('http://127.0.0.1:4440', upstream)
     .replaceAll('/etc/ssl/retinue', dir);
