@@ -13,6 +13,7 @@ import { models } from './migrations/009-models.ts';
 import { steering } from './migrations/010-steering.ts';
 import { notices } from './migrations/011-notices.ts';
 import { errands } from './migrations/012-errands.ts';
+import { retention } from './migrations/013-retention.ts';
 import type { Reader, Tables } from './tables.ts';
 
 /** A format's version is the number of these applied. Once released, one is never edited: add another. */
@@ -29,6 +30,7 @@ const MIGRATIONS = [
   steering,
   notices,
   errands,
+  retention,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;
@@ -57,6 +59,13 @@ export async function outdatedFormat(db: Reader, owners: Owner[]): Promise<numbe
   return owners.some(({ name, tables }) => (applied.get(name) ?? 0) < (tables?.migrations?.length ?? 0))
     ? version
     : undefined;
+}
+
+/** When this database was made, or upgraded from a version that kept everything for good. */
+export async function retentionBegan({ sql }: Reader): Promise<number> {
+  const version = MIGRATIONS.indexOf(retention) + 1;
+  const row = sql.selectFrom('retinueMigrations').select('appliedAt').where('version', '=', version);
+  return (await row.executeTakeFirstOrThrow()).appliedAt;
 }
 
 /** Refuses a database that this version must not touch. */

@@ -18,6 +18,7 @@ import { plans } from '../features/plans/index.ts';
 import { projects } from '../features/projects/index.ts';
 import { promptbook } from '../features/promptbook/index.ts';
 import { questions } from '../features/questions/index.ts';
+import { retention } from '../features/retention/index.ts';
 import { search } from '../features/search/index.ts';
 import { skills } from '../features/skills/index.ts';
 import { status } from '../features/status/index.ts';
@@ -52,6 +53,7 @@ export const FEATURES: Feature[] = [
   notify,
   folders,
   promptbook,
+  retention,
   tests,
   // Last, so that our own tools keep their names, and its programs may read all that the harness may.
   mcpServers,

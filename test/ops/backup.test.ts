@@ -18,9 +18,8 @@ import { durableTables } from '../../src/db/copy.ts';
 import { FEATURES } from '../../src/server/features.ts';
 import { askWith, contentsOf } from '../features/files/support.ts';
 import { runCli, spawnCli } from '../support/cli.ts';
-import { ManualClock } from '../support/clock.ts';
 import { never, typed } from '../support/cue.ts';
-import { describeOnBoth, describeOnPostgres } from '../support/databases.ts';
+import { describeOnPostgres } from '../support/databases.ts';
 import { callTool } from '../support/model.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
@@ -186,25 +185,5 @@ describeOnPostgres('A backup', (postgres) => {
       .map(({ name }) => name)
       .filter((name) => !/^(knowledge|search|conversations$|(retinue|feature)Migrations$)/.test(name));
     expect(durable.sort()).toEqual(durableTables(FEATURES).sort());
-  });
-});
-
-describeOnBoth('Upkeep', (newDatabase) => {
-  test('prunes events after a week, and keeps their chat', async () => {
-    const clock = new ManualClock();
-    const server = await testServer({ database: await newDatabase(), clock });
-    const chat = await server.api.newChat();
-    await server.api.ask(chat, 'old');
-    clock.advance(6 * DAY_MS);
-    await server.api.ask(chat, 'recent');
-
-    clock.advance(2 * DAY_MS);
-    await server.restart();
-    const ids = async () =>
-      (await server.core.db.sql.selectFrom('events').select('id').orderBy('id').execute()).map(
-        ({ id }) => id,
-      );
-    await expect.poll(ids).toEqual([6, 7, 8, 9, 10]);
-    expect(await server.api.texts(chat, 'user')).toEqual(['old', 'recent']);
   });
 });

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { Fault } from '../../base/errors.ts';
 import type { Tx } from '../../db/database.ts';
 import { prepared } from '../../db/prepared.ts';
@@ -27,6 +28,8 @@ export interface Delta {
   offset: number;
   text: string;
 }
+
+const PRUNED_AT_ONCE = 500;
 
 export const eventsOf = (chatId: string): Topic<StoredEvent> => topic(`events ${chatId}`);
 export const deltasOf = (chatId: string): Topic<Delta> => topic(`deltas ${chatId}`);
@@ -60,4 +63,20 @@ export async function appendEvent(
   await insertEvent(tx, { ...event, chatId, createdAt: tx.now });
   tx.publish(eventsOf(chatId), event);
   return id;
+}
+
+/** Removes some old events, which only let a listener resume. Says whether there may be more. */
+export async function pruneEvents(tx: Tx, before: number): Promise<boolean> {
+  const old = tx.sql
+    .selectFrom('events')
+    .select(['chatId', 'id'])
+    .where('createdAt', '<', before)
+    .orderBy('createdAt')
+    .limit(PRUNED_AT_ONCE);
+  const { numDeletedRows } = await tx.sql
+    .deleteFrom('events')
+    .where(sql<boolean>`("chatId", id) in ${old}`)
+    .executeTakeFirstOrThrow();
+
+  return numDeletedRows === BigInt(PRUNED_AT_ONCE);
 }

@@ -45,6 +45,10 @@ export async function lastActivity(
 }
 
 /** Those of the consultations and delegations that began in a chat. */
-export function teamChatsOf({ sql }: Reader, chatId: string): Promise<Chat[]> {
-  return sql.selectFrom('chats').selectAll().where('originChatId', '=', chatId).execute();
+export function teamChatsOf({ sql }: Reader, originChatId: string, originTurnId?: string): Promise<Chat[]> {
+  return sql
+    .selectFrom('chats')
+    .selectAll()
+    .where((eb) => eb.and({ originChatId, originTurnId }))
+    .execute();
 }

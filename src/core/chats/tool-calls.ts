@@ -36,6 +36,7 @@ export type ToolCall = z.infer<typeof ToolCall>;
 /** Past this, the record of arguments or a result keeps only the beginning. The harness saw all of it. */
 const KEPT_CHARS = 64_000;
 
+const OLD_CHARS = 1000;
 /** For all the calls of a turn, where they are sent along with a message. */
 const LISTED_CHARS = 2 ** 20;
 
@@ -67,6 +68,16 @@ const selectRunning = prepared((sql, { turnId }: { turnId: string }) =>
 export async function interruptToolCalls(tx: Tx, turn: Caller): Promise<void> {
   const rows = await selectRunning(tx, { turnId: turn.id });
   for (const row of rows) await saveToolCall(tx, turn, { ...viewOf(row), state: 'interrupted' });
+}
+
+/** Keeps the beginning of its arguments and its result, which is under 4,200 characters in all. */
+export async function shortenToolCall(tx: Tx, row: ToolCallRow): Promise<void> {
+  const { arguments: input, result } = viewOf(row);
+  await tx.sql
+    .updateTable('toolCalls')
+    .set({ arguments: bounded(input, OLD_CHARS), result: bounded(result, OLD_CHARS) })
+    .where((eb) => eb.and({ turnId: row.turnId, id: row.id }))
+    .execute();
 }
 
 /** In the order they began, by turn. */

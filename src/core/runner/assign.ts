@@ -1,5 +1,4 @@
 import { mkdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
 import { MINUTE_MS } from '../../base/clock.ts';
 import { commandSandboxObstacle } from '../../harness/command-sandbox.ts';
 import { accountOf } from '../../harness/harnesses.ts';
@@ -11,6 +10,7 @@ import { messageToAnswer } from '../turns/message.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { Assignment } from './live-attempt.ts';
+import { stateNameOf, useStateFolder } from './state-folder.ts';
 import type { Verdict } from './verdict.ts';
 import { errorOf } from './verdict.ts';
 
@@ -61,8 +61,8 @@ export async function assign(deps: RunnerDeps, turn: Turn): Promise<Assignment |
   const owner = ownerId === turn.userId ? speaker : await userById(db, ownerId);
   const agent = withPerson(recorded, owner);
 
-  const stateDir = join(deps.dataDir, 'state', basename(agent.workspace), target.name);
-  for (const folder of [agent.workspace, stateDir]) mkdirSync(folder, { recursive: true });
+  mkdirSync(agent.workspace, { recursive: true });
+  const stateDir = useStateFolder(deps.dataDir, agent.workspace, stateNameOf(target.name, turn), turn);
 
   const hidden = [harnesses.host.projectDir, ...deps.secretPaths];
   const timeZone = turn.timeZone ?? deps.timeZone();

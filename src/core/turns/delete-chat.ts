@@ -17,7 +17,7 @@ export async function deleteChat(tx: Tx, chat: Chat): Promise<Chat[]> {
     throw refusal('A consultation goes with the chat that it came from. Delete that one.');
 
   await lockChat(tx, chat.id);
-  return remove(tx, chat);
+  return removeChat(tx, chat);
 }
 
 /** The same for every chat of an agent, of whatever kind. */
@@ -26,12 +26,12 @@ export async function deleteChatsOf(tx: Tx, agentId: string): Promise<string[]> 
   for (const id of await chatIdsOf(tx, agentId)) {
     await lockChat(tx, id);
     const chat = await findChat(tx, id);
-    if (chat) removed.push(...(await remove(tx, chat)).map((each) => each.id));
+    if (chat) removed.push(...(await removeChat(tx, chat)).map((each) => each.id));
   }
   return removed;
 }
 
-async function remove(tx: Tx, chat: Chat): Promise<Chat[]> {
+export async function removeChat(tx: Tx, chat: Chat): Promise<Chat[]> {
   const chatId = chat.id;
 
   for (const { turnId } of await openErrands(tx, { chatId })) await stopWork(tx, turnId);
@@ -39,7 +39,7 @@ async function remove(tx: Tx, chat: Chat): Promise<Chat[]> {
   for (const { id } of (await openTurnsIn(tx, chatId)).reverse()) await cancel(tx, id);
 
   const removed = [chat];
-  for (const asked of await teamChatsOf(tx, chatId)) removed.push(...(await remove(tx, asked)));
+  for (const asked of await teamChatsOf(tx, chatId)) removed.push(...(await removeChat(tx, asked)));
   await dropChat(tx, chatId);
   return removed;
 }

@@ -1,4 +1,3 @@
-import { eventPruner } from '../../core/chats/prune.ts';
 import type { Feature } from '../feature.ts';
 import { eventRoutes } from './event-routes.ts';
 import { liveRoutes } from './live-routes.ts';
@@ -20,6 +19,5 @@ export const chats: Feature = {
       chatUpkeepRoutes,
       turnRoutes,
     ].flatMap((routesOf) => routesOf(core)),
-    loops: core.config.role === 'server' ? [eventPruner(core)] : [],
   }),
 };

@@ -73,6 +73,14 @@ export async function reindex(tx: Tx, { chatId, seq, text }: Text & { chatId: st
   await addEntries(tx, chat, [{ seq, text: text.slice(0, INDEXED_CHARS) }]);
 }
 
+export async function unindex(tx: Tx, { chatId, seqs }: { chatId: string; seqs: number[] }): Promise<void> {
+  await tx.sql
+    .deleteFrom('searchEntries')
+    .where('chatId', '=', chatId)
+    .where('seq', 'in', [-1, ...seqs])
+    .execute();
+}
+
 /** A term of every entry of one person's chats with an agent, or of those that are nobody's. No word has its sign. */
 export function ownerTerm({ agentId, ownerId }: Pick<Chat, 'agentId' | 'ownerId'>): string {
   return `§${hash('sha1', `${agentId} ${ownerId}`).slice(0, 16)}`;

@@ -1,9 +1,10 @@
 import { chatRenamed } from '../../core/chats/chats.ts';
 import { messageReworded } from '../../core/chats/messages.ts';
+import { messagesForgotten } from '../../core/turns/retention.ts';
 import { on } from '../../db/signals.ts';
 import type { Feature } from '../feature.ts';
 import { recallAbility } from './ability.ts';
-import { reindex, reindexTitle } from './entries.ts';
+import { reindex, reindexTitle, unindex } from './entries.ts';
 import { ChatIndexer } from './indexer.ts';
 import { SEARCH_MIGRATIONS } from './migrations.ts';
 import { searchRoutes } from './routes.ts';
@@ -19,7 +20,7 @@ export const search: Feature = {
     return {
       ability: recallAbility(core, indexer),
       routes: searchRoutes(core, indexer),
-      handlers: [on(chatRenamed, reindexTitle), on(messageReworded, reindex)],
+      handlers: [on(chatRenamed, reindexTitle), on(messageReworded, reindex), on(messagesForgotten, unindex)],
       loops: [{ start, stop: () => indexer.stop() }],
     };
   },

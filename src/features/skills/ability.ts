@@ -1,4 +1,3 @@
-import { basename, join } from 'node:path';
 import { clip, paragraphs } from '../../base/text.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Guards } from '../../core/agents/lent-folders.ts';
@@ -11,6 +10,7 @@ import {
   type SkillReading,
 } from '../../core/agents/skills.ts';
 import type { Ability, Attempt } from '../../core/runner/ability.ts';
+import { useStateFolder } from '../../core/runner/state-folder.ts';
 import type { Capabilities } from '../../harness/capabilities.ts';
 import { writeCopies } from './copies.ts';
 import { readSkillTool } from './tool.ts';
@@ -34,7 +34,7 @@ export function skillAbility(sources: Sources): Ability {
       const readable = skills.map(({ dir }) => dir);
       const { loadsSkills } = attempt.capabilities;
       if (loadsSkills === 'anywhere' || (loadsSkills === 'in-the-sandbox' && attempt.confinement)) {
-        const root = join(sources.dataDir, 'state', basename(attempt.agent.workspace), 'skills');
+        const root = useStateFolder(sources.dataDir, attempt.agent.workspace, 'skills', attempt.turn);
         const skillsDir = await writeCopies(root, skills);
         return { skillsDir, readable: [...readable, skillsDir] };
       }

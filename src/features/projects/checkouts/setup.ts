@@ -1,5 +1,4 @@
-import { mkdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { MINUTE_MS } from '../../../base/clock.ts';
 import { messageOf } from '../../../base/errors.ts';
 import { fenced } from '../../../base/fenced.ts';
@@ -7,6 +6,7 @@ import { paragraphs } from '../../../base/text.ts';
 import type { Core } from '../../../core/core.ts';
 import type { Attempt } from '../../../core/runner/ability.ts';
 import { environmentOf } from '../../../core/runner/session-spec.ts';
+import { useStateFolder } from '../../../core/runner/state-folder.ts';
 import { describeExit } from '../../../process/child.ts';
 import { runProgram } from '../../../process/run-program.ts';
 import { confine } from '../../../process/sandbox.ts';
@@ -58,8 +58,7 @@ async function runSetup(
   [command = '', ...args]: string[],
 ): Promise<string | undefined> {
   const { agent, signal } = attempt;
-  const cache = join(config.dataDir, 'state', basename(agent.workspace), 'packages');
-  mkdirSync(cache, { recursive: true });
+  const cache = useStateFolder(config.dataDir, agent.workspace, 'packages', attempt.turn);
 
   const caches = Object.entries(CACHE_VARIABLES).map(([name, folder]) => [name, join(cache, folder)]);
   const env = { ...environmentOf(agent, config.environment()), ...Object.fromEntries(caches), CI: '1' };

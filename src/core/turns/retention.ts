@@ -1,0 +1,56 @@
+import { sql } from 'kysely';
+import type { Tx } from '../../db/database.ts';
+import { hook } from '../../db/signals.ts';
+import { type Chat, lockChat } from '../chats/chats.ts';
+import { teamChatsOf } from '../chats/listing.ts';
+import { dropMessagesOf } from '../chats/messages.ts';
+import { shortenToolCall } from '../chats/tool-calls.ts';
+import { removeChat } from './delete-chat.ts';
+
+const BATCH = 100;
+
+export const messagesForgotten = hook<{ chatId: string; seqs: number[] }>('messages-forgotten');
+
+/**
+ * Deletes some turns that had nothing to report, with their consultations, whose chats it returns. One that handed
+ * work over or asked a question stays. Gives nothing if none was left.
+ */
+export async function forgetQuietTurns(tx: Tx, before: number): Promise<Chat[] | undefined> {
+  const turns = await tx.sql
+    .selectFrom('turns')
+    .select(['id', 'chatId', 'messageSeq', 'endedAt'])
+    .$narrowType<{ endedAt: number }>()
+    // The condition of their index, word for word.
+    .where(sql<boolean>`"isQuiet" = 1 and "taskId" is null`)
+    .where('endedAt', '<', before)
+    .limit(BATCH)
+    .execute();
+  const removed: Chat[] = [];
+
+  for (const turn of turns) {
+    const { id, chatId } = turn;
+    await lockChat(tx, chatId);
+    for (const chat of await teamChatsOf(tx, chatId, id)) removed.push(...(await removeChat(tx, chat)));
+
+    await tx.sql.deleteFrom('turns').where('id', '=', id).execute();
+    await tx.fire(messagesForgotten, { chatId, seqs: await dropMessagesOf(tx, turn) });
+  }
+  return turns.length > 0 ? removed : undefined;
+}
+
+/** Shortens the records of some tool calls, and says whether there were any. */
+export async function shortenOldToolCalls(tx: Tx, before: number): Promise<boolean> {
+  const calls = await tx.sql
+    .selectFrom('toolCalls')
+    .selectAll()
+    // The condition of their index, word for word.
+    .where(sql<boolean>`length(arguments) + length(coalesce(result, '')) > 4200`)
+    .where((eb) =>
+      eb(eb.selectFrom('turns').select('endedAt').whereRef('turns.id', '=', 'turnId'), '<', before),
+    )
+    .limit(BATCH)
+    .execute();
+
+  for (const call of calls) await shortenToolCall(tx, call);
+  return calls.length > 0;
+}
