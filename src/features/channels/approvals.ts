@@ -60,7 +60,7 @@ function revealed(text: string): string {
   return text.replace(/[^\P{C}\n\t]/gu, (sign) => `\\u{${sign.codePointAt(0)?.toString(16)}}`);
 }
 
-export const answerApproval: Answerer = async (tx, user, id, decision) => {
+export const answerApproval: Answerer = async (tx, _, user, id, decision) => {
   if (user.role !== 'admin') throw new Fault('forbidden', 'admins_only', 'Only an admin can decide this.');
   if (decision !== 'allow' && decision !== 'always' && decision !== 'deny') {
     throw new Fault('invalid', 'invalid_decision', 'This button is not known. Decide it in the app.');

@@ -15,6 +15,7 @@ import { ChannelError, type IncomingFile } from './channel.ts';
 import { obey } from './commands.ts';
 import { tell } from './letters.ts';
 import { personAt } from './pairings.ts';
+import { answerInWriting } from './questions.ts';
 import { placeOf, type Station } from './station.ts';
 import { within } from './within.ts';
 
@@ -72,8 +73,12 @@ export async function answer(station: Station, breath: Waiting[], signal: AbortS
       if (refusals.length > 0) await tell(tx, at, paragraphs(...new Set(refusals)));
       if (text === '' && files.length === 0) return;
 
+      if (files.length === 0 && (await answerInWriting(tx, core, at, { ...first, user, text }))) return;
+
       for (const file of files) await insertFile(tx, file);
-      await onBehalfOf(tx, user, () => enqueue(tx, { chat, text, source: 'person', user, files }));
+      await onBehalfOf(tx, user, () =>
+        enqueue(tx, { chat, text, source: 'person', user, files, steer: true }),
+      );
     });
   } catch (error) {
     if (!(error instanceof Fault)) throw error;

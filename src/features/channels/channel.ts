@@ -72,6 +72,8 @@ export interface Incoming {
   audience: { kind: 'direct'; home: string } | { kind: 'group'; id: string; title: string };
   /** In Markdown or plain, without the bot's own name. For a command, what follows it. */
   text: string;
+  /** The id of the bot's message that it replies to, as `send` gave it. */
+  repliesTo?: string;
   command?: Command;
   files: IncomingFile[];
   /** Why some of it cannot be passed on, in a sentence for its sender. */

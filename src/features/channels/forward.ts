@@ -25,7 +25,7 @@ export async function forward(tx: Tx, core: Core, parcel: Parcel): Promise<Refus
   // A trial is in no outbox. Anything else that is gone from it was forwarded by another node.
   if (!(await remove(tx, parcel.id)) && type !== 'trial') return undefined;
   // An admin has had it already, with its buttons.
-  if (type === 'approval' && user.role === 'admin') return undefined;
+  if ((type === 'approval' || type === 'question') && user.role === 'admin') return undefined;
 
   const turn = type === 'report' || type === 'failure' ? await findTurn(tx, turnId ?? '') : undefined;
   const answeredAt = turn && (await bindingOf(tx, turn.replyChatId));

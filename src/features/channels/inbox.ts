@@ -7,10 +7,14 @@ import type { Incoming } from './channel.ts';
 import { tell } from './letters.ts';
 import { codeIn, pair, personAt, redeemCode, setHome } from './pairings.ts';
 import type { Answerer } from './prompts.ts';
+import { pickChoice } from './questions.ts';
 import { placeOf, type Station } from './station.ts';
 
 /** What buttons can be about, by the first word of their values. */
-const ANSWERERS = new Map<string, Answerer>([['approval', answerApproval]]);
+const ANSWERERS = new Map<string, Answerer>([
+  ['approval', answerApproval],
+  ['question', pickChoice],
+]);
 
 const WINDOW_MS = 15 * MINUTE_MS;
 const MAX_WRONG_CODES = 5;
@@ -83,7 +87,7 @@ export async function press({ core, service }: Station, accountId: string, value
     return await core.db.write(async (tx) => {
       const person = await personAt(tx, service, accountId);
       if (!person) return 'Only a paired person can answer this.';
-      return (await ANSWERERS.get(kind)?.(tx, person.user, id, choice)) ?? 'This button is not known.';
+      return (await ANSWERERS.get(kind)?.(tx, core, person.user, id, choice)) ?? 'This button is not known.';
     });
   } catch (error) {
     if (error instanceof Fault) return error.message;

@@ -1,6 +1,7 @@
 import { approvalClosed } from '../../core/approvals/approval.ts';
 import { approvalRequested } from '../../core/approvals/decide.ts';
 import type { Core } from '../../core/core.ts';
+import { errandClosed, errandOpened } from '../../core/errands/errand.ts';
 import type { Parcel, Refusal } from '../../core/outbox/carrier.ts';
 import { deliveryGivenUp } from '../../core/outbox/outbox.ts';
 import { turnEnded } from '../../core/turns/end.ts';
@@ -12,6 +13,7 @@ import { forward } from './forward.ts';
 import { serviceAt } from './letters.ts';
 import { CHANNEL_MIGRATIONS } from './migrations.ts';
 import { noteUndelivered, postOutcome, usesChannels } from './outcomes.ts';
+import { closeQuestion, putQuestion } from './questions.ts';
 import { channelRoutes } from './routes.ts';
 import { TITLES } from './services.ts';
 import type { Switchboard } from './switchboard.ts';
@@ -65,6 +67,12 @@ export const channels: Feature<Reach> = {
         }),
         on(approvalClosed, async (tx, approval) => {
           if (usesChannels(core)) await closeApproval(tx, approval);
+        }),
+        on(errandOpened, async (tx, errand) => {
+          if (errand.kind === 'question' && usesChannels(core)) await putQuestion(tx, core, errand);
+        }),
+        on(errandClosed, async (tx, errand) => {
+          if (errand.kind === 'question' && usesChannels(core)) await closeQuestion(tx, errand);
         }),
         on(deliveryGivenUp, noteUndelivered),
       ],

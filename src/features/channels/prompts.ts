@@ -1,10 +1,11 @@
+import type { Core } from '../../core/core.ts';
 import type { User } from '../../core/people/users.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Destination } from './bindings.ts';
 import { type Content, postLetter } from './letters.ts';
 
 /** A letter with buttons, which is remembered until they have gone dead. */
-interface Prompt extends Destination {
+export interface Prompt extends Destination {
   /** Its letter's. */
   id: string;
   /** `KIND:ID` of what it asks about. */
@@ -21,7 +22,7 @@ declare module '../../db/tables.ts' {
 }
 
 /** What a press does to one kind of subject. It returns a sentence for the person, or refuses with a `Fault`. */
-export type Answerer = (tx: Tx, user: User, id: string, choice: string) => Promise<string>;
+export type Answerer = (tx: Tx, core: Core, user: User, id: string, choice: string) => Promise<string>;
 
 /** `choices` are labels by the short word that the subject's `Answerer` is given. */
 export async function ask(
@@ -41,6 +42,17 @@ export async function ask(
   await tx.sql
     .insertInto('prompts')
     .values({ id, subject, agentId, botId, place, pairingId, text: content.text, messageId: null })
+    .execute();
+}
+
+/** Those at a place whose subject begins so, the latest first. */
+export function promptsAt(tx: Tx, { botId, place }: Destination, kind: string): Promise<Prompt[]> {
+  return tx.sql
+    .selectFrom('prompts')
+    .selectAll()
+    .where((eb) => eb.and({ botId, place }))
+    .where('subject', 'like', `${kind}%`)
+    .orderBy('id', 'desc')
     .execute();
 }
 

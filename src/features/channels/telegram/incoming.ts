@@ -58,6 +58,7 @@ export function incomingOf(
         ? { kind: 'direct', home: String(chat.id) }
         : { kind: 'group', id: String(chat.id), title: chat.title },
     text: command ? written.slice(typed.length) : textOf(message, written.replace(mention, ''), !!untaken),
+    repliesTo: isReply ? String(repliedTo(message)?.message_id) : undefined,
     command,
     files,
     refusal: untaken && `I cannot ${untaken}. Send text, a photo or a document.`,

@@ -1,0 +1,97 @@
+import { Fault } from '../../base/errors.ts';
+import { paragraphs } from '../../base/text.ts';
+import type { Core } from '../../core/core.ts';
+import { answerQuestion } from '../../core/errands/answer.ts';
+import { choicesOf, type Errand, findErrand, isOpen } from '../../core/errands/errand.ts';
+import { type User, userById } from '../../core/people/users.ts';
+import type { Tx } from '../../db/database.ts';
+import { bindingOf, type Destination, homesOf, nearest } from './bindings.ts';
+import { literal } from './letters.ts';
+import { type Answerer, ask, promptsAt, settle } from './prompts.ts';
+
+const SUBJECT = 'question:';
+const ANSWER_PREFIX = /^(?:\/answer\s+|answer:\s*)/i;
+const LEADING_QUOTE = /^(?:>.*\n)+\s*/;
+
+/** Asks where the work reports, or else the person in private. The admins stand in for nobody, and hear by `NOTIFY`. */
+export async function putQuestion(tx: Tx, core: Core, question: Errand): Promise<void> {
+  const title = `${core.agents.require(question.agentId).name} has a question`;
+  const choices = choicesOf(question);
+  const text = paragraphs(
+    `**${literal(title)}**`,
+    question.text,
+    choices.map((choice) => `- ${literal(choice)}`).join('\n'),
+    'To answer in your own words, begin a message with "Answer:".',
+  );
+
+  for (const to of await destinationsOf(tx, core, question)) {
+    await ask(tx, to, SUBJECT + question.id, { title, text }, Object.fromEntries(choices.entries()));
+  }
+}
+
+async function destinationsOf(tx: Tx, { agents }: Core, question: Errand): Promise<Destination[]> {
+  const agentIds = [question.replyAgentId, question.agentId];
+  const named = agentIds.flatMap((id) => agents.require(id).definition.notify.map(({ address }) => address));
+  const isOfMember = (await userById(tx, question.userId))?.role === 'member';
+
+  const binding = await bindingOf(tx, question.replyChatId);
+  const destinations: Destination[] = binding ? [binding] : [];
+  const homes = await homesOf(tx, agents);
+
+  for (const userId of new Set(homes.map((home) => home.userId))) {
+    const user = await userById(tx, userId);
+    const isAdmin = user?.role === 'admin';
+    const isNamed = isAdmin && !isOfMember && named.includes(`@${user.name}`);
+    const isAsked = !binding && (question.userId === null ? isAdmin : question.userId === userId);
+
+    if (!isAsked && !isNamed) continue;
+    const own = nearest(homes, userId, agentIds, isNamed);
+    destinations.push(...own.filter(({ pairingId }) => pairingId !== binding?.pairingId));
+  }
+  return destinations;
+}
+
+export function closeQuestion(tx: Tx, { id, state, respondent, result }: Errand): Promise<void> {
+  const outcome = state === 'answered' ? `${respondent} answered: ${result}` : 'It needs no answer now.';
+  return settle(tx, SUBJECT + id, `**${literal(outcome.replace(/\s+/g, ' '))}**`);
+}
+
+export const pickChoice: Answerer = async (tx, core, user, id, index) => {
+  const question = await findErrand(tx, id);
+  const answer = question && choicesOf(question)[Number(index)];
+  if (!answer) throw new Fault('not-found', 'unknown_question', 'This question is no longer there.');
+
+  await answerQuestion(tx, core, { id, user, answer });
+  return 'Answered.';
+};
+
+/**
+ * Takes a message for the answer to a question that was put at its place, if it plainly is one: it replies to the
+ * question, says so, or repeats a choice. Anything else is an ordinary message. Says whether it was.
+ */
+export async function answerInWriting(
+  tx: Tx,
+  core: Core,
+  at: Destination,
+  { user, text, repliesTo }: { user: User; text: string; repliesTo?: string },
+): Promise<boolean> {
+  const prompts = await promptsAt(tx, at, SUBJECT);
+  const repliedTo = prompts.filter(({ messageId }) => messageId === repliesTo);
+  const said = text.replace(LEADING_QUOTE, '');
+
+  for (const { subject } of repliedTo.length > 0 ? repliedTo : prompts) {
+    const question = await findErrand(tx, subject.slice(SUBJECT.length));
+    if (!question || !isOpen(question)) continue;
+
+    const choice = choicesOf(question).find((each) => each.toLowerCase() === said.toLowerCase());
+    if (!choice && repliedTo.length === 0 && !ANSWER_PREFIX.test(said)) continue;
+
+    await answerQuestion(tx, core, {
+      id: question.id,
+      user,
+      answer: choice ?? said.replace(ANSWER_PREFIX, ''),
+    });
+    return true;
+  }
+  return false;
+}
