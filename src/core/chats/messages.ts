@@ -219,25 +219,11 @@ export async function moveMessages(tx: Tx, chatId: string, from: number, positio
     .execute();
 }
 
-/** Deletes a turn's messages, and returns their `seq`. Only the stretch of the chat in which it was open is read. */
-export async function dropMessagesOf(
-  tx: Tx,
-  { id, chatId, messageSeq, endedAt }: { id: string; chatId: string; messageSeq: number; endedAt: number },
-): Promise<number[]> {
-  const later = tx.sql
-    .selectFrom('messages')
-    .select('seq')
-    .where('chatId', '=', chatId)
-    .where('seq', '>', messageSeq)
-    .where('createdAt', '>', endedAt)
-    .orderBy('seq')
-    .limit(1);
-  const end = (await later.executeTakeFirst())?.seq ?? Number.MAX_SAFE_INTEGER;
-
+/** Deletes a turn's messages, and returns their `seq`. */
+export async function dropMessagesAt(tx: Tx, chatId: string, position: number): Promise<number[]> {
   const dropped = await tx.sql
     .deleteFrom('messages')
-    .where((eb) => eb.and({ chatId, turnId: id }))
-    .where((eb) => eb.between('seq', messageSeq, end))
+    .where((eb) => eb.and({ chatId, position }))
     .returning('seq')
     .execute();
   return dropped.map(({ seq }) => seq);

@@ -3,7 +3,7 @@ import type { Tx } from '../../db/database.ts';
 import { hook } from '../../db/signals.ts';
 import { type Chat, lockChat } from '../chats/chats.ts';
 import { teamChatsOf } from '../chats/listing.ts';
-import { dropMessagesOf } from '../chats/messages.ts';
+import { dropMessagesAt } from '../chats/messages.ts';
 import { shortenToolCall } from '../chats/tool-calls.ts';
 import { removeChat } from './delete-chat.ts';
 
@@ -18,8 +18,7 @@ export const messagesForgotten = hook<{ chatId: string; seqs: number[] }>('messa
 export async function forgetQuietTurns(tx: Tx, before: number): Promise<Chat[] | undefined> {
   const turns = await tx.sql
     .selectFrom('turns')
-    .select(['id', 'chatId', 'messageSeq', 'endedAt'])
-    .$narrowType<{ endedAt: number }>()
+    .select(['id', 'chatId', 'position'])
     // The condition of their index, word for word.
     .where(sql<boolean>`"isQuiet" = 1 and "taskId" is null`)
     .where('endedAt', '<', before)
@@ -27,13 +26,12 @@ export async function forgetQuietTurns(tx: Tx, before: number): Promise<Chat[] |
     .execute();
   const removed: Chat[] = [];
 
-  for (const turn of turns) {
-    const { id, chatId } = turn;
+  for (const { id, chatId, position } of turns) {
     await lockChat(tx, chatId);
     for (const chat of await teamChatsOf(tx, chatId, id)) removed.push(...(await removeChat(tx, chat)));
 
     await tx.sql.deleteFrom('turns').where('id', '=', id).execute();
-    await tx.fire(messagesForgotten, { chatId, seqs: await dropMessagesOf(tx, turn) });
+    await tx.fire(messagesForgotten, { chatId, seqs: await dropMessagesAt(tx, chatId, position) });
   }
   return turns.length > 0 ? removed : undefined;
 }
