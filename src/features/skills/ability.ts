@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { clip, paragraphs } from '../../base/text.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Guards } from '../../core/agents/lent-folders.ts';
