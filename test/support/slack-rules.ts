@@ -58,6 +58,7 @@ export const SCOPES: Record<string, string> = {
   'files.completeUploadExternal': 'files:write',
   'users.info': 'users:read',
   'bots.info': 'users:read',
+  'conversations.history': 'im:history',
   'conversations.info': 'channels:read',
 };
 

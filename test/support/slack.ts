@@ -39,6 +39,7 @@ class MockSlack {
 
   readonly #channels = new Set<string>();
   readonly #files = new Map<string, { name: string; length: number; content?: string }>();
+  readonly #history: { channel: string; ts: string; thread_ts?: string }[] = [];
   #lastTs = 0;
 
   constructor(
@@ -57,6 +58,7 @@ class MockSlack {
     const event = { type: 'message', user, channel, thread_ts, ts: this.#nextTs(), text: '', ...fields };
 
     this.#channels.add(channel);
+    this.#history.unshift(event);
     this.emit({ ...event, channel_type: channel.startsWith('D') ? 'im' : 'channel' });
     if (channel.startsWith('C') && event.text.includes(`<@${BOT_USER}>`))
       this.emit({ ...event, type: 'app_mention' });
@@ -144,6 +146,14 @@ class MockSlack {
         return { user: { id: params.user, name: 'person', real_name: `Person ${params.user}` } };
       case 'conversations.info':
         return { channel: { id: params.channel, name: 'general' } };
+      case 'conversations.history': {
+        const messages = this.#history
+          .filter(
+            (it) => it.channel === params.channel && !it.thread_ts && Number(it.ts) > Number(params.oldest),
+          )
+          .map(({ channel: _, ...message }) => message);
+        return { messages: messages.slice(0, Number(params.limit)), has_more: false };
+      }
       case 'chat.postMessage':
       case 'chat.update':
         return this.#write(params);

@@ -1,8 +1,9 @@
+import { DAY_MS } from '../../base/clock.ts';
 import { storable } from '../../base/text.ts';
 import type { Agents } from '../../core/agents/agents.ts';
 import { type Chat, createChat, findChat } from '../../core/chats/chats.ts';
 import { groupIdOf } from '../../core/people/groups.ts';
-import type { Tx } from '../../db/database.ts';
+import type { Database, Tx } from '../../db/database.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
 import type { Incoming } from './channel.ts';
 
@@ -95,6 +96,17 @@ export async function homesOf({ sql }: Reader, agents: Agents): Promise<Home[]> 
     const agent = agents.find(agentId);
     return agent && !agent.isArchived && agent.definition.channels.some((line) => line.service === service);
   });
+}
+
+/** A bot's homes, each with the later of a day ago and the time at which its person was paired. */
+export async function recentHomes(db: Database, botId: string): Promise<{ place: string; since: number }[]> {
+  const homes = await db.sql
+    .selectFrom('homes')
+    .innerJoin('pairings', 'pairings.id', 'pairingId')
+    .select(['place', 'pairings.createdAt'])
+    .where('botId', '=', botId)
+    .execute();
+  return homes.map(({ place, createdAt }) => ({ place, since: Math.max(createdAt, db.now() - DAY_MS) }));
 }
 
 /** A person's homes at the bots of the first of these agents that has any. `mayBorrow` lets another agent's bot do. */

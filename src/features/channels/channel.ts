@@ -58,6 +58,8 @@ export interface Inbox {
   connected(): Promise<void>;
   /** Once it resolves, the message and the cursor are on disk. `null` stands for one that is of no interest. */
   receive(message: Incoming | null, cursor?: string): Promise<void>;
+  /** Paired people's private places, each with the time from which a repeat of a message is known for one. */
+  homes(): Promise<{ place: string; since: number }[]>;
   /** Takes a press of a button, and returns a sentence for whoever pressed it. */
   press(accountId: string, value: string): Promise<string>;
 }

@@ -2,6 +2,7 @@ import { backOffMs } from '../../base/back-off.ts';
 import { SECOND_MS, sleep } from '../../base/clock.ts';
 import type { Core } from '../../core/core.ts';
 import { turnChanged } from '../../core/turns/transition.ts';
+import { recentHomes } from './bindings.ts';
 import { type Bot, ChannelError } from './channel.ts';
 import { type Connection, claimBot, cursorOf, type LineKey, report, saveCursor } from './connections.ts';
 import { accept, press } from './inbox.ts';
@@ -76,6 +77,7 @@ export class Listener {
       {
         cursor,
         connected: () => this.#record(null),
+        homes: () => recentHomes(core.db, botId),
         press: (accountId, value) => press(station, accountId, value),
         async receive(message, next) {
           await core.db.write(async (tx) => {

@@ -128,7 +128,7 @@ test("calls and the WebSocket go through a company's proxy, and trust its author
   };
   slack.write('U1', 'Hello');
   await bot.listen(
-    { cursor: null, connected: async () => {}, press: async () => '', receive },
+    { cursor: null, connected: async () => {}, homes: async () => [], press: async () => '', receive },
     stopping.signal,
   );
 

@@ -198,3 +198,18 @@ test("only an admin's press decides an approval, and its buttons then go", async
   expect(buttons()).toEqual([]);
   expect(prompt.text).toContain('allowed by admin');
 });
+
+test('direct messages that Slack gave up on during an outage are answered afterwards, once and in order', async () => {
+  const server = await onSlack();
+  const { slack, model, say, soon, settled } = server;
+  await say(ADMIN, 'Before');
+
+  await server.stop();
+  for (const text of ['One', 'Two']) slack.write(ADMIN, text);
+  slack.sockets.unacknowledged.clear();
+  await server.start();
+
+  await soon(() => model.requests.map(typed)).toEqual(['Before', 'One\n\nTwo']);
+  await settled();
+  expect(slack.textsAt(HOME)).toHaveLength(3);
+});

@@ -6,6 +6,7 @@ import type { WebApi } from './api.ts';
 import { compose, literally, type Part } from './compose.ts';
 import { download, upload } from './files.ts';
 import { accountIdOf, COMMAND_SIGN, incomingOf, type Me } from './incoming.ts';
+import { recentEvents } from './missed.ts';
 import { Names } from './names.ts';
 import { listen } from './socket.ts';
 
@@ -53,7 +54,12 @@ export class SlackBot implements Bot<Part> {
       const incoming = await incomingOf(this.me, payload, (id) => this.#names.of(id, signal));
       if (incoming) await inbox.receive(incoming);
     };
-    return listen(this.api, this.access, { connected: inbox.connected, take }, signal);
+    const connected = async (): Promise<void> => {
+      for await (const event of recentEvents(this.api, inbox, signal)) await take(event);
+      await inbox.connected();
+    };
+
+    return listen(this.api, this.access, { connected, take }, signal);
   }
 
   download(file: IncomingFile, signal: AbortSignal): Promise<Uint8Array> {
