@@ -127,7 +127,7 @@ export const OPTIONS: { [Name in keyof ServerOptions]-?: Option<NonNullable<Serv
   },
   allowCredits: {
     flag: '--allow-credits',
-    summary: 'let Codex draw on paid credits past its plan',
+    summary: 'let a harness spend paid credits past its subscription',
     ...toggle,
   },
   ui: { flag: '--no-ui', summary: 'print plain lines instead of the dashboard', ...toggle },

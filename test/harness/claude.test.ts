@@ -1,6 +1,6 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
 import { Harnesses } from '../../src/harness/harnesses.ts';
 import { describeWith, testBinary } from '../support/needs.ts';
@@ -132,6 +132,37 @@ describeWith('Claude Code', testBinary('claude'), () => {
     const { reply, actions, spent } = await ask('Two.');
     expect([reply, actions]).toMatchObject(['Said by the agent.', [{ command: 'touch x' }]]);
     expect(spent.costUsd).toBeCloseTo(4 * cost, 8);
+  });
+
+  describe('past the limit of a subscription that has extra usage', () => {
+    const resetsAt = Math.ceil(Date.now() / 1000) * 1000 + DAY_MS;
+    const headers = {
+      ...claude.usageLimit(resetsAt).headers,
+      'anthropic-ratelimit-unified-overage-status': 'allowed',
+    };
+
+    test.each([
+      ['its only call', ['OK']],
+      ['the first of several calls', [claude.shell('touch x'), 'OK']],
+    ])('is held at %s', async (_, answers) => {
+      const { model, open } = await rig(claude);
+      Object.assign(model.headers, headers);
+      model.will(...answers);
+
+      const message = expect.stringContaining('--allow-credits');
+      expect((await open().ask('Hi.')).outcome).toMatchObject(
+        failure('usage-limit', { retryAt: resetsAt, message }),
+      );
+      expect(model.requests).toHaveLength(1);
+    });
+
+    test('goes on where credits are allowed', async () => {
+      const { model, host, open } = await rig(claude);
+      Object.assign(model.headers, headers);
+      host.allowCredits = true;
+
+      expect((await open().ask('Hi.')).outcome).toEqual({ type: 'answered' });
+    });
   });
 
   test.each([

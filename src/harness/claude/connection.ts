@@ -6,7 +6,7 @@ import { OUR_SERVER } from '../native.ts';
 import { imagesOf, promptOf } from '../prompt.ts';
 import { type Connection, HarnessError } from '../warm-session.ts';
 import { actionOf } from './action.ts';
-import { outcomeOf } from './failure.ts';
+import { extraUsageRefused, outcomeOf } from './failure.ts';
 import { mcpServersOf } from './launch.ts';
 import { Meter } from './meter.ts';
 import { ControlRequest, ControlResponse, Result, ServersSet, UsageSoFar, userMessage } from './protocol.ts';
@@ -26,7 +26,7 @@ export class ClaudeConnection implements Connection {
   readonly #meter = new Meter();
 
   constructor(
-    host: Host,
+    private readonly host: Host,
     private readonly spec: SessionSpec,
     launch: Launch,
   ) {
@@ -99,7 +99,18 @@ export class ClaudeConnection implements Connection {
     } else {
       this.#turn?.steerer.read(message);
       this.#turn?.reader.read(message);
+      this.#refuseExtraUsage();
     }
+  }
+
+  /** Only an answer tells of it, so one call is billed. Failing that turn holds the account, which spares the rest. */
+  #refuseExtraUsage(): void {
+    const limit = this.#turn?.reader.omens.limit;
+    if (!limit?.isUsingOverage || this.host.allowCredits) return;
+
+    this.cancel();
+    this.#turn?.end(extraUsageRefused(limit));
+    this.#turn = undefined;
   }
 
   async #answer({ subtype, tool_name, input }: ControlRequest['request']): Promise<WireMessage> {

@@ -8,8 +8,15 @@ import { CLAUDE } from './sign-in.ts';
 /** What a turn's earlier messages said of a failure. The result itself says little. */
 export interface Omens {
   codes: string[];
-  /** Set once a subscription's limit has refused a request. */
-  limit?: { resetsAt?: number; window: string };
+  /** Set once a subscription's limit is reached. */
+  limit?: Limit;
+}
+
+interface Limit {
+  resetsAt?: number;
+  window: string;
+  /** The request was not refused, but is billed as extra usage. */
+  isUsingOverage: boolean;
 }
 
 /** A subscription's limits are named like `five_hour` and `seven_day`, or `seven_day_opus` if they are one model's. */
@@ -38,8 +45,7 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
     has('usage_limit_reached', 'billing_error') ||
     /usage limits/i.test(said)
   ) {
-    const isOfModel = MODEL_WINDOW.test(limit?.window ?? '');
-    return { type: 'failed', failure: { kind: 'usage-limit', message, retryAt: limit?.resetsAt, isOfModel } };
+    return limitReached(message, limit);
   }
   if (status === 429 || status === 529 || has('rate_limit', 'overloaded')) {
     return failed('rate-limit', message);
@@ -51,4 +57,14 @@ export function outcomeOf(result: Result, { codes, limit }: Omens): Outcome {
     return failed('misconfigured', `${message}\n\nCorrect the MODEL line, or --model.`);
   }
   return failed(breakdownOf({ text: said, status: status ?? undefined }), message);
+}
+
+export function extraUsageRefused(limit: Limit): Outcome {
+  const cause = 'The Claude subscription has reached its limit, and going on would be billed as extra usage.';
+  return limitReached(`${cause} Wait for the reset, or start Retinue with --allow-credits.`, limit);
+}
+
+function limitReached(message: string, limit: Limit | undefined): Outcome {
+  const isOfModel = MODEL_WINDOW.test(limit?.window ?? '');
+  return { type: 'failed', failure: { kind: 'usage-limit', message, retryAt: limit?.resetsAt, isOfModel } };
 }

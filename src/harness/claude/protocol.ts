@@ -78,6 +78,7 @@ export const RateLimitEvent = z.object({
   rate_limit_info: Window.extend({
     status: z.string(),
     rateLimitType: z.string().nullish(),
+    isUsingOverage: z.boolean().catch(false),
     unifiedWindows: z.record(z.string(), Window.nullish()).catch({}),
   }),
 });

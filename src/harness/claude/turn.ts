@@ -79,7 +79,7 @@ export class TurnReader {
   }
 
   #readLimit(message: WireMessage): void {
-    const { status, rateLimitType, unifiedWindows, ...fullest } =
+    const { status, rateLimitType, isUsingOverage, unifiedWindows, ...fullest } =
       RateLimitEvent.parse(message).rate_limit_info;
     const windows = { [rateLimitType ?? '']: fullest, ...unifiedWindows };
     for (const name of SHARED_WINDOWS) {
@@ -96,7 +96,11 @@ export class TurnReader {
     const { resetsAt } = fullest;
     this.omens.limit =
       status === 'rejected'
-        ? { resetsAt: resetsAt ? resetsAt * SECOND_MS : undefined, window: rateLimitType ?? '' }
+        ? {
+            resetsAt: resetsAt ? resetsAt * SECOND_MS : undefined,
+            window: rateLimitType ?? '',
+            isUsingOverage,
+          }
         : undefined;
   }
 
