@@ -12,6 +12,7 @@ export function addConnect(program: Command): void {
       'retinue connect api',
       'retinue connect telegram',
       'retinue connect slack',
+      'retinue connect email',
       'retinue connect calendar',
     ],
   )

@@ -23,10 +23,7 @@ export function addPairing(program: Command): void {
         if (bot) complain(`${agent} on ${title}: ${pairingUrl ? pairingUrl + made.code : bot}`, 'dim');
       }
       if (channels.length === 0)
-        complain(
-          'No book has a CHANNEL yet. Run "retinue connect telegram" or "retinue connect slack".',
-          'yellow',
-        );
+        complain('No book has a CHANNEL yet. Run "retinue connect" with telegram, slack or email.', 'yellow');
     }),
   );
 

@@ -5,14 +5,14 @@ const UNSEEN = ['svg', 'nav', 'template', 'select', 'title', '[hidden]'];
 const PARAGRAPH = { leadingLineBreaks: 2, trailingLineBreaks: 2 };
 const WIDEST_SPAN = 100;
 
-/** A page as Markdown. With its `url`, links are made absolute. */
-export function fromHtml(html: string, url?: string): string {
+/** A page as Markdown. With its `url`, links are made absolute. `skipped` are selectors of more to leave out. */
+export function fromHtml(html: string, url?: string, skipped: string[] = []): string {
   return convert(html, {
     wordwrap: false,
     limits: { maxInputLength: html.length },
     formatters: { titled, grid, picture, link: linkFrom(url) },
     selectors: [
-      ...UNSEEN.map((selector) => ({ selector, format: 'skip' })),
+      ...[...UNSEEN, ...skipped].map((selector) => ({ selector, format: 'skip' })),
       ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, format: 'titled' })),
       ...['tr', 'td', 'th', 'dt', 'dd', 'summary', 'figcaption'].map((selector) => ({
         selector,

@@ -19,7 +19,7 @@ export async function connectChannel(
   dialogue: Dialogue,
   service: ServiceName,
 ): Promise<void> {
-  const { setUp } = await channelOf(service).catch(refuse);
+  const { setUp } = await channelOf(service);
   const { entries } = await loadLibrary({ projectDir: config.projectDir, publicUrl: config.publicUrl });
   const books = entries.flatMap(({ definition, path, source }) =>
     definition && source ? { ...definition, path, source } : [],
@@ -61,7 +61,7 @@ export async function connectChannel(
 
 /** The same steps, for a person who is not at a terminal. */
 export async function describeChannel(service: ServiceName): Promise<string> {
-  const { setUp } = await channelOf(service).catch(refuse);
+  const { setUp } = await channelOf(service);
   return [
     setUp.steps('Assistant'),
     `Put ${CHANNEL_VARIABLES[service].join(' and ')} in .env, and this line in the agent's book:`,

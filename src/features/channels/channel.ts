@@ -60,6 +60,8 @@ export interface Inbox {
   receive(message: Incoming | null, cursor?: string): Promise<void>;
   /** Paired people's private places, each with the time from which a repeat of a message is known for one. */
   homes(): Promise<{ place: string; since: number }[]>;
+  /** The latest `home` of an account at this bot, while it is paired. */
+  homeOf(accountId: string): Promise<string | null>;
   /** Takes a press of a button, and returns a sentence for whoever pressed it. */
   press(accountId: string, value: string): Promise<string>;
 }
@@ -69,7 +71,11 @@ export interface Incoming {
   key: string;
   /** As the service vouches for it. The id is the same for each of the service's bots. */
   account: { id: string; name: string };
+  /** Anyone may have written it in that account's name, so only a pairing code counts. */
+  isUnproven?: boolean;
   place: string;
+  /** What a letter to the place must know of this message, such as its subject. The latest is kept. */
+  heading?: string;
   /** Who else reads the place. `home` is where this person is sent what answers no message. */
   audience: { kind: 'direct'; home: string } | { kind: 'group'; id: string; title: string };
   /** In Markdown or plain, without the bot's own name. For a command, what follows it. */
@@ -98,6 +104,8 @@ export interface Letter {
   id: string;
   /** One line, for a service that needs a subject. */
   title: string;
+  /** That of the latest message at the place. */
+  heading?: string;
   /** Markdown, which a model may have written. */
   text: string;
   files: { name: string; mediaType: string; size: number; path: string }[];

@@ -8,6 +8,7 @@ import { maySeeAgent } from '../../core/people/access.ts';
 import type { Tx } from '../../db/database.ts';
 import { type Bot, ChannelError, type Letter } from './channel.ts';
 import { dropDraft, restingDraft } from './drafts.ts';
+import { headingAt } from './headings.ts';
 import type { Content, StoredLetter } from './letters.ts';
 import { personWhere } from './pairings.ts';
 
@@ -73,7 +74,7 @@ export class Sending {
       if (!file) throw new ChannelError('final', 'Its chat was deleted, with its files.');
       files.push({ ...file, path: bytesPathOf(config.dataDir, file) });
     }
-    return { id: this.stored.id, title, text, files, buttons };
+    return { id: this.stored.id, title, heading: await headingAt(db, this.stored), text, files, buttons };
   }
 
   async #replaceDraft(part: unknown): Promise<string | null> {

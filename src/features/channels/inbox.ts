@@ -4,6 +4,7 @@ import type { Tx } from '../../db/database.ts';
 import { answerApproval } from './approvals.ts';
 import { hasArrived, lockBot, record, strangersSince } from './arrivals.ts';
 import type { Incoming } from './channel.ts';
+import { keepHeading } from './headings.ts';
 import { tell } from './letters.ts';
 import { codeIn, pair, personAt, redeemCode, setHome } from './pairings.ts';
 import type { Answerer } from './prompts.ts';
@@ -38,7 +39,7 @@ export async function accept(tx: Tx, station: Station, message: Incoming): Promi
   if (await hasArrived(tx, botId, message.key)) return;
 
   const code = codeIn(message);
-  const person = await personAt(tx, service, account.id);
+  const person = message.isUnproven ? undefined : await personAt(tx, service, account.id);
   if (!person || code) {
     const recent = await strangersSince(tx, botId, tx.now - WINDOW_MS);
     const own = recent.filter(({ accountId }) => accountId === account.id);
@@ -59,6 +60,7 @@ export async function accept(tx: Tx, station: Station, message: Incoming): Promi
   }
 
   if (audience.kind === 'direct') await setHome(tx, person.pairing.id, botId, audience.home);
+  await keepHeading(tx, person.pairing.id, botId, message);
   await record(tx, botId, message, 'waiting');
 }
 
@@ -69,9 +71,15 @@ async function pairBy(tx: Tx, station: Station, message: Incoming, code: string)
   if (!user) return false;
 
   await record(tx, station.botId, message, 'taken');
+
+  // Otherwise one's own code, sent in another's name, would take their account away.
+  const holder = message.isUnproven && (await personAt(tx, station.service, account.id));
+  if (holder && holder.user.id !== user.id) return true;
+
   if (audience.kind === 'direct') {
     const { id } = await pair(tx, station.service, account, user);
     await setHome(tx, id, station.botId, audience.home);
+    await keepHeading(tx, id, station.botId, message);
   }
 
   const welcome = `You are paired as ${user.name}. Write a message to begin.`;

@@ -36,6 +36,7 @@ export const channels: Feature<Reach> = {
       'pairingCodes',
       'pairings',
       'homes',
+      'headings',
       'bindings',
       'arrivals',
       'letters',

@@ -7,6 +7,7 @@ import { type Bot, ChannelError } from './channel.ts';
 import { type Connection, claimBot, cursorOf, type LineKey, report, saveCursor } from './connections.ts';
 import { accept, press } from './inbox.ts';
 import { Intake } from './intake.ts';
+import { homeOf } from './pairings.ts';
 import { Presence } from './presence.ts';
 import { TITLES } from './services.ts';
 import type { Station } from './station.ts';
@@ -78,6 +79,7 @@ export class Listener {
         cursor,
         connected: () => this.#record(null),
         homes: () => recentHomes(core.db, botId),
+        homeOf: (accountId) => homeOf(core.db, botId, accountId),
         press: (accountId, value) => press(station, accountId, value),
         async receive(message, next) {
           await core.db.write(async (tx) => {

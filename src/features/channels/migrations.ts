@@ -98,4 +98,17 @@ create table drafts (
 );
 `;
 
-export const CHANNEL_MIGRATIONS: Migration[] = [(tx) => runScript(tx, TABLES)];
+const HEADINGS = `
+create table headings (
+  "botId" text not null,
+  place text not null,
+  "pairingId" text not null references pairings on delete cascade,
+  heading text not null,
+  primary key ("botId", place)
+);
+`;
+
+export const CHANNEL_MIGRATIONS: Migration[] = [
+  (tx) => runScript(tx, TABLES),
+  (tx) => runScript(tx, HEADINGS),
+];

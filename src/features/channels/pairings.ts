@@ -51,7 +51,7 @@ export async function issueCode(tx: Tx, userId: string): Promise<{ code: string;
 }
 
 /** What a message offers as a code, if it offers anything. */
-export function codeIn({ command, text }: Incoming): string | undefined {
+export function codeIn({ command, text }: Pick<Incoming, 'command' | 'text'>): string | undefined {
   const code = text
     .trim()
     .replace(/^\/start\s+/i, '')
@@ -134,4 +134,14 @@ export async function setHome(tx: Tx, pairingId: string, botId: string, place: s
     .values({ pairingId, botId, place })
     .onConflict((conflict) => conflict.columns(['pairingId', 'botId']).doUpdateSet({ place }))
     .execute();
+}
+
+export async function homeOf({ sql }: Reader, botId: string, accountId: string): Promise<string | null> {
+  const home = await sql
+    .selectFrom('homes')
+    .innerJoin('pairings', 'pairings.id', 'pairingId')
+    .select('place')
+    .where((eb) => eb.and({ botId, accountId }))
+    .executeTakeFirst();
+  return home?.place ?? null;
 }

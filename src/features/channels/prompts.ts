@@ -45,12 +45,16 @@ export async function ask(
     .execute();
 }
 
-/** Those at a place whose subject begins so, the latest first. */
-export function promptsAt(tx: Tx, { botId, place }: Destination, kind: string): Promise<Prompt[]> {
+/** Those at a place whose subject begins so, the latest first. A reply to a person's own counts from any place. */
+export function promptsAt(tx: Tx, at: Destination, kind: string, repliesTo?: string): Promise<Prompt[]> {
+  const { botId, place, pairingId } = at;
+  const ways = [{ place }, ...(pairingId && repliesTo ? [{ pairingId, messageId: repliesTo }] : [])];
+
   return tx.sql
     .selectFrom('prompts')
     .selectAll()
-    .where((eb) => eb.and({ botId, place }))
+    .where('botId', '=', botId)
+    .where((eb) => eb.or(ways.map((way) => eb.and(way))))
     .where('subject', 'like', `${kind}%`)
     .orderBy('id', 'desc')
     .execute();

@@ -75,7 +75,7 @@ export async function answerInWriting(
   at: Destination,
   { user, text, repliesTo }: { user: User; text: string; repliesTo?: string },
 ): Promise<boolean> {
-  const prompts = await promptsAt(tx, at, SUBJECT);
+  const prompts = await promptsAt(tx, at, SUBJECT, repliesTo);
   const repliedTo = prompts.filter(({ messageId }) => messageId === repliesTo);
   const said = text.replace(LEADING_QUOTE, '');
 

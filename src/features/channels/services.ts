@@ -5,17 +5,16 @@ import type { Environment } from '../../process/environment.ts';
 import { type Bot, type Channel, ChannelError } from './channel.ts';
 
 /** Each is loaded only once a book names it. */
-const CHANNELS: Partial<Record<ServiceName, () => Promise<Channel>>> = {
+const CHANNELS: Record<ServiceName, () => Promise<Channel>> = {
   telegram: async () => (await import('./telegram/index.ts')).telegram,
   slack: async () => (await import('./slack/index.ts')).slack,
+  email: async () => (await import('./email/index.ts')).email,
 };
 
 export const TITLES: Record<ServiceName, string> = { telegram: 'Telegram', slack: 'Slack', email: 'Email' };
 
-export async function channelOf(service: ServiceName): Promise<Channel> {
-  const load = CHANNELS[service];
-  if (load) return load();
-  throw new ChannelError('final', `This release has no channel for ${service}. Remove the CHANNEL line.`);
+export function channelOf(service: ServiceName): Promise<Channel> {
+  return CHANNELS[service]();
 }
 
 /** The bot that a book's line stands for with these variables. */

@@ -30,8 +30,8 @@ export function Channels(): ReactNode {
           query={channels}
           empty={
             <Empty icon={MessagesSquare} title="No agent has a channel">
-              An admin adds one with <code>retinue connect telegram</code> or{' '}
-              <code>retinue connect slack</code>.
+              An admin adds one with <code>retinue connect telegram</code>, <code>retinue connect slack</code>{' '}
+              or <code>retinue connect email</code>.
             </Empty>
           }
         >
