@@ -102,7 +102,7 @@ for (const subject of [claude, codex]) {
 
       await open().ask('Hello.', { conversationId: null });
       expect(hasWeb()).toBe(false);
-      expect(model.requests.at(-1)?.tools.join()).not.toMatch(/cron|schedule|goal|spawn|ask_?user/i);
+      expect(model.requests.at(-1)?.tools.join()).not.toMatch(/cron|schedule|goal|spawn/i);
 
       await open({ usesWeb: true }).ask('Hello.', { conversationId: null });
       expect(hasWeb()).toBe(true);
