@@ -30,6 +30,9 @@ jobs:
             package-lock.json
             test/binaries/**/package-lock.json
 
+      # For Mailpit, which Ubuntu lacks.
+      - uses: mamba-org/setup-micromamba@v2
+
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
