@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import type { Tx } from '../../db/database.ts';
 import { hook } from '../../db/signals.ts';
 import type { Action, Decision } from '../../harness/contract.ts';
+import { saveToolCall, toolCallsOf } from '../chats/tool-calls.ts';
 import { changeTurn, requeue } from '../turns/transition.ts';
 import { lockTurn, NO_WAIT, type Turn } from '../turns/turn.ts';
 import {
@@ -59,11 +61,13 @@ export async function askApproval(
   return undefined;
 }
 
-async function use(tx: Tx, { id, state, reason }: Approval): Promise<Decision> {
-  await tx.sql.updateTable('approvals').set({ isUsed: 1 }).where('id', '=', id).execute();
-  return state === 'allowed'
-    ? { allowed: true }
-    : { allowed: false, reason: `An admin denied this${reason ? `: ${reason}` : '.'}` };
+async function use(tx: Tx, approval: Approval): Promise<Decision> {
+  await tx.sql.updateTable('approvals').set({ isUsed: 1 }).where('id', '=', approval.id).execute();
+  return approval.state === 'allowed' ? { allowed: true } : { allowed: false, reason: denialOf(approval) };
+}
+
+function denialOf({ reason }: Approval): string {
+  return `An admin denied this${reason ? `: ${reason}` : '.'}`;
 }
 
 export interface Verdict {
@@ -105,9 +109,24 @@ export async function decide(tx: Tx, id: string, { decision, reason, userId }: V
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
+  if (decision === 'deny') await denyParkedCall(tx, approval);
   await announceApproval(tx, approval);
   await showWait(tx, approval);
   return approval;
+}
+
+/** Parking cut off the call that asked, so no harness is left to report that it was denied. */
+async function denyParkedCall(tx: Tx, approval: Approval): Promise<void> {
+  const turn = await lockTurn(tx, approval.turnId);
+  if (!turn || turn.state === 'running') return;
+
+  const { tool, input }: Action = JSON.parse(approval.action);
+  const calls = (await toolCallsOf(tx, [turn.id])).get(turn.id) ?? [];
+  const cutOff = calls.filter(({ name, state }) => name === tool && state === 'interrupted');
+  // Some harnesses word a request otherwise than its call.
+  const call =
+    cutOff.length === 1 ? cutOff[0] : cutOff.findLast((it) => isDeepStrictEqual(it.arguments, input));
+  if (call) await saveToolCall(tx, turn, { ...call, state: 'denied', result: denialOf(approval) });
 }
 
 function wholeTool(action: Action): Pick<Approval, 'fingerprint' | 'action'> {

@@ -117,6 +117,7 @@ export async function nameChat(tx: Tx, id: string, text: string): Promise<void> 
     text
       .trim()
       .slice(0, 10 * TITLE_CHARS)
+      .replace(/\n`{3,}\w*$|^`{3,}\w*\n(?=.)/gm, '')
       .replace(/\s+/g, ' '),
     TITLE_CHARS,
   );

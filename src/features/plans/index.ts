@@ -35,7 +35,7 @@ export const plans: Feature = {
 
 export { PlanMessage, ScheduleFields } from './fields.ts';
 export { Forecast, forecastPlans, needOfPlans } from './forecast.ts';
-export { comingRuns, type Outlook } from './outlook.ts';
+export { comingRuns, type Outlook, spentBudgets } from './outlook.ts';
 export { type Author, authorOf, plansInSight } from './owner.ts';
 export { livePlans, type Plan, plansById } from './plan.ts';
 export { type Changed, cancelPlan, setPlan, updatePlan } from './rules.ts';

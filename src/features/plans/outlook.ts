@@ -72,7 +72,9 @@ function endOf({ until }: WaitingFor): number {
 }
 
 /** By agent. One query rules out the many that have only the default cap, and are below it. */
-async function spentBudgets(core: Core, agentIds: Set<string>): Promise<Map<string, WaitingFor>> {
+export async function spentBudgets(core: Core, agentIds: Set<string>): Promise<Map<string, WaitingFor>> {
+  if (agentIds.size === 0) return new Map();
+
   const { db, agents, settings } = core;
   const [now, timeZone] = [db.now(), core.timeZone()];
   const { start: from, end: to } = periodAround('day', timeZone, now);

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
+import { plainText } from '../../base/plain-text.ts';
 import { ChatView, viewOfChat } from '../../core/chats/chats.ts';
 import type { Core } from '../../core/core.ts';
 import { maySeeChat } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
 import { unreadOf } from '../../core/turns/inbox.ts';
-import { plainText } from './plain-text.ts';
 
 export const InboxItem = z.object({
   kind: z.string().describe('failure, or report: the reply of an unattended turn'),

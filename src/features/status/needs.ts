@@ -8,6 +8,7 @@ import { maySeeAgent } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
 import { listTurns } from '../../core/turns/queries.ts';
 import { viewOfTurn } from '../../core/turns/turn.ts';
+import { type Outlook, spentBudgets } from '../plans/index.ts';
 import { type AgentStatus, statusOf } from './agent-status.ts';
 import { inboxOf } from './inbox.ts';
 import { brokenBooksOf } from './routes.ts';
@@ -18,14 +19,14 @@ const STOPPED_AT_ONCE = 20;
 export async function kernelNeeds(core: Core, user: User): Promise<Need[]> {
   const isAdmin = user.role === 'admin';
   const agents = core.agents.list().filter((agent) => maySeeAgent(user, agent));
-  const { statuses } = await statusOf(core, agents, isAdmin ? undefined : user.id);
-  const isHeld = statuses.some(({ waitingFor }) => waitingFor?.kind === 'hold');
+  const { statuses, runs } = await statusOf(core, agents, isAdmin ? undefined : user.id);
+  const held = statuses.filter(({ waitingFor }) => waitingFor?.kind === 'hold');
 
   return [
     ...(isAdmin ? await ofStoppedTurns(core) : []),
-    ...(isAdmin || isHeld ? core.holds.active().map((hold) => ofHold(hold, isAdmin)) : []),
+    ...(isAdmin || held.length > 0 ? core.holds.active().map((hold) => ofHold(hold, isAdmin)) : []),
     ...(isAdmin ? await ofOutages(core) : []),
-    ...statuses.flatMap((status) => ofWait(core, status, isAdmin)),
+    ...[...statuses, ...(await behindHolds(core, held, runs))].flatMap((wait) => ofWait(core, wait, isAdmin)),
     ...(isAdmin ? ofBrokenBooks(core) : []),
     ...(await ofUnread(core, user)),
   ];
@@ -69,9 +70,24 @@ async function ofOutages({ db }: Core): Promise<Need[]> {
   });
 }
 
+type Wait = Pick<AgentStatus, 'agentId' | 'waitingFor' | 'chatId'>;
+
+/** An agent's state names only its hold. A spent budget would still stop its plans once that is lifted. */
+async function behindHolds(core: Core, held: AgentStatus[], runs: Outlook[]): Promise<Wait[]> {
+  const plans = runs
+    .map(({ plan }) => plan)
+    .filter((plan) => held.some(({ agentId }) => agentId === plan.agentId));
+  const spent = await spentBudgets(core, new Set(plans.map(({ agentId }) => agentId)));
+
+  return [...spent]
+    .filter(([agentId, { until }]) =>
+      plans.some((plan) => plan.agentId === agentId && (plan.dueAt ?? Infinity) < Date.parse(until ?? '')),
+    )
+    .map(([agentId, waitingFor]) => ({ agentId, waitingFor, chatId: null }));
+}
+
 /** An agent's work is held up by something that has no entry of its own for this reader. */
-function ofWait({ agents }: Core, status: AgentStatus, isAdmin: boolean): Need[] {
-  const { agentId, waitingFor, chatId } = status;
+function ofWait({ agents }: Core, { agentId, waitingFor, chatId }: Wait, isAdmin: boolean): Need[] {
   if (!waitingFor) return [];
 
   const { kind, message: text, until } = waitingFor;
@@ -82,7 +98,7 @@ function ofWait({ agents }: Core, status: AgentStatus, isAdmin: boolean): Need[]
   if (!isTold) return [];
 
   const { name, slug } = agents.require(agentId);
-  const elsewhere = isAdmin ? `/agents/${slug}/${isBudget ? 'activity' : 'plans'}` : '/plans';
+  const elsewhere = isAdmin ? `/agents/${slug}/${isBudget ? 'activity/spending' : 'plans'}` : '/plans';
   return [
     need({
       kind: 'wait',

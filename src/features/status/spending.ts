@@ -29,6 +29,9 @@ export type SpendView = z.infer<typeof SpendView>;
 export const Grouping = z.enum(['agent', 'person', 'model', 'plan']);
 type Grouping = z.infer<typeof Grouping>;
 
+/** The ledger outlives what it names. */
+const GONE: Partial<Record<Grouping, string>> = { agent: 'An erased agent', plan: 'A deleted plan' };
+
 const NAMELESS: Record<Grouping, string> = {
   agent: 'No agent',
   person: 'Unattended work',
@@ -58,7 +61,7 @@ export async function spendingBy(
   );
   return totals.map(({ key, turns, costUsd, estimatedUsd, guessedUsd, ...counts }) => ({
     key,
-    name: key === null ? NAMELESS[by] : (names.get(key) ?? key),
+    name: key === null ? NAMELESS[by] : (names.get(key) ?? GONE[by] ?? key),
     turns,
     inputTokens: counts.inputTokens ?? 0,
     cachedTokens: counts.cachedTokens ?? 0,
@@ -89,5 +92,5 @@ export function nameOfPlan(
   { agents }: Core,
   { agentId, message }: { agentId: string; message: string },
 ): string {
-  return clip(`${agents.find(agentId)?.name ?? agentId}: ${message.replace(/\s+/g, ' ')}`, PLAN_NAME_CHARS);
+  return clip(`${agents.nameOf(agentId)}: ${message.replace(/\s+/g, ' ')}`, PLAN_NAME_CHARS);
 }

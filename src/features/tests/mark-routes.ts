@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { isoTime } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
+import { plainText } from '../../base/plain-text.ts';
 import { clip, storable } from '../../base/text.ts';
 import { questionOf, replyTo } from '../../core/chats/messages.ts';
 import type { Core } from '../../core/core.ts';
@@ -26,6 +27,10 @@ const MarkView = OwnMark.extend({
 });
 export type MarkView = z.infer<typeof MarkView>;
 
+function previewOf(markdown: string): Promise<string> {
+  return plainText(clip(markdown, SHOWN_CHARS));
+}
+
 export function markRoutes(core: Core): Route[] {
   const { db, agents } = core;
 
@@ -34,8 +39,8 @@ export function markRoutes(core: Core): Route[] {
     if (!turn || !user) return [];
 
     const [message, reply] = [
-      clip(await questionOf(db, turn), SHOWN_CHARS),
-      clip(await replyTo(db, turn), SHOWN_CHARS),
+      await previewOf(await questionOf(db, turn)),
+      await previewOf(await replyTo(db, turn)),
     ];
     return [{ id, turnId, chatId, by: user.name, note, message, reply, createdAt: isoTime(createdAt) }];
   }

@@ -74,3 +74,19 @@ export function listMarks(
     .where((eb) => eb.and(filter));
   return readPage(marks, ['marks', 'createdAt', 'desc'], paging);
 }
+
+/** By agent. A reply that several people have marked counts once. */
+export function countMarkedReplies({
+  sql,
+}: Reader): Promise<{ agentId: string; replies: number; latestAt: number }[]> {
+  return sql
+    .selectFrom('marks')
+    .select(({ fn }) => [
+      'agentId',
+      fn.count<number>('turnId').distinct().as('replies'),
+      fn.max('createdAt').as('latestAt'),
+    ])
+    .groupBy('agentId')
+    .orderBy('agentId')
+    .execute();
+}

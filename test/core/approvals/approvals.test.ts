@@ -104,6 +104,10 @@ describeOnBoth('An approval', (newDatabase) => {
     await answer('deny', 'Not today');
     await api.ended(turn);
     expect(server.model.requests.at(-1)?.prompt).toContain('was denied (Not today)');
+    expect((await api.messages(chat)).at(-1).toolCalls[0]).toMatchObject({
+      name: 'write_file',
+      state: 'denied',
+    });
     expect(existsSync(note)).toBe(false);
   });
 
