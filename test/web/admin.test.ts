@@ -128,14 +128,14 @@ describeInBrowser("the admins' pages", (open) => {
     writeFiles(server.workspace(), { 'projects/site/<b> #1.html': html });
 
     const page = await open(server, '/agents/helper/workspace?tab=memory');
-    await shows(page.getByRole('tabpanel'), 'Likes tea');
-    await openTab(page, 'Projects');
-    await page.getByRole('link', { name: 'Files' }).click();
+    await shows(page.getByRole('main'), 'Likes tea');
+    await page.getByRole('link', { name: 'Projects' }).click();
+    await page.getByRole('listitem').getByRole('link', { name: 'Files' }).click();
     await page.getByRole('link', { name: '<b> #1.html' }).waitFor();
     await expectAccessible(page);
 
     await page.getByRole('link', { name: '<b> #1.html' }).click();
-    await shows(page.getByRole('tabpanel'), html);
+    await shows(page.getByRole('main'), html);
     const [download] = await Promise.all([
       page.waitForEvent('download'),
       page.getByRole('link', { name: 'Download' }).click(),
@@ -153,7 +153,6 @@ describeInBrowser("the admins' pages", (open) => {
 
     const page = await open(server, '/agents/helper/activity');
     await shows(page.getByRole('region', { name: 'Usage' }), /Turns\s+2\s.*Tokens\s+15\s.*Cost\s+\$0\.00/s);
-    await shows(page.getByRole('region', { name: 'Budgets' }), '0 of 24 turns a day');
     await page.getByRole('button', { name: /Failed/ }).click();
     await shows(page.getByRole('region', { name: 'Turns' }), /sulking.*Attempt 1\s+Failed/s);
     await expectAccessible(page);
@@ -161,6 +160,9 @@ describeInBrowser("the admins' pages", (open) => {
     server.model.script = () => 'Better';
     await press(page, 'Retry');
     await server.api.until(turnId, { state: 'answered' });
+
+    await page.getByRole('link', { name: 'Spending' }).click();
+    await shows(page.getByRole('region', { name: 'Budgets' }), '0 of 24 turns a day');
   });
 
   test('Settings shows the health, changes a limit, and adds a member who makes a key of her own', async () => {

@@ -87,6 +87,7 @@ describeInBrowser('Changes', (open) => {
 
     const phone = await open(server, `/chats/${mainChat}`, { ...PHONE, expectedErrors: /status of 409/ });
     await shows(phone.getByRole('article'), /Done\..*chat\/data.*Conflicts with main/s);
+    await phone.getByRole('link', { name: 'Workspace' }).click();
     await phone.getByRole('link', { name: 'Changes', exact: true }).click();
     await shows(phone.getByRole('main'), /chat\/data.*night\/fix.*Merged/s);
     await phone.getByRole('link', { name: /chat\/data/ }).click();

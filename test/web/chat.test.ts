@@ -309,11 +309,11 @@ describeInBrowser('a chat', (open) => {
     model.script = () => ({ status: 401, body: { error: { message: 'Bad key' } } });
     await say(page, 'Held');
     await page.getByRole('button', { name: 'Lift the hold' }).waitFor();
-    await shows(last, '1 earlier try');
+    await shows(last, /^Held\s+(H\s+)?Waiting for a harness/);
     expect(await page.getByRole('main').getByText('is on hold').count()).toBe(1);
     model.script = () => 'Free';
     await press(page, 'Lift the hold');
-    await shows(last, 'Free');
+    await shows(last, /1 earlier try\s+Free/);
     await page.getByText('is on hold').waitFor({ state: 'detached' });
 
     // The second fails only after the third has arrived.

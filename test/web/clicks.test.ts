@@ -5,6 +5,7 @@ import type { Locator, Page } from 'playwright-core';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { typed } from '../support/cue.ts';
 import { callTool } from '../support/model.ts';
+import { writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
 import { describeInBrowser, PHONE } from './support.ts';
 import { say } from './user.ts';
@@ -159,6 +160,38 @@ describeInBrowser('a second press', (openPage) => {
       await doubleClick(button(page, 'Create agent'), () => page.waitForURL(/payroll\/book/));
       expect(await changes()).toEqual(['books']);
     });
+  });
+
+  test('a double click starts, stops, renames, removes and erases once', async () => {
+    const server = await testServer();
+    writeFiles(server.workspace(), { 'projects/site/index.html': 'Hello' });
+    const page = await openPage(server, '/agents/helper/workspace?tab=projects', {
+      expectedErrors: /status of 404/,
+    });
+    const changes = watchChanges(page);
+    const choose = async (name: string) => {
+      await button(page, 'More').click();
+      await page.getByRole('menuitem', { name }).click();
+    };
+
+    await button(page, 'Start').dblclick();
+    await button(page, 'Stop').dblclick();
+    await choose('Rename agent…');
+    await page.getByLabel('Name', { exact: true }).fill('Aide');
+    await fast(button(page, 'Rename'), () => page.waitForURL(/aide/));
+    await choose('Remove agent…');
+    await button(page, 'Remove').dblclick();
+    await button(page, 'Erase…').dblclick();
+    await page.getByLabel('Erase this work too').check();
+    await fast(button(page, 'Erase'), () => page.waitForURL('/'));
+
+    expect((await changes()).map((path) => path.split('/').at(-1))).toEqual([
+      'start',
+      'stop',
+      'rename',
+      'remove',
+      'erase',
+    ]);
   });
 
   test('a double tap answers one request, and a later tap the other', async () => {

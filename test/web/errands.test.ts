@@ -37,7 +37,9 @@ describeInBrowser('long work', (open) => {
     await page.getByRole('link', { name: /^Home/ }).click();
     await page.getByRole('heading', { name: 'Inbox' }).waitFor();
     await asked.getByLabel('Your answer').fill('1999');
-    await page.keyboard.press('Enter');
+    await page.reload();
+    expect(await asked.getByLabel('Your answer').inputValue()).toBe('1999');
+    await asked.getByLabel('Your answer').press('Enter');
     await asked.waitFor({ state: 'detached' });
 
     await page.goBack();

@@ -26,6 +26,7 @@ describeInBrowser('knowledge', (open) => {
       );
     };
 
+    await admin.getByRole('link', { name: 'Book', exact: true }).click();
     await admin.getByRole('link', { name: 'Knowledge' }).click();
     await choose('Upload', {
       'staff rules.pdf': await pdfOf(filler(55), 'Everyone gets 25 days of leave.', filler(55)),

@@ -157,7 +157,7 @@ describeInBrowser("an agent's life", (open) => {
     const page = await open(server, '/agents/helper/workspace?tab=projects', {
       expectedErrors: /status of 404/,
     });
-    const panel = page.getByRole('tabpanel');
+    const panel = page.getByRole('main');
     await press(page, 'Start');
     const link = (await page.getByRole('link', { name: 'Open' }).getAttribute('href')) ?? '';
     const { get } = await visit(link, api.key);
@@ -168,9 +168,12 @@ describeInBrowser("an agent's life", (open) => {
     await shows(panel, 'Crashed');
     await expectAccessible(page);
 
-    await press(page, 'Start');
-    await press(page, 'Stop');
-    await press(page, 'Start');
+    // The button keeps the keyboard's focus while it is busy.
+    await page.getByRole('button', { name: 'Start' }).focus();
+    for (const name of ['Start', 'Stop', 'Start']) {
+      await page.getByRole('button', { name, exact: true, disabled: false }).waitFor();
+      await page.keyboard.press('Enter');
+    }
     await shows(panel, 'Served');
     await choose(page, 'More', 'Pause agent');
     await shows(panel, 'Resume Helper to start it.');
@@ -197,7 +200,8 @@ describeInBrowser("an agent's life", (open) => {
     await page.goto('/agents/helper/book');
     await shows(bookIn(page), /^Aide.*NOTE Unsaved\./s);
     await choose(page, 'More', 'Remove agent…');
-    await press(page, 'Remove');
+    await page.getByRole('dialog').locator(':focus').waitFor();
+    await page.getByRole('button', { name: 'Remove', exact: true }).press('Enter');
     await shows(page.getByRole('region', { name: 'Your unsaved text' }), 'NOTE Unsaved.');
     expect([read('boss'), read('heir')]).toEqual([
       'Boss\n\nGOAL Lead.\n',

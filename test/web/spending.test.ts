@@ -27,8 +27,8 @@ async function withSpending() {
 describeInBrowser('Spending', (open) => {
   test('is broken down, exported and forecast, and a budget is set from there', async () => {
     const server = await withSpending();
-    const page = await open(server, '/activity');
-    const spending = page.getByRole('region', { name: 'Spending' });
+    const page = await open(server, '/activity/spending');
+    const spending = page.getByRole('region', { name: 'Spent so far' });
     await shows(spending, /Helper.*\$0\.50.*Clerk\s+Price unknown.*\$0\.15.*\$0\.65 in all/s);
     await shows(page.getByRole('region', { name: 'Forecast' }), /Helper: Check the build\.\s+30\s+\$15\.00/);
     await expectAccessible(page);
@@ -50,12 +50,12 @@ describeInBrowser('Spending', (open) => {
   test("fits a phone, where an agent's budget is changed and removed", async () => {
     const server = await withSpending();
     await server.api.ok('PUT', 'agents/helper/budgets', { amount: 2, unit: 'dollars', period: 'week' });
-    const page = await open(server, '/agents/helper/activity', PHONE);
+    const page = await open(server, '/agents/helper/activity/spending', PHONE);
     const budgets = page.getByRole('region', { name: 'Budgets' });
     await shows(budgets, '$0.50 of $2.00 a week');
-    await shows(page.getByRole('region', { name: 'Spending' }), 'Check the build.');
+    await shows(page.getByRole('region', { name: 'Spent so far' }), 'Check the build.');
     for (const table of await page
-      .getByRole('region', { name: /Spending|Forecast/ })
+      .getByRole('region', { name: /Spent so far|Forecast/ })
       .getByRole('table')
       .all()) {
       expect((await table.boundingBox())?.width).toBeLessThan(PHONE.viewport.width - 32);

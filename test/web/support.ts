@@ -97,7 +97,7 @@ const THEMES = [
   ['light', {}],
 ] as const;
 
-/** Fails on any serious or critical finding of axe, in either theme. */
+/** Fails on any finding of axe, however minor, in either theme. */
 export async function expectAccessible(page: Page) {
   if (!(await page.evaluate('!!globalThis.axe'))) await page.evaluate(axe.source);
 
@@ -112,11 +112,9 @@ export async function expectAccessible(page: Page) {
     const violations = await page.evaluate<axe.Result[]>(
       `axe.run(${options}).then(({ violations }) => violations)`,
     );
-    const serious = violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-      .flatMap(({ id, nodes }) =>
-        nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
-      );
-    expect(serious, `in the ${colorScheme} theme`).toEqual([]);
+    const findings = violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+    );
+    expect(findings, `at ${page.url()}, in the ${colorScheme} theme`).toEqual([]);
   }
 }

@@ -24,8 +24,8 @@ describeInBrowser('Tests', (open) => {
     await hers.getByRole('button', { name: 'Take back the mark' }).waitFor();
     expect(await hers.getByRole('button', { name: 'Save as a test' }).count()).toBe(0);
 
-    const page = await open(server, '/agents/helper');
-    await page.getByRole('link', { name: 'Bad replies' }).click();
+    const page = await open(server, '/');
+    await page.getByRole('link', { name: 'Look into it' }).click();
     await shows(page.getByRole('main'), /It gave the code away.*It is <b>4711<\/b>/s);
     await press(page, 'Make a test');
     await shows(page.getByRole('dialog'), 'This exchange is private to dana');

@@ -76,7 +76,7 @@ describeInBrowser('what the pages say', (open) => {
     // With no turn to try the account again, only the time ends the hold.
     await api.post(`turns/${(await api.get('turns?state=open')).items[0].id}/cancel`);
     await goTo(/^Home/);
-    await shows(inbox, 'api is on hold');
+    await shows(inbox, /api is on hold.*Helper is out of budget/s);
     clock.advance(HOUR_MS);
     await inbox.getByText('api is on hold').waitFor({ state: 'detached' });
   });

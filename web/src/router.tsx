@@ -5,17 +5,19 @@ import {
   lazyRouteComponent,
   useParams,
 } from '@tanstack/react-router';
-import { SearchX } from 'lucide-react';
+import { Lock, SearchX } from 'lucide-react';
 import { type ComponentType, lazy, type ReactNode, Suspense } from 'react';
 import type { AgentView } from '../../src/api.ts';
 import { useAgent } from './api/agents.ts';
 import { withQuery } from './api/client.ts';
 import { queryClient } from './api/queries.ts';
-import { meQuery } from './api/session.ts';
+import { meQuery, useMe } from './api/session.ts';
 import { goLive } from './live/live.ts';
 import { AgentFrame } from './shell/agent-frame.tsx';
+import { DeadEnd } from './shell/dead-end.tsx';
+import { Mishap } from './shell/mishap.tsx';
 import { Shell } from './shell/shell.tsx';
-import { Empty, Failed, Loaded, Loading } from './ui/states.tsx';
+import { Loaded, Loading } from './ui/states.tsx';
 
 /** Loads a page when it is first opened, and gives it the agent that the address names. */
 function agentPage<Name extends string>(
@@ -28,7 +30,7 @@ function agentPage<Name extends string>(
     const { agent: slug = '' }: { agent?: string } = useParams({ strict: false });
 
     return (
-      <Loaded query={useAgent(slug)}>
+      <Loaded query={useAgent(slug)} isPage>
         {(agent) => (
           <AgentFrame agent={agent}>
             <Suspense fallback={<Loading />}>
@@ -37,6 +39,18 @@ function agentPage<Name extends string>(
           </AgentFrame>
         )}
       </Loaded>
+    );
+  };
+}
+
+/** A member who follows an admin's link is told so once, and not by each part of the page. */
+function forAdmins(Page: ComponentType): () => ReactNode {
+  return function AdminPage(): ReactNode {
+    if (!useMe().isAdmin) return <DeadEnd icon={Lock} title="Only admins can open this page" />;
+    return (
+      <Suspense fallback={<Loading />}>
+        <Page />
+      </Suspense>
     );
   };
 }
@@ -56,6 +70,11 @@ const shell = createRoute({
   id: 'shell',
   loader: () => queryClient.ensureQueryData(meQuery).then(goLive),
   component: Shell,
+  errorComponent: ({ error }) => (
+    <main className="flex h-dvh">
+      <Mishap error={error} />
+    </main>
+  ),
 });
 const getParentRoute = (): typeof shell => shell;
 
@@ -64,6 +83,11 @@ const pages = [
     getParentRoute,
     path: '/',
     component: lazyRouteComponent(() => import('./pages/home/page.tsx'), 'HomePage'),
+  }),
+  createRoute({
+    getParentRoute,
+    path: '$',
+    component: () => <DeadEnd icon={SearchX} title="There is no such page" />,
   }),
   createRoute({
     getParentRoute,
@@ -78,12 +102,12 @@ const pages = [
   createRoute({
     getParentRoute,
     path: '/new-agent',
-    component: lazyRouteComponent(() => import('./pages/editor/new-agent.tsx'), 'NewAgentPage'),
+    component: forAdmins(lazyRouteComponent(() => import('./pages/editor/new-agent.tsx'), 'NewAgentPage')),
   }),
   createRoute({
     getParentRoute,
     path: '/book',
-    component: lazyRouteComponent(() => import('./pages/editor/page.tsx'), 'BookPage'),
+    component: forAdmins(lazyRouteComponent(() => import('./pages/editor/page.tsx'), 'BookPage')),
   }),
   createRoute({
     getParentRoute,
@@ -97,6 +121,11 @@ const pages = [
   }),
   createRoute({
     getParentRoute,
+    path: '/activity/spending',
+    component: forAdmins(lazyRouteComponent(() => import('./pages/activity/page.tsx'), 'SpendingPage')),
+  }),
+  createRoute({
+    getParentRoute,
     path: '/settings',
     component: lazyRouteComponent(() => import('./pages/settings/page.tsx'), 'SettingsPage'),
   }),
@@ -104,7 +133,7 @@ const pages = [
   createRoute({
     getParentRoute,
     path: '/webhooks/$webhook',
-    component: lazyRouteComponent(() => import('./pages/webhook/page.tsx'), 'WebhookPage'),
+    component: forAdmins(lazyRouteComponent(() => import('./pages/webhook/page.tsx'), 'WebhookPage')),
   }),
   createRoute({
     getParentRoute,
@@ -114,12 +143,12 @@ const pages = [
   createRoute({
     getParentRoute,
     path: '/agents/$agent/book',
-    component: agentPage(() => import('./pages/editor/page.tsx'), 'EditorPage'),
+    component: forAdmins(agentPage(() => import('./pages/editor/page.tsx'), 'EditorPage')),
   }),
   createRoute({
     getParentRoute,
     path: '/agents/$agent/knowledge',
-    component: agentPage(() => import('./pages/knowledge/page.tsx'), 'KnowledgePage'),
+    component: forAdmins(agentPage(() => import('./pages/knowledge/page.tsx'), 'KnowledgePage')),
   }),
   createRoute({
     getParentRoute,
@@ -134,12 +163,12 @@ const pages = [
   createRoute({
     getParentRoute,
     path: '/agents/$agent/bad-replies',
-    component: agentPage(() => import('./pages/tests/marks.tsx'), 'MarksPage'),
+    component: forAdmins(agentPage(() => import('./pages/tests/marks.tsx'), 'MarksPage')),
   }),
   createRoute({
     getParentRoute,
     path: '/agents/$agent/workspace',
-    component: agentPage(() => import('./pages/workspace/page.tsx'), 'WorkspacePage'),
+    component: forAdmins(agentPage(() => import('./pages/workspace/page.tsx'), 'WorkspacePage')),
   }),
   createRoute({
     getParentRoute,
@@ -151,29 +180,18 @@ const pages = [
     path: '/agents/$agent/activity',
     component: agentPage(() => import('./pages/activity/page.tsx'), 'ActivityPage'),
   }),
+  createRoute({
+    getParentRoute,
+    path: '/agents/$agent/activity/spending',
+    component: forAdmins(agentPage(() => import('./pages/activity/page.tsx'), 'SpendingPage')),
+  }),
 ];
 
 export const router = createRouter({
   routeTree: root.addChildren([signIn, shell.addChildren(pages)]),
   defaultPreload: 'intent',
   defaultPendingComponent: Loading,
-  defaultErrorComponent: ({ error }) => (
-    <Failed
-      error={error instanceof Error ? error : new Error(String(error))}
-      retry={() => location.reload()}
-    />
-  ),
-  defaultNotFoundComponent: () => (
-    <Empty
-      icon={SearchX}
-      title="There is no such page"
-      action={
-        <a href="/" className="link">
-          Go home
-        </a>
-      }
-    />
-  ),
+  defaultErrorComponent: Mishap,
   // The router's own way reads values as JSON, which would turn a file named "1" into a number.
   parseSearch: (search) => Object.fromEntries(new URLSearchParams(search)),
   stringifySearch: (search) => withQuery('', search),

@@ -8,18 +8,21 @@ import { Hub } from './hub.ts';
 import type { ChatEvent, FromTab, ToTab } from './protocol.ts';
 
 const REFRESH_PAUSE_MS = 400;
-const SUBJECTS: Subject[] = [
-  'agents',
-  'turns',
-  'chats',
-  'approvals',
-  'plans',
-  'server',
-  'webhooks',
-  'changes',
-  'marks',
-  'knowledge',
-];
+const SUBJECTS = Object.keys({
+  agents: true,
+  turns: true,
+  chats: true,
+  approvals: true,
+  plans: true,
+  server: true,
+  webhooks: true,
+  knowledge: true,
+  changes: true,
+  marks: true,
+  previews: true,
+  channels: true,
+  errands: true,
+} satisfies Record<Subject, true>) as Subject[];
 
 interface Follower {
   chatId: string;

@@ -1,11 +1,12 @@
 import { MessageCircleQuestionMark } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { QuestionView } from '../../../src/api.ts';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Input } from '../ui/field.tsx';
+import { useKept } from '../ui/kept.ts';
 import { Card } from '../ui/page.tsx';
 import { RelativeTime } from '../ui/time.tsx';
 
@@ -44,9 +45,11 @@ function outcomeOf({ state, closedBy, answer }: QuestionView): string {
 }
 
 function Answering({ question: { id, choices } }: { question: QuestionView }): ReactNode {
-  const [text, setText] = useState('');
-  const { mutate, isPending, isSuccess } = useAction((answer: string | null) =>
-    answer === null ? api.delete(`questions/${id}`) : api.post(`questions/${id}`, { answer }),
+  const [text = '', kept] = useKept<string>(`answer ${id}`);
+  const { mutate, isPending, isSuccess } = useAction(
+    (answer: string | null) =>
+      answer === null ? api.delete(`questions/${id}`) : api.post(`questions/${id}`, { answer }),
+    { onSuccess: () => kept.set(undefined) },
   );
 
   return (
@@ -63,7 +66,7 @@ function Answering({ question: { id, choices } }: { question: QuestionView }): R
         ))}
       </div>
       <form
-        className="flex gap-2"
+        className="flex gap-2 max-sm:flex-wrap"
         onSubmit={(event) => {
           event.preventDefault();
           mutate(text);
@@ -73,7 +76,7 @@ function Answering({ question: { id, choices } }: { question: QuestionView }): R
           aria-label="Your answer"
           placeholder={choices.length > 0 ? 'Or write an answer' : 'Write an answer'}
           value={text}
-          onChange={({ target }) => setText(target.value)}
+          onChange={({ target }) => kept.set(target.value || undefined)}
         />
         <Button type="submit" variant="primary" disabled={text.trim() === ''}>
           Answer

@@ -1,32 +1,21 @@
-import { Link } from '@tanstack/react-router';
 import { Archive, Ellipsis, Pause, Pencil, Play } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useState } from 'react';
-import type { AgentView, ChangeView, Page } from '../../../src/api.ts';
+import type { AgentView } from '../../../src/api.ts';
 import { api } from '../api/client.ts';
 import { stateOf, useOverview } from '../api/overview.ts';
-import { useAction, useApi } from '../api/queries.ts';
+import { useAction } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
-import { MarksTab } from '../pages/tests/marks-tab.tsx';
 import { Avatar } from '../ui/avatar.tsx';
 import { Badge } from '../ui/badge.tsx';
 import { IconButton } from '../ui/button.tsx';
-import { classes } from '../ui/classes.ts';
 import { Menu, MenuItem, MenuSeparator } from '../ui/menu.tsx';
+import { PageRow, PlaceLink } from '../ui/place-link.tsx';
+import { useSections } from './sections.ts';
 
 const LifeDialog = lazy(async () => ({ default: (await import('../pages/editor/life.tsx')).LifeDialog }));
 
-const TAB =
-  'flex h-7 pointer-coarse:h-11 pointer-coarse:min-w-11 shrink-0 justify-center -outline-offset-2 items-center rounded-lg px-1.5 sm:px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
-
-const ADMIN_TABS = [
-  ['Book', '/agents/$agent/book'],
-  ['Knowledge', '/agents/$agent/knowledge'],
-  ['Plans', '/agents/$agent/plans'],
-  ['Workspace', '/agents/$agent/workspace'],
-  ['Activity', '/agents/$agent/activity'],
-] as const;
-
-const MEMBER_TABS = [['Memory', '/agents/$agent/memory']] as const;
+const SECTION =
+  'flex h-7 pointer-coarse:h-11 pointer-coarse:min-w-11 shrink-0 justify-center -outline-offset-2 items-center rounded-lg px-2.5 font-medium text-muted text-sm hover:text-ink aria-[current]:bg-selected aria-[current]:text-ink';
 
 interface AgentFrameProps {
   agent: AgentView;
@@ -39,8 +28,8 @@ interface AgentFrameProps {
 export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNode {
   const { isAdmin } = useMe();
   const state = stateOf(useOverview()[agent.id]);
-  const params = { agent: agent.isArchived ? agent.id : agent.slug };
-  const changes = useApi<Page<ChangeView>>(`agents/${agent.id}/changes?limit=1`, { refreshOn: ['changes'] });
+  const sections = useSections(agent);
+  const open = sections.find(({ isCurrent }) => isCurrent);
   const [step, setStep] = useState<'rename' | 'remove'>();
   const togglePause = useAction(() => api.post(`agents/${agent.id}/${agent.isPaused ? 'resume' : 'pause'}`));
 
@@ -60,25 +49,9 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
         </div>
 
         <nav aria-label="Agent" className="flex overflow-x-auto max-lg:order-last max-lg:w-full max-lg:pb-2">
-          <Link
-            to="/agents/$agent"
-            params={params}
-            activeOptions={{ exact: true }}
-            className={classes(TAB, chat && 'bg-selected text-ink!')}
-          >
-            Chat
-          </Link>
-          {(isAdmin ? ADMIN_TABS : MEMBER_TABS).map(([name, to]) => (
-            <Link key={name} to={to} params={params} className={TAB}>
-              {name}
-            </Link>
+          {sections.map(({ pages, ...section }) => (
+            <PlaceLink key={section.name} {...section} className={SECTION} />
           ))}
-          {!!changes.data?.items.length && (
-            <Link to="/agents/$agent/changes" params={params} className={TAB}>
-              Changes
-            </Link>
-          )}
-          {isAdmin && <MarksTab agentId={agent.id} params={params} className={TAB} />}
         </nav>
 
         {(isAdmin || chat) && (
@@ -103,6 +76,7 @@ export function AgentFrame({ agent, chat, children }: AgentFrameProps): ReactNod
           </Menu>
         )}
       </div>
+      {open && open.pages.length > 1 && <PageRow section={open.name} pages={open.pages} />}
       {children}
       <Suspense>
         {step && <LifeDialog step={step} agent={agent} onClose={() => setStep(undefined)} />}

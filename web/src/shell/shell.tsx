@@ -38,6 +38,14 @@ function Layout(): ReactNode {
   const sidebar = <Sidebar onSearch={() => setLayer('palette')} />;
 
   useEffect(() => router.subscribe('onBeforeNavigate', () => setLayer(undefined)), [router]);
+  // The link that was followed may be gone with its page, and the keyboard would have to start over at the top.
+  useEffect(
+    () =>
+      router.subscribe('onRendered', ({ fromLocation, pathChanged }) => {
+        if (fromLocation && pathChanged && document.activeElement === document.body) main.current?.focus();
+      }),
+    [router],
+  );
 
   useEffect(() => {
     const onKeyDown = (event: KeyboardEvent): void => {

@@ -10,7 +10,7 @@ const VARIANTS = {
 };
 const SIZES = { sm: 'h-7 gap-1.5 px-2.5', md: 'h-8.5 gap-2 px-3' };
 const BASE =
-  'inline-flex pointer-coarse:min-h-11 pointer-coarse:min-w-11 shrink-0 items-center justify-center whitespace-nowrap rounded-lg font-medium text-sm transition-colors disabled:opacity-45';
+  'inline-flex pointer-coarse:min-h-11 pointer-coarse:min-w-11 shrink-0 items-center justify-center whitespace-nowrap rounded-lg font-medium text-sm transition-colors disabled:opacity-45 aria-disabled:opacity-45';
 
 interface Look {
   variant?: keyof typeof VARIANTS;
@@ -31,13 +31,15 @@ export function Button({
   isBusy,
   className,
   children,
-  disabled,
+  onClick,
   ...rest
 }: ButtonProps): ReactNode {
   return (
     <button
       type="button"
-      disabled={disabled || isBusy}
+      // Not `disabled`, which would drop the keyboard's focus.
+      aria-disabled={isBusy || undefined}
+      onClick={isBusy ? (event) => event.preventDefault() : onClick}
       className={classes(buttonClass({ variant, size }), className)}
       {...rest}
     >

@@ -16,7 +16,7 @@ export function Disclosure({ summary, isOpenAtFirst = false, children }: Disclos
       <button
         type="button"
         aria-expanded={isOpen}
-        className="-ml-1.5 flex h-7 pointer-coarse:min-h-11 max-w-full items-center gap-2 rounded-lg px-1.5 text-muted text-sm hover:bg-hover hover:text-ink"
+        className="-mx-1.5 flex min-h-7 text-left pointer-coarse:min-h-11 max-w-[calc(100%+0.75rem)] items-center gap-2 rounded-lg px-1.5 text-muted text-sm hover:bg-hover hover:text-ink"
         onClick={() => setOpen(!isOpen)}
       >
         {summary}

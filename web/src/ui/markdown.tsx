@@ -7,12 +7,13 @@ import { apiUrl } from '../api/client.ts';
 import { blocksOf } from './blocks.ts';
 import { Citation, remarkCitations } from './citation.tsx';
 import { Code } from './code.tsx';
+import { remarkOutline } from './outline.ts';
 
 /** Parsing more would freeze the page, so a longer text is shown as it is. */
 const PARSED_CHARS = 100_000;
 /** As a model writes when it is stuck. They take the parser quadratic time. */
 const RUNAWAY = /\[{100}|(> ?){100}/;
-const PLUGINS = [remarkGfm, remarkCitations];
+const PLUGINS = [remarkGfm, remarkCitations, remarkOutline];
 
 /** Any other address would lead into this app, or run something. */
 const OUTSIDE = /^(https?:\/\/|mailto:)/i;
@@ -69,6 +70,8 @@ const COMPONENTS: Components = {
     <input type="checkbox" aria-label={checked ? 'Done' : 'To do'} checked={checked} disabled />
   ),
 
+  // The empty corner of a table heads nothing.
+  th: ({ children, style }) => (children ? <th style={style}>{children}</th> : <td />),
   table: ({ children }) => (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be within reach of the keyboard
     <div tabIndex={0} className="table-frame overflow-x-auto rounded-xl border">

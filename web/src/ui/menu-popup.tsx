@@ -13,7 +13,7 @@ interface PopupProps {
 /** The button was there before this code, so an unseen twin stands over it as Radix's trigger. */
 export function Popup({ button, align, onClose, children }: PopupProps): ReactNode {
   function close(): void {
-    button.current?.focus();
+    if (document.activeElement?.closest('[role=menu]')) button.current?.focus();
     onClose();
   }
 
@@ -23,7 +23,7 @@ export function Popup({ button, align, onClose, children }: PopupProps): ReactNo
         aria-label={button.current?.ariaLabel ?? 'Menu'}
         className="invisible absolute inset-0"
       />
-      <Radix.Portal>
+      <Radix.Portal container={button.current?.closest('main')}>
         <Radix.Content
           align={align}
           sideOffset={4}

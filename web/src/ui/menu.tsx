@@ -6,18 +6,23 @@ import {
   createContext,
   type ReactElement,
   type ReactNode,
+  type RefObject,
   use,
   useRef,
   useState,
 } from 'react';
 import { classes } from './classes.ts';
+import { toast } from './toast.tsx';
 
 type Parts = typeof import('./menu-popup.tsx');
 
 /** Placing a menu takes a tenth of the app's code, which is therefore fetched only when one is about to open. */
 const loadParts = (): Promise<Parts> => import('./menu-popup.tsx');
 
-const ItemContext = createContext<typeof DropdownMenu.Item | undefined>(undefined);
+const ItemContext = createContext<{
+  Item?: typeof DropdownMenu.Item;
+  button?: RefObject<HTMLElement | null>;
+}>({});
 
 interface MenuProps {
   trigger: ReactElement<ComponentProps<'button'>>;
@@ -35,12 +40,13 @@ export function Menu({ trigger, align = 'end', children }: MenuProps): ReactNode
         ref: button,
         'aria-haspopup': 'menu',
         'aria-expanded': !!open,
-        onPointerEnter: loadParts,
-        onClick: async () => setOpen(open ? undefined : await loadParts()),
+        onPointerEnter: () => loadParts().catch(() => undefined),
+        onClick: () =>
+          open ? setOpen(undefined) : loadParts().then(setOpen, (error) => toast(error.message, 'bad')),
       })}
       {open && (
         <open.Popup button={button} align={align} onClose={() => setOpen(undefined)}>
-          <ItemContext value={open.Item}>{children}</ItemContext>
+          <ItemContext value={{ Item: open.Item, button }}>{children}</ItemContext>
         </open.Popup>
       )}
     </span>
@@ -55,13 +61,20 @@ interface MenuItemProps {
 }
 
 export function MenuItem({ icon: Icon, isDanger, onSelect, children }: MenuItemProps): ReactNode {
-  const Item = use(ItemContext);
+  const { Item, button } = use(ItemContext);
   const look =
     'flex h-8 pointer-coarse:h-11 cursor-pointer items-center gap-2.5 rounded-lg px-2.5 text-sm outline-none data-highlighted:bg-selected';
 
   return (
     Item && (
-      <Item onSelect={onSelect} className={classes(look, isDanger && 'text-bad')}>
+      <Item
+        onSelect={() => {
+          // First, so that a dialog which this opens takes the focus from the button, and later gives it back.
+          button?.current?.focus();
+          onSelect();
+        }}
+        className={classes(look, isDanger && 'text-bad')}
+      >
         <Icon className={isDanger ? undefined : 'text-muted'} />
         {children}
       </Item>

@@ -1,5 +1,6 @@
 import { Tabs as Radix } from 'radix-ui';
 import type { ReactNode } from 'react';
+import { TAB } from './place-link.tsx';
 
 interface TabsProps<Value extends string> {
   label: string;
@@ -26,11 +27,7 @@ export function Tabs<Value extends string>({
     >
       <Radix.List aria-label={label} className="flex shrink-0 gap-1 overflow-x-auto border-b">
         {Object.entries<string | undefined>(tabs).map(([key, name]) => (
-          <Radix.Trigger
-            key={key}
-            value={key}
-            className="h-10 pointer-coarse:h-11 whitespace-nowrap border-transparent border-b-2 px-2.5 font-medium text-muted text-sm -outline-offset-2 hover:text-ink aria-selected:border-ink aria-selected:text-ink"
-          >
+          <Radix.Trigger key={key} value={key} className={TAB}>
             {name}
           </Radix.Trigger>
         ))}

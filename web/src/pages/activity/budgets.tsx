@@ -65,10 +65,12 @@ function Budget({ budget, action }: { budget: BudgetView; action: ReactNode }): 
         </p>
         {isDefault && <Badge>Server default</Badge>}
         {share === 1 && <Badge tone="bad">Spent</Badge>}
-        <p className="ml-auto text-muted">
-          Resets <RelativeTime time={resetsAt} />
+        <p className="ml-auto flex items-center gap-2 text-muted">
+          <span>
+            Resets <RelativeTime time={resetsAt} />
+          </span>
+          {action}
         </p>
-        {action}
       </div>
       <svg aria-hidden="true" className="h-1.5 w-full rounded-full bg-selected">
         <rect width={`${share * 100}%`} height="100%" rx={3} className={fill} />

@@ -43,7 +43,7 @@ export function Spending({ agent }: { agent?: AgentView }): ReactNode {
 
   return (
     <Section
-      title="Spending"
+      title="Spent so far"
       description="Over the periods that budgets use."
       actions={
         <>

@@ -30,6 +30,9 @@ const SOURCES: Record<string, string> = {
   webhook: 'Webhook',
   file: 'Dropped file',
   teammate: 'Consultation',
+  delegation: 'Work handed over',
+  result: "Teammate's result",
+  answer: 'Answer to a question',
 };
 
 export function Turns({ agent }: { agent?: AgentView }): ReactNode {
@@ -111,7 +114,7 @@ function TurnRow({ turn, agent }: { turn: ListedTurn; agent?: { name: string } }
         </span>
         <span className="flex shrink-0 items-end gap-x-2.5 gap-y-0.5 max-sm:flex-col sm:items-center">
           <span className="flex justify-end sm:w-22">
-            <Outcome state={state} />
+            <Outcome state={state === 'running' && turn.waitingFor ? 'waiting' : state} />
           </span>
           <RelativeTime time={turn.createdAt} className="text-right text-muted max-sm:text-xs sm:w-22" />
         </span>

@@ -24,7 +24,7 @@ export function ChangeCard({ change }: { change: ChangeView }): ReactNode {
           <RelativeTime time={updatedAt} className="ml-auto shrink-0 text-muted text-xs" />
         </span>
         <span className="wrap-anywhere text-muted text-sm">
-          {agent?.name ?? 'An archived agent'} · {project} · {branch}
+          {agent?.name ?? 'A removed agent'} · {project} · {branch}
         </span>
         <span className="flex flex-wrap items-center gap-2 text-muted text-xs">
           <Status change={change} />

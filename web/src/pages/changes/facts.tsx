@@ -19,7 +19,7 @@ export function Facts({ change }: { change: ChangeView }): ReactNode {
         <Status change={change} />
         <span className="wrap-anywhere">
           <Link to="/agents/$agent/changes" params={{ agent: agent?.slug ?? agentId }} className="link">
-            {agent?.name ?? 'An archived agent'}
+            {agent?.name ?? 'A removed agent'}
           </Link>{' '}
           · {project} · {branch} into {base}
         </span>

@@ -24,7 +24,11 @@ export function ChangePage(): ReactNode {
     gcTime: 0,
   });
 
-  return <Loaded query={query}>{(change) => <Reading key={change.id} latest={change} />}</Loaded>;
+  return (
+    <Loaded isPage query={query}>
+      {(change) => <Reading key={change.id} latest={change} />}
+    </Loaded>
+  );
 }
 
 /** A revision never replaces the diff under the reader's eyes: it is announced, and shown when they ask. */

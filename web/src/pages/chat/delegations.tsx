@@ -50,7 +50,10 @@ function Row({ delegation, onStop }: { delegation: DelegationView; onStop(): voi
   const { id, teammate, message, state, waitingFor, error, endedAt } = delegation;
   const { openConsultation } = use(SettingContext);
   const agent = useAgents().data?.find((it) => it.id === teammate.id) ?? teammate;
-  const [tone, label] = STATES[state] ?? ['neutral', 'Stopped'];
+  const [tone, label] = STATES[state === 'running' && waitingFor ? 'waiting' : state] ?? [
+    'neutral',
+    'Stopped',
+  ];
 
   return (
     <div className="flex items-center pr-1 hover:bg-hover/50">

@@ -51,10 +51,14 @@ export function noticesOf({ turn, reply, notices }: Exchange): {
   const failure = notices.findLast(({ setback }) => setback === 'failure');
   // A failed turn shows its own error, with a way to retry. One of another chat has only its notice.
   const current = turn?.state === 'failed' || !(turn || reply) ? failure : undefined;
+  // Likewise a turn that still waits says why itself, and that try is not yet an earlier one.
+  const wait = turn?.state === 'queued' ? notices.findLast(({ setback }) => setback) : undefined;
+  const isPast = (notice: MessageView): boolean =>
+    notice !== current && !(notice === wait && notice.setback === 'wait');
 
   return {
     standing: notices.filter((notice) => !notice.setback || (notice === current && !turn)),
-    past: notices.filter((notice) => notice.setback && notice !== current),
+    past: notices.filter((notice) => notice.setback && isPast(notice)),
   };
 }
 

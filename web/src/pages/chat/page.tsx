@@ -34,8 +34,13 @@ export function ChatPage(): ReactNode {
   const query = useChat(useParams({ strict: false }).chat);
 
   // It may be deleted while it is open.
-  if (query.error instanceof ApiError && query.error.status === 404) return <Failed error={query.error} />;
-  return <Loaded query={query}>{(chat) => <FramedChat key={chat.id} chat={chat} />}</Loaded>;
+  if (query.error instanceof ApiError && query.error.status === 404)
+    return <Failed error={query.error} isPage />;
+  return (
+    <Loaded query={query} isPage>
+      {(chat) => <FramedChat key={chat.id} chat={chat} />}
+    </Loaded>
+  );
 }
 
 function FramedChat({ chat }: { chat: ChatView }): ReactNode {
@@ -84,7 +89,7 @@ function FramedChat({ chat }: { chat: ChatView }): ReactNode {
   if (consultation && query.error) return consultation;
 
   return (
-    <Loaded query={query}>
+    <Loaded query={query} isPage>
       {(agent) => (
         <AgentFrame agent={agent} chat={{ title, menu }}>
           <Title>{`${title} · ${agent.name}`}</Title>

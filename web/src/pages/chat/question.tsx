@@ -15,6 +15,7 @@ import { useMe } from '../../api/session.ts';
 import { Markdown } from '../../ui/markdown.tsx';
 import { fullTime } from '../../ui/time.tsx';
 import { SettingContext } from './context.ts';
+import { stretchesOf } from './fences.ts';
 import { Files } from './files/list.tsx';
 
 const SOURCES: Partial<Record<string, [LucideIcon, string]>> = {
@@ -81,9 +82,20 @@ function Folded({ message: { id, text } }: { message: MessageView }): ReactNode 
 
   return (
     <>
-      <p dir="auto" className="wrap-anywhere whitespace-pre-wrap">
-        {isWhole ? text : `${text.slice(0, FOLDED_CHARS)}…`}
-      </p>
+      {stretchesOf(isWhole ? text : `${text.slice(0, FOLDED_CHARS)}…`).map((stretch, index) =>
+        stretch.isCode ? (
+          <pre
+            key={index}
+            className="wrap-anywhere my-1.5 whitespace-pre-wrap rounded-lg border bg-sunken px-3 py-1.5 text-sm"
+          >
+            {stretch.text}
+          </pre>
+        ) : (
+          <p key={index} dir="auto" className="wrap-anywhere whitespace-pre-wrap">
+            {stretch.text}
+          </p>
+        ),
+      )}
       {!isWhole && (
         <button type="button" className="link text-sm" onClick={() => setWhole(true)}>
           Show all

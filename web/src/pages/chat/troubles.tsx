@@ -1,3 +1,4 @@
+import { Link } from '@tanstack/react-router';
 import { Archive, BookX, Pause } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AgentView, Page, SourceView } from '../../../../src/api.ts';
@@ -6,7 +7,7 @@ import { useAction, useApi } from '../../api/queries.ts';
 import { useMe, useServer } from '../../api/session.ts';
 import { BrokenBook } from '../../parts/broken-book.tsx';
 import { Hold, isNoHarness, subjectOf } from '../../parts/hold.tsx';
-import { Button } from '../../ui/button.tsx';
+import { Button, buttonClass } from '../../ui/button.tsx';
 import { Notice } from '../../ui/notice.tsx';
 
 /** Whatever keeps an agent from answering, or from answering as its book says. */
@@ -23,7 +24,24 @@ export function Troubles({ agent }: { agent: AgentView }): ReactNode {
   return (
     <div className="flex max-h-[52dvh] flex-col gap-2 overflow-y-auto empty:hidden">
       {hold && <Hold hold={hold} />}
-      {agent.isArchived && <Notice icon={Archive}>{waitingFor?.message}</Notice>}
+      {agent.isArchived && (
+        <Notice
+          icon={Archive}
+          actions={
+            isAdmin && (
+              <Link
+                to="/agents/$agent/book"
+                params={{ agent: agent.id }}
+                className={buttonClass({ size: 'sm' })}
+              >
+                Restore…
+              </Link>
+            )
+          }
+        >
+          {agent.name} is removed, so it does not answer.
+        </Notice>
+      )}
       {agent.isPaused && (
         <Notice
           tone="warn"

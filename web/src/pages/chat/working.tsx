@@ -68,7 +68,7 @@ function Silent({ turn }: { turn: TurnView }): ReactNode {
   if (!data || data.silentMs < MINUTE_MS) return null;
 
   const minutes = (ms: number): string => plural(Math.floor(ms / MINUTE_MS), 'minute');
-  const button = turn.source !== 'teammate' && (
+  const button = turn.source !== 'teammate' && !turn.isDelegated && (
     <Button size="sm" icon={RotateCw} isBusy={restart.isPending} onClick={() => restart.mutate()}>
       Stop and retry
     </Button>

@@ -49,7 +49,7 @@ export function Editor({ book, agentId, isGone, onSaved }: EditorProps): ReactNo
   return (
     <div className="flex min-h-0 flex-1 flex-col lg:flex-row">
       <div className={classes('flex min-h-0 min-w-0 flex-col lg:flex-1', !isSideShown && 'flex-1')}>
-        <div className="flex h-[41px] shrink-0 items-center gap-2 border-b pr-2 pl-4">
+        <div className="flex h-[41px] pointer-coarse:h-13 shrink-0 items-center gap-2 border-b pr-2 pl-4">
           <h1 className="truncate font-mono text-muted text-xs">{path}</h1>
           {draft.isDirty && <Badge tone="accent">Unsaved</Badge>}
           <div className="ml-auto flex gap-1.5">

@@ -1,18 +1,17 @@
 import { keepPreviousData } from '@tanstack/react-query';
 import { useNavigate, useParams, useSearch } from '@tanstack/react-router';
-import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AgentView, BookView } from '../../../../src/api.ts';
 import { ApiError } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
-import { Empty, Loaded } from '../../ui/states.tsx';
+import { Loaded } from '../../ui/states.tsx';
 import { Title } from '../../ui/title.tsx';
 import { bookPath, useKeptEdit } from './draft.ts';
 import { Editor } from './editor.tsx';
 import { Removed } from './removed.tsx';
 
 export function EditorPage({ agent }: { agent: AgentView }): ReactNode {
-  if (!agent.book) return <Empty icon={Lock} title="Only admins can read and edit books" />;
+  if (!agent.book) return null;
   if (agent.isArchived) return <Removed agent={agent} {...agent.book} />;
   return <Book path={agent.book.path} agent={agent} />;
 }
@@ -48,7 +47,7 @@ function Book({ path, agent }: { path: string; agent?: AgentView }): ReactNode {
   return (
     <>
       <Title>{`${path} · Retinue`}</Title>
-      <Loaded query={{ ...query, data: query.data ?? lastKnown }}>
+      <Loaded isPage query={{ ...query, data: query.data ?? lastKnown }}>
         {(book) => <Editor book={book} agentId={agent?.id} isGone={isGone} onSaved={follow} />}
       </Loaded>
     </>

@@ -73,7 +73,7 @@ function Calm(): ReactNode {
 
 function Unread({ item, onDismiss }: { item: InboxItem; onDismiss(): void }): ReactNode {
   const { kind, chat, count, text, endedAt } = item;
-  const agent = useAgents().data?.find(({ id }) => id === chat.agentId) ?? { name: 'An archived agent' };
+  const agent = useAgents().data?.find(({ id }) => id === chat.agentId) ?? { name: 'A removed agent' };
   const label = count === 1 ? `New ${kind}` : `${count}${count < 100 ? '' : '+'} ${kind}s`;
 
   return (

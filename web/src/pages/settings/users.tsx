@@ -82,8 +82,8 @@ function AddUser({ onAdded, onClose }: { onAdded(user: UserView): void; onClose(
         </Field>
         <NewPassword isOptional />
         <Notice tone="warn" title="Add only people you trust">
-          An agent’s memory and workspace are shared by all who may chat with it. Only their chats are kept
-          apart.
+          An agent acts for a member with all of its own permissions, keys and MCP servers. Only the sandbox
+          keeps its commands out of other people’s workspaces.
         </Notice>
       </Form>
     </Dialog>

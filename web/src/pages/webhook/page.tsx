@@ -16,7 +16,11 @@ import { ExpressionFields, type Expressions } from './expressions.tsx';
 export function WebhookPage(): ReactNode {
   const { webhook: id = '' }: { webhook?: string } = useParams({ strict: false });
   const query = useApi<WebhookView>(`hooks/${encodeURIComponent(id)}`);
-  return <Loaded query={query}>{(webhook) => <Webhook key={webhook.id} webhook={webhook} />}</Loaded>;
+  return (
+    <Loaded isPage query={query}>
+      {(webhook) => <Webhook key={webhook.id} webhook={webhook} />}
+    </Loaded>
+  );
 }
 
 function Webhook({ webhook }: { webhook: WebhookView }): ReactNode {

@@ -4,12 +4,15 @@ import type { AgentView, UserView } from '../../../../src/api.ts';
 import { usePages } from '../../api/queries.ts';
 import { Select } from '../../ui/field.tsx';
 import { Page } from '../../ui/page.tsx';
-import { Tabs } from '../../ui/tabs.tsx';
 import { Entries } from '../memory/entries.tsx';
 import { Files } from './files.tsx';
 import { Projects } from './projects.tsx';
 
-const TABS = { files: 'Files', projects: 'Projects', memory: 'Memory' };
+const TABS = {
+  files: { title: 'Files', verb: 'keeps' },
+  projects: { title: 'Projects', verb: 'builds' },
+  memory: { title: 'Memory', verb: 'remembers' },
+};
 
 export function WorkspacePage({ agent }: { agent: AgentView }): ReactNode {
   const navigate = useNavigate();
@@ -20,8 +23,8 @@ export function WorkspacePage({ agent }: { agent: AgentView }): ReactNode {
 
   return (
     <Page
-      title="Workspace"
-      description={`What ${agent.name} works on and remembers, ${member ? "in this member's chats and plans" : "in admins' chats and unattended work"}.`}
+      title={TABS[tab].title}
+      description={`What ${agent.name} ${TABS[tab].verb} ${member ? "in this member's chats and plans" : "in admins' chats and unattended work"}.`}
       actions={
         members.length > 0 && (
           <Select
@@ -41,18 +44,11 @@ export function WorkspacePage({ agent }: { agent: AgentView }): ReactNode {
         )
       }
     >
-      <Tabs
-        label="Workspace"
-        tabs={TABS}
-        value={tab}
-        onChange={(next) => navigate({ to: '.', search: { tab: next, member } })}
-      >
-        <div className="flex flex-col gap-3 pt-5">
-          {tab === 'files' && <Files agent={agent} path={search.path ?? ''} />}
-          {tab === 'projects' && <Projects agent={agent} />}
-          {tab === 'memory' && <Entries agent={agent} member={member} />}
-        </div>
-      </Tabs>
+      <div className="flex flex-col gap-3">
+        {tab === 'files' && <Files agent={agent} path={search.path ?? ''} />}
+        {tab === 'projects' && <Projects agent={agent} />}
+        {tab === 'memory' && <Entries agent={agent} member={member} />}
+      </div>
     </Page>
   );
 }
