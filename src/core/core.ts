@@ -41,6 +41,8 @@ export interface NodeConfig {
   /** A SQLite file, or a `postgres://` URL. */
   database: string;
   host: string;
+  /** How long a node may be silent before another takes over its work. */
+  leaseSeconds: number;
   /** The flags and variables that gave an option its value. */
   sources: string[];
   environment(): Environment;

@@ -101,7 +101,7 @@ export const OPTIONS: { [Name in keyof ServerOptions]-?: Option<NonNullable<Serv
   },
   leaseSeconds: {
     flag: '--lease-seconds <seconds>',
-    summary: "how long until another node takes over a silent one's turns (default: 30)",
+    summary: "how long until another node takes over a silent one's work (default: 30)",
     ...whole(1, 3600),
   },
   timeZone: {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { SECOND_MS } from '../../base/clock.ts';
+import { HOUR_MS, SECOND_MS } from '../../base/clock.ts';
 import type { ServiceName } from '../../book/definition.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Core } from '../../core/core.ts';
@@ -35,7 +35,9 @@ declare module '../../db/tables.ts' {
 
 export type LineKey = Pick<Connection, 'agentId' | 'service'>;
 
-export const LEASE = new Lease(30 * SECOND_MS);
+export function leaseOf({ config }: Core): Lease {
+  return new Lease(config.leaseSeconds * SECOND_MS, HOUR_MS);
+}
 
 export const ConnectionView = z
   .object({
@@ -52,8 +54,9 @@ export const ConnectionView = z
 export type ConnectionView = z.infer<typeof ConnectionView>;
 
 /** SQLite has one server, so another node's lease is that of the one before. */
-function isHeld({ db, supervisor }: Core, { node, leaseUntil }: Connection, now: number): boolean {
-  return !LEASE.hasLapsed(leaseUntil, now) && (db.dialect === 'postgres' || node === supervisor.id);
+function isHeld(core: Core, { node, leaseUntil }: Connection, now: number): boolean {
+  const mayBeAlive = core.db.dialect === 'postgres' || node === core.supervisor.id;
+  return mayBeAlive && !leaseOf(core).hasLapsed(leaseUntil, now);
 }
 
 /** Takes or renews the line's lease, and says whether this node has it. */
@@ -65,7 +68,7 @@ export async function hold(tx: Tx, core: Core, key: LineKey): Promise<boolean> {
   const node = core.supervisor.id;
   if (row && row.node !== node && isHeld(core, row, tx.now)) return false;
 
-  const lease = { node, leaseUntil: LEASE.from(tx.now) };
+  const lease = { node, leaseUntil: leaseOf(core).from(tx.now) };
   const fresh = { ...lease, state: 'connecting', problem: null } as const;
   const changes = row?.node === node && row.leaseUntil !== null ? lease : fresh;
   await tx.sql

@@ -4,7 +4,7 @@ import type { ChannelLine } from '../../book/definition.ts';
 import type { Core } from '../../core/core.ts';
 import type { Parcel, Refusal } from '../../core/outbox/carrier.ts';
 import { type Bot, ChannelError } from './channel.ts';
-import { hold, LEASE, type LineKey, report } from './connections.ts';
+import { hold, type LineKey, leaseOf, report } from './connections.ts';
 import { refusalOf, Sending } from './deliver.ts';
 import { serviceAt } from './letters.ts';
 import { Listener } from './listener.ts';
@@ -12,7 +12,7 @@ import { openBot } from './services.ts';
 import { within } from './within.ts';
 
 /** It is also how soon a change in `.env` is followed. */
-const RENEW_EVERY_MS = LEASE.ms / 6;
+const RENEW_EVERY_MS = 5 * SECOND_MS;
 const OPEN_TIMEOUT_MS = 15 * SECOND_MS;
 
 /** A server's side of all channels: it listens to the lines whose leases it can get, and sends on any. */
@@ -84,7 +84,7 @@ export class Switchboard {
         });
       }
     }
-    return lines.length > 0 ? RENEW_EVERY_MS : null;
+    return lines.length > 0 ? Math.min(RENEW_EVERY_MS, leaseOf(core).ms / 3) : null;
   }
 
   async #hangUp(id: string): Promise<void> {
