@@ -1,13 +1,6 @@
-import type { Message } from '../../src/core/chats/messages.ts';
 import type { Errand } from '../../src/core/errands/errand.ts';
-import type { Turn } from '../../src/core/turns/turn.ts';
 import type { Load, Sent } from './load.ts';
-
-interface Stored {
-  turns: Turn[];
-  messages: Message[];
-  errands: Errand[];
-}
+import type { Stored } from './stored.ts';
 
 /** Work was handed over once, each outcome was told once, and no acknowledged answer was lost or overruled. */
 export function* checkErrands(stored: Stored, sent: Sent[], answers: Load['answers']) {

@@ -1,57 +1,33 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { systemClock } from '../../src/base/clock.ts';
 import { Database } from '../../src/db/database.ts';
 import { openDatabase } from '../../src/db/open.ts';
 import { openSqlite } from '../../src/db/sqlite.ts';
 import { silentLogger } from '../support/log.ts';
+import { checkChannel } from './check-channel.ts';
 import { checkErrands } from './check-errands.ts';
+import { checkSteering } from './check-steering.ts';
 import type { Cluster } from './cluster.ts';
+import { eventually } from './eventually.ts';
 import type { Load, Sent } from './load.ts';
+import { groupBy, hasWork, readAll, type Stored } from './stored.ts';
 
 const SETTLE_MS = 180_000;
 
-async function eventually(isDone: () => Promise<boolean> | boolean, withinMs: number) {
-  for (const deadline = Date.now() + withinMs; Date.now() < deadline && !(await isDone()); ) await delay(250);
-}
-
-function groupBy<Item>(items: Item[], keyOf: (item: Item) => string | null) {
-  const groups = new Map<string | null, Item[]>();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return (key: string) => groups.get(key) ?? [];
-}
-
-async function readAll({ sql }: Database) {
-  return {
-    turns: await sql.selectFrom('turns').selectAll().execute(),
-    messages: await sql.selectFrom('messages').selectAll().orderBy('seq').execute(),
-    attempts: await sql.selectFrom('attempts').selectAll().execute(),
-    calls: await sql.selectFrom('toolCalls').selectAll().execute(),
-    plans: await sql.selectFrom('plans').selectAll().execute(),
-    errands: await sql.selectFrom('errands').selectAll().execute(),
-    slots: await sql.selectFrom('slots').selectAll().execute(),
-  };
-}
-type Stored = Awaited<ReturnType<typeof readAll>>;
-
 /** Lets the work finish, kills every node, and holds what is stored against the promises. */
 export async function findViolations(cluster: Cluster, load: Load) {
+  const sentAmidFaults = cluster.bot.sent.length;
   const sent = await load.stop();
 
   // Opening it the usual way would take SQLite's write lock, for which the live server may make it wait too long.
   const db = cluster.postgres
     ? await openDatabase(cluster.database, { clock: systemClock, log: silentLogger })
     : new Database(openSqlite(cluster.database, systemClock), silentLogger);
-  const hasWork = async () =>
-    !!(await db.sql.selectFrom('errands').select('id').where('endedAt', 'is', null).executeTakeFirst()) ||
-    !!(await db.sql.selectFrom('turns').select('id').where('endedAt', 'is', null).executeTakeFirst()) ||
-    !!(await db.sql
-      .selectFrom('plans')
-      .select('id')
-      .where('intervalMs', 'is', null)
-      .where('dueAt', 'is not', null)
-      .executeTakeFirst());
+  const isSettled = async () => {
+    await load.answerAll();
+    return cluster.bot.updates.length === 0 && !(await hasWork(db));
+  };
 
-  await eventually(() => load.answerAll().then(async () => !(await hasWork())), SETTLE_MS);
+  await eventually(isSettled, SETTLE_MS);
   const settledAt = Date.now();
   await Promise.all(cluster.nodes.map((node) => node.stop('SIGKILL')));
   await eventually(() => cluster.tree.members().length === 0, 10_000);
@@ -62,6 +38,8 @@ export async function findViolations(cluster: Cluster, load: Load) {
     ...checkAttempts(stored),
     ...checkPlans(stored, sent),
     ...checkErrands(stored, sent, load.answers),
+    ...checkSteering(stored),
+    ...checkChannel(stored, cluster.bot, load.written, sentAmidFaults),
     ...cluster.nodes.flatMap(({ surprises }) => surprises),
     ...cluster.tree.members().map((pid) => `process ${pid} was left running`),
   ];
@@ -74,6 +52,7 @@ export async function findViolations(cluster: Cluster, load: Load) {
   const summary =
     `${sent.length} messages, ${bySource('wake-up').length} wake-ups, ${bySource('teammate').length} consultations, ` +
     `${bySource('delegation').length} delegations, ${stored.errands.filter(({ kind }) => kind === 'question').length} questions; ` +
+    `${[...load.written.values()].flat().length} messages from Telegram; ${stored.turns.filter(({ seenBy }) => seenBy).length} turns steered another; ` +
     `${byState('answered').length} answered, ${byState('failed').length} failed, ${byState('cancelled').length} cancelled; ${cutOff} attempts cut off`;
   return { violations, summary };
 }
@@ -84,12 +63,12 @@ function* checkOutcomes({ turns, messages }: Stored, sent: Sent[], settledAt: nu
   const withText = groupBy(messages, ({ chatId, role, text }) => `${chatId} ${role} ${text}`);
   const repliesTo = groupBy(messages, ({ role, turnId }) => (role === 'agent' ? turnId : null));
 
-  for (const { id, state, endedAt, createdAt, chatId, replyChatId } of turns) {
+  for (const { id, state, endedAt, createdAt, chatId, replyChatId, seenBy } of turns) {
     // The repeating plan may have fired at the last moment.
     if (endedAt === null && createdAt < settledAt - 1000) yield `turn ${id} never ended, and is ${state}`;
 
     // A reminder is recorded in the goal chat, and comes back once to the chat that asked for it.
-    const due = state === 'answered' ? [...new Set([chatId, replyChatId])] : [];
+    const due = state === 'answered' && !seenBy ? [...new Set([chatId, replyChatId])] : [];
     const found = repliesTo(id).map((reply) => reply.chatId);
     if (String(found.sort()) !== String(due.sort())) {
       yield `turn ${id} is ${state} with replies in [${found}], and not in [${due}]`;
@@ -105,7 +84,7 @@ function* checkOutcomes({ turns, messages }: Stored, sent: Sent[], settledAt: nu
 
     const [reply] = repliesTo(turnId);
     if (!reply) continue;
-    if (agent !== 'lead' && agent !== 'chief' && !reply.text.trim().endsWith(`re ${text}`)) {
+    if (['talker', 'scribe'].includes(agent) && !reply.text.trim().endsWith(`re ${text}`)) {
       yield `"${text}" was answered with "${reply.text}"`;
     }
     if (reply.seq < (lastReplySeq.get(chatId) ?? 0)) yield `"${text}" was answered out of order`;

@@ -10,9 +10,12 @@ import { barePath } from '../support/bare-path.ts';
 import { freePort } from '../support/port.ts';
 import { startPostgres } from '../support/postgres.ts';
 import { proxyTo } from '../support/proxy.ts';
-import { PROJECT, startModel } from './project.ts';
+import { startTelegram } from '../support/telegram.ts';
+import { projectAt, startModel } from './project.ts';
 
 export const LEASE_MS = 2000;
+
+type Telegram = Awaited<ReturnType<typeof startTelegram>>;
 
 /** A server or a worker, as a real process. */
 export class Node {
@@ -62,6 +65,7 @@ export class Cluster {
   readonly key = randomUUID();
   readonly nodes: Node[] = [];
   readonly proxies: Awaited<ReturnType<typeof proxyTo>>[] = [];
+  readonly bot: ReturnType<Telegram['newBot']>;
   postgres: Awaited<ReturnType<typeof startPostgres>> | undefined;
   database = join(this.dir, '.retinue/retinue.sqlite');
   url = '';
@@ -71,8 +75,12 @@ export class Cluster {
   readonly tree = new ProcessTree(this.#mark);
   #model: Awaited<ReturnType<typeof startModel>> | undefined;
 
+  private constructor(private readonly telegram: Telegram) {
+    this.bot = telegram.newBot();
+  }
+
   static async start(dialect: 'sqlite' | 'postgres') {
-    const cluster = new Cluster();
+    const cluster = new Cluster(await startTelegram());
     await cluster.#start(dialect).catch((error) => cluster.dispose().then(() => Promise.reject(error)));
     return cluster;
   }
@@ -82,13 +90,14 @@ export class Cluster {
     await this.tree.kill();
     for (const proxy of this.proxies) proxy.close();
     this.#model?.close();
+    this.telegram.close();
     await this.postgres?.stop();
     rmSync(this.dir, { recursive: true, force: true });
   }
 
   async #start(dialect: 'sqlite' | 'postgres') {
     mkdirSync(join(this.dir, 'agents'));
-    for (const [name, text] of Object.entries(PROJECT)) {
+    for (const [name, text] of Object.entries(projectAt(this.telegram.url))) {
       writeFileSync(join(this.dir, name), text, { mode: 0o755 });
     }
 
@@ -105,6 +114,7 @@ export class Cluster {
       HOME: home,
       PATH: barePath(home),
       OPENAI_BASE_URL: this.#model.url,
+      BOT_TOKEN: this.bot.token,
       RETINUE_ADMIN_KEY: this.key,
       [MARK_VARIABLE]: this.#mark,
     };
@@ -113,7 +123,7 @@ export class Cluster {
         ' ',
       );
 
-    const server = ['start', '--port', String(port), '--max-parallel', this.postgres ? '3' : '8'];
+    const server = ['start', '--port', String(port), '--max-parallel', this.postgres ? '4' : '11'];
     for (const command of this.postgres ? [server, ['worker'], ['worker']] : [server]) {
       const proxy = this.postgres && (await proxyTo(this.database));
       if (proxy) this.proxies.push(proxy);

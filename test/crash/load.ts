@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Cluster } from './cluster.ts';
+import { eventually } from './eventually.ts';
 import type { Random } from './random.ts';
 
 /** A message that the server acknowledged. */
@@ -10,8 +11,10 @@ export interface Sent {
   text: string;
 }
 
-const CHATS = ['talker', 'talker', 'talker', 'lead', 'lead', 'scribe', 'scribe', 'chief'];
-const VERBS: Partial<Record<string, string>> = { scribe: 'plan', chief: 'hand' };
+const CHATS = ['talker', 'talker', 'talker', 'lead', 'lead', 'scribe', 'scribe', 'chief', 'pilot'];
+/** Accounts at Telegram. */
+const PEOPLE = [11, 22];
+const VERBS: Partial<Record<string, string>> = { scribe: 'plan', chief: 'hand', pilot: 'steer' };
 /** How far ahead of its replies a chat may run. */
 const BACKLOG = 3;
 const PATIENCE_MS = 300_000;
@@ -21,14 +24,30 @@ export class Load {
   readonly #sent: Sent[] = [];
   /** The answers that were acknowledged, each with its question's id. */
   readonly answers: { id: string; answer: string }[] = [];
-  readonly #clients: Promise<void>[];
+  /** What each person wrote on Telegram, which answers for it from then on. */
+  readonly written = new Map(PEOPLE.map((person) => [person, [] as string[]]));
+  #clients: Promise<void>[] = [];
   #isStopping = false;
 
   constructor(
     private readonly cluster: Cluster,
     private readonly random: Random,
-  ) {
-    this.#clients = [...CHATS.map((agent, index) => this.#chat(agent, index)), this.#keepAnswering()];
+  ) {}
+
+  async start() {
+    const { bot } = this.cluster;
+    for (const person of PEOPLE) {
+      bot.write(person, (await this.#call('me/pairing-codes', {})).code);
+      if (!(await eventually(() => bot.textsTo(person).length > 0, PATIENCE_MS))) {
+        throw new Error('The bot never answered a pairing code.');
+      }
+    }
+
+    this.#clients = [
+      ...CHATS.map((agent, index) => this.#chat(agent, index)),
+      ...[...this.written].map(([person, texts]) => this.#write(person, texts)),
+      this.#keepAnswering(),
+    ];
   }
 
   /** Returns what was acknowledged, each chat's in the order it was sent. */
@@ -53,6 +72,16 @@ export class Load {
     while (!this.#isStopping) await delay(1000).then(() => this.answerAll());
   }
 
+  /** Some messages share a breath, some steer, and some find Pilot idle. */
+  async #write(person: number, texts: string[]) {
+    while (!this.#isStopping) {
+      await this.random.pause(600, 1800);
+      const text = `tell ${person}.${texts.length}`;
+      texts.push(text);
+      this.cluster.bot.write(person, text);
+    }
+  }
+
   async #chat(agent: string, index: number) {
     const { id: chatId } = await this.#call(`agents/${agent}/chats`, {});
     const turnIds: string[] = [];
@@ -63,7 +92,8 @@ export class Load {
       if (oldest && !(await this.#call(`turns/${oldest}`)).endedAt) continue;
 
       const text = `${VERBS[agent] ?? 'say'} ${index}.${turnIds.length}`;
-      const { turnId } = await this.#call(`chats/${chatId}/messages`, { text }, { 'idempotency-key': text });
+      const message = { text, steer: agent === 'pilot' };
+      const { turnId } = await this.#call(`chats/${chatId}/messages`, message, { 'idempotency-key': text });
       turnIds.push(turnId);
       this.#sent.push({ agent, chatId, turnId, text });
       if (this.random.next() < 0.03) await this.#call(`turns/${turnIds.at(-2) ?? turnId}/cancel`, {});

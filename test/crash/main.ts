@@ -37,6 +37,7 @@ for (const dialect of dialects) {
   try {
     const random = seeded(seed);
     const load = new Load(cluster, seeded(seed + 1));
+    await load.start();
     const faults = Object.entries(faultsOf(cluster, random));
     const tally = new Map<string, number>();
 

@@ -8,13 +8,14 @@ const BUDGET = 'BUDGET 1000000 turns per day';
 
 /**
  * Talker chats, Lead consults Talker, and Scribe is a program that sets a wake-up through the sidecar. Chief hands work
- * to Talker and to Doubter, who asks a person first.
+ * to Talker and to Doubter, who asks a person first. Pilot is steered while it works, through the API and from Telegram.
  */
-export const PROJECT = {
+export const projectAt = (telegramUrl: string) => ({
   'agents/talker.book': `Talker\n${BUDGET}\nSCHEDULE every 1 minute\nTick.`,
   'agents/lead.book': `Lead\n${BUDGET}\nTEAM Ask {Talker} everything.`,
   'agents/chief.book': `Chief\n${BUDGET}\nTEAM Hand work to {Talker} and {Doubter}.`,
   'agents/doubter.book': `Doubter\n${BUDGET}`,
+  'agents/pilot.book': `Pilot\n${BUDGET}\nCHANNEL telegram $BOT_TOKEN api=${telegramUrl}`,
   'agents/scribe.book': `Scribe\n${BUDGET}\nHARNESS command ./scribe.cjs`,
 
   // Its reply names its own attempt, which is how a write by a stale one would show.
@@ -30,22 +31,48 @@ export const PROJECT = {
 
     process.stdout.write('attempt ' + file.match(/-(\\d+)\\.json$/)[1]);
     setTimeout(() => console.log(' re ' + text), text.startsWith('plan ') ? 900 : 0);`,
-};
+});
+
+type Call = [name: string, input: object];
+/** Tools to call, or what to reply. */
+type Move = Call[] | string;
 
 interface Request {
-  messages: { role: string; content: string }[];
+  messages: { role: string; content: string | null }[];
   tools: { function: { name: string } }[];
+}
+
+/** What a model call has streamed before it pauses, and so all that a draft usually shows. */
+export const OPENING = 're';
+/** Longer than a channel's breath, so that a message from there can arrive during it. */
+const PILOT_STEP_MS = 1100;
+
+/** The messages to Pilot that a text holds. */
+export const ordersIn = (text: string): string[] => text.match(/\b(steer|tell) \d+\.\d+/g) ?? [];
+
+const typedIn = (message?: Request['messages'][number]) =>
+  message?.content?.split('</context>\n\n').at(-1) ?? '';
+
+/** Pilot calls one tool, and then names each message that its model call holds since the last reply. */
+async function pilotsMove({ messages }: Request): Promise<Move> {
+  const lastReply = messages.findLastIndex(
+    ({ role, content }) => role === 'assistant' && ordersIn(content ?? '').length > 0,
+  );
+  const since = messages.slice(lastReply + 1);
+  if (!since.some(({ role }) => role === 'tool')) return delay(PILOT_STEP_MS, [['plan_list', {}]]);
+
+  return since.flatMap((message) => (message.role === 'user' ? ordersIn(typedIn(message)) : [])).join(', ');
 }
 
 /**
  * The tools that the model has yet to call. It calls again one that was cut off or met a full disk, as a model that is
  * told so would. A sequel's message has it call none.
  */
-function callsFor({ messages, tools }: Request): [name: string, input: object][] {
+function callsFor({ messages, tools }: Request): Call[] {
   const [asked, ...since] = messages.slice(messages.findLastIndex(({ role }) => role === 'user'));
-  const text = asked?.content.split('</context>\n\n').at(-1) ?? '';
+  const text = typedIn(asked);
   const wasTold = (words: string) =>
-    since.some(({ role, content }) => role === 'tool' && content.includes(words));
+    since.some(({ role, content }) => role === 'tool' && content?.includes(words));
 
   if (text.startsWith('doubt ')) {
     return wasTold('The question is asked') ? [] : [['ask_person', { question: `why ${text}` }]];
@@ -62,30 +89,35 @@ function callsFor({ messages, tools }: Request): [name: string, input: object][]
     : [];
 }
 
+async function moveFor(request: Request): Promise<Move> {
+  if (request.messages[0]?.content?.includes('You are Pilot')) return pilotsMove(request);
+
+  const calls = callsFor(request);
+  return calls.length > 0 ? calls : typedIn(request.messages.at(-1));
+}
+
 /** Echoes slowly, after any tool calls. */
 export async function startModel() {
   const server = createServer(async (request, response) => {
     const body = (await json(request).catch(() => undefined)) as Request | undefined;
-    const last = body?.messages.at(-1);
-    if (!body || !last) return void response.destroy();
+    if (!body) return void response.destroy();
 
-    const text = last.content.split('</context>\n\n').at(-1);
-    const calls = callsFor(body);
+    const move = await moveFor(body);
     const send = (delta: object, reason?: string) =>
       response.write(`data: ${JSON.stringify({ choices: [{ delta, finish_reason: reason }] })}\n\n`);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
 
-    if (calls.length > 0) {
-      const wire = calls.map(([name, input], index) => ({
+    if (Array.isArray(move)) {
+      const wire = move.map(([name, input], index) => ({
         index,
         id: `call${body.messages.length}-${index}`,
         function: { name, arguments: JSON.stringify(input) },
       }));
       send({ tool_calls: wire }, 'tool_calls');
     } else {
-      send({ content: 're ' });
+      send({ content: `${OPENING} ` });
       await delay(250);
-      send({ content: text }, 'stop');
+      send({ content: move }, 'stop');
     }
     response.end('data: [DONE]\n\n');
   }).listen(0, '127.0.0.1');
