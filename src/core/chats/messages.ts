@@ -229,6 +229,11 @@ export async function dropMessagesAt(tx: Tx, chatId: string, position: number): 
   return dropped.map(({ seq }) => seq);
 }
 
+export async function hasMessages({ sql }: Reader, chatId: string): Promise<boolean> {
+  const messages = sql.selectFrom('messages').select('seq').where('chatId', '=', chatId);
+  return !!(await messages.limit(1).executeTakeFirst());
+}
+
 /** The text of an answered turn's reply. */
 export async function replyTo(
   { sql }: Reader,

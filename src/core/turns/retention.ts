@@ -9,7 +9,9 @@ import { removeChat } from './delete-chat.ts';
 
 const BATCH = 100;
 
-export const messagesForgotten = hook<{ chatId: string; seqs: number[] }>('messages-forgotten');
+export const messagesForgotten = hook<{ chatId: string; turnId: string; seqs: number[] }>(
+  'messages-forgotten',
+);
 
 /**
  * Deletes some turns that had nothing to report, with their consultations, whose chats it returns. One that handed
@@ -31,7 +33,11 @@ export async function forgetQuietTurns(tx: Tx, before: number): Promise<Chat[] |
     for (const chat of await teamChatsOf(tx, chatId, id)) removed.push(...(await removeChat(tx, chat)));
 
     await tx.sql.deleteFrom('turns').where('id', '=', id).execute();
-    await tx.fire(messagesForgotten, { chatId, seqs: await dropMessagesAt(tx, chatId, position) });
+    await tx.fire(messagesForgotten, {
+      chatId,
+      turnId: id,
+      seqs: await dropMessagesAt(tx, chatId, position),
+    });
   }
   return turns.length > 0 ? removed : undefined;
 }

@@ -1,10 +1,12 @@
 import { turnDeferred } from '../../core/turns/claim.ts';
+import { messagesForgotten } from '../../core/turns/retention.ts';
 import { on } from '../../db/signals.ts';
 import type { Feature } from '../feature.ts';
 import { webhooksAbility } from './ability.ts';
 import { gatherBacklog } from './backlog.ts';
 import { callRoutes } from './call-routes.ts';
 import { deliveryRoutes } from './delivery-routes.ts';
+import { dropEmptySubject } from './forget.ts';
 import { WEBHOOK_MIGRATIONS } from './migrations.ts';
 import { webhookRoutes } from './routes.ts';
 
@@ -15,6 +17,9 @@ export const webhooks: Feature = {
   open: (core) => ({
     ability: webhooksAbility(core),
     routes: [...callRoutes(core), ...webhookRoutes(core), ...deliveryRoutes(core)],
-    handlers: [on(turnDeferred, (tx, turn) => gatherBacklog(tx, core, turn))],
+    handlers: [
+      on(turnDeferred, (tx, turn) => gatherBacklog(tx, core, turn)),
+      on(messagesForgotten, dropEmptySubject),
+    ],
   }),
 };

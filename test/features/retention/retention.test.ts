@@ -8,6 +8,7 @@ import { describeOnBoth } from '../../support/databases.ts';
 import { callTool } from '../../support/model.ts';
 import { testServer } from '../../support/server.ts';
 import { nudge, turnsOf } from '../../support/unattended.ts';
+import { withHook } from '../webhooks/rig.ts';
 
 const TEAM = {
   'agents/helper.book': 'Helper\n\nTEAM Ask {Scout}.\n',
@@ -33,6 +34,31 @@ describeOnBoth('Retention', (newDatabase) => {
     expect(await server.api.texts(chat, 'user')).toEqual(['old', 'recent']);
   });
 
+  test("removes the chat of a webhook's subject once nothing is left in it", async () => {
+    const clock = new ManualClock();
+    const server = await withHook(
+      { subject: 'body.host' },
+      {
+        database: await newDatabase(),
+        clock,
+        script: (request) => (typed(request).includes('down') ? 'It is down.' : 'NOTHING_TO_REPORT'),
+      },
+    );
+    const deliver = async (host: string, state: string) =>
+      server.api.ended((await server.send({ host, state })).turnId);
+    const statusOf = async ({ chatId }: { chatId: string }) =>
+      (await server.api.call('GET', `chats/${chatId}`)).status;
+
+    const quiet = await deliver('web', 'fine');
+    await deliver('db', 'fine');
+    const reported = await deliver('db', 'down');
+    clock.advance(8 * DAY_MS);
+
+    await expect.poll(() => statusOf(quiet)).toBe(404);
+    expect(await server.api.texts(reported.chatId, 'agent')).toEqual(['It is down.']);
+    expect(await deliver('web', 'down')).toMatchObject({ state: 'answered', chatId: quiet.chatId });
+  });
+
   test('forgets quiet work after a week and shortens tool calls after a month, and keeps reports and costs', async () => {
     const clock = new ManualClock();
     let verdict = 'NOTHING_TO_REPORT';
@@ -43,9 +69,7 @@ describeOnBoth('Retention', (newDatabase) => {
       script(request) {
         if (request.system.includes('You are Scout')) return `Saw a zebra. ${'x'.repeat(9000)}`;
         if (typed(request) === 'Hello') return 'Hi';
-        return request.toolResults[0]
-          ? verdict
-          : callTool('team_chat_scout', { message: 'Look' });
+        return request.toolResults[0] ? verdict : callTool('team_chat_scout', { message: 'Look' });
       },
     });
     const { api } = server;
