@@ -55,7 +55,8 @@ export function termsOfWord(word: string): Terms {
     isFunctionWord: FUNCTION_WORDS.has(word),
     isSignOfEnglish: SIGNS_OF_ENGLISH.has(word),
   };
-  if (word.length > LONGEST_REMEMBERED) return terms;
+  // Ids, hashes and times seldom come again, and would fill the memory of a server that runs for months.
+  if (word.length > LONGEST_REMEMBERED || /\d/.test(word)) return terms;
 
   if (remembered.size === MOST_REMEMBERED) remembered.clear();
   remembered.set(word, terms);
