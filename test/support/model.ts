@@ -34,7 +34,7 @@ export async function mockModel(script: Script = () => 'OK') {
   const { url, close } = await startScriptedModel(async (body, performance) => {
     const request = describeRequest(body, performance);
     requests.push(request);
-    answer(performance, await model.script(request), model.usage);
+    perform(performance, await model.script(request), model.usage);
   });
   onTestFinished(close);
 
@@ -69,7 +69,7 @@ function describeRequest(body: ChatRequest, performance: Performance): ModelRequ
   };
 }
 
-function answer(performance: Performance, reply: ModelAnswer, usage: object) {
+export function perform(performance: Performance, reply: ModelAnswer, usage: object) {
   if (typeof reply === 'string') {
     for (const word of reply.split(/(?<= )/)) performance.say(word);
     performance.end('stop', usage);
