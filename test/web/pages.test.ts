@@ -28,7 +28,8 @@ const linksIn = (page: Page, name: string) =>
   page.getByRole('navigation', { name, exact: true }).getByRole('link').allInnerTexts();
 
 describeInBrowser('every page', (open) => {
-  test('has its place, and nothing that axe objects to', async () => {
+  // Thirty pages share one server, and so one test.
+  test('has its place, and nothing that axe objects to', { timeout: 300_000 }, async () => {
     const server = await busyServer();
     const { chats, ids } = server;
     const page = await open(server, '/', { expectedErrors: /status of 404/ });

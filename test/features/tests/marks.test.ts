@@ -27,6 +27,9 @@ describeOnBoth('A bad reply', (newDatabase) => {
       { turnId: first, note: '' },
     ]);
 
+    expect((await api.get('needs')).items).toMatchObject([{ title: 'Helper has 2 replies marked as bad' }]);
+    expect((await dana.get('needs')).items).toEqual([]);
+
     const asEli = [
       ['GET', 'agents/helper/marks'],
       ['GET', `chats/${chat}/marks`],
