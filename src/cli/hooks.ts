@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { NewWebhook, Page, WebhookDelivery, WebhookView } from '../api.ts';
+import { Fault } from '../base/errors.ts';
 import { printable } from '../base/text.ts';
-import { withServer } from './client.ts';
+import { type Client, withServer } from './client.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { readSecret } from './secret.ts';
 import { dirOf } from './subcommand.ts';
@@ -33,7 +34,9 @@ export function addHooks(program: Command): void {
     `retinue hooks edit ID --when "body.severity == 'critical'"`,
   ]);
   withFields(editing).action(async (id: string, { dir: _, ...fields }: Fields, command: Command) => {
-    await withServer(dirOf(command), (client) => client.call('PATCH', pathOf(id), fields));
+    await withServer(dirOf(command), async (client) =>
+      client.call('PATCH', await pathOf(client, id), fields),
+    );
     say('Changed.');
   });
 
@@ -42,8 +45,9 @@ export function addHooks(program: Command): void {
     'retinue hooks secret ID < secret.txt',
   ]).action((id: string, _options, command: Command) =>
     withServer(dirOf(command), async (client) => {
-      const { label } = await client.get<WebhookView>(pathOf(id));
-      await client.call('PATCH', pathOf(id), {
+      const path = await pathOf(client, id);
+      const { label } = await client.get<WebhookView>(path);
+      await client.call('PATCH', path, {
         secret: await readSecret('signing secret', printable(label)),
       });
       say('Stored. A delivery must now be signed with it.');
@@ -52,13 +56,14 @@ export function addHooks(program: Command): void {
 
   addCommand(hooks, 'deliveries <id>', "say what became of a webhook's latest deliveries", [
     'retinue hooks deliveries ID',
+    'retinue hooks deliveries LABEL',
   ])
     .option('--json', 'print JSON')
     .action(listDeliveries);
 
   addCommand(hooks, 'revoke <id>', 'revoke a webhook at once', ['retinue hooks revoke ID']).action(
     async (id: string, _options, command: Command) => {
-      await withServer(dirOf(command), (client) => client.call('DELETE', pathOf(id)));
+      await withServer(dirOf(command), async (client) => client.call('DELETE', await pathOf(client, id)));
       say('Revoked.');
     },
   );
@@ -81,13 +86,21 @@ function seconds(text: string): number {
   return Number(text);
 }
 
-function pathOf(id: string): string {
-  return `/api/v1/hooks/${encodeURIComponent(id)}`;
+/** A label stands for the id, if only one webhook has it. */
+async function pathOf(client: Client, given: string): Promise<string> {
+  const labelled = (await client.list<WebhookView>('/api/v1/hooks')).filter(({ label }) => label === given);
+  if (labelled.length > 1) {
+    const message = `Several webhooks have the label "${given}". Name one by its id, from "retinue hooks".`;
+    throw new Fault('conflict', 'ambiguous_webhook', message);
+  }
+  return `/api/v1/hooks/${encodeURIComponent(labelled[0]?.id ?? given)}`;
 }
 
 function listDeliveries(id: string, _options: object, command: Command): Promise<void> {
   return withServer(dirOf(command), async (client) => {
-    const { items } = await client.get<Page<WebhookDelivery>>(`${pathOf(id)}/deliveries?limit=50`);
+    const { items } = await client.get<Page<WebhookDelivery>>(
+      `${await pathOf(client, id)}/deliveries?limit=50`,
+    );
     if (command.optsWithGlobals().json) return sayJson(items);
     if (items.length === 0) return say('It has had no deliveries.');
 

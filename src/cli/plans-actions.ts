@@ -2,8 +2,9 @@ import type { AgentView, BudgetView, ChangedPlan, ListedPlan, Page, PlanView, Sl
 import { Fault } from '../base/errors.ts';
 import { clip, count } from '../base/text.ts';
 import { localTime } from '../base/time-zone.ts';
-import { findServer, withServer } from './client.ts';
+import { type Client, findServer, withServer } from './client.ts';
 import type { ProjectOptions } from './command.ts';
+import { sayReport } from './plans-report.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';
 
 export interface PlansOptions extends ProjectOptions {
@@ -16,6 +17,10 @@ export interface AddOptions extends PlansOptions {
   startsAt?: string;
   endsAt?: string;
   maxRunCount?: number;
+}
+
+export interface RunOptions extends PlansOptions {
+  wait?: boolean;
 }
 
 const SHOWN_MESSAGE_CHARS = 50;
@@ -95,18 +100,18 @@ export function change(
   });
 }
 
-export async function run(id: string, { dir, json }: PlansOptions): Promise<void> {
-  const slot = await withServer(dir, (client) => client.post<SlotView>(`${planPath(id)}/run`), NEEDS_TURN);
+export function run(given: string, { dir, json, wait }: RunOptions): Promise<void> {
+  const work = async (client: Client): Promise<void> => {
+    const slot = await client.post<SlotView>(`${planPath(await planIdOf(client, given))}/run`);
+    if (json) sayJson(slot);
+    if (slot.outcome === 'failed') throw new Fault('unavailable', 'plan_failed', slot.reason ?? '');
+    if (json) return;
 
-  if (json) sayJson(slot);
-  if (slot.outcome === 'failed') throw new Fault('unavailable', 'plan_failed', slot.reason ?? '');
-  if (!json) {
-    say(
-      slot.reason
-        ? `Nothing to do. ${slot.reason}`
-        : 'The wake-up is queued, and will be answered in the goal chat.',
-    );
-  }
+    if (!slot.turnId) say(`Nothing to do. ${slot.reason}`);
+    else if (wait) await sayReport(client, slot.turnId);
+    else say('The wake-up is queued, and will be answered in the goal chat.');
+  };
+  return withServer(dir, work, NEEDS_TURN);
 }
 
 export async function review(agent: string, { dir, json }: PlansOptions): Promise<void> {
@@ -116,8 +121,9 @@ export async function review(agent: string, { dir, json }: PlansOptions): Promis
   else say('The review is queued, and will be answered in the goal chat.');
 }
 
-export function slots(id: string, { dir, json }: PlansOptions): Promise<void> {
+export function slots(given: string, { dir, json }: PlansOptions): Promise<void> {
   return withServer(dir, async (client) => {
+    const id = await planIdOf(client, given);
     const path = `${planPath(id)}/slots`;
     if (json) return sayJson(await client.list<SlotView>(path));
 
@@ -138,6 +144,20 @@ export function slots(id: string, { dir, json }: PlansOptions): Promise<void> {
       ]),
     );
   });
+}
+
+/** An agent's name stands for its plan, if it has only one. */
+async function planIdOf(client: Client, given: string): Promise<string> {
+  const agents = await client.list<AgentView>('/api/v1/agents');
+  if (!agents.some(({ slug }) => slug === given)) return given;
+
+  const [plan, ...others] = await client.list<PlanView>(`${agentPath(given)}/plans`);
+  if (plan && others.length === 0) return plan.id;
+
+  const message = plan
+    ? `${given} has ${others.length + 1} plans. Name one by its id, from "retinue plans ${given}".`
+    : `${given} has no plan. Write a SCHEDULE in its book, or run "retinue plans add".`;
+  throw new Fault('not-found', 'unknown_plan', message);
 }
 
 function sayPlan(plan: PlanView, json = false): void {

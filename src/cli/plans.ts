@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { addCommand } from './command.ts';
-import type { AddOptions, PlansOptions } from './plans-actions.ts';
+import type { AddOptions, PlansOptions, RunOptions } from './plans-actions.ts';
 
 const actions = (): Promise<typeof import('./plans-actions.ts')> => import('./plans-actions.ts');
 
@@ -40,9 +40,14 @@ export function addPlans(program: Command): void {
     );
   }
 
+  add('run <plan>', "run a plan now; an agent's name stands for its only plan", 'run assistant --wait')
+    .addOption(new Option('--wait', 'wait for the report, and print it').conflicts('json'))
+    .action(async (given: string, _, command: Command) =>
+      (await actions()).run(given, optionsOf<RunOptions>(command)),
+    );
+
   for (const [verb, operand, summary, example] of [
-    ['run', 'plan', 'run a plan now', '3f9c1a7be204'],
-    ['slots', 'plan', "say what became of a plan's latest slots, and why", '3f9c1a7be204'],
+    ['slots', 'plan', "say what became of a plan's latest slots, and why", 'assistant'],
     ['review', 'agent', 'ask an agent to compare its plans with its goal', 'assistant'],
   ] as const) {
     add(`${verb} <${operand}>`, summary, `${verb} ${example}`).action(
