@@ -9,8 +9,8 @@ import { complain, say, sayJson, sayTable } from './terminal.ts';
 
 type ListOptions = ProjectOptions & { json?: boolean };
 
-const SHARED =
-  "An agent's memory and workspace are shared by all who may chat with it. Only their chats are kept apart.";
+const WHOSE_THINGS =
+  "Each member has their own chats, memory and workspace, which admins can read. Admins share an agent's own.";
 
 export function addPeople(program: Command): void {
   addUsers(program);
@@ -49,7 +49,7 @@ function addUsers(program: Command): void {
 
       say(`Added the ${role} ${user.name}.`);
       if (!password) say(`For their sign-in link, run: retinue link "${user.name}"`);
-      say(SHARED, 'yellow');
+      say(WHOSE_THINGS, 'yellow');
     });
 
   addCommand(users, 'password <name>', 'set a password, and end their sessions', [
