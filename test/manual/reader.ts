@@ -88,7 +88,7 @@ export class Reader {
     return stdout;
   }
 
-  /** The titles and texts on Home. */
+  /** What waits for an admin on Home. */
   async inbox(): Promise<{ kind: string; title: string; text: string }[]> {
     return (await this.api.get('needs')).items;
   }

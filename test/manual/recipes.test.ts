@@ -103,7 +103,7 @@ test('the assistant on the phone pairs, keeps a list, sends a summary and remind
 test('the handbook answers from its documents, passes its test and lets a colleague in', async () => {
   const model = await mockModel(({ toolResults: [found] }) => {
     if (!found) return callTool('knowledge_search', { query: 'leave' });
-    return `You get ${/\d+ days of paid leave a year/.exec(found)}. [Source: leave.md]`;
+    return `You get ${/\d+ days of paid leave a year/.exec(found)}. ${/\[Source: .+\]/.exec(found)}`;
   });
   const reader = new Reader('recipes/team-handbook.md');
   await reader.setUp(model.env);
