@@ -42,8 +42,6 @@ interface Request {
   tools: { function: { name: string } }[];
 }
 
-/** What a model call has streamed before it pauses, and so all that a draft usually shows. */
-export const OPENING = 're';
 /** Longer than a channel's breath, so that a message from there can arrive during it. */
 const PILOT_STEP_MS = 1100;
 
@@ -115,7 +113,7 @@ export async function startModel() {
       }));
       send({ tool_calls: wire }, 'tool_calls');
     } else {
-      send({ content: `${OPENING} ` });
+      send({ content: 're ' });
       await delay(250);
       send({ content: move }, 'stop');
     }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+import { getHeapCodeStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { Calendar } from './calendar.ts';
 import { measureDisk, type Store } from './disk.ts';
@@ -88,6 +88,7 @@ async function liveBytes() {
   // Finalizers run between collections, and free more.
   for (let round = 0; round < 3; round++) await setImmediate(collect());
 
-  const spaces = getHeapSpaceStatistics().filter(({ space_name }) => !space_name.startsWith('code'));
-  return spaces.reduce((sum, space) => sum + space.space_used_size, process.memoryUsage().arrayBuffers);
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  const compiled = getHeapCodeStatistics();
+  return heapUsed + arrayBuffers - compiled.code_and_metadata_size - compiled.bytecode_and_metadata_size;
 }
