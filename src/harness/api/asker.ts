@@ -3,6 +3,7 @@ import type { Failure, Host, TurnRequest } from '../contract.ts';
 import { askChatCompletions } from './chat-completions.ts';
 import { Concessions } from './concessions.ts';
 import { failureOf, isBotchedCall } from './failure.ts';
+import { metered } from './metered.ts';
 import { ApiError, type AskModel, type ModelCall, type Reply, type Settings } from './model.ts';
 import { askOllama } from './ollama.ts';
 import { ThinkTags, withoutThinkTags } from './think-tags.ts';
@@ -42,7 +43,7 @@ export class Asker {
     turn: Pick<TurnRequest, 'emit' | 'signal'>,
   ): Promise<Reply> {
     const { emit, signal } = turn;
-    const client = await CLIENTS[wanted.endpoint.protocol]();
+    const client = metered(await CLIENTS[wanted.endpoint.protocol]());
     let retries = 0;
     let hasSpoken = false;
 

@@ -11,10 +11,14 @@ const IMAGE_CHARS = 1600 * CHARS_PER_TOKEN;
 const DROPPED = '[Dropped to save room. Call the tool again if you need this.]';
 
 /** How many characters the window has left for the calls of a turn and their results. */
-export function roomForSteps({ instructions, messages, tools }: Dialogue, windowTokens: number): number {
-  const fixed = instructions.length + JSON.stringify(tools).length;
-  const taken = messages.reduce((sum, message) => sum + charsOf(message), fixed);
+export function roomForSteps(dialogue: Dialogue, windowTokens: number): number {
+  const taken = charsOfDialogue({ ...dialogue, steps: [] });
   return Math.max(windowTokens * CHARS_PER_TOKEN - taken, MIN_ROOM_CHARS);
+}
+
+export function charsOfDialogue({ instructions, messages, tools, steps }: Dialogue): number {
+  const sizes = [...messages.map(charsOf), ...steps.map(sizeOf)];
+  return sizes.reduce((sum, size) => sum + size, instructions.length + JSON.stringify(tools).length);
 }
 
 /** For each result of a step with that many calls. */

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
 import { type Dispatcher, request } from 'undici';
 import { messageOf } from '../../base/errors.ts';
 import type { Outbound } from '../../base/outbound.ts';
@@ -43,12 +44,16 @@ export async function passOn(call: Call, incoming: IncomingMessage, response: Se
   if (!ticket)
     return refuse(response, 400, "Retinue's gateway calls the model only while a turn is running.");
   const signal = AbortSignal.any([ticket.signal, hungUp.signal]);
+  const tally = new Tally();
 
   try {
     const answer = await request(url, {
       method: incoming.method,
       headers: loan.headersFor(incoming.headers),
-      body: incoming.method === 'POST' ? incoming : undefined,
+      body:
+        incoming.method === 'POST'
+          ? Readable.from(tally.sending(incoming), { objectMode: false })
+          : undefined,
       dispatcher: await outbound.dispatcherFor(url),
       signal,
       // A model may think for long. The attempt's own time limits are the ones that count.
@@ -56,8 +61,11 @@ export async function passOn(call: Call, incoming: IncomingMessage, response: Se
       bodyTimeout: 0,
     });
 
-    if (answer.statusCode < 300) await stream(answer, response, isPaid ? ticket : undefined, signal);
-    else await passRefusal(answer, response, loan, isPaid ? ticket : undefined);
+    if (answer.statusCode >= 300)
+      return await passRefusal(answer, response, loan, isPaid ? ticket : undefined);
+
+    if (isPaid) ticket.accepted(() => ({ usage: tally.total(), model: tally.model }));
+    await stream(answer, response, tally, signal);
   } catch (error) {
     const text = loan.withoutKeys(`${url.host} could not be reached (${messageOf(error)}).`);
     if (isPaid && !signal.aborted) ticket.refused({ status: 502, text });
@@ -78,13 +86,11 @@ export function refuse(response: ServerResponse, status: number, message: string
 async function stream(
   { statusCode, headers, body }: Dispatcher.ResponseData,
   response: ServerResponse,
-  ticket: Ticket | undefined,
+  tally: Tally,
   signal: AbortSignal,
 ): Promise<void> {
-  const tally = new Tally();
   const decoder = new TextDecoder();
   const isStream = String(headers['content-type']).includes('event-stream');
-  ticket?.accepted(() => ({ usage: tally.total(), model: tally.model }));
 
   // The headers go with the first token if that came with them, and each chunk goes out before it is read.
   response.writeHead(statusCode, endToEnd(headers));
@@ -96,6 +102,7 @@ async function stream(
     tally.read(decoder.decode(chunk, { stream: true }), isStream);
     if (!hasRoom) await once(response, 'drain', { signal });
   }
+  tally.isWhole = true;
   response.end();
 }
 

@@ -1,11 +1,19 @@
 import { createParser } from 'eventsource-parser';
 import { z } from 'zod';
 import type { Usage } from '../contract.ts';
+import { usageOfCutOff } from '../cut-off.ts';
 import { parseMessage } from '../harness-process.ts';
 import { statedCost } from '../stated-cost.ts';
 
 /** An answer that is not streamed is read whole, up to this size. */
 const MAX_ANSWER_CHARS = 32 * 2 ** 20;
+const MAX_PIECE_CHARS = 2 ** 16;
+
+/** A picture or a signature, whose length says nothing of its tokens. */
+const BASE64 = /[\w+/-]{200,}/g;
+/** Where each of the APIs streams a piece of text, of thinking or of a tool's input. */
+const PIECE =
+  /"(?:text|delta|content|thinking|reasoning\w*|partial_json|arguments)": ?"([^"\\]*(?:\\.[^"\\]*)*)/;
 
 const Fields = z.record(z.string(), z.unknown()).optional().catch(undefined);
 const Name = z.string().max(200).optional().catch(undefined);
@@ -30,6 +38,17 @@ export class Tally {
   readonly #events = createParser({ onEvent: ({ data }) => this.#take(data) });
   #whole = '';
   #costUsd: number | null = null;
+  readonly #traffic = { sentChars: 0, receivedChars: 0 };
+  /** Until the answer has ended, its call counts as cut off. */
+  isWhole = false;
+
+  /** Passes the request on, and notes its size. */
+  async *sending(request: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const chunk of request) {
+      yield chunk;
+      this.#traffic.sentChars += chunk.toString().replace(BASE64, '').length;
+    }
+  }
 
   read(text: string, isStream: boolean): void {
     if (isStream) this.#events.feed(text);
@@ -59,16 +78,13 @@ export class Tally {
     );
 
     const cacheWriteTokens = sum('cache_creation_input_tokens') || sum('cache_write_tokens');
-    return {
-      inputTokens,
-      cachedTokens,
-      cacheWriteTokens,
-      outputTokens,
-      costUsd: this.#costUsd,
-    };
+    const usage = { inputTokens, cachedTokens, cacheWriteTokens, outputTokens, costUsd: this.#costUsd };
+    return this.isWhole ? usage : usageOfCutOff(usage, this.#traffic);
   }
 
   #take(json: string): void {
+    this.#traffic.receivedChars += PIECE.exec(json.slice(0, MAX_PIECE_CHARS))?.[1]?.length ?? 0;
+
     // Most events are a few words of text, and are not worth parsing.
     if (this.model !== undefined && !json.includes('"usage')) return;
 

@@ -113,6 +113,20 @@ test('thinking, a cost and a running total of usage are read, however the bytes 
   expect(outcome).toEqual({ type: 'answered', caveat: expect.stringContaining('cut off') });
 });
 
+test('a call that breaks off before its usage is estimated from its text', async () => {
+  const { env } = await rawServer((_, response) => {
+    const event = `data: ${JSON.stringify(delta({ content: 'word '.repeat(80) }))}\n\n`;
+    response.write(event, () => response.destroy());
+  });
+  const inputOf = async (text: string) => {
+    const [usage, ...others] = (await apiAgent(env).ask(text)).all('usage');
+    expect([usage, others]).toMatchObject([{ outputTokens: 100 }, []]);
+    return usage?.inputTokens ?? 0;
+  };
+
+  expect((await inputOf(`Hi${'!'.repeat(4000)}`)) - (await inputOf('Hi'))).toBe(1000);
+});
+
 test('a server that cannot stream is understood', async () => {
   const { env } = await rawServer((_, response) => {
     response.setHeader('content-type', 'application/json');

@@ -45,8 +45,8 @@ async function setUp(
 
   const loan = gateway.lend(`http://${host}:${await listen(provider)}/api/`, { 'X-Tenant': 'ours' });
   const placeholder = loan.placeholderFor(KEY);
-  const post = (path: string, headers = {}) =>
-    fetch(loan.url + path, { method: 'POST', body: '{}', headers: { 'x-api-key': placeholder, ...headers } });
+  const post = (path: string, headers = {}, body = '{}') =>
+    fetch(loan.url + path, { method: 'POST', body, headers: { 'x-api-key': placeholder, ...headers } });
   return { seen, booked, calls, loan, placeholder, post };
 }
 
@@ -118,6 +118,27 @@ test('streams, books what a call had used when its attempt ends, and then calls 
   expect(booked).toMatchObject([
     { inputTokens: 100, cachedTokens: 80, outputTokens: 1, model: 'claude-sonnet-4-5' },
   ]);
+});
+
+test.each([
+  ['Chat Completions', (content: string) => ({ choices: [{ delta: { role: 'assistant', content } }] })],
+  ['Responses', (delta: string) => ({ type: 'response.output_text.delta', delta })],
+  ['Messages', (text: string) => ({ type: 'content_block_delta', delta: { type: 'text_delta', text } })],
+])('estimates a call of %s that breaks off before its usage, without its pictures', async (_, piece) => {
+  const { booked, post } = await setUp((incoming, response) => {
+    const said = events(piece('word '.repeat(40)), piece('more '.repeat(40)));
+    incoming.resume().on('end', () => response.writeHead(200, STREAM).write(said, () => response.destroy()));
+  });
+
+  const body = JSON.stringify(['abc '.repeat(998), 'QUJD'.repeat(1000)]);
+  await expect((await post('/v1/chat/completions', {}, body)).text()).rejects.toThrow();
+  await expect.poll(() => booked).toMatchObject([{ inputTokens: 1000, outputTokens: 100 }]);
+});
+
+test('makes nothing up for a whole answer that reports no usage', async () => {
+  const { booked, post } = await setUp();
+  await (await post('/v1/chat/completions')).text();
+  await expect.poll(() => booked).toMatchObject([{ inputTokens: 0, outputTokens: 0 }]);
 });
 
 test("keeps the key out of a refusal, and reads the limit's end from its headers", async () => {
