@@ -32,6 +32,19 @@ export function withQuery(
   return pairs.length === 0 ? path : `${path}${path.includes('?') ? '&' : '?'}${new URLSearchParams(pairs)}`;
 }
 
+let isSigningOut = false;
+
+/** Requests that are refused meanwhile must not leave the page before it has forgotten the person. */
+export async function endSession(): Promise<void> {
+  isSigningOut = true;
+  try {
+    await call('DELETE', 'session');
+  } catch (error) {
+    isSigningOut = error instanceof ApiError && error.status === 401;
+    if (!isSigningOut) throw error;
+  }
+}
+
 /** A `Blob` is sent as it is, and any other body as JSON. */
 async function call<Answer>(
   method: string,
@@ -65,7 +78,7 @@ async function call<Answer>(
   if (issued) keepProof(issued);
   if (response.ok) return JSON.parse(text || 'null');
   const { pathname, search } = location;
-  if (response.status === 401 && pathname !== '/sign-in') {
+  if (response.status === 401 && pathname !== '/sign-in' && !isSigningOut) {
     location.assign(withQuery('/sign-in', { onward: pathname === '/' ? '' : pathname + search }));
   }
   throw errorOf(response, text);

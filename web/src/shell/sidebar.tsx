@@ -14,7 +14,7 @@ import {
   Sun,
 } from 'lucide-react';
 import { type ReactNode, use, useState } from 'react';
-import { api } from '../api/client.ts';
+import { endSession } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { useMe } from '../api/session.ts';
 import { Badge } from '../ui/badge.tsx';
@@ -120,9 +120,8 @@ function Account(): ReactNode {
   const [theme, setTheme] = useState(currentTheme);
   const { icon, next } = THEMES[theme];
   const signOut = useAction(async () => {
-    // First, since without a session the next request leaves the page.
+    await endSession();
     await clearKeptFiles();
-    await api.delete('session');
     clearStored();
     applyTheme(theme);
     location.assign('/sign-in');
