@@ -177,7 +177,7 @@ describeInBrowser("the admins' pages", (open) => {
 
     await openTab(page, 'Users');
     await press(page, 'Add user');
-    await shows(page.getByRole('dialog'), 'memory and workspace are shared');
+    await shows(page.getByRole('dialog'), 'with all of its own permissions, keys and MCP servers');
     await page.getByLabel('Name').fill('Dana');
     await expectAccessible(page);
     await page.keyboard.press('Enter');

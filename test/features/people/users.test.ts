@@ -74,7 +74,7 @@ test('the commands add a user with a piped password, list, sign out and revoke',
   const added = await runCli(['users', 'add', 'Dana', '--password'], { dir, input: `\uFEFF${PASSWORD}\r\n` });
   expect(added).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining('memory and workspace are shared'),
+    stdout: expect.stringContaining('their own chats, memory and workspace'),
   });
   const dana = await signIn(api.url, 'dana');
   expect((await dana.call('GET', 'me')).status).toBe(200);
