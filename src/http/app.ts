@@ -62,12 +62,15 @@ async function serve(deps: Core, c: HttpContext, route: Route): Promise<Response
 
   const admit = async () => (route.access === 'anyone' ? undefined : requireUser(deps, c, route.access));
   let user = await admit();
-  const isStillSending = !c.env.incoming.complete;
+  // A body can take any time to arrive, and access can be revoked meanwhile, though not within one tick.
+  let isLate = false;
+  setImmediate(() => {
+    isLate = true;
+  });
   const { [PROOF_PARAMETER]: _, ...parameters } = c.req.query();
   const query = route.query && validate(route.query, parameters, 'query');
   const body = route.body && validate(route.body, await readJson(c.env.incoming, route.maxBodyBytes), 'body');
-  // A body can take any time to arrive, and access can be revoked meanwhile.
-  if (route.body && isStillSending) user = await admit();
+  if (isLate) user = await admit();
 
   const answer = await route.handle({ params: c.req.param(), query, body, user, c });
   if (answer instanceof Response) return answer;

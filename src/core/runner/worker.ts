@@ -182,7 +182,7 @@ export class Worker {
         .then(() => run(this.deps, turn, controller, this.#stopping.signal))
         .finally(() => {
           this.#running.delete(running);
-          this.#loop.wake();
+          if (!this.#claimer.didEmptyQueue) this.#loop.wake();
         }),
     };
     this.#running.add(running);

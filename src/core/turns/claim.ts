@@ -66,6 +66,11 @@ export class Claimer {
 
   constructor(private readonly options: ClaimerOptions) {}
 
+  /** The last claim ended by finding nothing ready, so a slot that comes free has no use until there is news. */
+  get didEmptyQueue(): boolean {
+    return !!this.#rota && Object.values(this.#rota).every((agentId) => !agentId);
+  }
+
   /** Claims turns for the free slots, and consultations, which have room of their own. */
   async claim(
     tx: Tx,
