@@ -20,6 +20,8 @@ export async function bundleServer(root, dist) {
       // Names are kept for the stack traces in logs.
       minify: { mangle: false },
       comments: false,
+      // One character beyond Latin-1 would have V8 keep a whole file at two bytes a character.
+      charset: 'ascii',
       codeSplitting,
     },
   });
