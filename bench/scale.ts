@@ -43,7 +43,7 @@ async function fullBesideEmpty(bench: Bench, modelUrl: string) {
       `${what}: ${agents} agents, ${messages} messages`,
       median(rounds.map((round) => round.full[what])),
       'ms',
-      { atMost: 1.5 * empty },
+      { atMost: (what === 'Start' ? 1.3 : 1.5) * empty },
     );
   }
 }
