@@ -19,7 +19,13 @@ export async function showWriting(
   at: Binding,
   ended: AbortSignal,
 ): Promise<void> {
-  await Promise.all([keepTyping(station, at, ended), keepDrafting(station, turn, at, ended)]);
+  const passOver = (error: unknown): void =>
+    station.core.log.warn('A reply could not be shown as it grew', error);
+
+  await Promise.all([
+    keepTyping(station, at, ended).catch(passOver),
+    keepDrafting(station, turn, at, ended).catch(passOver),
+  ]);
 }
 
 async function keepTyping({ core, bot }: Station, { place }: Binding, ended: AbortSignal): Promise<void> {

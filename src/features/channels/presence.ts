@@ -52,13 +52,11 @@ export class Presence {
 
   #follow(turn: Turn, binding: Binding): void {
     const ended = new AbortController();
-    const done = showWriting(this.station, turn, binding, ended.signal)
-      .catch((error) => this.station.core.log.warn('A reply could not be shown as it grew', error))
-      .finally(() => {
-        this.#writing.delete(turn.id);
-        // The turn may have gone on meanwhile.
-        if (ended.signal.aborted) this.#loop.wake();
-      });
+    const done = showWriting(this.station, turn, binding, ended.signal).finally(() => {
+      this.#writing.delete(turn.id);
+      // The turn may have gone on meanwhile.
+      if (ended.signal.aborted) this.#loop.wake();
+    });
     this.#writing.set(turn.id, { ended, done });
   }
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { DAY_MS, MINUTE_MS } from '../../../src/base/clock.ts';
 import { cue, never, saying, typed } from '../../support/cue.ts';
@@ -83,6 +84,29 @@ test('one breath is one turn, files go both ways, and what cannot be taken gets 
 
   expect(await say(ADMIN, { voice: bot.upload('ogg') })).toContain('I cannot listen to voice notes');
   expect(model.requests).toHaveLength(1);
+});
+
+test('typing ends with the turn, even if its draft could not be saved', async () => {
+  const { bot, model, core, clock, logs, soon, say, settled } = await onTelegram();
+  const rest = cue();
+  model.script = (request) => saying(request, 'First half ', rest.promise);
+  const refusal = sql`create trigger full before insert on drafts begin select raise(abort, 'disk full'); end`;
+  await core.db.write((tx) => refusal.execute(tx.sql));
+
+  bot.write(ADMIN, 'Go');
+  await soon(() => logs.map(({ text }) => text).join()).toContain('could not be shown as it grew');
+  rest.give('done');
+  await settled();
+  expect(bot.textsTo(ADMIN).slice(1)).toEqual(['First half done']);
+
+  const typings = () => bot.calls.filter(({ method }) => method === 'sendChatAction').length;
+  await say(ADMIN, '/status');
+  const before = typings();
+  for (let round = 0; round < 3; round++) {
+    clock.advance(MINUTE_MS);
+    await say(ADMIN, '/status');
+  }
+  expect(typings()).toBe(before);
 });
 
 test('a reply grows in one message, and commands stop it, explain it and begin anew', async () => {
