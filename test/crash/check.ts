@@ -54,7 +54,7 @@ export async function findViolations(cluster: Cluster, load: Load) {
     `${bySource('delegation').length} delegations, ${stored.errands.filter(({ kind }) => kind === 'question').length} questions; ` +
     `${[...load.written.values()].flat().length} messages from Telegram; ${stored.turns.filter(({ seenBy }) => seenBy).length} turns steered another; ` +
     `${byState('answered').length} answered, ${byState('failed').length} failed, ${byState('cancelled').length} cancelled; ${cutOff} attempts cut off`;
-  return { violations, summary };
+  return { violations, summary, stored };
 }
 
 /** Each acknowledged message is stored once and has one outcome, and each chat kept its order. */

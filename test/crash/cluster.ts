@@ -14,6 +14,7 @@ import { startTelegram } from '../support/telegram.ts';
 import { projectAt, startModel } from './project.ts';
 
 export const LEASE_MS = 2000;
+const STOP_MS = 60_000;
 
 type Telegram = Awaited<ReturnType<typeof startTelegram>>;
 
@@ -55,7 +56,14 @@ export class Node {
   async stop(signal: NodeJS.Signals) {
     const child = this.process;
     this.process = undefined;
-    if (child?.kill(signal)) await once(child, 'exit');
+    if (!child?.kill(signal)) return;
+
+    const overdue = setTimeout(() => {
+      this.surprises.push(`${this.args[0]} was still running a minute after ${signal}`);
+      child.kill('SIGKILL');
+    }, STOP_MS);
+    await once(child, 'exit');
+    clearTimeout(overdue);
   }
 }
 

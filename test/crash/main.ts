@@ -1,5 +1,8 @@
 // npm run crash-test -- [--database sqlite|postgres] [--faults 40] [--seed 1]
+import { cpSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { packagePath } from '../../src/base/package.ts';
 import { POSTGRES } from '../support/postgres.ts';
 import { findViolations } from './check.ts';
 import { Cluster } from './cluster.ts';
@@ -28,6 +31,13 @@ if (misuse) {
   process.exit(2);
 }
 
+function keep({ dir }: Cluster, evidence: object) {
+  const folder = packagePath('test-results', basename(dir));
+  cpSync(join(dir, '.retinue/logs'), folder, { recursive: true });
+  writeFileSync(join(folder, 'evidence.json'), JSON.stringify(evidence));
+  return folder;
+}
+
 for (const dialect of dialects) {
   const startedAt = performance.now();
   const cluster = await Cluster.start(dialect);
@@ -50,7 +60,7 @@ for (const dialect of dialects) {
       if (count % 50 === 0) console.log(`${dialect}: ${count} faults`);
     }
 
-    const { violations, summary } = await findViolations(cluster, load);
+    const { violations, summary, stored } = await findViolations(cluster, load);
     const seconds = Math.round((performance.now() - startedAt) / 1000);
 
     console.log(
@@ -58,7 +68,12 @@ for (const dialect of dialects) {
     );
     console.log(`${dialect}: ${summary}; ${violations.length} violations`);
     for (const violation of violations.slice(0, 30)) console.log(`  VIOLATION ${violation}`);
-    if (violations.length > 0) process.exitCode = 1;
+    if (violations.length > 0) {
+      process.exitCode = 1;
+      console.log(
+        `The rows and the logs are in ${keep(cluster, { violations, stored, sent: cluster.bot.sent })}`,
+      );
+    }
   } finally {
     process.off('SIGINT', interrupt);
     await cluster.dispose();
