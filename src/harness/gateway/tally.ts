@@ -5,12 +5,12 @@ import { usageOfCutOff } from '../cut-off.ts';
 import { parseMessage } from '../harness-process.ts';
 import { statedCost } from '../stated-cost.ts';
 
-/** An answer that is not streamed is read whole, up to this size. */
-const MAX_ANSWER_CHARS = 32 * 2 ** 20;
+/** A request, and an answer that is not streamed, are kept whole up to this size. */
+const MAX_BODY_CHARS = 32 * 2 ** 20;
 const MAX_PIECE_CHARS = 2 ** 16;
 
 /** A picture or a signature, whose length says nothing of its tokens. */
-const BASE64 = /[\w+/-]{200,}/g;
+const BASE64 = /(?<![\w+/-])[\w+/-]{200}[\w+/-]*/g;
 /** Where each of the APIs streams a piece of text, of thinking or of a tool's input. */
 const PIECE =
   /"(?:text|delta|content|thinking|reasoning\w*|partial_json|arguments)": ?"([^"\\]*(?:\\.[^"\\]*)*)/;
@@ -38,21 +38,22 @@ export class Tally {
   readonly #events = createParser({ onEvent: ({ data }) => this.#take(data) });
   #whole = '';
   #costUsd: number | null = null;
-  readonly #traffic = { sentChars: 0, receivedChars: 0 };
+  #request = '';
+  #receivedChars = 0;
   /** Until the answer has ended, its call counts as cut off. */
   isWhole = false;
 
-  /** Passes the request on, and notes its size. */
+  /** Passes the request on, and keeps it in case its size is needed. */
   async *sending(request: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of request) {
       yield chunk;
-      this.#traffic.sentChars += chunk.toString().replace(BASE64, '').length;
+      if (this.#request.length < MAX_BODY_CHARS) this.#request += chunk.toString();
     }
   }
 
   read(text: string, isStream: boolean): void {
     if (isStream) this.#events.feed(text);
-    else if (this.#whole.length < MAX_ANSWER_CHARS) this.#whole += text;
+    else if (this.#whole.length < MAX_BODY_CHARS) this.#whole += text;
   }
 
   /** Ends the reading. */
@@ -79,11 +80,14 @@ export class Tally {
 
     const cacheWriteTokens = sum('cache_creation_input_tokens') || sum('cache_write_tokens');
     const usage = { inputTokens, cachedTokens, cacheWriteTokens, outputTokens, costUsd: this.#costUsd };
-    return this.isWhole ? usage : usageOfCutOff(usage, this.#traffic);
+    if (this.isWhole) return usage;
+
+    const sentChars = this.#request.replace(BASE64, '').length;
+    return usageOfCutOff(usage, { sentChars, receivedChars: this.#receivedChars });
   }
 
   #take(json: string): void {
-    this.#traffic.receivedChars += PIECE.exec(json.slice(0, MAX_PIECE_CHARS))?.[1]?.length ?? 0;
+    this.#receivedChars += PIECE.exec(json.slice(0, MAX_PIECE_CHARS))?.[1]?.length ?? 0;
 
     // Most events are a few words of text, and are not worth parsing.
     if (this.model !== undefined && !json.includes('"usage')) return;
