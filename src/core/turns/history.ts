@@ -167,37 +167,23 @@ async function* newestFirst(reader: Reader, { chatId, thread, after, before }: R
     const { position, seq }: Cursor = cursor;
     const rows = await selectOlder(reader, { chatId, thread: thread || undefined, after, position, seq });
 
-    for (const {
-      id,
-      role,
-      text,
-      fileCount,
-      position,
-      state,
-      turnChatId,
-      messageSeq,
-      guest,
-      ...times
-    } of rows) {
-      const entry = (role: Entry['role'], text: string): Entry => ({
-        role,
-        text,
-        position,
-        tokens: estimateTokens(text),
-      });
+    for (const row of rows) {
+      const { id, role, text, fileCount, position, state, turnChatId, messageSeq, guest } = row;
       // One that never began, or that will have a turn of its own, must not be taken for part of this one.
       const isWithheld =
-        role === 'user' && state !== null && (times.startedAt === null || times.endedAt === null);
+        role === 'user' && state !== null && (row.startedAt === null || row.endedAt === null);
       if (role === 'notice' || isWithheld) continue;
 
       const files = fileCount > 0 ? await filesOfMessages(reader, [id]) : undefined;
       const whole = withAttachments(role, guest ? `${guest}: ${text}` : text, files ?? []);
       if (whole === '') continue;
 
-      yield { ...entry(role, whole), files, isStopped: state === 'cancelled' };
+      const tokens = estimateTokens(whole);
+      yield { role, text: whole, position, tokens, files, isStopped: state === 'cancelled' };
       if (turnChatId && messageSeq && turnChatId !== chatId) {
         const question = await questionOf(reader, { chatId: turnChatId, messageSeq });
-        yield entry('user', `[No person wrote this. A plan of yours woke you with it.]\n${question}`);
+        const asked = `[No person wrote this. A plan of yours woke you with it.]\n${question}`;
+        yield { role: 'user', text: asked, position, tokens: estimateTokens(asked) };
       }
     }
     cursor = rows[PAGE - 1];
