@@ -8,11 +8,13 @@ import {
 import { Lock, SearchX } from 'lucide-react';
 import { type ComponentType, lazy, type ReactNode, Suspense } from 'react';
 import type { AgentView } from '../../src/api.ts';
-import { useAgent } from './api/agents.ts';
+import { agentsQuery, useAgent } from './api/agents.ts';
+import { chatQuery } from './api/chats.ts';
 import { withQuery } from './api/client.ts';
 import { queryClient } from './api/queries.ts';
 import { meQuery, useMe } from './api/session.ts';
 import { goLive } from './live/live.ts';
+import { TranscriptView } from './pages/chat/lazy-transcript.ts';
 import { AgentFrame } from './shell/agent-frame.tsx';
 import { DeadEnd } from './shell/dead-end.tsx';
 import { Mishap } from './shell/mishap.tsx';
@@ -92,6 +94,12 @@ const pages = [
   createRoute({
     getParentRoute,
     path: '/chats/$chat',
+    // Left to the page, each of these would be asked for only once the one before it had been drawn.
+    loader({ params }) {
+      void queryClient.prefetchQuery(chatQuery(params.chat));
+      void queryClient.prefetchQuery(agentsQuery);
+      void TranscriptView.preload?.();
+    },
     component: lazyRouteComponent(() => import('./pages/chat/page.tsx'), 'ChatPage'),
   }),
   createRoute({

@@ -1,4 +1,4 @@
-import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { queryOptions, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { AgentView } from '../../../src/api.ts';
 import { readAll, useApi } from './queries.ts';
 
@@ -7,14 +7,16 @@ async function readAgents(): Promise<AgentView[]> {
   return agents.sort((a, b) => a.name.localeCompare(b.name));
 }
 
+export const agentsQuery = queryOptions({
+  queryKey: ['all agents'],
+  queryFn: readAgents,
+  meta: { refreshOn: ['agents', 'server'] },
+  staleTime: 60_000,
+});
+
 /** Every agent that the user may see, by name. */
 export function useAgents(): UseQueryResult<AgentView[]> {
-  return useQuery({
-    queryKey: ['all agents'],
-    queryFn: readAgents,
-    meta: { refreshOn: ['agents', 'server'] },
-    staleTime: 60_000,
-  });
+  return useQuery(agentsQuery);
 }
 
 /** Finds archived agents too. */

@@ -1,14 +1,20 @@
-import type { UseQueryResult } from '@tanstack/react-query';
+import { type UseQueryOptions, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { ChatView } from '../../../src/api.ts';
 import { api } from './client.ts';
-import { queryClient, useApi } from './queries.ts';
+import { queryClient } from './queries.ts';
+
+export function chatQuery(id: string): UseQueryOptions<ChatView> {
+  const path = `chats/${encodeURIComponent(id)}`;
+  return {
+    queryKey: [path],
+    queryFn: () => api.get(path),
+    meta: { refreshOn: ['chats'] },
+    staleTime: 10_000,
+  };
+}
 
 export function useChat(id: string | undefined): UseQueryResult<ChatView> {
-  return useApi<ChatView>(`chats/${encodeURIComponent(id ?? '')}`, {
-    refreshOn: ['chats'],
-    enabled: !!id,
-    staleTime: 10_000,
-  });
+  return useQuery({ ...chatQuery(id ?? ''), enabled: !!id });
 }
 
 /** So that its page can open without asking for it first. */

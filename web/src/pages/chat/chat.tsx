@@ -8,14 +8,13 @@ import { Loaded, Loading } from '../../ui/states.tsx';
 import { Composer } from './composer.tsx';
 import { SettingContext } from './context.ts';
 import { DropZone } from './drop-zone.tsx';
+import { TranscriptView } from './lazy-transcript.ts';
 import type { ScrollerHandle } from './scroller.tsx';
 import { Troubles } from './troubles.tsx';
 import { useDraft } from './use-draft.ts';
 import { useMarkRead, useTranscript } from './use-transcript.ts';
 import { Greeting, QuickButtons, Welcome } from './welcome.tsx';
 
-// A new chat has none, and is the first page that most people see.
-const TranscriptView = lazy(async () => ({ default: (await import('./transcript.tsx')).TranscriptView }));
 const ConsultationDrawer = lazy(async () => ({
   default: (await import('./consultation-drawer.tsx')).ConsultationDrawer,
 }));
