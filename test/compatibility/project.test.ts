@@ -44,7 +44,15 @@ async function expectWhole(
   for (const [path, answer] of Object.entries(answers)) {
     expect(await api.get(path), path).toMatchObject(answer);
   }
-  expect(readFileSync(join(workspace(), 'notes.md'), 'utf8')).toBe('Kept.');
+  // Format 1 had one workspace for everyone, and no files in messages.
+  const isFormat1 = !answers.questions;
+  const [sent] = (await api.messages(ids.chat)).flatMap(({ files }: { files: { id: string }[] }) => files);
+  const { id: memberId } = await new Api(api.url, member.key).get('me');
+  const ownSpace = isFormat1 ? workspace() : `${workspace()}@${memberId}`;
+  expect(readFileSync(join(ownSpace, 'notes.md'), 'utf8')).toBe('Kept.');
+  if (!isFormat1) {
+    expect(await (await api.fetch(`/api/v1/files/${sent.id}`)).text()).toBe('Kept.');
+  }
   await expect.poll(() => api.get('search?q=žluťoučký').then(JSON.stringify)).toContain(ids.chat);
   await expect.poll(() => api.get('agents/helper/knowledge')).toMatchObject({ items: [{ state: 'ready' }] });
   const sourceIds = core.agents.require('helper').definition.knowledge.map(idOf);
@@ -64,6 +72,11 @@ async function expectWhole(
 
   const told = JSON.stringify(model.requests.find(({ prompt }) => prompt.endsWith('Still there?'))?.body);
   for (const known of ['Likes tea', 'Be brief.', 'opens at dawn', '🐎']) expect(told).toContain(known);
+
+  for (const { id } of (await api.get('questions')).items) {
+    await api.post(`questions/${id}`, { answer: 'The north one' });
+    await expect.poll(async () => (await api.texts(ids.chat, 'agent')).at(-1)).toContain('The north one');
+  }
 
   clock.advance(HOUR_MS);
   await expect.poll(async () => (await api.get(`plans/${ids.plan}/slots`)).items).toHaveLength(2);

@@ -75,12 +75,15 @@ test('records this release', async () => {
 
 async function converse(api: Api) {
   const chat = await api.newChat();
-  await api.ask(chat, 'Příliš žluťoučký kůň 🐎');
+  const { turnId } = await api.ask(chat, 'Příliš žluťoučký kůň 🐎');
+  await api.ok('PUT', `turns/${turnId}/mark`, { note: 'Only an echo.' });
 
   for (const [tool, input] of Object.entries({
     memory_write: { text: 'Likes tea' },
     write_file: { path: 'notes.md', content: 'Kept.' },
+    send_file: { path: 'notes.md' },
     team_chat_lawyer: { message: 'May we sign?' },
+    ask_person: { question: 'Which pier?', choices: ['North', 'South'] },
   })) {
     expect(await api.ask(chat, order(tool, input))).toMatchObject({ toolCalls: [{ state: 'done' }] });
   }
@@ -128,13 +131,13 @@ async function readAll(api: Api, plan: string) {
     return answer.items;
   };
 
-  for (const path of ['users', 'keys', 'hooks', 'approvals', 'plans', `plans/${plan}/slots`]) {
-    await read(path);
-  }
+  for (const path of ['users', 'keys', 'hooks', 'approvals', 'questions', 'spend', 'plans']) await read(path);
+  await read(`plans/${plan}/slots`);
   for (const { id } of await read('turns')) await read(`turns/${id}/attempts`);
 
   for (const agent of AGENTS.map((slug) => `agents/${slug}`)) {
     await read(`${agent}/memory`);
+    await read(`${agent}/marks`);
     for (const { version } of await read(`${agent}/versions`)) await read(`${agent}/versions/${version}`);
     for (const { id } of await read(`${agent}/chats`)) await read(`chats/${id}/messages`);
   }
