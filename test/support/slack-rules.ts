@@ -59,6 +59,7 @@ export const SCOPES: Record<string, string> = {
   'users.info': 'users:read',
   'bots.info': 'users:read',
   'conversations.history': 'im:history',
+  'conversations.replies': 'im:history',
   'conversations.info': 'channels:read',
 };
 

@@ -146,14 +146,9 @@ class MockSlack {
         return { user: { id: params.user, name: 'person', real_name: `Person ${params.user}` } };
       case 'conversations.info':
         return { channel: { id: params.channel, name: 'general' } };
-      case 'conversations.history': {
-        const messages = this.#history
-          .filter(
-            (it) => it.channel === params.channel && !it.thread_ts && Number(it.ts) > Number(params.oldest),
-          )
-          .map(({ channel: _, ...message }) => message);
-        return { messages: messages.slice(0, Number(params.limit)), has_more: false };
-      }
+      case 'conversations.history':
+      case 'conversations.replies':
+        return { messages: this.#read(params).slice(0, Number(params.limit)), has_more: false };
       case 'chat.postMessage':
       case 'chat.update':
         return this.#write(params);
@@ -180,6 +175,22 @@ class MockSlack {
       default:
         return { error: 'unknown_method' };
     }
+  }
+
+  /** A conversation's messages from the newest or, with `ts`, a thread's from its first. */
+  #read({ channel, ts, oldest = '0' }: Params) {
+    const all = this.#history.filter((it) => it.channel === channel).map(({ channel: _, ...rest }) => rest);
+    const isRecent = (it: { ts: string }) => Number(it.ts) > Number(oldest);
+    const repliesTo = (parent: string) => all.filter((it) => it.thread_ts === parent);
+
+    const parents = all
+      .filter((it) => !it.thread_ts)
+      .map((it) => {
+        const [latest] = repliesTo(it.ts);
+        return latest ? { ...it, thread_ts: it.ts, latest_reply: latest.ts } : it;
+      });
+    if (!ts) return parents.filter(isRecent);
+    return [...parents.filter((it) => it.ts === ts), ...repliesTo(ts).filter(isRecent).reverse()];
   }
 
   #write({ channel, thread_ts, ts, text, blocks }: Params) {

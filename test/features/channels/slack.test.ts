@@ -199,6 +199,21 @@ test("only an admin's press decides an approval, and its buttons then go", async
   expect(prompt.text).toContain('allowed by admin');
 });
 
+test('a missed reply in a thread of direct messages is answered, and its old first message is not', async () => {
+  const server = await onSlack();
+  const { slack, model, soon, settled } = server;
+
+  await server.stop();
+  const { ts } = slack.write(ADMIN, { text: 'From before the pairing', ts: '1700000000.000001' });
+  slack.write(ADMIN, 'In the thread', `${HOME}/${ts}`);
+  slack.sockets.unacknowledged.clear();
+  await server.start();
+
+  await soon(() => slack.textsAt(`${HOME}/${ts}`)).toEqual(['Echo: In the thread']);
+  await settled();
+  expect(model.requests.map(typed)).toEqual(['In the thread']);
+});
+
 test('direct messages that Slack gave up on during an outage are answered afterwards, once and in order', async () => {
   const server = await onSlack();
   const { slack, model, say, soon, settled } = server;
