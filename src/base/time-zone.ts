@@ -28,3 +28,10 @@ export function localTime(epochMs: number, timeZone: string): string {
   }
   return `${format.format(epochMs)} (${timeZone})`;
 }
+
+/** The server words a notice once, with times in UTC. This puts them for a reader in that zone. */
+export function withLocalTimes(text: string, timeZone: string): string {
+  return text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (iso) =>
+    Number.isNaN(Date.parse(iso)) ? iso : localTime(Date.parse(iso), timeZone),
+  );
+}

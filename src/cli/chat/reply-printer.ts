@@ -1,5 +1,6 @@
 import type { WaitingFor } from '../../api.ts';
 import { clip, printable } from '../../base/text.ts';
+import { machineTimeZone, withLocalTimes } from '../../base/time-zone.ts';
 import { complain } from '../terminal.ts';
 import type { ChatEvent } from './follow.ts';
 
@@ -30,7 +31,7 @@ export class ReplyPrinter {
   }
 
   showWait({ message }: WaitingFor): void {
-    if (message !== this.#lastWait) this.note(message, 'yellow');
+    if (message !== this.#lastWait) this.note(withLocalTimes(message, machineTimeZone()), 'yellow');
     this.#lastWait = message;
   }
 

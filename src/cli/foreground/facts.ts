@@ -1,3 +1,4 @@
+import { withLocalTimes } from '../../base/time-zone.ts';
 import { describeHold } from '../../core/accounts/holds.ts';
 import type { Limits } from '../../core/settings.ts';
 import { describeAmount } from '../../core/spend/budget.ts';
@@ -24,7 +25,9 @@ type Core = RunningServer['core'];
 
 export async function factsOf(core: Core): Promise<Fact[]> {
   await core.worker.harnessesChecked();
-  const holds = core.holds.active().map((hold) => ({ text: describeHold(hold), isWarning: true }));
+  const holds = core.holds
+    .active()
+    .map((hold) => ({ text: withLocalTimes(describeHold(hold), core.timeZone()), isWarning: true }));
   return [...(await (core.config.demo ? ofDemo() : ofHarness(core))), ...holds];
 }
 

@@ -1,4 +1,5 @@
 import { paragraphs } from '../../base/text.ts';
+import { withLocalTimes } from '../../base/time-zone.ts';
 import { filesOfReply } from '../../core/chats/files.ts';
 import type { Core } from '../../core/core.ts';
 import type { Parcel, Refusal } from '../../core/outbox/carrier.ts';
@@ -29,9 +30,11 @@ export async function forward(tx: Tx, core: Core, parcel: Parcel): Promise<Refus
 
   const turn = type === 'report' || type === 'failure' ? await findTurn(tx, turnId ?? '') : undefined;
   const answeredAt = turn && (await bindingOf(tx, turn.replyChatId));
+  const heading = !text.startsWith(title) && `**${literal(title)}**`;
+  const body = type === 'report' ? text : literal(withLocalTimes(text, user.timeZone ?? core.timeZone()));
   const content = {
     title,
-    text: paragraphs(`**${literal(title)}**`, type === 'report' ? text : literal(text)),
+    text: paragraphs(heading, body),
     fileIds: turn && (await filesOfReply(tx, turn)).map(({ id }) => id),
   };
 

@@ -1,4 +1,5 @@
 import { Loop } from '../../base/loop.ts';
+import { withLocalTimes } from '../../base/time-zone.ts';
 import { openMessagesOf } from '../../core/turns/queries.ts';
 import { lockTurn, type Turn, viewOfTurn } from '../../core/turns/turn.ts';
 import { type Binding, bindingOf } from './bindings.ts';
@@ -61,19 +62,20 @@ export class Presence {
   }
 
   async #explain(turn: Turn, binding: Binding): Promise<void> {
-    const { db, gate } = this.station.core;
+    const { db, gate, timeZone } = this.station.core;
     const wait = gate.explain(viewOfTurn(turn)).waitingFor;
     if (!wait || !WORTH_TELLING.includes(wait.kind) || (await findDraft(db, turn.id))?.toldWait === wait.kind)
       return;
 
     // An admin is sent the request itself.
-    const reader = binding.pairingId && (await personWhere(db, { id: binding.pairingId }));
-    if (wait.kind === 'approval' && reader && reader.user.role === 'admin') return;
+    const reader = binding.pairingId ? await personWhere(db, { id: binding.pairingId }) : undefined;
+    if (wait.kind === 'approval' && reader?.user.role === 'admin') return;
 
+    const why = withLocalTimes(wait.message, reader?.user.timeZone ?? timeZone());
     await db.write(async (tx) => {
       if ((await lockTurn(tx, turn.id))?.endedAt !== null) return;
       await saveDraft(tx, turn.id, { toldWait: wait.kind });
-      await tell(tx, binding, `Your message is kept, and will be answered. ${wait.message}`);
+      await tell(tx, binding, `Your message is kept, and will be answered. ${why}`);
     });
   }
 }

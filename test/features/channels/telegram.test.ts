@@ -318,10 +318,11 @@ test('NOTIFY reaches a paired person, and failures and holds arrive in plain wor
     expect.stringContaining('This turn failed.'),
   ]);
 
+  await api.ok('PATCH', 'me', { timeZone: 'Asia/Tokyo' });
   model.script = () => usageLimit(3600);
   bot.write(ADMIN, 'Wait');
-  await soon(() => bot.textsTo(ADMIN).at(-1)).toMatch(/^Your message is kept.*limit/);
-  await soon(() => bot.textsTo(DANA).at(-1)).toContain('is on hold');
+  await soon(() => bot.textsTo(ADMIN).at(-1)).toMatch(/^Your message is kept.*18:\d\d \(Asia.Tokyo\).*limit/);
+  await soon(() => bot.textsTo(DANA).at(-1)).toMatch(/^.* is on hold until .*09:\d\d \(UTC\)/);
 });
 
 test("a group hears only paired people who address the bot, and uses nobody's memory, chats or files", async () => {
