@@ -45,12 +45,13 @@ export function openTurnsIn({ sql }: Reader, chatId: string): Promise<Turn[]> {
     .execute();
 }
 
-/** The agent's turns that people wrote and that have not ended. */
+/** The agent's turns that have not ended, and that people wrote or that go on from an answer or a result. */
 export function openMessagesOf({ sql }: Reader, agentId: string): Promise<Turn[]> {
   return sql
     .selectFrom('turns')
     .selectAll()
-    .where((eb) => eb.and({ agentId, source: 'person' as const }))
+    .where('agentId', '=', agentId)
+    .where('source', 'in', ['person', 'answer', 'result'])
     .where('endedAt', 'is', null)
     .orderBy('position')
     .execute();

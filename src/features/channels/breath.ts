@@ -23,6 +23,8 @@ const DOWNLOAD_TIMEOUT_MS = 2 * MINUTE_MS;
 /** How long a message waits for a file that cannot be fetched just now. */
 const PATIENCE_MS = 5 * MINUTE_MS;
 
+/** An answer to a question is text alone, so its files follow it. */
+const WITH_ANSWER = 'These came with my answer to your question.';
 const TOO_LARGE = `It is larger than the limit of ${MAX_ATTACHMENT_BYTES / 2 ** 20} MiB.`;
 
 /** Makes one turn of what a person sent in one breath, in the transaction that takes those messages. */
@@ -73,12 +75,12 @@ export async function answer(station: Station, breath: Waiting[], signal: AbortS
       if (refusals.length > 0) await tell(tx, at, paragraphs(...new Set(refusals)));
       if (text === '' && files.length === 0) return;
 
-      if (files.length === 0 && (await answerInWriting(tx, core, at, { ...first, user, text }))) return;
+      const isAnswer = text !== '' && (await answerInWriting(tx, core, at, { ...first, user, text }));
+      if (isAnswer && files.length === 0) return;
 
       for (const file of files) await insertFile(tx, file);
-      await onBehalfOf(tx, user, () =>
-        enqueue(tx, { chat, text, source: 'person', user, files, steer: true }),
-      );
+      const message = { chat, text: isAnswer ? WITH_ANSWER : text, user, files };
+      await onBehalfOf(tx, user, () => enqueue(tx, { ...message, source: 'person', steer: true }));
     });
   } catch (error) {
     if (!(error instanceof Fault)) throw error;

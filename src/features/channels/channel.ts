@@ -71,7 +71,7 @@ export interface Incoming {
   key: string;
   /** As the service vouches for it. The id is the same for each of the service's bots. */
   account: { id: string; name: string };
-  /** Anyone may have written it in that account's name, so only a pairing code counts. */
+  /** Anyone may have written it in that account's name, or it is not for the bot, so only a pairing code counts. */
   isUnproven?: boolean;
   place: string;
   /** What a letter to the place must know of this message, such as its subject. The latest is kept. */

@@ -73,7 +73,8 @@ async function pairBy(tx: Tx, station: Station, message: Incoming, code: string)
   await record(tx, station.botId, message, 'taken');
 
   // Otherwise one's own code, sent in another's name, would take their account away.
-  const holder = message.isUnproven && (await personAt(tx, station.service, account.id));
+  const holder =
+    message.isUnproven && audience.kind === 'direct' && (await personAt(tx, station.service, account.id));
   if (holder && holder.user.id !== user.id) return true;
 
   if (audience.kind === 'direct') {

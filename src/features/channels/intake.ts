@@ -3,6 +3,7 @@ import { Loop } from '../../base/loop.ts';
 import { MAX_MESSAGE_FILES } from '../../core/chats/files.ts';
 import { type Waiting, waitingAt } from './arrivals.ts';
 import { answer } from './breath.ts';
+import { ANSWER_PREFIX } from './questions.ts';
 import type { Station } from './station.ts';
 
 /** A breath ends with a pause this long, or when it has gone on for too long. */
@@ -75,7 +76,10 @@ function firstBreath(queue: Waiting[]): { breath: Waiting[]; endsAt: number } {
   for (const message of queue) {
     const [first = message] = breath;
     const files = [...breath, message].flatMap((each) => each.files).length;
-    const isOfIt = message.account.id === first.account.id && message.receivedAt <= endsAt;
+    // After an outage, all that was written meanwhile arrives at once, answers to different questions among it.
+    const mayBeAnswer =
+      ANSWER_PREFIX.test(message.text) || (message.repliesTo ?? first.repliesTo) !== first.repliesTo;
+    const isOfIt = message.account.id === first.account.id && message.receivedAt <= endsAt && !mayBeAnswer;
     if (message !== first && (!isOfIt || message.command || files > MAX_MESSAGE_FILES))
       return { breath, endsAt: 0 };
     if (message.command) return { breath: [message], endsAt: 0 };

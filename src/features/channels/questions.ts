@@ -10,7 +10,7 @@ import { literal } from './letters.ts';
 import { type Answerer, ask, promptsAt, settle } from './prompts.ts';
 
 const SUBJECT = 'question:';
-const ANSWER_PREFIX = /^(?:\/answer\s+|answer:\s*)/i;
+export const ANSWER_PREFIX = /^(?:\/answer\s+|answer:\s*)/i;
 const LEADING_QUOTE = /^(?:>.*\n)+\s*/;
 
 /** Asks where the work reports, or else the person in private. The admins stand in for nobody, and hear by `NOTIFY`. */

@@ -2,7 +2,6 @@ import { codeOf, Fault } from '../../base/errors.ts';
 import type { Outbound } from '../../base/outbound.ts';
 import { ChannelError } from './channel.ts';
 
-/** With these, no connection was made, so nothing can have arrived. */
 const UNCONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
 
 /** A request to the service of that title. If there is no answer, the error says whether it may have arrived. */
@@ -18,8 +17,15 @@ export async function reach(
     if (error instanceof Fault) throw new ChannelError('refused', error.message);
 
     // The error's own words may repeat the address, which may hold a token.
-    const code = (error instanceof Error && codeOf(error.cause)) || 'no answer';
+    const cause = error instanceof Error ? error.cause : undefined;
+    const code = codeOf(cause) ?? 'no answer';
     const message = `${title} cannot be reached (${code}). Check the network and any proxy.`;
-    throw new ChannelError(UNCONNECTED.test(code) ? 'refused' : 'unsure', message);
+    throw new ChannelError(isUnconnected(cause) ? 'refused' : 'unsure', message);
   }
+}
+
+/** Then nothing can have arrived. Of a host with several addresses, Node reports the failure at each. */
+function isUnconnected(cause: unknown): boolean {
+  if (cause instanceof AggregateError) return cause.errors.every(isUnconnected);
+  return UNCONNECTED.test(codeOf(cause) ?? '') || Object(cause).syscall === 'connect';
 }

@@ -1,8 +1,16 @@
 import { expect, test } from 'vitest';
-import { cue, typed } from '../../support/cue.ts';
-import { callTool, type ModelAnswer } from '../../support/model.ts';
+import { cue, never, typed } from '../../support/cue.ts';
+import { callTool, type ModelAnswer, type Script } from '../../support/model.ts';
 import { nudge, turnsOf } from '../../support/unattended.ts';
 import { ADMIN, DANA, onTelegram } from './rig.ts';
+import { ADMIN as AT_SLACK, HOME, onSlack } from './slack-rig.ts';
+
+/** Asks whatever follows "ask", and otherwise says what it has heard. */
+const asking: Script = (request) => {
+  const [, question] = /^ask (.*)/.exec(typed(request)) ?? [];
+  if (!question) return `Heard: ${typed(request)}`;
+  return request.toolResults[0] ? 'Asked.' : callTool('ask_person', { question });
+};
 
 test('a question comes with buttons, and is answered by a press or in writing, once', async () => {
   const { api, bot, model, say, soon, settled, pairMember } = await onTelegram({ lines: 'NOTIFY @admin' });
@@ -39,6 +47,65 @@ test('a question comes with buttons, and is answered by a press or in writing, o
   expect(questions().slice(2)).toMatchObject([{ chatId: ADMIN }]);
   bot.write(ADMIN, 'monday');
   await soon(async () => (await api.get('questions')).items).toEqual([]);
+});
+
+test('answers that arrive at once after an outage each reach their question, and their files follow', async () => {
+  const server = await onTelegram({ script: asking });
+  const { api, bot, model, say, soon, settled } = server;
+  for (const question of ['Day?', 'Place?', 'Who?']) await say(ADMIN, `ask ${question}`);
+  const replyTo = (question: string) => {
+    const message_id = bot.sent.find(({ text }) => text.includes(question))?.id;
+    return { reply_to_message: { message_id, from: { id: bot.id, is_bot: true } } };
+  };
+
+  await server.stop();
+  bot.write(ADMIN, 'Good morning');
+  bot.write(ADMIN, { text: 'Friday', ...replyTo('Day?') });
+  bot.write(ADMIN, {
+    caption: 'Here',
+    document: { ...bot.upload('A map'), file_name: 'map.txt' },
+    ...replyTo('Place?'),
+  });
+  bot.write(ADMIN, 'Answer: all of us');
+  await server.start();
+  await soon(async () => (await api.get('questions')).items).toEqual([]);
+  await settled();
+
+  const { items } = await api.get(`questions?chat=${(await turnsOf(api))[0].chatId}`);
+  expect(items.map(({ question, answer }: Record<string, string>) => `${question} ${answer}`).sort()).toEqual(
+    ['Day? Friday', 'Place? Here', 'Who? all of us'],
+  );
+  await soon(() => JSON.stringify(model.requests.map(({ body }) => body))).toMatch(
+    /came with my answer.*map\.txt/,
+  );
+});
+
+test('the work that goes on after an answer can be seen and stopped', async () => {
+  const { api, bot, model, say, soon } = await onTelegram({ script: asking });
+  await say(ADMIN, 'ask Delete these?');
+
+  model.script = never;
+  bot.write(ADMIN, 'Answer: yes');
+  await soon(() => model.requests).toHaveLength(3);
+  bot.write(ADMIN, '/status');
+  await soon(() => bot.textsTo(ADMIN).at(-1)).toContain('is working on a reply');
+  bot.write(ADMIN, '/stop');
+
+  await soon(() => bot.textsTo(ADMIN).at(-1)).toBe('Stopped.');
+  expect(await turnsOf(api)).toContainEqual(
+    expect.objectContaining({ source: 'answer', state: 'cancelled' }),
+  );
+});
+
+test("in Slack, a reply in a question's thread answers it", async () => {
+  const { api, slack, model, say } = await onSlack();
+  model.script = asking;
+  await say(AT_SLACK, 'ask Which day?');
+
+  const question = slack.sent.find(({ text }) => text.includes('Which day?'));
+  await say(AT_SLACK, 'Friday', `${HOME}/${question?.ts}`);
+  expect((await api.get('questions')).items).toEqual([]);
+  expect(slack.textsAt(HOME).at(-1)).toMatch(/^Heard: .*Friday/s);
 });
 
 test('a message to a working agent steers it, and one reply answers both', async () => {

@@ -369,4 +369,11 @@ test("a group hears only paired people who address the bot, and uses nobody's me
   const { code } = await api.post('me/pairing-codes');
   expect(await say(STRANGER, `/start ${code}`, GROUP)).toContain('now void');
   expect(await say(STRANGER, code)).toContain('That code is wrong');
+
+  const { code: pasted } = await api.post('me/pairing-codes');
+  const turnCount = (await api.get('turns')).items.length;
+  bot.write(DANA, 'ABCD-EFGH-JKMN', GROUP);
+  expect(await say(DANA, pasted, GROUP)).toContain('now void');
+  expect(await say(STRANGER, pasted)).toContain('That code is wrong');
+  expect((await api.get('turns')).items).toHaveLength(turnCount);
 });

@@ -78,6 +78,7 @@ export async function incomingOf(
       ? { kind: 'direct', home: channel }
       : { kind: 'group', id: channel, title: `#${names.get(channel)}` },
     text: command ? '' : paragraphs(withoutStyle(written), ...forwarded),
+    repliesTo: thread ?? undefined,
     command,
     files: files.map(incomingFileOf),
     refusal:

@@ -1,6 +1,7 @@
 import type { Message, UserFromGetMe } from '@grammyjs/types';
 import { clip, paragraphs } from '../../../base/text.ts';
 import { COMMANDS, type Incoming, type IncomingFile } from '../channel.ts';
+import { codeIn } from '../pairings.ts';
 
 const QUOTE_CHARS = 1000;
 
@@ -42,7 +43,9 @@ export function incomingOf(
 
   const mention = new RegExp(`(?<!\\w)@${me.username}\\b[,:]? ?`, 'gi');
   const isReply = repliedTo(message)?.from?.id === me.id;
-  if (chat.type !== 'private' && !(command || isReply || isOfAlbum || own.match(mention))) return null;
+  const isAddressed = chat.type === 'private' || command || isReply || isOfAlbum || own.match(mention);
+  // A code that a group has read must be made void, whoever it was meant for.
+  if (!isAddressed && !codeIn({ text: own })) return null;
 
   const place = message.is_topic_message ? `${chat.id}/${message.message_thread_id}` : String(chat.id);
   const name = from.username
@@ -52,6 +55,7 @@ export function incomingOf(
   return {
     key,
     account: { id: String(from.id), name },
+    isUnproven: !isAddressed,
     place,
     audience:
       chat.type === 'private'
