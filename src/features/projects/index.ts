@@ -43,7 +43,7 @@ export const projects: Feature<{ serving: Projects } & Pick<Committed, 'skillFol
       carrier: publishCarrier(core, repositories),
       eraser: projectsEraser(core, checkouts, runtimes),
       loops: [
-        ...(role === 'server' ? [checkoutSweeper(core, checkouts)] : []),
+        ...(role === 'server' ? [checkoutSweeper(core, checkouts, runtimes)] : []),
         repositories,
         { stop: () => runtimes.close() },
       ],

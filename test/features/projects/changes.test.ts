@@ -68,6 +68,37 @@ describeOnBoth('A change', (newDatabase) => {
 });
 
 describeWith('Changes', GIT, () => {
+  test('a merge brings back no commit that the user has dropped, until the agent has moved off it', async () => {
+    const { app, chat, change, act } = await withProject();
+    const dropped = commit(app, { 'secret.txt': 'oops' });
+    await chat(branch('fix', { 'a.txt': '' }));
+    git(app, 'reset', '--quiet', '--hard', 'HEAD~');
+    expect(await act('merge', await change('fix'))).toMatchObject(refusal('base_rewritten'));
+
+    await chat((dir) => commit(dir, { 'b.txt': '' }));
+    expect(await act('merge', await change('fix'))).toMatchObject(refusal('base_rewritten'));
+
+    await chat((dir) => git(dir, 'rebase', '--quiet', '--onto', 'origin/main', dropped));
+    await act('merge', await change('fix'));
+    expect(git(app, 'ls-files').split('\n')).toEqual(['README', 'a.txt', 'b.txt']);
+  });
+
+  test('a squash counts as a merge even if its lines were changed again since', async () => {
+    const { app, chat, change } = await withProject();
+    await chat((dir) => {
+      branch('squashed', { README: 'ours\n' })(dir);
+      branch('clash', { README: 'others\n' })(dir);
+    });
+    commit(app, { README: 'ours\n' });
+    commit(app, { README: 'ours, improved\n' });
+
+    await chat();
+    expect([await change('squashed'), await change('clash')]).toMatchObject([
+      { state: 'merged' },
+      { state: 'open', conflicts: ['README'] },
+    ]);
+  });
+
   test("a merge is refused if it would conflict or touch uncommitted work, and runs none of the user's hooks", async () => {
     const { app, api, chat, change, act } = await withProject();
     await chat((dir) => {

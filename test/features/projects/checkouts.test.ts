@@ -334,16 +334,55 @@ describeWith('Checkouts', GIT, () => {
     expect(JSON.stringify(model.requests[0]?.body)).toContain('app could not be fetched');
   });
 
-  test("project_start serves the chat's own, also after a restart", async () => {
-    const { api, chat, model, mainChat, restart } = await withProject({ app: { 'index.html': 'theirs' } });
-    await chat((dir) => writeFiles(dir, { 'index.html': 'ours' }));
+  test("project_start serves the chat's own, also after a restart and idle days", async () => {
+    const clock = new ManualClock();
+    const app = { 'index.html': 'theirs' };
+    const { api, chat, model, mainChat, restart } = await withProject({ app, clock });
+    await chat(branch('site', { 'index.html': 'ours' }));
+    const working = model.script;
     model.script = obeying;
     await api.ask(mainChat, order('project_start', { name: 'app' }));
 
+    model.script = working;
+    clock.advance(1);
+    const idle = await chat(undefined, await api.newChat());
+    clock.advance(4 * DAY_MS);
     await restart();
+    await expect.poll(() => existsSync(idle)).toBe(false);
     const [{ runtime }] = (await api.get('agents/helper/projects')).items;
     const { get } = await visit(runtime.url, api.key);
     expect(await (await get('/')).text()).toBe('ours');
+  });
+
+  test('the base is found once the repository is on a branch again, and follows a rename', async () => {
+    const { app, chat, heard } = await withProject();
+    commit(app, { 'a.txt': '' });
+    git(app, 'switch', '--quiet', '--detach', 'HEAD~');
+    await chat();
+    expect(heard()).toContain('The repository is on no branch');
+
+    git(app, 'switch', '--quiet', 'main');
+    await chat();
+    expect(heard()).toContain('The base is origin/main');
+
+    git(app, 'branch', '--move', 'trunk');
+    await chat();
+    expect(heard()).toContain('The base is origin/trunk');
+  });
+
+  test('a worktree holds back only its own branch', async () => {
+    const { app, chat, change, act } = await withProject();
+    const dir = await chat((dir) => {
+      branch('used', { 'a.txt': '' })(dir);
+      branch('unused', { 'b.txt': '' })(dir);
+      git(dir, 'switch', '--quiet', 'main');
+      git(dir, 'worktree', 'add', '--quiet', join(scratch(), 'aside'), 'used');
+    });
+    for (const name of ['used', 'unused']) await act('discard', await change(name));
+    const tip = commit(app, { 'news.txt': '' });
+
+    await chat();
+    expect([git(dir, 'rev-parse', 'HEAD'), git(dir, 'branch')]).toEqual([tip, '* main\n+ used']);
   });
 
   test('CLAUDE.md stands in for AGENTS.md, as the user committed it', async () => {

@@ -113,7 +113,34 @@ describeWith('Publishing', GIT, () => {
     await write({ '.env': `GITEA_TOKEN=${TOKEN}\n` });
     await restart();
     await fails('Push main first');
+    git(app, 'reset', '--quiet', '--hard', 'HEAD~');
+    await chat();
+    await fails('Push its branch first');
     expect(git(forge.bare, 'branch')).toBe('* main');
+  });
+
+  test('takes along no unpushed commits of another branch, also after a revision of what was taken', async () => {
+    const forge = await mockForge('Gitea');
+    const { app, chat, change, act } = await withProject({ env: forge.env });
+    forge.adopt(app);
+    await chat();
+    git(app, 'switch', '--quiet', '--create', 'wip');
+    const wip = commit(app, { 'private.txt': 'not pushed' });
+
+    await chat((dir) => {
+      git(dir, 'switch', '--quiet', '--no-track', '--create', 'fix', 'origin/wip');
+      commit(dir, { 'a.txt': '' });
+    });
+    await act('take', await change('fix'));
+    await chat((dir) => commit(dir, { 'b.txt': '' }));
+    await act('publish', await change('fix'));
+    const publication = { state: 'failed', error: expect.stringContaining(wip.slice(0, 10)) };
+    await expect.poll(() => change('fix')).toMatchObject({ publication });
+    expect(git(forge.bare, 'branch')).toBe('* main');
+
+    git(app, 'push', '--quiet', forge.bare, 'wip');
+    await act('publish', await change('fix'));
+    await expect.poll(() => change('fix')).toMatchObject({ state: 'published' });
   });
 });
 

@@ -5,6 +5,7 @@ import { mapPage, type Page, type Paging, readPage } from '../../../db/paging.ts
 import type { Reader } from '../../../db/tables.ts';
 import type { Uncommitted } from '../checkouts/uncommitted.ts';
 import type { Project } from '../folder.ts';
+import type { Footing } from './footing.ts';
 import type { ChangeView } from './views.ts';
 
 /** A branch with new commits, or with uncommitted work. Its commits are in the server's copy of the repository. */
@@ -41,6 +42,8 @@ export interface Summary extends Pick<ChangeView, 'commits' | 'files' | 'totals'
   baseCommit: string;
   /** Where its diff begins. */
   fork: string;
+  /** It alone stays as it is when the base moves. A change without commits has none. */
+  footing?: Footing;
 }
 
 export interface Publication extends NonNullable<ChangeView['publication']> {

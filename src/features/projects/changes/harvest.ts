@@ -15,6 +15,7 @@ import {
   isActive,
   updateChange,
 } from './change.ts';
+import { footingOf } from './footing.ts';
 import { emptySummary, MAX_LISTED_FILES, summarize } from './summary.ts';
 
 export interface Harvested {
@@ -119,6 +120,7 @@ class Harvest {
     if (!summary) return undefined;
     if (summary.totals.commits === 0) return null;
 
+    summary.footing = await footingOf(repository, { head, fork: summary.fork }, revised);
     const draft = this.#drafts().find((it) => isActive(it) && !hasCommits(it));
     const change = revised ?? { ...(draft ?? this.#blank(name, head)), branch: name };
     return this.#set(change, { head, heads: [...change.heads, head], summary, state: 'open' }).id;

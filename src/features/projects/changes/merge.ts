@@ -4,6 +4,7 @@ import type { User } from '../../../core/people/users.ts';
 import { isUrl } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
 import { type Change, titleOf } from './change.ts';
+import { requireFooting } from './footing.ts';
 
 /**
  * Merges a change into its base in the user's repository, which was fetched just now. The merge is made in the
@@ -17,6 +18,7 @@ export async function merge(repository: Repository, change: Change, user: User):
     throw new Fault('conflict', 'no_base', message);
   }
 
+  await requireFooting(repository, change, tip);
   const commit = (await repository.contains(head, tip))
     ? head
     : await mergeCommit(repository, change, tip, user);

@@ -154,6 +154,14 @@ async function push(
       throw new Fault('conflict', 'base_not_pushed', message);
     }
 
+    // A later head may stand on other commits than the one that is sent.
+    const { footing } = change.summary;
+    for (const commit of new Set(footing && [footing.fork, ...footing.commits])) {
+      const isUnknown =
+        (await repository.contains(head, commit)) && !(await repository.contains(base, commit));
+      if (isUnknown) await requirePushed(repository, forge, commit, [...branches.values()]);
+    }
+
     // Noted first, so that a try which is cut off does not leave a second branch.
     if (!(await note({ branch }))) return undefined;
     await pushOver(repository, change, head, { address: forge.gitUrl, branch, tip }, options);
@@ -161,6 +169,21 @@ async function push(
   } catch (error) {
     throw REFUSED.test(messageOf(error)) ? refusedToken(forge) : error;
   }
+}
+
+/** `tips` are those of all the forge's branches. */
+async function requirePushed(
+  repository: Repository,
+  forge: Forge,
+  commit: string,
+  tips: string[],
+): Promise<void> {
+  await repository.fetchFrom(forge.gitUrl, tips, [], { env: gitEnvironmentOf(forge), isAsUser: false });
+  const input = `${[commit, ...tips.map((tip) => `^${tip}`)].join('\n')}\n`;
+  if ((await repository.git(['rev-list', '--max-count=1', '--stdin'], { input })) === '') return;
+
+  const message = `The change builds on your commit ${commit.slice(0, 10)}, which ${forge.kind} does not have, and would publish that too. Push its branch first, or ask the agent to move its own commits onto the base.`;
+  throw new Fault('conflict', 'base_not_pushed', message);
 }
 
 /** In a code block, what the agent wrote mentions nobody. */

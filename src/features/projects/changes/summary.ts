@@ -11,6 +11,8 @@ import { type Change, changesIn, hasCommits, isActive, type Summary, updateChang
 export const MAX_LISTED_FILES = 300;
 const MAX_COMMITS = 100;
 const MAX_LINE_CHARS = 200;
+/** How many of the base's new commits are tried for being a change's squash. */
+const MAX_TRIED = 20;
 /** A commit may claim any date. */
 const LATEST_MS = Date.UTC(9999, 0);
 
@@ -68,9 +70,9 @@ export async function reassess(db: Database, repository: Repository, project: Pr
 
     const summary = await summarize(repository, baseCommit, change.head);
     const fields: Partial<Change> =
-      summary && (await isMerged(repository, summary, change.head))
+      summary && (await isMerged(repository, summary, change))
         ? { state: 'merged', uncommitted: null, summary: { ...change.summary, conflicts: [] } }
-        : { summary: summary ?? { ...change.summary, baseCommit, conflicts: null } };
+        : { summary: { ...change.summary, ...(summary ?? { baseCommit, conflicts: null }) } };
     await db
       .write((tx) => updateChange(tx, change, fields))
       .catch((error) => {
@@ -84,11 +86,23 @@ export async function reassess(db: Database, repository: Repository, project: Pr
 async function isMerged(
   repository: Repository,
   { baseCommit, totals, conflicts }: Summary,
-  head: string,
+  { head, summary: earlier }: Change,
 ): Promise<boolean> {
   if (totals.commits === 0) return true;
-  if (totals.files === 0 || conflicts?.length !== 0) return false;
+  if (totals.files === 0 || !conflicts) return false;
+  if (conflicts.length === 0) return holdsAllOf(repository, baseCommit, head);
 
-  const { tree } = await repository.merge(baseCommit, head).catch(() => ({ tree: null }));
-  return tree === (await repository.git(['rev-parse', `${baseCommit}^{tree}`])).trim();
+  // It also conflicts with what was written over its lines after it was merged.
+  const range = `${earlier.baseCommit}..${baseCommit}`;
+  const args = ['--literal-pathspecs', 'rev-list', '--reverse', range, '--', ...conflicts];
+  for (const commit of (await repository.git(args)).match(/\w+/g)?.slice(0, MAX_TRIED) ?? []) {
+    if (await holdsAllOf(repository, commit, head)) return true;
+  }
+  return false;
+}
+
+async function holdsAllOf(repository: Repository, commit: string, head: string): Promise<boolean> {
+  const merged = await repository.merge(commit, head).catch(() => undefined);
+  if (merged?.conflicts.length !== 0) return false;
+  return merged.tree === (await repository.git(['rev-parse', `${commit}^{tree}`])).trim();
 }

@@ -1,4 +1,7 @@
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { type Change, hasCommits, isActive, shortId } from '../changes/change.ts';
+import { RefFiles } from '../git/ref-files.ts';
 import type { Base } from '../git/repository.ts';
 import type { Checkout } from './checkout.ts';
 import type { Inspection } from './inspect.ts';
@@ -27,13 +30,17 @@ export async function follow(
   { seen, inspection }: { seen: Branches; inspection: Inspection },
 ): Promise<Followed> {
   const { current, uncommitted } = inspection;
-  // A rebase or a worktree may be using any branch.
-  if (!current || checkout.has('.git', 'worktrees')) return { branches: seen, current, isStuck: false };
+  const inUse = await branchesOfWorktrees(checkout);
+  // A rebase may be using any branch.
+  if (!current || !inUse) return { branches: seen, current, isStuck: false };
 
   const unknown = [...inspection.branches.keys(), ...inspection.unreadable].filter((name) => !seen.has(name));
   const branches = wantedBranches(seen, unknown, base, changes);
+  for (const [name, branch] of seen) if (inUse.includes(name)) branches.set(name, branch);
+
   const before = seen.get(current);
-  const name = branches.has(current) || branches.get(base.branch)?.changeId !== null ? current : base.branch;
+  const isBaseFree = branches.get(base.branch)?.changeId === null && !inUse.includes(base.branch);
+  const name = branches.has(current) || !isBaseFree ? current : base.branch;
   const after = branches.get(name);
 
   let hasMoved = false;
@@ -52,6 +59,21 @@ export async function follow(
   );
 
   return { branches, current: hasMoved ? name : current, isStuck: !!shouldMove && !hasMoved };
+}
+
+/** Gives nothing if one of them is in the middle of a rebase. */
+async function branchesOfWorktrees(checkout: Checkout): Promise<string[] | undefined> {
+  const branches: string[] = [];
+  const names = checkout.has('.git', 'worktrees')
+    ? await readdir(checkout.absolute('.git', 'worktrees'))
+    : [];
+
+  for (const folder of names.map((name) => join('.git', 'worktrees', name))) {
+    if (checkout.has(folder, 'rebase-merge') || checkout.has(folder, 'rebase-apply')) return undefined;
+    const { branch } = await new RefFiles(checkout.workspace, checkout.inside(folder)).head();
+    if (branch) branches.push(branch);
+  }
+  return branches;
 }
 
 function wantedBranches(seen: Branches, unknown: string[], base: Base, changes: Change[]): Branches {

@@ -45,13 +45,15 @@ export class Repository {
   /** Brings the branches and tags up to date. */
   async fetch(): Promise<void> {
     if (!this.exists) return this.#create();
-    if (await this.#isUpToDate()) return;
 
-    // Another node may hold the lock of a ref.
-    await this.fetchFrom(this.requireAddress(), REFSPECS, ['--prune']).catch((error) => {
-      if (!/cannot lock ref/.test(error.message)) throw error;
-      return this.fetchFrom(this.requireAddress(), REFSPECS, ['--prune']);
-    });
+    if (!(await this.#isUpToDate())) {
+      // Another node may hold the lock of a ref.
+      await this.fetchFrom(this.requireAddress(), REFSPECS, ['--prune']).catch((error) => {
+        if (!/cannot lock ref/.test(error.message)) throw error;
+        return this.fetchFrom(this.requireAddress(), REFSPECS, ['--prune']);
+      });
+    }
+    await this.#regainBase();
   }
 
   async fetchFrom(
@@ -70,11 +72,13 @@ export class Repository {
 
   /** The book's `branch=`, or else the branch that the source was on when it was first copied. */
   async base(): Promise<Base> {
-    const branch = this.baseBranch ?? (await this.#refFiles.head()).branch ?? 'HEAD';
-    const commit = await this.tipOf(branch);
+    const branch = this.baseBranch ?? (await this.#refFiles.head()).branch;
+    const commit = branch && (await this.tipOf(branch));
     if (commit) return { branch, commit };
 
-    const message = `The repository has no commit on a branch named ${branch}. Make one, or name another branch with branch= after USE PROJECT.`;
+    const message = branch
+      ? `The repository has no commit on a branch named ${branch}. Make one, or name another branch with branch= after USE PROJECT.`
+      : 'The repository is on no branch. Switch to one, or name one with branch= after USE PROJECT.';
     throw new Fault('conflict', 'no_base', message);
   }
 
@@ -146,6 +150,15 @@ export class Repository {
 
   get #refFiles(): RefFiles {
     return new RefFiles(this.dir);
+  }
+
+  /** If the source was on no branch when it was copied, or has lost that branch, the one that it is on now will do. */
+  async #regainBase(): Promise<void> {
+    if (this.baseBranch || (await this.tipOf((await this.#refFiles.head()).branch ?? ''))) return;
+
+    const args = ['ls-remote', '--symref', '--', this.requireAddress(), 'HEAD'];
+    const [, ref] = /^ref: (refs\/heads\/.+)\tHEAD$/m.exec(await this.git(args, { isAsUser: true })) ?? [];
+    if (ref) await this.git(['symbolic-ref', 'HEAD', ref]);
   }
 
   /** Only of a local source can that be seen without a fetch, and only if it keeps its refs in the usual place. */
