@@ -1,6 +1,7 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import { clip, paragraphs } from '../../base/text.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Reader } from '../../db/tables.ts';
 import { findChat, lockChat } from '../chats/chats.ts';
 import { requireFiles } from '../chats/files.ts';
 import { rewordQuestion } from '../chats/messages.ts';
@@ -45,6 +46,11 @@ export async function resume(tx: Tx, open: Errand, closing: Closing): Promise<Er
   return updateErrand(tx, errand, { sequelId: sequel.id });
 }
 
+/** Whether a new message will yet tell its outcome. None will if the turn that left it is retried long afterwards. */
+export async function willBeTold(reader: Reader, errand: Errand): Promise<boolean> {
+  return isOpen(errand) || (await findTurn(reader, errand.sequelId ?? ''))?.endedAt === null;
+}
+
 /** The sequel steps aside, so that the chat goes on meanwhile. */
 async function gather(tx: Tx, sequel: Turn): Promise<void> {
   await changeTurn(tx, sequel, {
@@ -59,7 +65,7 @@ async function gather(tx: Tx, sequel: Turn): Promise<void> {
 }
 
 /** For the agent, and for the people who read its chat. */
-function describeOutcome({ kind, text, state, respondent, result }: Errand): string {
+export function describeOutcome({ kind, text, state, respondent, result }: Errand): string {
   const request = clip(text, REQUEST_CHARS).replace(/^/gm, '> ');
   const whole = result ?? '';
   const outcome = paragraphs(

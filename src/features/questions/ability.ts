@@ -11,6 +11,7 @@ import {
   withChoices,
 } from '../../core/errands/errand.ts';
 import { recapOf } from '../../core/errands/recap.ts';
+import { describeOutcome, willBeTold } from '../../core/errands/sequel.ts';
 import { type Ability, type Attempt, defineTool } from '../../core/runner/ability.ts';
 import { type Turn, taskOf } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
@@ -36,11 +37,14 @@ const askPerson = defineTool({
     const offered = [...new Set(choices.map((choice) => storable(choice.trim())).filter(Boolean))];
     checkWording(text, offered);
 
-    const { id } = await attempt.write((tx, turn) => ask(tx, { agent: attempt.agent, turn }, text, offered));
-    return { id };
+    return attempt.write(async (tx, turn) => {
+      const asked = await ask(tx, { agent: attempt.agent, turn }, text, offered);
+      return { id: asked.id, outcome: (await willBeTold(tx, asked)) ? undefined : describeOutcome(asked) };
+    });
   },
 
-  toText: () =>
+  toText: ({ outcome }) =>
+    outcome ??
     'The question is asked, and has no answer yet. Do what does not depend on it, and end your turn. The answer will come as a new message.',
 });
 

@@ -5,6 +5,7 @@ import { clip, paragraphs, storable } from '../../base/text.ts';
 import type { Agent, StoredAgent } from '../../core/agents/agents.ts';
 import type { Core } from '../../core/core.ts';
 import { type Errand, errandsBeside, openErrand, openErrands } from '../../core/errands/errand.ts';
+import { describeOutcome, willBeTold } from '../../core/errands/sequel.ts';
 import { type Attempt, defineTool, type Tool } from '../../core/runner/ability.ts';
 import { stopWork } from '../../core/turns/end.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
@@ -44,12 +45,18 @@ export function delegateTool(core: Core, teammates: Teammate[]): Tool {
         throw new Fault('unavailable', REMOVED.code, refusal);
       }
 
-      const { id } = await delegate(attempt, agent, message);
+      const { id, outcome } = await delegate(attempt, agent, message);
       const obstacle = obstacleOf(core, agent.id);
-      return { id, teammate: agent.name, delay: obstacle && !obstacle.isLocal ? obstacle.reason : null };
+      return {
+        id,
+        teammate: agent.name,
+        delay: obstacle && !obstacle.isLocal ? obstacle.reason : null,
+        outcome,
+      };
     },
 
-    toText: ({ teammate, delay }) =>
+    toText: ({ teammate, delay, outcome }) =>
+      outcome ??
       paragraphs(
         `${teammate} has the work. Do not wait for it: end your turn when you have nothing else to do, and its result will come as a new message.`,
         delay && `It cannot begin yet, so say so in your reply. ${delay}`,
@@ -61,17 +68,23 @@ function isNamed({ agent, toolName }: Teammate, given: string): boolean {
   return [agent.name, agent.slug, toolName].some((name) => name.toLowerCase() === given.trim().toLowerCase());
 }
 
-function delegate(attempt: Attempt, teammate: Agent, text: string): Promise<Errand> {
+/** Gives an `outcome` if the same work is done already, and no message will tell of it. */
+function delegate(
+  attempt: Attempt,
+  teammate: Agent,
+  text: string,
+): Promise<{ id: string; outcome?: string }> {
   return attempt.write(async (tx, cause) => {
     // An attempt that follows a crash may make the same call again.
-    const repeated = (await errandsBeside(tx, cause)).find(
+    const repeated = (await errandsBeside(tx, cause)).findLast(
       (it) =>
         it.turnId === cause.id &&
         it.teammateId === teammate.id &&
         it.text === storable(text) &&
         it.state !== 'withdrawn',
     );
-    if (repeated) return repeated;
+    if (repeated && (await willBeTold(tx, repeated))) return repeated;
+    if (repeated?.state === 'answered') return { id: repeated.id, outcome: describeOutcome(repeated) };
 
     await checkChain(tx, cause, teammate);
     const chat = await createTeamChat(tx, attempt, { id: newId(), agentId: teammate.id, title: null });

@@ -175,6 +175,31 @@ test('however the teammate ends, the caller is told once, unless its own work wa
   expect(await toldIn(removed.chat)).toEqual(['Its book was removed.']);
 });
 
+test('a retried turn hands over again what failed, and is given what was finished', async () => {
+  const calls = { tools: [...hand('Ann').tools, ...hand('Bob').tools] };
+  const steps = [calls, OUTAGE, calls];
+  let isDown = true;
+  const script = cast({
+    Boss: (request) =>
+      /^You handed/.test(typed(request))
+        ? 'Noted.'
+        : (steps.shift() ?? request.toolResults.slice(-2).join(' ')),
+    Ann: () => (isDown ? OUTAGE : 'By Ann'),
+    Bob: () => 'By Bob',
+  });
+  const { api } = await testServer({ files: TEAM, maxAttempts: 1, script });
+  const { chat, turn } = await start(api);
+  await expect.poll(async () => (await statesOf(api, turn)).sort()).toEqual(['answered', 'failed']);
+  await idle(api);
+
+  isDown = false;
+  await api.post(`turns/${turn}/retry`);
+  await idle(api);
+  expect((await statesOf(api, turn)).sort()).toEqual(['answered', 'answered', 'failed']);
+  expect(await api.texts(chat, 'agent')).toContainEqual(expect.stringMatching(/Ann has the work.*By Bob/s));
+  expect((await sequelsIn(api, chat)).at(-1).text).toContain('By Ann');
+});
+
 test('an agent that hands over again at every result runs out, as one turn of its own budget', async () => {
   const { api } = await testServer({
     files: books({ Boss: 'TEAM {Ann}\nBUDGET 1 turn per day', Ann: '' }),
