@@ -47,5 +47,10 @@ export function capabilitiesOf({ name, args, model }: Target): Capabilities {
   };
 }
 
+/** Whether its state folder holds more than conversations that we could tell it again: a graph has its store there. */
+export function keepsOwnData(name: string): boolean {
+  return name === 'langgraph';
+}
+
 /** The harness that answers through any Chat Completions server. */
 export const BARE_MODEL: HarnessChoice = { name: 'api', args: [], model: null, dir: '.' };

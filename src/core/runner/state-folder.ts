@@ -2,9 +2,10 @@ import { mkdirSync, statSync, utimesSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { basename, join, parse } from 'node:path';
 import { DAY_MS } from '../../base/clock.ts';
-import type { Turn } from '../turns/turn.ts';
+import { keepsOwnData } from '../../harness/capabilities.ts';
+import { isForTeammate, type Turn } from '../turns/turn.ts';
 
-// What harnesses and caches keep for a workspace. All of it can be made again, so a folder goes once it is out of use.
+// What harnesses and caches keep for a workspace. A folder that can be made again goes once it is out of use.
 
 const WEEK_MS = 7 * DAY_MS;
 const WEEKLY = /@\d+$/;
@@ -22,9 +23,10 @@ export function useStateFolder(dataDir: string, workspace: string, name: string,
  * Unattended work leaves a conversation behind at every turn, which only that harness could delete. So it moves to a
  * new folder each week.
  */
-export function stateNameOf(harness: string, { thread, payer, source, createdAt }: Turn): string {
-  const isUnattended = thread !== '' || (payer === 'agent' && source === 'teammate');
-  return isUnattended ? `${harness}@${Math.floor(createdAt / WEEK_MS)}` : harness;
+export function stateNameOf(harness: string, turn: Turn): string {
+  const { thread, payer, createdAt } = turn;
+  const isUnattended = thread !== '' || (payer === 'agent' && isForTeammate(turn));
+  return isUnattended && !keepsOwnData(harness) ? `${harness}@${Math.floor(createdAt / WEEK_MS)}` : harness;
 }
 
 /** Removes those that were last used before the time given for their kind. */
@@ -38,7 +40,7 @@ export async function removeIdleState(
       const { name } = parse(folder);
       const usedAt = statSync(join(workspace, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       const isIdle = usedAt < before[WEEKLY.test(name) ? 'weekly' : 'other'];
-      if (isIdle) await rm(folder, { recursive: true, force: true });
+      if (isIdle && !keepsOwnData(name)) await rm(folder, { recursive: true, force: true });
     }
   }
 }

@@ -102,6 +102,7 @@ export async function enqueue(tx: Tx, submission: Submission): Promise<Turn> {
     position: message.position,
     source,
     idempotencyKey,
+    isKept: source === 'file' ? 1 : 0,
     steers: submission.steer && !isHead && text.length <= MAX_STEER_CHARS ? 1 : 0,
     ...terms,
     readyAt: isHead ? tx.now : null,

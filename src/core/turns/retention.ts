@@ -6,6 +6,7 @@ import { teamChatsOf } from '../chats/listing.ts';
 import { dropMessagesAt } from '../chats/messages.ts';
 import { shortenToolCall } from '../chats/tool-calls.ts';
 import { removeChat } from './delete-chat.ts';
+import { lockTurn, updateTurn } from './turn.ts';
 
 const BATCH = 100;
 
@@ -22,7 +23,7 @@ export async function forgetQuietTurns(tx: Tx, before: number): Promise<Chat[] |
     .selectFrom('turns')
     .select(['id', 'chatId', 'position'])
     // The condition of their index, word for word.
-    .where(sql<boolean>`"isQuiet" = 1 and "taskId" is null`)
+    .where(sql<boolean>`"isQuiet" = 1 and "isKept" = 0 and "taskId" is null`)
     .where('endedAt', '<', before)
     .limit(BATCH)
     .execute();
@@ -40,6 +41,11 @@ export async function forgetQuietTurns(tx: Tx, before: number): Promise<Chat[] |
     });
   }
   return turns.length > 0 ? removed : undefined;
+}
+
+export async function keepTurn(tx: Tx, id: string): Promise<void> {
+  const turn = await lockTurn(tx, id);
+  if (turn) await updateTurn(tx, turn, { isKept: 1 });
 }
 
 /** Shortens the records of some tool calls, and says whether there were any. */

@@ -76,6 +76,8 @@ export interface Turn {
   isSuspect: Flag;
   /** Unattended, and answered with nothing to report. */
   isQuiet: Flag;
+  /** A person dropped its file or has remarked on it, so it is not forgotten even if it was quiet. */
+  isKept: Flag;
 
   /** Why its reply may not be whole. It goes wherever the reply does. */
   caveat: string | null;

@@ -1,4 +1,5 @@
 import { changed } from '../../core/subjects.ts';
+import { keepTurn } from '../../core/turns/retention.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Migration } from '../../db/migrate.ts';
 import { runScript } from '../../db/migrations/script.ts';
@@ -42,6 +43,7 @@ export const MARK_MIGRATIONS: Migration[] = [(tx) => runScript(tx, MARKS)];
 
 /** Marking a reply again replaces the note. */
 export async function saveMark(tx: Tx, mark: Mark): Promise<void> {
+  await keepTurn(tx, mark.turnId);
   await tx.sql
     .insertInto('marks')
     .values(mark)

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../../src/base/clock.ts';
@@ -59,6 +59,23 @@ describeOnBoth('Retention', (newDatabase) => {
     expect(await deliver('web', 'down')).toMatchObject({ state: 'answered', chatId: quiet.chatId });
   });
 
+  test('keeps a quiet wake-up that someone has marked as bad', async () => {
+    const clock = new ManualClock();
+    const server = await testServer({
+      database: await newDatabase(),
+      clock,
+      script: () => 'NOTHING_TO_REPORT',
+    });
+    const { api } = server;
+    const marked = await api.ended(await nudge(api));
+    const other = await api.ended(await nudge(api));
+    await api.ok('PUT', `turns/${marked.id}/mark`, { note: 'The build was red.' });
+
+    clock.advance(8 * DAY_MS);
+    await expect.poll(async () => (await api.call('GET', `turns/${other.id}`)).status).toBe(404);
+    expect((await api.get('agents/helper/marks')).items).toMatchObject([{ turnId: marked.id }]);
+  });
+
   test('forgets quiet work after a week and shortens tool calls after a month, and keeps reports and costs', async () => {
     const clock = new ManualClock();
     let verdict = 'NOTHING_TO_REPORT';
@@ -94,11 +111,13 @@ describeOnBoth('Retention', (newDatabase) => {
     const resultOfCall = async () =>
       JSON.stringify((await api.messages(report.chatId)).at(-1).toolCalls[0].result);
     mkdirSync(join(state, 'api.cache'));
+    mkdirSync(join(state, 'langgraph'));
+    utimesSync(join(state, 'langgraph'), 0, 0);
     expect((await api.get('search?q=NOTHING_TO_REPORT')).items).toHaveLength(1);
     const [spent, entries] = [await api.get('spend?by=agent'), await rowsOf('searchEntries')];
 
     await passDays(9);
-    await expect.poll(folders).toEqual(['api', 'api.cache']);
+    await expect.poll(folders).toEqual(['api', 'api.cache', 'langgraph']);
     expect((await api.call('GET', `turns/${quiet.id}`)).status).toBe(404);
     expect(await api.messages(quiet.chatId)).toEqual([]);
     expect(await turnsOf(api)).toHaveLength(3);
@@ -107,7 +126,7 @@ describeOnBoth('Retention', (newDatabase) => {
     expect((await resultOfCall()).length).toBeGreaterThan(9000);
 
     await passDays(22);
-    await expect.poll(folders).toEqual([]);
+    await expect.poll(folders).toEqual(['langgraph']);
     expect(await resultOfCall()).toMatch(/Saw a zebra/);
     expect((await resultOfCall()).length).toBeLessThan(2100);
     expect(await api.texts(report.chatId, 'agent')).toEqual([verdict]);
