@@ -83,6 +83,19 @@ describeWith('Changes', GIT, () => {
     expect(git(app, 'ls-files').split('\n')).toEqual(['README', 'a.txt', 'b.txt']);
   });
 
+  test('a merge brings back no commit that was dropped under uncommitted work', async () => {
+    const { app, chat, change, act } = await withProject();
+    commit(app, { 'secret.txt': 'oops' });
+    await chat((dir) => writeFiles(dir, { 'a.txt': '' }));
+    git(app, 'reset', '--quiet', '--hard', 'HEAD~');
+
+    await chat((dir) => {
+      git(dir, 'switch', '--quiet', '--create', 'fix');
+      commit(dir, { 'b.txt': '' });
+    });
+    expect(await act('merge', await change('fix'))).toMatchObject(refusal('base_rewritten'));
+  });
+
   test('a squash counts as a merge even if its lines were changed again since', async () => {
     const { app, chat, change } = await withProject();
     await chat((dir) => {

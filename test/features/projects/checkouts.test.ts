@@ -355,7 +355,7 @@ describeWith('Checkouts', GIT, () => {
   });
 
   test('the base is found once the repository is on a branch again, and follows a rename', async () => {
-    const { app, chat, heard } = await withProject();
+    const { app, chat, heard, change, act } = await withProject();
     commit(app, { 'a.txt': '' });
     git(app, 'switch', '--quiet', '--detach', 'HEAD~');
     await chat();
@@ -365,9 +365,13 @@ describeWith('Checkouts', GIT, () => {
     await chat();
     expect(heard()).toContain('The base is origin/main');
 
+    await chat((dir) => {
+      branch('fix', { 'b.txt': '' })(dir);
+      git(dir, 'switch', '--quiet', 'main');
+    });
     git(app, 'branch', '--move', 'trunk');
-    await chat();
-    expect(heard()).toContain('The base is origin/trunk');
+    expect(git(await chat(), 'branch')).toBe('fix\n* trunk');
+    expect((await act('merge', await change('fix'))).body).toMatchObject({ base: 'trunk', state: 'merged' });
   });
 
   test('a worktree holds back only its own branch', async () => {

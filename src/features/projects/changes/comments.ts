@@ -37,8 +37,20 @@ export async function sendReview(
   return db.write(async (tx) => {
     // Its chat may have been deleted, or be a consultation. A member's change is only in that member's workspace.
     const earlier = await findChat(tx, change.chatId ?? '');
-    const ownerId = (await userById(tx, change.memberId))?.id ?? user.id;
-    const isUsable = earlier && earlier.kind !== 'team' && earlier.agentId === change.agentId;
+    const ownerId = change.memberId ?? user.id;
+    const isInItsSpace = async (id: string | null): Promise<boolean> =>
+      ((await userById(tx, id))?.role === 'member' ? id : null) === change.memberId;
+    if (!(await isInItsSpace(ownerId))) {
+      const message =
+        'The member for whom this was made has been removed or made an admin, so the agent no longer works where the branch is. Take, merge or discard the change.';
+      throw new Fault('conflict', 'space_closed', message);
+    }
+
+    const isUsable =
+      earlier &&
+      earlier.kind !== 'team' &&
+      earlier.agentId === change.agentId &&
+      (await isInItsSpace(earlier.ownerId));
     const chat = isUsable
       ? earlier
       : await createChat(tx, { agentId: change.agentId, kind: 'user', ownerId });

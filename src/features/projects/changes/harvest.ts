@@ -15,7 +15,7 @@ import {
   isActive,
   updateChange,
 } from './change.ts';
-import { footingOf } from './footing.ts';
+import { type Footing, footingOf } from './footing.ts';
 import { emptySummary, MAX_LISTED_FILES, summarize } from './summary.ts';
 
 export interface Harvested {
@@ -120,10 +120,24 @@ class Harvest {
     if (!summary) return undefined;
     if (summary.totals.commits === 0) return null;
 
-    summary.footing = await footingOf(repository, { head, fork: summary.fork }, revised);
+    summary.footing = await footingOf(
+      repository,
+      { head, fork: summary.fork },
+      this.#earlierFootings(),
+      revised,
+    );
     const draft = this.#drafts().find((it) => isActive(it) && !hasCommits(it));
     const change = revised ?? { ...(draft ?? this.#blank(name, head)), branch: name };
     return this.#set(change, { head, heads: [...change.heads, head], summary, state: 'open' }).id;
+  }
+
+  /** Those of the active changes, and the source's commits that this checkout's branches were on. */
+  #earlierFootings(): Footing[] {
+    const own = new Set(this.stored.flatMap(({ heads }) => heads));
+    const ofBranches = [...this.before]
+      .filter(([, { head, changeId }]) => !changeId && !own.has(head))
+      .map(([name, { head }]) => ({ fork: name === this.base.branch ? head : '', commits: [head] }));
+    return [...ofBranches, ...this.stored.flatMap(({ summary }) => summary.footing ?? [])];
   }
 
   #followRename(change: Change, name: string): string | null {

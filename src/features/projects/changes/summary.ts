@@ -65,8 +65,11 @@ export async function reassess(db: Database, repository: Repository, project: Pr
   const refs = changes.length > 0 ? await repository.refs() : undefined;
 
   for (const change of changes) {
-    const baseCommit = refs?.get(`refs/heads/${change.base}`);
-    if (!baseCommit || baseCommit === change.summary.baseCommit) continue;
+    // If its base was renamed or deleted, it moves to the project's present one.
+    const isOrphan = !refs?.has(`refs/heads/${change.base}`);
+    const base = (isOrphan && (await repository.base().catch(() => undefined))?.branch) || change.base;
+    const baseCommit = refs?.get(`refs/heads/${base}`);
+    if (!baseCommit || (!isOrphan && baseCommit === change.summary.baseCommit)) continue;
 
     const summary = await summarize(repository, baseCommit, change.head);
     const fields: Partial<Change> =
@@ -74,7 +77,7 @@ export async function reassess(db: Database, repository: Repository, project: Pr
         ? { state: 'merged', uncommitted: null, summary: { ...change.summary, conflicts: [] } }
         : { summary: { ...change.summary, ...(summary ?? { baseCommit, conflicts: null }) } };
     await db
-      .write((tx) => updateChange(tx, change, fields))
+      .write((tx) => updateChange(tx, change, { ...fields, base }))
       .catch((error) => {
         // Another node has just recorded a newer head, with its summary.
         if (codeOf(error) !== 'head_moved') throw error;

@@ -137,8 +137,8 @@ export class Checkouts {
 
     const harvested = await harvest(db, project, checkout);
     const changes = await changesIn(db, project);
-    await mirrorSource(checkout);
-    const followed = await follow(checkout, base, changes, harvested);
+    const lost = await mirrorSource(checkout);
+    const followed = await follow(checkout, base, changes, { ...harvested, lost });
     await db.write((tx) => updateCheckout(tx, checkout, { branches: followed.branches }));
     return { ...harvested, ...followed, checkout, base, changes, made };
   }

@@ -21,13 +21,13 @@ export interface Followed {
 /**
  * Brings a checkout's branches into step with the source and with the changes, right after all its work was recorded.
  * The base follows the source, each active change has a branch, and the branch of one that has ended goes.
- * `changes` are the active ones, newest first.
+ * So does one with no work of its own that the source has `lost`. `changes` are the active ones, newest first.
  */
 export async function follow(
   checkout: Checkout,
   base: Base,
   changes: Change[],
-  { seen, inspection }: { seen: Branches; inspection: Inspection },
+  { seen, inspection, lost }: { seen: Branches; inspection: Inspection; lost: string[] },
 ): Promise<Followed> {
   const { current, uncommitted } = inspection;
   const inUse = await branchesOfWorktrees(checkout);
@@ -36,6 +36,7 @@ export async function follow(
 
   const unknown = [...inspection.branches.keys(), ...inspection.unreadable].filter((name) => !seen.has(name));
   const branches = wantedBranches(seen, unknown, base, changes);
+  for (const name of lost) if (branches.get(name)?.changeId === null) branches.delete(name);
   for (const [name, branch] of seen) if (inUse.includes(name)) branches.set(name, branch);
 
   const before = seen.get(current);

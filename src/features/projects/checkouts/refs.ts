@@ -30,8 +30,8 @@ export function clashes(name: string, names: Iterable<string>): boolean {
   return [...names].some((it) => it === name || it.startsWith(`${name}/`) || name.startsWith(`${it}/`));
 }
 
-/** Does what `git fetch --prune` would. The objects are there already. */
-export async function mirrorSource(checkout: Checkout): Promise<void> {
+/** Does what `git fetch --prune` would. The objects are there already. Returns the branches that the source has lost. */
+export async function mirrorSource(checkout: Checkout): Promise<string[]> {
   const present = await checkout.refs.list('refs/remotes', 'refs/tags');
   const wanted = new Map(
     [...(await checkout.repository.refs())].map(([name, id]) => [
@@ -48,4 +48,5 @@ export async function mirrorSource(checkout: Checkout): Promise<void> {
     const isDue = present.has(name) ? present.get(name) !== id : !clashes(name, present.keys());
     if (isDue) await writeRef(checkout, name, id);
   }
+  return gone.map((name) => name.replace('refs/remotes/origin/', ''));
 }
