@@ -26,7 +26,9 @@ export async function admit(tx: Tx, deps: AdmissionDeps, turn: Turn): Promise<De
   await tx.lock(`budget ${first.agentId}`);
   const agent = deps.agents.require(first.agentId);
   const balances = await balancesOf(tx, deps, agent, { now: tx.now, exceptTurnId: first.id });
-  const shortfall = shortfallOf(balances, deps.timeZone());
+  // A task was counted as a turn when it began.
+  const binding = balances.filter(({ unit }) => unit !== 'turns' || first.id === turn.id);
+  const shortfall = shortfallOf(binding, deps.timeZone());
   if (!shortfall) return undefined;
 
   await announceShortfall(tx, agent.id, shortfall);

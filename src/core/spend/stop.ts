@@ -7,7 +7,7 @@ import { turnDeferred } from '../turns/claim.ts';
 import { closeAttempt, endTurn } from '../turns/end.ts';
 import { firstTurnOf, laterTurnsOf } from '../turns/task.ts';
 import { advance, changeTurn, requeue } from '../turns/transition.ts';
-import { isReport, isSequel, lockTurn, type Turn } from '../turns/turn.ts';
+import { isReport, isSequel, lockTurn, type Turn, updateTurn } from '../turns/turn.ts';
 import { announce, announceShortfall, describeAmount } from './budget.ts';
 import type { Reached } from './ceilings.ts';
 import { excuseSpending } from './chain.ts';
@@ -110,9 +110,10 @@ export async function letGoOn(tx: Tx, id: string): Promise<Turn | undefined> {
   const first = await firstTurnOf(tx, turn);
   await excuseSpending(tx, first.id);
 
-  for (const { id: otherId, waitKind } of [first, ...(await laterTurnsOf(tx, first.id))]) {
-    const other = otherId !== id && waitKind === 'budget' && (await lockTurn(tx, otherId));
-    if (other && other.waitKind === 'budget') await requeue(tx, other, { isExcused: 1 });
+  for (const { id: otherId } of [first, ...(await laterTurnsOf(tx, first.id))]) {
+    const other = otherId !== id && (await lockTurn(tx, otherId));
+    // One that has ended passes it on to its sequels.
+    if (other) await (other.waitKind === 'budget' ? requeue : updateTurn)(tx, other, { isExcused: 1 });
   }
   return requeue(tx, turn, { isExcused: 1 });
 }

@@ -48,13 +48,35 @@ export function totalsBySpan(
   return totals(reader, sql`at / ${sql.lit(spanMs)}`, selection);
 }
 
+/** How many unattended tasks began in each span of time, whether or not their turns are still kept. */
+export function tasksBySpan(
+  { sql: builder }: Reader,
+  spanMs: number,
+  { from, agentId }: Pick<Selection, 'from' | 'agentId'>,
+): Promise<{ span: number; tasks: number }[]> {
+  const firsts = builder
+    .selectFrom('spend')
+    .select(sql<number>`min(at) / ${sql.lit(spanMs)}`.as('span'))
+    .where('at', '>=', from)
+    .where((eb) => eb.and({ agentId, payer: 'agent' as const }))
+    .whereRef('turnId', '=', 'rootId')
+    .groupBy('rootId');
+
+  return builder
+    .selectFrom(firsts.as('firsts'))
+    .select(({ fn }) => ['span', fn.countAll<number>().as('tasks')])
+    .groupBy('span')
+    .execute();
+}
+
 async function totals<Key>(
   reader: Reader,
   key: RawBuilder<Key>,
   selection: Selection,
 ): Promise<(Totals & { key: Key })[]> {
   const { from, to, agentId, isOfBudgets = false, uncounted = [] } = selection;
-  const isCounted = sql`"rootId" not in (${sql.join(['', ...uncounted])})`;
+  // A budget counts a task in the period of its first turn, however much later it goes on.
+  const isCounted = sql`"rootId" not in (${sql.join(['', ...uncounted])}) ${isOfBudgets ? sql`and firsts > 0` : sql``}`;
 
   const { rows } = await sql<Totals & { key: Key }>`
     select key, count(*) filter (where ${isCounted}) as turns,
@@ -64,7 +86,8 @@ async function totals<Key>(
       count(*) filter (where ${isCounted} and cost is null) as "turnsWithoutCost",
       count(*) filter (where ${isCounted} and coalesce(cost, 0) = 0) as "turnsAtNoCost"
     from (
-      select ${key} as key, "rootId", sum("freshTokens") as fresh, sum("cachedTokens") as cached,
+      select ${key} as key, "rootId", count(*) filter (where "turnId" = "rootId") as firsts,
+        sum("freshTokens") as fresh, sum("cachedTokens") as cached,
         sum("outputTokens") as output, sum("costUsd") as cost,
         sum("costUsd") filter (where "isBilled" = 0) as estimated,
         sum("costUsd") filter (where "isBilled" = 1 and "pricedBy" = 'guess') as guessed

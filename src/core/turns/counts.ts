@@ -57,7 +57,9 @@ export function countTurnsSince(
     .select([
       sql<number>`"createdAt" / ${sql.lit(spanMs)}`.as('span'),
       sql<number>`count(*)`.as('turns'),
-      sql<number>`count(*) filter (where payer = 'agent' and "parentId" is null)`.as('unattendedTurns'),
+      sql<number>`count(*) filter (where payer = 'agent' and coalesce("taskId", "rootId", id) = id)`.as(
+        'unattendedTurns',
+      ),
       sql<number>`count(*) filter (where state = 'failed')`.as('failedTurns'),
     ])
     .where('createdAt', '>=', since)

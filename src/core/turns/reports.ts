@@ -36,7 +36,7 @@ export const recentWakeUps = prepared((builder, { agentId, userId, seesOwn, sinc
 
   const latest = builder
     .selectFrom('turns')
-    .select(['chatId', 'replyChatId', 'position', 'planId', 'state', 'isQuiet', 'endedAt'])
+    .select(['chatId', 'replyChatId', 'position', 'planId', 'taskId', 'state', 'isQuiet', 'endedAt'])
     .where('agentId', '=', agentId)
     // The condition of their index, word for word.
     .where(sql<boolean>`source in ('wake-up', 'review') and state in ('answered', 'failed')`)
@@ -48,7 +48,7 @@ export const recentWakeUps = prepared((builder, { agentId, userId, seesOwn, sinc
 
   return builder
     .selectFrom(latest.as('latest'))
-    .select(['replyChatId', 'planId', 'state', 'isQuiet', 'endedAt'])
+    .select(['replyChatId', 'planId', 'taskId', 'state', 'isQuiet', 'endedAt'])
     .select([textOf('user').as('question'), textOf('agent').as('reply')])
     .orderBy('endedAt', 'desc');
 });

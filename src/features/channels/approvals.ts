@@ -5,6 +5,7 @@ import { type ActionView, type Approval, viewOfAction } from '../../core/approva
 import { decide } from '../../core/approvals/decide.ts';
 import type { Core } from '../../core/core.ts';
 import { userById } from '../../core/people/users.ts';
+import { firstTurnOf } from '../../core/turns/task.ts';
 import { findTurn, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import { homesOf, nearest } from './bindings.ts';
@@ -20,7 +21,8 @@ const MAX_SHOWN_CHARS = 10_000;
 export async function askAdmins(tx: Tx, core: Core, approval: Approval, turn: Turn): Promise<void> {
   const root = (turn.rootId && (await findTurn(tx, turn.rootId))) || turn;
   const agent = core.agents.require(turn.agentId);
-  const named = [agent, core.agents.require(root.agentId)].flatMap(({ definition }) => definition.notify);
+  const waiting = [turn, root, await firstTurnOf(tx, turn)].map(({ agentId }) => agentId);
+  const named = waiting.flatMap((id) => core.agents.require(id).definition.notify);
 
   const action = exactly(viewOfAction(approval.action));
   const isShown = action.length <= MAX_SHOWN_CHARS;
@@ -37,7 +39,7 @@ export async function askAdmins(tx: Tx, core: Core, approval: Approval, turn: Tu
     if (user?.role !== 'admin') continue;
 
     const isNamed = named.some(({ address }) => address === `@${user.name}`);
-    for (const home of nearest(homes, userId, [agent.id, root.agentId], isNamed)) {
+    for (const home of nearest(homes, userId, waiting, isNamed)) {
       const choices = isShown ? CHOICES : { deny: CHOICES.deny };
       await ask(tx, home, `approval:${approval.id}`, { title, text, isForAdmins: true }, choices);
     }

@@ -11,6 +11,7 @@ import { alerted, serverAlerted } from '../../core/outbox/alert.ts';
 import { post, type Recipient } from '../../core/outbox/outbox.ts';
 import { userById } from '../../core/people/users.ts';
 import { turnEnded } from '../../core/turns/end.ts';
+import { firstTurnOf } from '../../core/turns/task.ts';
 import { findTurn, isForTeammate, isReport, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Handler } from '../../db/signals.ts';
@@ -107,12 +108,15 @@ async function onHold(tx: Tx, deps: Core, hold: Hold, turn: Turn | null): Promis
   });
 }
 
-/** The agent whose turn began the chain waits too, so its people are told as well. */
+/** The agent whose turn began the work waits too, so its people are told as well. */
 async function onApproval(tx: Tx, deps: Core, approval: Approval, turn: Turn): Promise<void> {
   const root = (turn.rootId && (await findTurn(tx, turn.rootId))) || turn;
   const agent = deps.agents.require(turn.agentId);
+  const waiting = [turn, root, await firstTurnOf(tx, turn)].map(({ agentId }) =>
+    deps.agents.require(agentId),
+  );
 
-  await post(tx, recipientsOf(deps, [agent, deps.agents.require(root.agentId)]), {
+  await post(tx, recipientsOf(deps, waiting), {
     type: 'approval',
     title: `${agent.name} asks for approval`,
     text: `It wants to ${viewOfAction(approval.action).summary}`,

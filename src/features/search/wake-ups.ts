@@ -8,6 +8,7 @@ import type { Database } from '../../db/database.ts';
 const RECENT_MS = 7 * DAY_MS;
 const QUESTION_CHARS = 80;
 const REPLY_CHARS = 240;
+const WENT_ON = 'you handed work over or asked a question, and any report came in a later turn';
 
 /** A line for each recent wake-up that the person may see, and that is not in this chat already. */
 export async function describeWakeUps(db: Database, attempt: Attempt): Promise<string> {
@@ -25,8 +26,9 @@ export async function describeWakeUps(db: Database, attempt: Attempt): Promise<s
     .filter(({ replyChatId, isQuiet, state }) => replyChatId !== chat.id || isQuiet || state === 'failed')
     // Of a plan's quiet runs, only the last is news.
     .filter(({ isQuiet, planId }, at, all) => !isQuiet || all.findIndex((it) => it.planId === planId) === at)
-    .map(({ endedAt, question, reply, state, isQuiet }) => {
-      const outcome = isQuiet ? 'you had nothing to report' : `you reported ${quoted(reply, REPLY_CHARS)}`;
+    .map(({ endedAt, question, reply, state, isQuiet, taskId }) => {
+      const silence = taskId ? WENT_ON : 'you had nothing to report';
+      const outcome = isQuiet ? silence : `you reported ${quoted(reply, REPLY_CHARS)}`;
       const when = localTime(endedAt ?? 0, timeZone);
       return `- ${when}, ${quoted(question, QUESTION_CHARS)}: ${state === 'failed' ? 'it failed' : outcome}.`;
     });

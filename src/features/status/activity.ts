@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { DAY_MS, MINUTE_MS } from '../../base/clock.ts';
-import { totalsBySpan } from '../../core/spend/totals.ts';
+import { tasksBySpan, totalsBySpan } from '../../core/spend/totals.ts';
 import { countTurnsSince } from '../../core/turns/counts.ts';
 import type { Database } from '../../db/database.ts';
 
@@ -53,6 +53,19 @@ export async function activityByDay(db: Database, { days, timeZone, agentId }: S
     if (!day) continue;
     for (const name of ['turns', 'unattendedTurns', 'failedTurns'] as const) day[name] += counts[name];
   }
+
+  // Quiet turns are forgotten after a week, but the ledger still knows of them.
+  const booked = new Map<ActivityDay, number>();
+  for (const { span, tasks } of await tasksBySpan(db, QUARTER_MS, { from, agentId })) {
+    const day = dayOf(span);
+    if (day) booked.set(day, (booked.get(day) ?? 0) + tasks);
+  }
+  for (const [day, tasks] of booked) {
+    const forgotten = Math.max(tasks - day.unattendedTurns, 0);
+    day.turns += forgotten;
+    day.unattendedTurns += forgotten;
+  }
+
   for (const spent of await totalsBySpan(db, QUARTER_MS, { from, to: now + DAY_MS, agentId })) {
     const day = dayOf(spent.key);
     if (!day) continue;

@@ -14,6 +14,7 @@ import { inboxOf } from './inbox.ts';
 import { brokenBooksOf } from './routes.ts';
 
 const STOPPED_AT_ONCE = 20;
+const HIDES_NO_BUDGET = ['budget', 'paused', 'archived'];
 
 /** What the kernel has for a person. Each feature adds its own. */
 export async function kernelNeeds(core: Core, user: User): Promise<Need[]> {
@@ -21,12 +22,13 @@ export async function kernelNeeds(core: Core, user: User): Promise<Need[]> {
   const agents = core.agents.list().filter((agent) => maySeeAgent(user, agent));
   const { statuses, runs } = await statusOf(core, agents, isAdmin ? undefined : user.id);
   const held = statuses.filter(({ waitingFor }) => waitingFor?.kind === 'hold');
+  const busy = statuses.filter(({ waitingFor }) => waitingFor && !HIDES_NO_BUDGET.includes(waitingFor.kind));
 
   return [
     ...(isAdmin ? await ofStoppedTurns(core) : []),
     ...(isAdmin || held.length > 0 ? core.holds.active().map((hold) => ofHold(hold, isAdmin)) : []),
     ...(isAdmin ? await ofOutages(core) : []),
-    ...[...statuses, ...(await behindHolds(core, held, runs))].flatMap((wait) => ofWait(core, wait, isAdmin)),
+    ...[...statuses, ...(await behindWaits(core, busy, runs))].flatMap((wait) => ofWait(core, wait, isAdmin)),
     ...(isAdmin ? ofBrokenBooks(core) : []),
     ...(await ofUnread(core, user)),
   ];
@@ -72,11 +74,11 @@ async function ofOutages({ db }: Core): Promise<Need[]> {
 
 type Wait = Pick<AgentStatus, 'agentId' | 'waitingFor' | 'chatId'>;
 
-/** An agent's state names only its hold. A spent budget would still stop its plans once that is lifted. */
-async function behindHolds(core: Core, held: AgentStatus[], runs: Outlook[]): Promise<Wait[]> {
+/** An agent's state names only one wait. A spent budget would still stop its plans once that is over. */
+async function behindWaits(core: Core, busy: AgentStatus[], runs: Outlook[]): Promise<Wait[]> {
   const plans = runs
     .map(({ plan }) => plan)
-    .filter((plan) => held.some(({ agentId }) => agentId === plan.agentId));
+    .filter((plan) => busy.some(({ agentId }) => agentId === plan.agentId));
   const spent = await spentBudgets(core, new Set(plans.map(({ agentId }) => agentId)));
 
   return [...spent]

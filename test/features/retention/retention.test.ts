@@ -123,6 +123,7 @@ describeOnBoth('Retention', (newDatabase) => {
     expect(await turnsOf(api)).toHaveLength(3);
     expect((await rowsOf('searchEntries')).length).toBe(entries.length - 5);
     expect(await api.get('spend?by=agent')).toEqual(spent);
+    expect((await api.get('activity')).days).toContainEqual(expect.objectContaining({ unattendedTurns: 2 }));
     expect((await resultOfCall()).length).toBeGreaterThan(9000);
 
     await passDays(22);

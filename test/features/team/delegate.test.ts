@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { DAY_MS } from '../../../src/base/clock.ts';
 import type { Api } from '../../support/api.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { typed } from '../../support/cue.ts';
@@ -198,6 +199,47 @@ test('a retried turn hands over again what failed, and is given what was finishe
   expect((await statesOf(api, turn)).sort()).toEqual(['answered', 'answered', 'failed']);
   expect(await api.texts(chat, 'agent')).toContainEqual(expect.stringMatching(/Ann has the work.*By Bob/s));
   expect((await sequelsIn(api, chat)).at(-1).text).toContain('By Ann');
+});
+
+test("a task that goes on a day later takes none of that day's turns", async () => {
+  const clock = new ManualClock();
+  const files = books({ Boss: 'BUDGET 1 turn per day' });
+  const { api } = await testServer({ files, clock, script: cast({ Boss: leaving(question('How?')) }) });
+  const [asked] = await openQuestions(api);
+  await idle(api);
+
+  clock.advance(DAY_MS);
+  await api.post(`questions/${asked.id}`, { answer: 'So' });
+  await expect.poll(() => allTurns(api)).toMatchObject([{ state: 'answered' }, { state: 'answered' }]);
+  expect((await api.get('agents/boss/budgets')).items).toMatchObject([{ unit: 'turns', spent: 0 }]);
+});
+
+test("letting a delegate go on past a day's budget lets its caller sum up too", async () => {
+  const { api } = await testServer({
+    files: books({ Boss: 'TEAM {Ann}\nBUDGET 30 tokens per day', Ann: '' }),
+    maxParallel: 1,
+    script: cast({ Boss: leaving(hand('Ann')), Ann: () => 'Done.' }),
+  });
+  const handed = async () => (await api.get('delegations')).items;
+  await expect.poll(handed).toMatchObject([{ waitingFor: { kind: 'budget' } }]);
+
+  await api.post(`turns/${(await handed())[0].turnId}/continue`);
+  await idle(api);
+  expect(await allTurns(api)).toContainEqual(
+    expect.objectContaining({ source: 'result', state: 'answered' }),
+  );
+});
+
+test("a delegate's request for approval reaches its caller's NOTIFY", async () => {
+  const { api } = await testServer({
+    files: books({ Boss: 'TEAM {Ann}\nNOTIFY $UNSET_ADDRESS', Ann: 'PERMISSIONS ask' }),
+    script: cast({
+      Boss: leaving(hand('Ann')),
+      Ann: () => callTool('write_file', { path: 'a', content: '' }),
+    }),
+  });
+  await start(api);
+  await expect.poll(() => api.get('notifications/failing')).toMatchObject({ items: [{ type: 'approval' }] });
 });
 
 test('an agent that hands over again at every result runs out, as one turn of its own budget', async () => {
