@@ -1,11 +1,12 @@
 import { Fault } from '../../base/errors.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Agents } from '../agents/agents.ts';
+import type { StoredFile } from '../chats/files.ts';
 import type { User } from '../people/users.ts';
 import { onBehalfOf } from '../turns/on-behalf.ts';
 import { lockTurn, type Turn } from '../turns/turn.ts';
 import { maySeeErrand } from './access.ts';
-import { type Closing, closeErrand, type Errand, findErrand, isOpen } from './errand.ts';
+import { type Closing, closeErrand, type Errand, findErrand, isOpen, updateErrand } from './errand.ts';
 import { resume } from './sequel.ts';
 
 const ANSWER_CHARS = 20_000;
@@ -15,11 +16,17 @@ interface Answering {
   user: User;
 }
 
+interface Answer {
+  answer: string;
+  /** Stored in the chat of the turn that asked. */
+  files?: StoredFile[];
+}
+
 /** The one way to answer a question, from wherever the person is. The first answer wins, and any other is refused. */
 export async function answerQuestion(
   tx: Tx,
   deps: { agents: Agents },
-  { id, user, answer }: Answering & { answer: string },
+  { id, user, answer, files = [] }: Answering & Answer,
 ): Promise<Errand> {
   const result = answer.trim();
   if (result === '' || result.length > ANSWER_CHARS) {
@@ -30,7 +37,12 @@ export async function answerQuestion(
   // The sequel lasts as long as the access of whoever began the work, and not of the key that answered.
   await onBehalfOf(tx, user, async () => undefined);
   const { question } = await lockOpenQuestion(tx, deps, { id, user });
-  return resume(tx, question, { state: 'answered', result, respondent: user.name });
+  const given = { files: JSON.stringify(Object.fromEntries(files.map((file) => [file.path, file.id]))) };
+  return resume(tx, await updateErrand(tx, question, given), {
+    state: 'answered',
+    result,
+    respondent: user.name,
+  });
 }
 
 /** Closes a question with no answer. That starts no turn, but for a delegate, which still owes its caller a result. */

@@ -37,7 +37,7 @@ export interface Errand {
   state: 'open' | 'answered' | 'failed' | 'cancelled' | 'withdrawn';
   /** The answer, or why there is none. */
   result: string | null;
-  /** The ids of the copies in `chatId` of a teammate's files, by its own paths, as JSON. */
+  /** The ids of the copies in `chatId` of the files that came with the answer, by their paths, as JSON. */
   files: string;
   /** The turn that is told of its outcome. */
   sequelId: string | null;

@@ -8,14 +8,19 @@ import type { User } from './users.ts';
 
 /** No person's name can begin with it. */
 const MARK = '#';
+const ID_PREFIX = 'group-';
 
 export function isGroup({ name }: Pick<User, 'name'>): boolean {
   return name.startsWith(MARK);
 }
 
+export function isGroupId(id: string | null): boolean {
+  return !!id?.startsWith(ID_PREFIX);
+}
+
 /** The id of the group that its channel knows by this key. It is made when it is first needed. */
 export async function groupIdOf(tx: Tx, key: string, title: string): Promise<string> {
-  const id = `group-${hashOf(key).replace(/\W/g, '').slice(0, 24)}`;
+  const id = `${ID_PREFIX}${hashOf(key).replace(/\W/g, '').slice(0, 24)}`;
   const name = `${MARK}${clip(title, 48)} (${id.slice(-6)})`;
 
   await tx.sql

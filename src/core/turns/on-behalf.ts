@@ -79,15 +79,21 @@ async function unfinishedWork(tx: Tx, keyIds: string[], userId = '') {
     .select('turnId')
     .where('keyId', 'in', ['', ...keyIds]);
 
-  return tx.sql
-    .selectFrom('turns')
-    .innerJoin('chats', 'chats.id', 'chatId')
-    .select(['turns.id', 'ownerId', 'chats.agentId', 'originAgentId'])
-    .where((eb) => eb('turns.id', 'in', open).or('turns.id', 'in', ['', ...withErrands]))
-    .where((eb) => eb('userId', '=', userId).or('turns.id', 'in', ofKeys).or('taskId', 'in', ofKeys))
-    .where('rootId', 'is', null)
-    .where('isDelegated', '=', 0)
-    .orderBy('chatId')
-    .orderBy('position', 'desc')
-    .execute();
+  return (
+    tx.sql
+      .selectFrom('turns')
+      // A wake-up is recorded in the goal chat, and belongs to the one in which it reports.
+      .leftJoin('chats as replyChat', 'replyChat.id', 'replyChatId')
+      .innerJoin('chats', (join) =>
+        join.on((eb) => eb('chats.id', '=', eb.fn.coalesce('replyChat.id', 'chatId'))),
+      )
+      .select(['turns.id', 'chats.ownerId', 'chats.agentId', 'chats.originAgentId'])
+      .where((eb) => eb('turns.id', 'in', open).or('turns.id', 'in', ['', ...withErrands]))
+      .where((eb) => eb('userId', '=', userId).or('turns.id', 'in', ofKeys).or('taskId', 'in', ofKeys))
+      .where('rootId', 'is', null)
+      .where('isDelegated', '=', 0)
+      .orderBy('chatId')
+      .orderBy('turns.position', 'desc')
+      .execute()
+  );
 }

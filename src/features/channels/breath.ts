@@ -2,9 +2,10 @@ import { MINUTE_MS } from '../../base/clock.ts';
 import { Fault } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import { MAX_ATTACHMENT_BYTES } from '../../core/chats/attachments.ts';
-import type { Chat } from '../../core/chats/chats.ts';
+import { type Chat, findChat } from '../../core/chats/chats.ts';
 import { discardUploads, keepUpload } from '../../core/chats/file-store.ts';
 import { insertFile, MAX_MESSAGE_FILES, type StoredFile } from '../../core/chats/files.ts';
+import { answerQuestion } from '../../core/errands/answer.ts';
 import { maySeeAgent } from '../../core/people/access.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
 import { onBehalfOf } from '../../core/turns/on-behalf.ts';
@@ -15,7 +16,7 @@ import { ChannelError, type IncomingFile } from './channel.ts';
 import { obey } from './commands.ts';
 import { tell } from './letters.ts';
 import { personAt } from './pairings.ts';
-import { answerInWriting } from './questions.ts';
+import { answerIn } from './questions.ts';
 import { placeOf, type Station } from './station.ts';
 import { within } from './within.ts';
 
@@ -23,8 +24,6 @@ const DOWNLOAD_TIMEOUT_MS = 2 * MINUTE_MS;
 /** How long a message waits for a file that cannot be fetched just now. */
 const PATIENCE_MS = 5 * MINUTE_MS;
 
-/** An answer to a question is text alone, so its files follow it. */
-const WITH_ANSWER = 'These came with my answer to your question.';
 const TOO_LARGE = `It is larger than the limit of ${MAX_ATTACHMENT_BYTES / 2 ** 20} MiB.`;
 
 /** Makes one turn of what a person sent in one breath, in the transaction that takes those messages. */
@@ -60,7 +59,10 @@ export async function answer(station: Station, breath: Waiting[], signal: AbortS
     return refuse(paragraphs(...new Set(refusals)) || 'That message is empty. Write what you need.');
   }
 
-  const chat = await core.db.write((tx) => chatAt(tx, at, first, user.id));
+  const answered = text === '' ? undefined : await answerIn(core, at, { ...first, user, text });
+  const chat =
+    (answered && (await findChat(core.db, answered.question.chatId))) ??
+    (await core.db.write((tx) => chatAt(tx, at, first, user.id)));
   const files: StoredFile[] = [];
   let isTaken = false;
   try {
@@ -75,12 +77,12 @@ export async function answer(station: Station, breath: Waiting[], signal: AbortS
       if (refusals.length > 0) await tell(tx, at, paragraphs(...new Set(refusals)));
       if (text === '' && files.length === 0) return;
 
-      const isAnswer = text !== '' && (await answerInWriting(tx, core, at, { ...first, user, text }));
-      if (isAnswer && files.length === 0) return;
-
       for (const file of files) await insertFile(tx, file);
-      const message = { chat, text: isAnswer ? WITH_ANSWER : text, user, files };
-      await onBehalfOf(tx, user, () => enqueue(tx, { ...message, source: 'person', steer: true }));
+      if (answered)
+        return answerQuestion(tx, core, { id: answered.question.id, user, answer: answered.answer, files });
+      return onBehalfOf(tx, user, () =>
+        enqueue(tx, { chat, text, source: 'person', user, files, steer: true }),
+      );
     });
   } catch (error) {
     if (!(error instanceof Fault)) throw error;

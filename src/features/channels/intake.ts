@@ -76,10 +76,7 @@ function firstBreath(queue: Waiting[]): { breath: Waiting[]; endsAt: number } {
   for (const message of queue) {
     const [first = message] = breath;
     const files = [...breath, message].flatMap((each) => each.files).length;
-    // After an outage, all that was written meanwhile arrives at once, answers to different questions among it.
-    const mayBeAnswer =
-      ANSWER_PREFIX.test(message.text) || (message.repliesTo ?? first.repliesTo) !== first.repliesTo;
-    const isOfIt = message.account.id === first.account.id && message.receivedAt <= endsAt && !mayBeAnswer;
+    const isOfIt = message.receivedAt <= endsAt && goesWith(first, message);
     if (message !== first && (!isOfIt || message.command || files > MAX_MESSAGE_FILES))
       return { breath, endsAt: 0 };
     if (message.command) return { breath: [message], endsAt: 0 };
@@ -88,4 +85,11 @@ function firstBreath(queue: Waiting[]): { breath: Waiting[]; endsAt: number } {
     endsAt = Math.min(message.receivedAt + PAUSE_MS, first.receivedAt + LONGEST_BREATH_MS);
   }
   return { breath, endsAt };
+}
+
+/** After an outage, all that was written meanwhile arrives at once. An answer to a question must stay apart. */
+function goesWith(first: Waiting, next: Waiting): boolean {
+  if (next.account.id !== first.account.id) return false;
+  if (next.text === '') return true;
+  return next.repliesTo === first.repliesTo && ![first, next].some(({ text }) => ANSWER_PREFIX.test(text));
 }

@@ -1,6 +1,7 @@
 import type { Core } from '../../core/core.ts';
 import type { User } from '../../core/people/users.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Reader } from '../../db/tables.ts';
 import type { Destination } from './bindings.ts';
 import { type Content, postLetter } from './letters.ts';
 
@@ -46,11 +47,16 @@ export async function ask(
 }
 
 /** Those at a place whose subject begins so, the latest first. A reply to a person's own counts from any place. */
-export function promptsAt(tx: Tx, at: Destination, kind: string, repliesTo?: string): Promise<Prompt[]> {
+export function promptsAt(
+  { sql }: Reader,
+  at: Destination,
+  kind: string,
+  repliesTo?: string,
+): Promise<Prompt[]> {
   const { botId, place, pairingId } = at;
   const ways = [{ place }, ...(pairingId && repliesTo ? [{ pairingId, messageId: repliesTo }] : [])];
 
-  return tx.sql
+  return sql
     .selectFrom('prompts')
     .selectAll()
     .where('botId', '=', botId)

@@ -1,6 +1,7 @@
 import { Fault } from '../../base/errors.ts';
 import { paragraphs } from '../../base/text.ts';
 import type { Core } from '../../core/core.ts';
+import { maySeeErrand } from '../../core/errands/access.ts';
 import { answerQuestion } from '../../core/errands/answer.ts';
 import { choicesOf, type Errand, findErrand, isOpen } from '../../core/errands/errand.ts';
 import { type User, userById } from '../../core/people/users.ts';
@@ -66,32 +67,30 @@ export const pickChoice: Answerer = async (tx, core, user, id, index) => {
 };
 
 /**
- * Takes a message for the answer to a question that was put at its place, if it plainly is one: it replies to the
- * question, says so, or repeats a choice. Anything else is an ordinary message. Says whether it was.
+ * The question that a message plainly answers, of those that were put at its place: it replies to the question, says
+ * so, or repeats a choice. Anything else is an ordinary message.
  */
-export async function answerInWriting(
-  tx: Tx,
+export async function answerIn(
   core: Core,
   at: Destination,
   { user, text, repliesTo }: { user: User; text: string; repliesTo?: string },
-): Promise<boolean> {
-  const prompts = await promptsAt(tx, at, SUBJECT, repliesTo);
+): Promise<{ question: Errand; answer: string } | undefined> {
+  const prompts = await promptsAt(core.db, at, SUBJECT, repliesTo);
   const repliedTo = prompts.filter(({ messageId }) => messageId === repliesTo);
   const said = text.replace(LEADING_QUOTE, '');
 
+  const open: Errand[] = [];
   for (const { subject } of repliedTo.length > 0 ? repliedTo : prompts) {
-    const question = await findErrand(tx, subject.slice(SUBJECT.length));
-    if (!question || !isOpen(question)) continue;
-
-    const choice = choicesOf(question).find((each) => each.toLowerCase() === said.toLowerCase());
-    if (!choice && repliedTo.length === 0 && !ANSWER_PREFIX.test(said)) continue;
-
-    await answerQuestion(tx, core, {
-      id: question.id,
-      user,
-      answer: choice ?? said.replace(ANSWER_PREFIX, ''),
-    });
-    return true;
+    const question = await findErrand(core.db, subject.slice(SUBJECT.length));
+    if (question && isOpen(question) && maySeeErrand(core, user, question)) open.push(question);
   }
-  return false;
+
+  // In a group, an admin may answer another person's question too.
+  const isOwn = ({ userId }: Errand): number => Number(userId === user.id);
+  for (const question of open.sort((a, b) => isOwn(b) - isOwn(a))) {
+    const choice = choicesOf(question).find((each) => each.toLowerCase() === said.toLowerCase());
+    const isAnswer = choice || repliedTo.length > 0 || ANSWER_PREFIX.test(said);
+    if (isAnswer) return { question, answer: choice ?? said.replace(ANSWER_PREFIX, '') };
+  }
+  return undefined;
 }

@@ -8,7 +8,7 @@ import { planActionRoutes } from './action-routes.ts';
 import { BookWatch } from './book-watch.ts';
 import { budgetRoutes } from './budget-routes.ts';
 import { PLAN_MIGRATIONS } from './migrations.ts';
-import { endPlansOf, followReplyChat } from './owner.ts';
+import { endPlansOf, followReplyChat, pauseGroupPlansBy } from './owner.ts';
 import { planRoutes } from './routes.ts';
 import { Scheduler } from './scheduler.ts';
 import { skipUnaffordable } from './wake-up.ts';
@@ -27,6 +27,7 @@ export const plans: Feature = {
         on(turnEnded, (tx, { turn }) => skipUnaffordable(tx, core, turn)),
         on(turnEnded, followReplyChat),
         on(userRemoved, endPlansOf),
+        on(userRemoved, pauseGroupPlansBy),
       ],
       loops: core.config.role === 'server' ? [books, new Scheduler(core)] : [],
     };

@@ -1,15 +1,16 @@
 import type { Agent } from '../../core/agents/agents.ts';
 import { findChat } from '../../core/chats/chats.ts';
+import { isGroupId } from '../../core/people/groups.ts';
 import type { User } from '../../core/people/users.ts';
 import { userById } from '../../core/people/users.ts';
 import type { Attempt } from '../../core/runner/ability.ts';
 import { firstTurnOf } from '../../core/turns/task.ts';
-import type { Turn } from '../../core/turns/turn.ts';
+import { findTurn, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { Plan } from './plan.ts';
-import { changePlan, findPlan, livePlans, lockPlans, requirePlan, unknownPlan } from './plan.ts';
-import { dropPlan } from './stop.ts';
+import { activePlans, changePlan, findPlan, livePlans, lockPlans, requirePlan, unknownPlan } from './plan.ts';
+import { dropPlan, pausePlan } from './stop.ts';
 /** Who changes an agent's plans: a person, or with a `turn`, the agent itself. */
 export interface Author {
   /** In the space of whoever it is done for. */
@@ -77,5 +78,16 @@ export async function endPlansOf(tx: Tx, { id: ownerId }: User): Promise<void> {
     await lockPlans(tx, agentId);
     // One that had ended is cancelled too, or it could be run again, in the agent's own space.
     await changePlan(tx, await dropPlan(tx, await requirePlan(tx, id)), { state: 'cancelled' });
+  }
+}
+
+/** A group's plan would go on reporting to whoever set it up. Others there may want it, so an admin decides. */
+export async function pauseGroupPlansBy(tx: Tx, user: User): Promise<void> {
+  for (const { id, agentId, ownerId, originTurnId } of await activePlans(tx)) {
+    const isTheirs = isGroupId(ownerId) && (await findTurn(tx, originTurnId ?? ''))?.userId === user.id;
+    if (!isTheirs) continue;
+
+    await lockPlans(tx, agentId);
+    await pausePlan(tx, await requirePlan(tx, id));
   }
 }

@@ -2,6 +2,7 @@ import type { Core } from '../../core/core.ts';
 import { maySeeErrand } from '../../core/errands/access.ts';
 import { openErrands } from '../../core/errands/errand.ts';
 import { type Need, need } from '../../core/needs.ts';
+import { isGroupId } from '../../core/people/groups.ts';
 import type { User } from '../../core/people/users.ts';
 import { viewOfQuestion } from './view.ts';
 
@@ -13,7 +14,8 @@ export async function questionNeeds(core: Core, user: User): Promise<Need[]> {
   });
 
   return open
-    .filter((question) => (question.userId ?? user.id) === user.id && maySeeErrand(core, user, question))
+    .filter((question) => maySeeErrand(core, user, question))
+    .filter(({ userId }) => userId === null || userId === user.id || isGroupId(userId))
     .map((question) => {
       const detail = viewOfQuestion(core, question);
       const { id, agentId, agentName, chatId, question: text } = detail;

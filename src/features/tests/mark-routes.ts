@@ -4,6 +4,7 @@ import { Fault } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import { plainText } from '../../base/plain-text.ts';
 import { clip, storable } from '../../base/text.ts';
+import { findChat } from '../../core/chats/chats.ts';
 import { questionOf, replyTo } from '../../core/chats/messages.ts';
 import type { Core } from '../../core/core.ts';
 import { chatFor, turnFor } from '../../core/people/access.ts';
@@ -53,8 +54,9 @@ export function markRoutes(core: Core): Route[] {
       access: 'member',
       body: z.strictObject({ note: z.string().trim().max(2000).default('') }),
       async handle({ params, body, user }) {
-        const { id: turnId, agentId, replyChatId: chatId } = await turnFor(core, user, params.id);
+        const { id: turnId, agentId, replyChatId, chatId: ownChatId } = await turnFor(core, user, params.id);
         await db.write(async (tx) => {
+          const chatId = (await findChat(tx, replyChatId))?.id ?? ownChatId;
           if ((await lockTurn(tx, turnId))?.state !== 'answered') {
             throw new Fault('conflict', 'no_reply', 'This turn has no reply to mark.');
           }

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { cue, never, typed } from '../../support/cue.ts';
 import { callTool, type ModelAnswer, type Script } from '../../support/model.ts';
 import { nudge, turnsOf } from '../../support/unattended.ts';
-import { ADMIN, DANA, onTelegram } from './rig.ts';
+import { ADMIN, DANA, GROUP, onTelegram } from './rig.ts';
 import { ADMIN as AT_SLACK, HOME, onSlack } from './slack-rig.ts';
 
 /** Asks whatever follows "ask", and otherwise says what it has heard. */
@@ -49,7 +49,7 @@ test('a question comes with buttons, and is answered by a press or in writing, o
   await soon(async () => (await api.get('questions')).items).toEqual([]);
 });
 
-test('answers that arrive at once after an outage each reach their question, and their files follow', async () => {
+test('answers that arrive at once after an outage each reach their question, with their files', async () => {
   const server = await onTelegram({ script: asking });
   const { api, bot, model, say, soon, settled } = server;
   for (const question of ['Day?', 'Place?', 'Who?']) await say(ADMIN, `ask ${question}`);
@@ -67,6 +67,7 @@ test('answers that arrive at once after an outage each reach their question, and
     ...replyTo('Place?'),
   });
   bot.write(ADMIN, 'Answer: all of us');
+  bot.write(ADMIN, 'Also, thanks');
   await server.start();
   await soon(async () => (await api.get('questions')).items).toEqual([]);
   await settled();
@@ -76,8 +77,40 @@ test('answers that arrive at once after an outage each reach their question, and
     ['Day? Friday', 'Place? Here', 'Who? all of us'],
   );
   await soon(() => JSON.stringify(model.requests.map(({ body }) => body))).toMatch(
-    /came with my answer.*map\.txt/,
+    /answered:[^"]*Here[^"]*map\.txt/,
   );
+});
+
+test("in a group each answers their own question, a member answers its plan's, and her removal pauses that", async () => {
+  const { api, bot, model, say, settled, pairMember } = await onTelegram({ script: asking });
+  await pairMember();
+  const open = async () =>
+    (await api.get('questions')).items.map(({ question }: { question: string }) => question);
+
+  await say(ADMIN, '@helper_bot ask Day?', GROUP);
+  await say(DANA, '@helper_bot ask Place?', GROUP);
+  await say(ADMIN, '@helper_bot Answer: Friday', GROUP);
+  expect(await open()).toEqual(['Place?']);
+  await say(ADMIN, '@helper_bot ask Who?', GROUP);
+  await say(DANA, '@helper_bot Answer: here', GROUP);
+  expect(await open()).toEqual(['Who?']);
+
+  model.script = ({ toolResults }) =>
+    toolResults[0] ?? callTool('plan_set', { message: 'Poll', cronExpression: '0 13 * * *' });
+  await say(DANA, '@helper_bot Poll us daily', GROUP);
+  const [plan] = (await api.get('plans')).items;
+  model.script = ({ toolResults }) =>
+    toolResults[0] ? 'Asked.' : callTool('ask_person', { question: 'Lunch?' });
+  await api.ended((await api.post(`plans/${plan.id}/run`)).turnId);
+  await settled();
+  expect((await api.get('needs')).items).toContainEqual(expect.objectContaining({ text: 'Lunch?' }));
+
+  model.script = () => 'Noted.';
+  await say(DANA, '@helper_bot Answer: soup', GROUP);
+  expect([await open(), bot.textsTo(GROUP).at(-1)]).toEqual([['Who?'], 'Noted.']);
+
+  await api.ok('DELETE', 'users/dana');
+  expect(await api.get(`plans/${plan.id}`)).toMatchObject({ state: 'paused' });
 });
 
 test('the work that goes on after an answer can be seen and stopped', async () => {

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { Api } from '../../support/api.ts';
 import { never, saying } from '../../support/cue.ts';
 import { describeOnBoth } from '../../support/databases.ts';
+import { obeying, order } from '../../support/obey.ts';
 import { addPerson, PASSWORD, signIn } from '../../support/people.ts';
 import { testServer } from '../../support/server.ts';
 import { turnsOf } from '../../support/unattended.ts';
@@ -80,14 +81,20 @@ describeOnBoth('revoking', (newDatabase) => {
 });
 
 test('a demoted admin loses the turns in chats that they may no longer see', async () => {
-  const { api } = await testServer({ script: never });
+  const { api, model } = await testServer({ script: never });
   const dana = await addPerson(api, 'dana', 'admin');
   const [own, foreign] = [
     await dana.send(await dana.newChat(), 'One'),
     await dana.send(await api.newChat(), 'Two'),
   ];
 
+  await model.request(1);
+  model.script = (request) => (request.prompt.endsWith('Ring') ? never() : obeying(request));
+  await dana.ask(await dana.newChat(), order('plan_set', { message: 'Ring', cronExpression: '0 13 * * *' }));
+  const { turnId: wakeUp } = await api.post(`plans/${(await api.get('plans')).items[0].id}/run`);
+
   await api.ok('PATCH', 'users/dana', { role: 'member' });
+  expect(await api.turn(wakeUp)).toMatchObject({ endedAt: null });
   expect(await api.turn(foreign)).toMatchObject(CANCELLED);
   expect(await api.turn(own)).toMatchObject({ endedAt: null });
 });
