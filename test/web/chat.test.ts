@@ -77,6 +77,20 @@ describeInBrowser('a chat', (open) => {
     await expect.poll(() => exchanges(page)).toEqual(inTurnOrder);
   });
 
+  test("Stop in the goal chat ends one's own turn, and not the wake-up beside it", async () => {
+    const server = await testServer({ script: never });
+    const { api, model } = server;
+    const plan = await api.post('agents/helper/plans', { message: 'Look', cronExpression: '0 3 1 1 *' });
+    const wakeUp = await api.until((await api.post(`plans/${plan.id}/run`)).turnId, { state: 'running' });
+    const own = await api.send(wakeUp.chatId, 'Hello');
+    await model.request(1);
+
+    const page = await open(server, `/chats/${wakeUp.chatId}`);
+    await page.getByRole('button', { name: 'Stop' }).click();
+    await api.until(own, { state: 'cancelled' });
+    expect(await api.turn(wakeUp.id)).toMatchObject({ state: 'running' });
+  });
+
   test('steers a working agent, shows when it has seen the message, and keeps one reply below both', async () => {
     const [step, answer] = [cue<ReturnType<typeof callTool>>(), cue()];
     const server = await testServer({ script: ({ prompt }) => (prompt === 'No, b' ? answer : step).promise });

@@ -69,6 +69,30 @@ describeInBrowser('no typed text is lost', (open) => {
     await shows(bookIn(page), /PERMISSIONS nope$/);
   });
 
+  test("Undo in the editor takes back one's own words, and not what came from disk", async () => {
+    const server = await testServer({ files: { 'agents/helper.book': HELPER } });
+    const page = await open(server, '/agents/helper/book');
+    await typeAt(page, 'End', 'RULE Mine.');
+    await server.write({ 'agents/helper.book': HELPER.replace('Help.', 'Help a lot.') });
+    await shows(bookIn(page), /Help a lot\..*Mine\./s);
+
+    await page.keyboard.press('Control+z');
+    await shows(bookIn(page), /Help a lot\..*Two\.\s*$/s);
+  });
+
+  test('in a plan, with a date from before its label changed and an example that was pressed', async () => {
+    const page = await open(await testServer(), '/agents/helper/plans');
+    await press(page, 'New plan');
+    await page.getByLabel('Once, at').fill('2099-03-01T09:00');
+    await page.getByRole('dialog').getByText('every weekday at 9:00', { exact: true }).click();
+    await page.getByLabel('Not before').waitFor();
+
+    await page.reload();
+    await press(page, 'New plan');
+    await expect.poll(() => page.locator('[name=schedule]').inputValue()).toBe('every weekday at 9:00');
+    expect(await page.getByLabel('Not before').inputValue()).toBe('2099-03-01T09:00');
+  });
+
   test("in a form, which never stores a secret or shows another person's text; and plans read as typed", async () => {
     const server = await testServer();
     const { api } = server;

@@ -43,7 +43,7 @@ function valuesOf(controls: Iterable<unknown>): Values {
 }
 
 /** Does what a person would, so that a field which React controls follows too. Says whether anything changed. */
-function typeInto(control: Control, value: string): boolean {
+export function typeInto(control: Control, value: string): boolean {
   if (isChoice(control)) {
     const isWanted = control.value === value;
     const differs = control.checked !== isWanted && (isWanted || control.type === 'checkbox');
@@ -94,7 +94,7 @@ export function useFormDraft(form: RefObject<HTMLFormElement | null>, name: stri
     // Outside React's own work, where it renders each change before the next is made.
     if (kept.get() !== shown.current) return queueMicrotask(restore);
 
-    // The page changes a field too: for a button with an example, or for typing in the field's twin outside the form.
+    // The page changes a field too: one that was typed in, or one whose twin outside the form is being typed in.
     const isTypingOutside = isKept(document.activeElement) && document.activeElement.form === null;
     const before = { ...(isTypingOutside && untouched.current), ...shown.current };
     const changed = Object.entries(values).filter(([at, it]) => (before[at] ?? it) !== it);

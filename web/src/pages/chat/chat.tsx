@@ -1,4 +1,4 @@
-import { lazy, type ReactNode, Suspense, useMemo, useRef, useState } from 'react';
+import { lazy, type ReactNode, Suspense, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import type { AgentView } from '../../../../src/api.ts';
 import { useChat } from '../../api/chats.ts';
 import { api } from '../../api/client.ts';
@@ -61,8 +61,15 @@ function Conversation({ agent, chatId, onStarted, autoFocus, soughtId }: ChatPro
   useMarkRead(chatId, reading.data?.newer ? undefined : reading.data?.settledAt);
   const exchanges = reading.data?.exchanges ?? [];
   const turns = exchanges.flatMap(({ turn }) => turn ?? []);
-  const head =
-    turns.find(({ state }) => state === 'running') ?? turns.find(({ state }) => state === 'waiting');
+  const active = ['running', 'waiting'].flatMap((state) => turns.filter((turn) => turn.state === state));
+  // In the goal chat, wake-ups run beside what a person has asked for.
+  const head = active.find(({ source }) => source === 'person') ?? active[0];
+
+  // A hold or a pause hides a turn's own wait, and ends with no event of the turn's.
+  const isOutdated =
+    !agent.waitingFor && turns.some(({ waitingFor }) => ['hold', 'paused'].includes(waitingFor?.kind ?? ''));
+  const reread = useEffectEvent(reading.refetch);
+  useEffect(() => void (isOutdated && reread()), [isOutdated]);
   const stop = useAction((turnId: string) => api.post(`turns/${turnId}/cancel`));
 
   const draft = useDraft({

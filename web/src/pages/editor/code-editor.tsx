@@ -1,7 +1,7 @@
 import { autocompletion } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { setDiagnostics } from '@codemirror/lint';
-import { Annotation, type ChangeSpec, type Line } from '@codemirror/state';
+import { Annotation, type ChangeSpec, type Line, Transaction } from '@codemirror/state';
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from '@codemirror/view';
 import {
   type ReactNode,
@@ -80,7 +80,9 @@ export function CodeEditor({ text, diagnostics, agentNames, onChange, ref }: Cod
   useLayoutEffect(() => {
     const view = editor.current;
     const shown = view?.state.doc.toString() ?? text;
-    if (shown !== text) view?.dispatch({ changes: changeOf(shown, text), annotations: fromOutside.of(true) });
+    // Undo must not take back what someone else has written.
+    const annotations = [fromOutside.of(true), Transaction.addToHistory.of(false)];
+    if (shown !== text) view?.dispatch({ changes: changeOf(shown, text), annotations });
   }, [text]);
 
   useLayoutEffect(() => {

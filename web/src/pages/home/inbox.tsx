@@ -45,12 +45,22 @@ export function Inbox(): ReactNode {
 
       {unread.length > 0 && (
         <Card className="divide-y overflow-hidden">
-          {unread.map((item) => (
-            <Unread
-              key={`${item.kind} ${item.chat.id}`}
-              item={item}
-              onDismiss={() => dismiss.mutate([item])}
-            />
+          {/* A chat has one read mark, so its failures and its reports share a button. */}
+          {[...Map.groupBy(unread, ({ chat }) => chat.id)].map(([chatId, items]) => (
+            <div key={chatId} className="flex items-start pr-2 hover:bg-hover/50">
+              <div className="min-w-0 flex-1">
+                {items.map((item) => (
+                  <Unread key={item.kind} item={item} />
+                ))}
+              </div>
+              <IconButton
+                icon={Check}
+                label="Mark read"
+                size="sm"
+                className="mt-2.5"
+                onClick={() => dismiss.mutate(items)}
+              />
+            </div>
           ))}
         </Card>
       )}
@@ -71,34 +81,31 @@ function Calm(): ReactNode {
   );
 }
 
-function Unread({ item, onDismiss }: { item: InboxItem; onDismiss(): void }): ReactNode {
+function Unread({ item }: { item: InboxItem }): ReactNode {
   const { kind, chat, count, text, endedAt } = item;
   const agent = useAgents().data?.find(({ id }) => id === chat.agentId) ?? { name: 'A removed agent' };
   const label = count === 1 ? `New ${kind}` : `${count}${count < 100 ? '' : '+'} ${kind}s`;
 
   return (
-    <div className="flex items-start pr-2 hover:bg-hover/50">
-      <Link
-        to="/chats/$chat"
-        params={{ chat: chat.id }}
-        className="flex min-w-0 flex-1 gap-3 rounded-xl py-3 pr-2 pl-4 -outline-offset-2"
-      >
-        <Avatar agent={agent} />
-        <span className="min-w-0 flex-1">
-          <span className="flex items-center gap-2">
-            <span className="truncate font-medium">{agent.name}</span>
-            <Badge tone={kind === 'failure' ? 'bad' : 'accent'}>{label}</Badge>
-            {chat.kind !== 'goal' && (
-              <span className="min-w-0 flex-1 truncate text-muted text-sm max-sm:hidden">{chat.title}</span>
-            )}
-            <RelativeTime time={endedAt} className="ml-auto shrink-0 text-muted text-xs" />
-          </span>
-          <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">
-            {kind === 'failure' ? <Told>{text}</Told> : text}
-          </span>
+    <Link
+      to="/chats/$chat"
+      params={{ chat: chat.id }}
+      className="flex gap-3 rounded-xl py-3 pr-2 pl-4 -outline-offset-2"
+    >
+      <Avatar agent={agent} />
+      <span className="min-w-0 flex-1">
+        <span className="flex items-center gap-2">
+          <span className="truncate font-medium">{agent.name}</span>
+          <Badge tone={kind === 'failure' ? 'bad' : 'accent'}>{label}</Badge>
+          {chat.kind !== 'goal' && (
+            <span className="min-w-0 flex-1 truncate text-muted text-sm max-sm:hidden">{chat.title}</span>
+          )}
+          <RelativeTime time={endedAt} className="ml-auto shrink-0 text-muted text-xs" />
         </span>
-      </Link>
-      <IconButton icon={Check} label="Mark read" size="sm" className="mt-2.5" onClick={onDismiss} />
-    </div>
+        <span className="wrap-anywhere mt-0.5 line-clamp-2 text-muted text-sm">
+          {kind === 'failure' ? <Told>{text}</Told> : text}
+        </span>
+      </span>
+    </Link>
   );
 }

@@ -1,4 +1,4 @@
-import { type ChangeEvent, type ReactNode, useState } from 'react';
+import { type ChangeEvent, type ReactNode, useRef, useState } from 'react';
 import type { AgentView, ChangedPlan, PlanView } from '../../../../src/api.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
@@ -8,6 +8,7 @@ import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Field, Input, Textarea } from '../../ui/field.tsx';
 import { Form, type Typed } from '../../ui/form.tsx';
+import { typeInto } from '../../ui/form-draft.ts';
 import { toast } from '../../ui/toast.tsx';
 import { ZoneInput } from '../../ui/zone-input.tsx';
 import { LivePreview } from './preview.tsx';
@@ -29,7 +30,9 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
   const [agentId, setAgentId] = useState(plan?.agentId ?? agents[0]?.id);
   const repeats = timing.schedule.trim() !== '';
 
+  const repeat = useRef<HTMLInputElement>(null);
   const bound = (name: keyof Timing): object => ({
+    name,
     value: timing[name],
     onChange: ({ target }: ChangeEvent<HTMLInputElement>) => setTiming({ ...timing, [name]: target.value }),
   });
@@ -71,14 +74,14 @@ export function PlanForm({ plan, agents, onClose }: PlanFormProps): ReactNode {
               hint="In words, or as five cron fields. Leave it empty for a single wake-up."
               className="sm:col-span-2"
             >
-              <Input autoComplete="off" {...bound('schedule')} />
+              <Input ref={repeat} autoComplete="off" {...bound('schedule')} />
               <div className="flex flex-wrap gap-1.5">
                 {EXAMPLES.map((schedule) => (
                   <Button
                     key={schedule}
                     size="sm"
                     className="font-normal text-xs"
-                    onClick={() => setTiming({ ...timing, schedule })}
+                    onClick={() => repeat.current && typeInto(repeat.current, schedule)}
                   >
                     {schedule}
                   </Button>
