@@ -106,6 +106,19 @@ describeInBrowser('signing in', (open) => {
 });
 
 describeInBrowser('what needs a person', (open) => {
+  test("a chat's failure and its report share one button, since they share a read mark", async () => {
+    const answers = [{ status: 400, body: { error: { message: 'No such model' } } }, 'The build is red.'];
+    const server = await testServer({ maxAttempts: 1, script: () => answers.shift() ?? '' });
+    const { api } = server;
+    const plan = await api.post('agents/helper/plans', { message: 'Look', cronExpression: '0 3 1 1 *' });
+    while (answers.length > 0) await api.ended((await api.post(`plans/${plan.id}/run`)).turnId);
+
+    const page = await open(server, '/');
+    for (const label of ['New failure', 'New report']) await page.getByText(label).waitFor();
+    await page.getByRole('button', { name: 'Mark read' }).click();
+    await page.getByText('Nothing needs you').waitFor();
+  });
+
   test('Home shows reports, failures and broken books as they come; the goal chat folds quiet wake-ups', async () => {
     const server = await testServer({ script: () => 'NOTHING_TO_REPORT', maxAttempts: 1 });
     const { api, model } = server;
