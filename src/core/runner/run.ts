@@ -9,6 +9,7 @@ import { assign } from './assign.ts';
 import { type Conclusion, conclude } from './conclude.ts';
 import { converse } from './converse.ts';
 import type { RunnerDeps } from './deps.ts';
+import { gather } from './gather.ts';
 import { LiveAttempt } from './live-attempt.ts';
 import { offer } from './toolbox.ts';
 import { type Verdict, verdictOf, verdictOfStop } from './verdict.ts';
@@ -89,27 +90,12 @@ async function launch(
     verdict.failure = deps.harnesses.explain(target, verdict.failure);
   }
   if (verdict.type === 'answer') {
-    verdict.effects = await gather(attempt, preparations, (each) => each.collect?.());
-    verdict.answer.files = await gather(attempt, preparations, (each) => each.filesOf?.(verdict.answer));
+    verdict.effects = await gather(deps, attempt, preparations, (each) => each.collect?.());
+    verdict.answer.files = await gather(deps, attempt, preparations, (each) =>
+      each.filesOf?.(verdict.answer),
+    );
   }
   return { claimed, verdict, attempt, resumed: exchange.resumed };
-}
-
-/** Nothing that the harness left behind may cost the reply. */
-async function gather<Item>(
-  attempt: LiveAttempt,
-  preparations: Preparation[],
-  from: (preparation: Preparation) => Promise<Item[]> | undefined,
-): Promise<Item[]> {
-  const items: Item[] = [];
-  for (const preparation of preparations) {
-    try {
-      items.push(...((await from(preparation)) ?? []));
-    } catch (error) {
-      attempt.progress.notice(messageOf(error));
-    }
-  }
-  return items;
 }
 
 function verdictOfFault({ log, harnesses }: RunnerDeps, error: unknown, signal: AbortSignal): Verdict {

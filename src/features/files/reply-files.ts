@@ -125,7 +125,10 @@ export class ReplyFiles {
   }
 
   #sentSoFar(): Promise<Map<string, StoredFile>> {
-    this.#sent ??= this.#sentEarlier();
+    this.#sent ??= this.#sentEarlier().catch((error) => {
+      this.#sent = undefined;
+      throw error;
+    });
     return this.#sent;
   }
 

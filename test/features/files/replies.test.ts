@@ -105,6 +105,28 @@ test('nothing is sent from outside the workspace, through a link, with a secret 
   ]);
 });
 
+test.each([1, 6])(
+  'a reply keeps its file if the database is away for %i queries just then',
+  async (count) => {
+    const server = await testServer();
+    const { api, model } = server;
+    writeFiles(server.workspace(), { 'sum.csv': 'figures' });
+
+    let refusals = 0;
+    const executor = server.core.db.sql.getExecutor();
+    const execute = executor.executeQuery.bind(executor);
+    executor.executeQuery = (query) =>
+      /insert into "files"|from "retinueMigrations"/.test(query.sql) && refusals++ < count
+        ? Promise.reject(new Error('Connection terminated unexpectedly'))
+        : execute(query);
+    model.script = () => 'See [the sums](sum.csv).';
+
+    const chat = await api.newChat();
+    expect(await contentsOf(api, await api.ask(chat, 'Sum it.'))).toEqual({ 'sum.csv': 'figures' });
+    expect([refusals > count, await api.texts(chat, 'notice')]).toEqual([true, []]);
+  },
+);
+
 describeOnBoth("A member's report", (newDatabase) => {
   test('brings its file to her chat, for her alone, and to a new one once she has deleted that', async () => {
     const { server, api, clock, model, recorded, goalChat } = await planRig({
