@@ -5,6 +5,7 @@ import { packagePath } from '../src/base/package.ts';
 import { createChat } from '../src/core/chats/chats.ts';
 import { Claimer } from '../src/core/turns/claim.ts';
 import { enqueue } from '../src/core/turns/enqueue.ts';
+import { Lease } from '../src/db/lease.ts';
 import { openDatabase } from '../src/db/open.ts';
 import { silentLogger } from '../test/support/log.ts';
 import { POSTGRES, startPostgres } from '../test/support/postgres.ts';
@@ -112,8 +113,15 @@ async function claimMs(url: string, queued: number) {
     await sql`analyze`.execute(tx.sql);
   });
 
-  const claimer = new Claimer({ node: 'bench', leaseMs: 30_000, canRun: () => true });
-  const times = await repeat(80, () => elapsedMs(() => db.write((tx) => claimer.claim(tx, { slots: 1 }))));
+  const claimer = new Claimer({
+    node: 'bench',
+    lease: new Lease(30_000),
+    canRun: () => true,
+    admit: async () => undefined,
+  });
+  const times = await repeat(80, () =>
+    elapsedMs(() => db.write((tx) => claimer.claim(tx, { slots: 1, consultations: 0 }))),
+  );
   await db.close();
   return median(times);
 }
