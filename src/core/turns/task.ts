@@ -9,6 +9,12 @@ export async function firstTurnOf(reader: Reader, turn: Turn): Promise<Turn> {
   return (taskOf(turn) !== turn.id && (await findTurn(reader, taskOf(turn)))) || turn;
 }
 
+/** Who is held up by a turn: its own agent, that of its chain's `root`, and the one that began the task. */
+export async function heldUpBy(reader: Reader, turn: Turn): Promise<{ root: Turn; agentIds: string[] }> {
+  const root = (turn.rootId && (await findTurn(reader, turn.rootId))) || turn;
+  return { root, agentIds: [turn, root, await firstTurnOf(reader, turn)].map(({ agentId }) => agentId) };
+}
+
 /** All of a task's turns but the first. */
 export function laterTurnsOf({ sql }: Reader, taskId: string): Promise<Turn[]> {
   return sql

@@ -5,8 +5,8 @@ import { type ActionView, type Approval, viewOfAction } from '../../core/approva
 import { decide } from '../../core/approvals/decide.ts';
 import type { Core } from '../../core/core.ts';
 import { userById } from '../../core/people/users.ts';
-import { firstTurnOf } from '../../core/turns/task.ts';
-import { findTurn, type Turn } from '../../core/turns/turn.ts';
+import { heldUpBy } from '../../core/turns/task.ts';
+import type { Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import { homesOf, nearest } from './bindings.ts';
 import { literal } from './letters.ts';
@@ -19,10 +19,9 @@ const MAX_SHOWN_CHARS = 10_000;
 
 /** Asks each admin in private, at the bots of the agents that wait or, if their books name the admin, at any. */
 export async function askAdmins(tx: Tx, core: Core, approval: Approval, turn: Turn): Promise<void> {
-  const root = (turn.rootId && (await findTurn(tx, turn.rootId))) || turn;
+  const { root, agentIds } = await heldUpBy(tx, turn);
   const agent = core.agents.require(turn.agentId);
-  const waiting = [turn, root, await firstTurnOf(tx, turn)].map(({ agentId }) => agentId);
-  const named = waiting.flatMap((id) => core.agents.require(id).definition.notify);
+  const named = agentIds.flatMap((id) => core.agents.require(id).definition.notify);
 
   const action = exactly(viewOfAction(approval.action));
   const isShown = action.length <= MAX_SHOWN_CHARS;
@@ -39,7 +38,7 @@ export async function askAdmins(tx: Tx, core: Core, approval: Approval, turn: Tu
     if (user?.role !== 'admin') continue;
 
     const isNamed = named.some(({ address }) => address === `@${user.name}`);
-    for (const home of nearest(homes, userId, waiting, isNamed)) {
+    for (const home of nearest(homes, userId, agentIds, isNamed)) {
       const choices = isShown ? CHOICES : { deny: CHOICES.deny };
       await ask(tx, home, `approval:${approval.id}`, { title, text, isForAdmins: true }, choices);
     }

@@ -11,8 +11,8 @@ import { alerted, serverAlerted } from '../../core/outbox/alert.ts';
 import { post, type Recipient } from '../../core/outbox/outbox.ts';
 import { userById } from '../../core/people/users.ts';
 import { turnEnded } from '../../core/turns/end.ts';
-import { firstTurnOf } from '../../core/turns/task.ts';
-import { findTurn, isForTeammate, isReport, type Turn } from '../../core/turns/turn.ts';
+import { heldUpBy } from '../../core/turns/task.ts';
+import { isForTeammate, isReport, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Handler } from '../../db/signals.ts';
 import { on } from '../../db/signals.ts';
@@ -110,11 +110,9 @@ async function onHold(tx: Tx, deps: Core, hold: Hold, turn: Turn | null): Promis
 
 /** The agent whose turn began the work waits too, so its people are told as well. */
 async function onApproval(tx: Tx, deps: Core, approval: Approval, turn: Turn): Promise<void> {
-  const root = (turn.rootId && (await findTurn(tx, turn.rootId))) || turn;
+  const { root, agentIds } = await heldUpBy(tx, turn);
   const agent = deps.agents.require(turn.agentId);
-  const waiting = [turn, root, await firstTurnOf(tx, turn)].map(({ agentId }) =>
-    deps.agents.require(agentId),
-  );
+  const waiting = agentIds.map((id) => deps.agents.require(id));
 
   await post(tx, recipientsOf(deps, waiting), {
     type: 'approval',
