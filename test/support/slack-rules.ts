@@ -60,6 +60,7 @@ export const SCOPES: Record<string, string> = {
   'bots.info': 'users:read',
   'conversations.history': 'im:history',
   'conversations.replies': 'im:history',
+  'users.conversations': 'channels:read',
   'conversations.info': 'channels:read',
 };
 
@@ -68,4 +69,6 @@ export const RATES: Record<string, number> = {
   'apps.connections.open': 50,
   'chat.postMessage': 60,
   'chat.update': 50,
+  'conversations.history': 50,
+  'conversations.replies': 50,
 };

@@ -29,7 +29,7 @@ class MockSlack {
   readonly botToken = 'xoxb-1-dummy';
   readonly appToken = 'xapp-1-A0MOCKAPP1-1-dummy';
   appId = 'A0MOCKAPP1';
-  scopes = Object.values(SCOPES);
+  scopes = [...Object.values(SCOPES), 'channels:history'];
   readonly sockets: MockSockets;
   readonly sent: Sent[] = [];
   readonly ephemerals: string[] = [];
@@ -122,13 +122,15 @@ class MockSlack {
     }
 
     const answer =
-      typeof mishap === 'object' ? mishap : (this.#check(method, token) ?? this.#carryOut(method, params));
+      typeof mishap === 'object'
+        ? mishap
+        : (this.#check(method, params, token) ?? this.#carryOut(method, params));
     if (mishap === 'lost') response.destroy();
     else response.end(JSON.stringify({ ok: !('error' in answer), ...answer }));
   }
 
-  #check(method: string, token = '') {
-    const needed = SCOPES[method];
+  #check(method: string, { channel = '' }: Params, token = '') {
+    const needed = channel.startsWith('C') ? SCOPES[method]?.replace('im:', 'channels:') : SCOPES[method];
     if (![this.botToken, this.appToken].includes(token)) return { error: 'invalid_auth' };
     if ((token === this.appToken) !== method.startsWith('apps.')) return { error: 'not_allowed_token_type' };
     return needed && !this.scopes.includes(needed) ? { error: 'missing_scope', needed } : undefined;
@@ -146,6 +148,8 @@ class MockSlack {
         return { user: { id: params.user, name: 'person', real_name: `Person ${params.user}` } };
       case 'conversations.info':
         return { channel: { id: params.channel, name: 'general' } };
+      case 'users.conversations':
+        return { channels: [...this.#channels].filter((id) => id.startsWith('C')).map((id) => ({ id })) };
       case 'conversations.history':
       case 'conversations.replies':
         return { messages: this.#read(params).slice(0, Number(params.limit)), has_more: false };

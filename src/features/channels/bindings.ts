@@ -5,7 +5,7 @@ import { type Chat, createChat, findChat } from '../../core/chats/chats.ts';
 import { groupIdOf } from '../../core/people/groups.ts';
 import type { Database, Tx } from '../../db/database.ts';
 import type { Flag, Reader } from '../../db/tables.ts';
-import type { Incoming } from './channel.ts';
+import type { Incoming, RecentHome } from './channel.ts';
 
 /** A place at one agent's bot. */
 export interface Destination {
@@ -99,14 +99,14 @@ export async function homesOf({ sql }: Reader, agents: Agents): Promise<Home[]> 
 }
 
 /** A bot's homes, each with the later of a day ago and the time at which its person was paired. */
-export async function recentHomes(db: Database, botId: string): Promise<{ place: string; since: number }[]> {
+export async function recentHomes(db: Database, botId: string): Promise<RecentHome[]> {
   const homes = await db.sql
     .selectFrom('homes')
     .innerJoin('pairings', 'pairings.id', 'pairingId')
-    .select(['place', 'pairings.createdAt'])
+    .select(['accountId', 'place', 'pairings.createdAt'])
     .where('botId', '=', botId)
     .execute();
-  return homes.map(({ place, createdAt }) => ({ place, since: Math.max(createdAt, db.now() - DAY_MS) }));
+  return homes.map(({ createdAt, ...home }) => ({ ...home, since: Math.max(createdAt, db.now() - DAY_MS) }));
 }
 
 /** A person's homes at the bots of the first of these agents that has any. `mayBorrow` lets another agent's bot do. */

@@ -51,6 +51,12 @@ export interface Bot<Part = unknown> {
   showTyping?(place: string, signal: AbortSignal): Promise<void>;
 }
 
+export interface RecentHome {
+  accountId: string;
+  place: string;
+  since: number;
+}
+
 export interface Inbox {
   /** The latest that was stored for this bot. */
   cursor: string | null;
@@ -59,7 +65,7 @@ export interface Inbox {
   /** Once it resolves, the message and the cursor are on disk. `null` stands for one that is of no interest. */
   receive(message: Incoming | null, cursor?: string): Promise<void>;
   /** Paired people's private places, each with the time from which a repeat of a message is known for one. */
-  homes(): Promise<{ place: string; since: number }[]>;
+  homes(): Promise<RecentHome[]>;
   /** The latest `home` of an account at this bot, while it is paired. */
   homeOf(accountId: string): Promise<string | null>;
   /** Takes a press of a button, and returns a sentence for whoever pressed it. */

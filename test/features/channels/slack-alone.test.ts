@@ -91,7 +91,7 @@ test('the manifest asks for the scopes that are used, under a name that Slack ta
   const ofEvents = ['app_mentions:read', 'im:history'];
 
   expect(new Set(oauth_config.scopes.bot)).toEqual(
-    new Set([...Object.values(SCOPES), ...ofEvents, 'groups:read']),
+    new Set([...Object.values(SCOPES), ...ofEvents, 'groups:read', 'channels:history', 'groups:history']),
   );
   expect(display_information.name).toHaveLength(35);
   expect(features.bot_user.display_name).toMatch(/^zoe-s-[a-z-]+$/);

@@ -214,6 +214,43 @@ test('a missed reply in a thread of direct messages is answered, and its old fir
   expect(model.requests.map(typed)).toEqual(['In the thread']);
 });
 
+test('mentions that Slack gave up on are answered afterwards, past its rate limit, and no other message of a channel is', async () => {
+  const server = await onSlack();
+  const { slack, model, say, soon, settled } = server;
+  const mention = `<@${BOT_USER}>`;
+  await say(ADMIN, `${mention} Before`, 'C1');
+
+  await server.stop();
+  const thread = `C1/${slack.write(STRANGER, `${mention} Not paired`, 'C1').ts}`;
+  slack.write(ADMIN, 'Not for the bot', 'C1');
+  slack.write(ADMIN, `${mention} In a thread`, thread);
+  const { ts } = slack.write(ADMIN, `${mention} Elsewhere`, 'C2');
+  slack.sockets.unacknowledged.clear();
+  const limits = [{ retryAfter: 2 }];
+  slack.mishap = (method) => (method === 'conversations.replies' ? limits.pop() : undefined);
+  await server.start();
+
+  await soon(() => model.requests).toHaveLength(3);
+  await settled();
+  expect([thread, `C2/${ts}`].map(slack.textsAt)).toEqual([['Echo: In a thread'], ['Echo: Elsewhere']]);
+  expect(model.requests).toHaveLength(3);
+});
+
+test('an app that may not read channels still makes up for its direct messages', async () => {
+  const server = await onSlack();
+  const { slack, soon, state } = server;
+  slack.scopes = slack.scopes.filter((scope) => scope !== 'channels:history');
+
+  await server.stop();
+  slack.write(ADMIN, `<@${BOT_USER}> Lost`, 'C1');
+  slack.write(ADMIN, 'Found');
+  slack.sockets.unacknowledged.clear();
+  await server.start();
+
+  await soon(() => slack.textsAt(HOME).at(-1)).toBe('Echo: Found');
+  expect(await state()).toMatchObject({ state: 'connected' });
+});
+
 test('direct messages that Slack gave up on during an outage are answered afterwards, once and in order', async () => {
   const server = await onSlack();
   const { slack, model, say, soon, settled } = server;

@@ -6,7 +6,7 @@ import type { WebApi } from './api.ts';
 import { compose, literally, type Part } from './compose.ts';
 import { download, upload } from './files.ts';
 import { accountIdOf, COMMAND_SIGN, incomingOf, type Me } from './incoming.ts';
-import { recentEvents } from './missed.ts';
+import { Missed } from './missed.ts';
 import { Names } from './names.ts';
 import { listen } from './socket.ts';
 
@@ -55,8 +55,9 @@ export class SlackBot implements Bot<Part> {
       if (incoming) await inbox.receive(incoming);
     };
     const connected = async (): Promise<void> => {
-      for await (const event of recentEvents(this.api, inbox, signal)) await take(event);
       await inbox.connected();
+      const missed = new Missed(this.api, this.me, this.access.clock, signal);
+      for await (const event of missed.events(inbox)) await take(event);
     };
 
     return listen(this.api, this.access, { connected, take }, signal);

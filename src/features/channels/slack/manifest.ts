@@ -8,13 +8,16 @@ const SCOPES = [
   'chat:write',
   'files:read',
   'files:write',
-  // Only for the names of people, and of public and private channels.
+  // Only to find the mentions that came during an outage.
+  'channels:history',
+  'groups:history',
+  // For the names of people, and the public and private channels that it is in.
   'users:read',
   'channels:read',
   'groups:read',
 ];
 
-/** An app that hears its direct messages and mentions, and nothing else that is said. */
+/** An app that hears its direct messages and mentions. It is sent nothing else that is said. */
 export function manifestOf(agentName: string) {
   const name = clip(agentName, MAX_NAME_CHARS);
   const handle =

@@ -13,6 +13,7 @@ const SHORTEST_LIFE_MS = SECOND_MS;
 const Opened = z.object({ url: z.url({ protocol: /^wss?$/ }) });
 
 interface Receiver {
+  /** Not called for a connection that takes over from another, since nothing was missed between them. */
   connected(): Promise<void>;
   /** Once it resolves, Slack is told that the payload has arrived. */
   take(payload: unknown): Promise<void>;
@@ -45,7 +46,7 @@ export async function listen(
       const link = await within(CONNECT_TIMEOUT_MS, signal, connect);
       const bornAt = clock.now();
       if (links.length > 1) await links.shift()?.close();
-      await receiver.connected();
+      else await receiver.connected();
 
       if ((await link.ended(signal)) === 'closed') return;
       if (clock.now() - bornAt < SHORTEST_LIFE_MS) await sleep(clock, SHORTEST_LIFE_MS, signal);
