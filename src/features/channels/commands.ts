@@ -1,9 +1,8 @@
 import { count, paragraphs } from '../../base/text.ts';
 import type { Core } from '../../core/core.ts';
-import { type Errand, openErrands } from '../../core/errands/errand.ts';
 import type { User } from '../../core/people/users.ts';
-import { cancel, stopWork } from '../../core/turns/end.ts';
 import { openMessagesOf } from '../../core/turns/queries.ts';
+import { stopChat } from '../../core/turns/stop-chat.ts';
 import { type Turn, viewOfTurn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import { bindingsAt, type Destination, leaveChat } from './bindings.ts';
@@ -27,13 +26,9 @@ export async function obey(
       return tell(tx, at, 'Your next message begins a new chat. The earlier one stays in the app.');
 
     case 'stop': {
-      const turns = await openTurnsAt(tx, at);
-      // Last first, so that none begins on its way out.
-      for (const { id } of turns.toReversed()) await cancel(tx, id);
-
-      const errands = await openErrandsAt(tx, at);
-      for (const { taskId } of errands) await stopWork(tx, taskId);
-      return tell(tx, at, turns.length + errands.length > 0 ? 'Stopped.' : 'There is nothing to stop.');
+      const stopped: boolean[] = [];
+      for (const { chatId } of await bindingsAt(tx, at)) stopped.push(await stopChat(tx, chatId));
+      return tell(tx, at, stopped.includes(true) ? 'Stopped.' : 'There is nothing to stop.');
     }
 
     case 'status':
@@ -51,13 +46,6 @@ export async function obey(
 async function openTurnsAt(tx: Tx, at: Destination): Promise<Turn[]> {
   const chatIds = new Set((await bindingsAt(tx, at)).map(({ chatId }) => chatId));
   return (await openMessagesOf(tx, at.agentId)).filter(({ chatId }) => chatIds.has(chatId));
-}
-
-/** What the place's chats have handed over or asked. */
-async function openErrandsAt(tx: Tx, at: Destination): Promise<Errand[]> {
-  const errands: Errand[] = [];
-  for (const { chatId } of await bindingsAt(tx, at)) errands.push(...(await openErrands(tx, { chatId })));
-  return errands;
 }
 
 function describeWork(

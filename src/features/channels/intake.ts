@@ -3,7 +3,7 @@ import { Loop } from '../../base/loop.ts';
 import { MAX_MESSAGE_FILES } from '../../core/chats/files.ts';
 import { type Waiting, waitingAt } from './arrivals.ts';
 import { answer } from './breath.ts';
-import { ANSWER_PREFIX } from './questions.ts';
+import { apartFromAnswer } from './questions.ts';
 import type { Station } from './station.ts';
 
 /** A breath ends with a pause this long, or when it has gone on for too long. */
@@ -54,7 +54,8 @@ export class Intake {
     const { db, log } = this.station.core;
     this.#restingUntil.delete(place);
 
-    const done = answer(this.station, breath, signal)
+    const done = apartFromAnswer(this.station, breath)
+      .then((messages) => answer(this.station, messages, signal))
       .catch((error) => {
         if (!signal.aborted)
           log.warn('A message from a channel was not taken, and will be tried again', error);
@@ -87,9 +88,6 @@ function firstBreath(queue: Waiting[]): { breath: Waiting[]; endsAt: number } {
   return { breath, endsAt };
 }
 
-/** After an outage, all that was written meanwhile arrives at once. An answer to a question must stay apart. */
 function goesWith(first: Waiting, next: Waiting): boolean {
-  if (next.account.id !== first.account.id) return false;
-  if (next.text === '') return true;
-  return next.repliesTo === first.repliesTo && ![first, next].some(({ text }) => ANSWER_PREFIX.test(text));
+  return next.account.id === first.account.id && (next.text === '' || next.repliesTo === first.repliesTo);
 }

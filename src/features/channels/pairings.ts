@@ -3,12 +3,10 @@ import { HOUR_MS } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
 import { clip, storable } from '../../base/text.ts';
 import type { ServiceName } from '../../book/definition.ts';
-import { openErrands } from '../../core/errands/errand.ts';
 import { hashOf } from '../../core/people/credentials.ts';
 import { type User, userById } from '../../core/people/users.ts';
 import { changed } from '../../core/subjects.ts';
-import { cancel, stopWork } from '../../core/turns/end.ts';
-import { openTurnsIn } from '../../core/turns/queries.ts';
+import { stopChat } from '../../core/turns/stop-chat.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Reader } from '../../db/tables.ts';
 import type { Incoming } from './channel.ts';
@@ -94,10 +92,7 @@ export async function revoke(tx: Tx, id: string): Promise<void> {
   const chats = await tx.sql.selectFrom('bindings').select('chatId').where('pairingId', '=', id).execute();
   await tx.sql.deleteFrom('pairings').where('id', '=', id).execute();
 
-  for (const { chatId } of chats) {
-    for (const turn of (await openTurnsIn(tx, chatId)).toReversed()) await cancel(tx, turn.id, UNPAIRED);
-    for (const { taskId } of await openErrands(tx, { chatId })) await stopWork(tx, taskId, UNPAIRED);
-  }
+  for (const { chatId } of chats) await stopChat(tx, chatId, UNPAIRED);
   tx.publish(changed('channels'), undefined);
 }
 

@@ -6,12 +6,15 @@ import { answerQuestion } from '../../core/errands/answer.ts';
 import { choicesOf, type Errand, findErrand, isOpen } from '../../core/errands/errand.ts';
 import { type User, userById } from '../../core/people/users.ts';
 import type { Tx } from '../../db/database.ts';
+import type { Waiting } from './arrivals.ts';
 import { bindingOf, type Destination, homesOf, nearest } from './bindings.ts';
 import { literal } from './letters.ts';
+import { personAt } from './pairings.ts';
 import { type Answerer, ask, promptsAt, settle } from './prompts.ts';
+import { placeOf, type Station } from './station.ts';
 
 const SUBJECT = 'question:';
-export const ANSWER_PREFIX = /^(?:\/answer\s+|answer:\s*)/i;
+const ANSWER_PREFIX = /^(?:\/answer\s+|answer:\s*)/i;
 const LEADING_QUOTE = /^(?:>.*\n)+\s*/;
 
 /** Asks where the work reports, or else the person in private. The admins stand in for nobody, and hear by `NOTIFY`. */
@@ -93,4 +96,23 @@ export async function answerIn(
     if (isAnswer) return { question, answer: choice ?? said.replace(ANSWER_PREFIX, '') };
   }
   return undefined;
+}
+
+/**
+ * After an outage, all that was written meanwhile arrives in one breath. This ends it where an answer begins or ends,
+ * so that the answer is taken alone, with the files that follow it.
+ */
+export async function apartFromAnswer(station: Station, breath: Waiting[]): Promise<Waiting[]> {
+  const { core, service } = station;
+  const [first, second] = breath.filter(({ text }) => text !== '');
+  const person = first && second && (await personAt(core.db, service, first.account.id));
+  if (!person) return breath;
+
+  const at = placeOf(station, first, person.pairing.id);
+  for (const message of breath) {
+    // Replies to one question go together, so only the words count here.
+    if (await answerIn(core, at, { user: person.user, text: message.text.trim() }))
+      return breath.slice(0, breath.indexOf(message === first ? second : message));
+  }
+  return breath;
 }

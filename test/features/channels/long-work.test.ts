@@ -81,6 +81,31 @@ test('answers that arrive at once after an outage each reach their question, wit
   );
 });
 
+test('a typed choice is an answer even amid other messages, and a revoked pairing takes its question along', async () => {
+  const server = await onTelegram();
+  const { api, bot, model, say, soon, settled } = server;
+  model.script = (request) =>
+    typed(request) === 'ask' && !request.toolResults[0]
+      ? callTool('ask_person', { question: 'Which day?', choices: ['Monday', 'Friday'] })
+      : 'Noted.';
+  await say(ADMIN, 'ask');
+
+  await server.stop();
+  for (const text of ['Hello', 'again', 'friday', 'Thanks']) bot.write(ADMIN, text);
+  await server.start();
+  await soon(async () => (await api.get('questions')).items).toEqual([]);
+  await settled();
+
+  const [{ chatId }] = await turnsOf(api);
+  expect((await api.get(`questions?chat=${chatId}`)).items).toMatchObject([{ answer: 'Friday' }]);
+  expect(await api.texts(chatId, 'user')).toEqual(expect.arrayContaining(['Hello\n\nagain', 'Thanks']));
+
+  await say(ADMIN, 'ask');
+  expect((await api.get('questions')).items).toHaveLength(1);
+  await api.ok('DELETE', `pairings/${(await api.get('pairings')).items[0].id}`);
+  expect((await api.get('questions')).items).toEqual([]);
+});
+
 test("in a group each answers their own question, a member answers its plan's, and her removal pauses that", async () => {
   const { api, bot, model, say, settled, pairMember } = await onTelegram({ script: asking });
   await pairMember();
