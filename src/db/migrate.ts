@@ -14,6 +14,7 @@ import { steering } from './migrations/010-steering.ts';
 import { notices } from './migrations/011-notices.ts';
 import { errands } from './migrations/012-errands.ts';
 import { retention } from './migrations/013-retention.ts';
+import { replyAgents } from './migrations/014-reply-agents.ts';
 import type { Reader, Tables } from './tables.ts';
 
 /** A format's version is the number of these applied. Once released, one is never edited: add another. */
@@ -31,6 +32,7 @@ const MIGRATIONS = [
   notices,
   errands,
   retention,
+  replyAgents,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -63,7 +63,8 @@ export async function replyChatOf(tx: Tx, turn: Turn): Promise<Chat> {
   const asked = await findChat(tx, turn.replyChatId);
   if (asked) return asked;
 
-  const chat = await createChat(tx, { agentId: turn.agentId, kind: 'user', ownerId: turn.userId });
+  const agentId = turn.replyAgentId ?? turn.agentId;
+  const chat = await createChat(tx, { agentId, kind: 'user', ownerId: turn.userId });
   await nameChat(tx, chat.id, await questionOf(tx, turn));
   return chat;
 }

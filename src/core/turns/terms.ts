@@ -17,6 +17,7 @@ type Chosen =
   | 'history'
   | 'replyFormat'
   | 'replyChatId'
+  | 'replyAgentId'
   | 'timeZone';
 
 export interface Request extends Partial<Pick<Turn, Chosen>> {
@@ -43,8 +44,9 @@ export function termsOf(request: Request): Terms {
   // In the lane of unattended work, whoever pays: it must leave its person a slot to go on chatting.
   if (source === 'delegation') return { ...inherited, taskId: taskOf(cause), isDelegated: 1 };
 
-  const { lane, thread, askedModel, history, replyChatId, isDelegated } = cause;
-  return { ...inherited, lane, thread, askedModel, history, replyChatId, isDelegated, taskId: taskOf(cause) };
+  const { lane, thread, askedModel, history, replyChatId, replyAgentId, isDelegated } = cause;
+  const sameWay = { lane, thread, askedModel, history, replyChatId, replyAgentId, isDelegated };
+  return { ...inherited, ...sameWay, taskId: taskOf(cause) };
 }
 
 function ownTermsOf({ chat, source, user, ...given }: Request): Terms {
@@ -55,6 +57,7 @@ function ownTermsOf({ chat, source, user, ...given }: Request): Terms {
     history: given.history ?? 'recent',
     replyFormat: given.replyFormat ?? null,
     replyChatId: given.replyChatId ?? chat.id,
+    replyAgentId: given.replyAgentId ?? null,
     userId: given.userId ?? user?.id ?? null,
     timeZone: given.timeZone ?? user?.timeZone ?? null,
     payer: source === 'person' ? 'person' : 'agent',

@@ -43,6 +43,8 @@ export interface Turn {
   replyFormat: string | null;
   /** Where its outcome is posted. If that is another chat, its own keeps the record. */
   replyChatId: string;
+  /** For a plan's turn, the agent of that chat, who gets a new one if it is deleted. By default, the turn's own. */
+  replyAgentId: string | null;
   /** For a report or a failure, its event in the reply chat. It is unread until the chat is read up to there. */
   replyEventId: number | null;
   /** The zone of whoever it is for, where that is not the server's. */

@@ -23,7 +23,14 @@ from plans
 where plans."lastTurnId" = turns.id and plans."ownerId" is not null and turns."endedAt" is null;
 `;
 
+const REPLY_AGENTS = `
+alter table plans add column "replyAgentId" text;
+
+update plans set "replyAgentId" = chats."agentId" from chats where chats.id = plans."replyChatId";
+`;
+
 export const PLAN_MIGRATIONS: Migration[] = [
   (tx) => runScript(tx, OWNERS),
   (tx) => runScript(tx, 'alter table plans add column wording text'),
+  (tx) => runScript(tx, REPLY_AGENTS),
 ];

@@ -8,7 +8,7 @@ import { firstTurnOf } from '../../core/turns/task.ts';
 import { findTurn, type Turn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import type { Reader } from '../../db/tables.ts';
-import type { Plan } from './plan.ts';
+import type { Ownership, Plan } from './plan.ts';
 import { activePlans, changePlan, findPlan, livePlans, lockPlans, requirePlan, unknownPlan } from './plan.ts';
 import { dropPlan, pausePlan } from './stop.ts';
 /** Who changes an agent's plans: a person, or with a `turn`, the agent itself. */
@@ -27,15 +27,13 @@ export function authorOf({ agent, timeZone, turn, owner }: Attempt): Author {
 }
 
 /** A plan is that of whoever asked for it in a chat, and reports there. One set anywhere else is the agent's own. */
-export async function ownershipOf(
-  reader: Reader,
-  { turn, owner }: Author,
-): Promise<Pick<Plan, 'ownerId' | 'replyChatId'>> {
+export async function ownershipOf(reader: Reader, { turn, owner }: Author): Promise<Ownership> {
   const root = turn && (await firstTurnOf(reader, turn));
   const ownerId = owner?.id ?? root?.userId;
   const isAskedInChat = root && ownerId && (await findChat(reader, root.replyChatId))?.kind !== 'goal';
+  if (!isAskedInChat) return { ownerId: null, replyChatId: null, replyAgentId: null };
 
-  return isAskedInChat ? { ownerId, replyChatId: root.replyChatId } : { ownerId: null, replyChatId: null };
+  return { ownerId, replyChatId: root.replyChatId, replyAgentId: root.replyAgentId ?? root.agentId };
 }
 
 /** In a member's space, the agent knows that member's plans. In its own, it knows all but those of members. */

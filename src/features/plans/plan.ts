@@ -22,6 +22,8 @@ export interface Plan extends Schedule {
   /** The person who asked for it, and the chat in which they did. With none, it is the agent's own. */
   ownerId: string | null;
   replyChatId: string | null;
+  /** The agent of that chat, which is another if the plan was set in a consultation. */
+  replyAgentId: string | null;
   /** In place of the book's. */
   model: string | null;
   history: HistoryMode;
@@ -134,11 +136,11 @@ export function nextDue(
   return { state: 'active', dueAt, checkAt: dueAt, deferral: null };
 }
 
+export type Ownership = Pick<Plan, 'ownerId' | 'replyChatId' | 'replyAgentId'>;
+
 type NewPlan = Schedule &
   Pick<Plan, 'agentId' | 'message' | 'origin' | 'dueAt'> &
-  Partial<
-    Pick<Plan, 'originTurnId' | 'line' | 'wording' | 'gate' | 'ownerId' | 'replyChatId' | 'model' | 'history'>
-  >;
+  Partial<Pick<Plan, 'originTurnId' | 'line' | 'wording' | 'gate' | 'model' | 'history'> & Ownership>;
 
 export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
   const plan: Plan = {
@@ -147,6 +149,7 @@ export async function insertPlan(tx: Tx, fields: NewPlan): Promise<Plan> {
     originTurnId: null,
     ownerId: null,
     replyChatId: null,
+    replyAgentId: null,
     model: null,
     history: 'recent',
     line: null,

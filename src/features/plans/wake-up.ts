@@ -5,7 +5,6 @@ import { isSingle } from '../../book/schedule/schedule.ts';
 import type { Gate } from '../../core/accounts/gate.ts';
 import type { Agents } from '../../core/agents/agents.ts';
 import type { Chat } from '../../core/chats/chats.ts';
-import { findChat } from '../../core/chats/chats.ts';
 import { alert } from '../../core/outbox/alert.ts';
 import { maySeeAgent } from '../../core/people/access.ts';
 import type { User } from '../../core/people/users.ts';
@@ -44,8 +43,7 @@ export async function obstacleOf(
   if (blocker?.kind === 'paused' || blocker?.kind === 'archived') return { reason: blocker.message, until };
 
   const owner = await userById(tx, plan.ownerId);
-  const asked = owner && (await findChat(tx, plan.replyChatId ?? ''));
-  if (owner && !maySeeAgent(owner, deps.agents.find(asked?.agentId ?? plan.agentId))) {
+  if (owner && !maySeeAgent(owner, deps.agents.find(plan.replyAgentId ?? plan.agentId))) {
     return { reason: `${owner.name} may no longer use this agent.`, until };
   }
 
@@ -107,6 +105,7 @@ export async function wakeUp(
       planId: plan.id,
       causeId: plan.originTurnId,
       replyChatId: plan.replyChatId ?? chat.id,
+      replyAgentId: plan.replyAgentId,
       askedModel: plan.model,
       history: plan.history,
     });

@@ -68,6 +68,26 @@ describeOnBoth("A member's reminder", (newDatabase) => {
   });
 });
 
+test('one that a private teammate set goes on in a new chat with the agent that she asked, if hers is deleted', async () => {
+  const files = { ...helperWith('TEAM {Clerk}'), 'agents/clerk.book': 'Clerk\n\nMETA VISIBILITY PRIVATE\n' };
+  const { api, clock, recorded } = await planRig({ script: obeying, files });
+  const dana = await addPerson(api, 'dana');
+  const chat = await dana.newChat('helper');
+  const { agentId } = await dana.get(`chats/${chat}`);
+  const message = order('plan_set', { message: 'Call the dentist.', intervalMs: HOUR_MS });
+  await dana.ask(chat, order('team_chat_clerk', { message }));
+  const [{ id }] = (await api.get('agents/clerk/plans')).items;
+  await dana.ok('DELETE', `chats/${chat}`);
+
+  for (const record of [['answered'], ['answered', 'answered']]) {
+    clock.advance(HOUR_MS);
+    await recorded(id, ...record);
+  }
+  const [item] = await inboxOf(dana);
+  expect(item).toMatchObject({ count: 2, text: 'Heard: Call the dentist.' });
+  expect(await dana.get(`chats/${item.chat.id}`)).toMatchObject({ agentId });
+});
+
 test('a reminder that fails says so in her chat, and one for an agent that she may no longer use is skipped', async () => {
   const { server, clock, model, dana, chat, id, recorded } = await reminder({ maxAttempts: 1 });
   model.script = () => OUTAGE;
