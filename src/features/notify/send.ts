@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { SECOND_MS } from '../../base/clock.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
+import { withLocalTimes } from '../../base/time-zone.ts';
 import { isUrl } from '../../book/references.ts';
 import type { Core } from '../../core/core.ts';
 import type { Carrier, Parcel, Refusal } from '../../core/outbox/carrier.ts';
@@ -57,7 +58,9 @@ function request(deps: Core, parcel: Parcel, signal: AbortSignal): Promise<Respo
 
   const { id, slug, name } = deps.agents.require(parcel.agentId);
   const link = notification.chatId ? `${deps.url()}/chats/${notification.chatId}` : deps.url();
-  const letter = { ...notification, id: parcel.id, agent: { id, slug, name }, link, createdAt };
+  const text =
+    notification.type === 'hold' ? withLocalTimes(notification.text, deps.timeZone()) : notification.text;
+  const letter = { ...notification, text, id: parcel.id, agent: { id, slug, name }, link, createdAt };
   const signing = { now: deps.db.now(), secret: env[SECRET_VARIABLE] };
   const { body, headers, query = {} } = payloadOf(format, letter, signing);
 

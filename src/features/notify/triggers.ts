@@ -23,8 +23,8 @@ export function notifyHandlers(core: Core): Handler[] {
   return [
     on(turnEnded, (tx, { turn, reply }) => onTurnEnded(tx, core, turn, reply)),
     on(holdPlaced, (tx, { hold, turn }) => onHold(tx, core, hold, turn)),
-    on(outageLasted, (tx, { scope, text, turn }) =>
-      post(tx, recipientsOf(core, agentsUnder(core, scope, turn)), {
+    on(outageLasted, async (tx, { scope, text, turn }) =>
+      post(tx, recipientsOf(core, await agentsUnder(tx, core, scope, turn)), {
         type: 'hold',
         title: `${describeScope(scope)} is unavailable`,
         text,
@@ -80,11 +80,18 @@ async function onTurnEnded(tx: Tx, deps: Core, turn: Turn, reply: string | null)
   }
 }
 
-/** Those that a hold or an outage concerns. The turn's own agent may be among them only by a plan's model. */
-function agentsUnder({ agents, harnesses }: Core, scope: Scope, turn: Turn | null): Agent[] {
+/** Those that a hold or an outage concerns. Those that the turn holds up may run on other models themselves. */
+async function agentsUnder(
+  tx: Tx,
+  { agents, harnesses }: Core,
+  scope: Scope,
+  turn: Turn | null,
+): Promise<Agent[]> {
+  const waiting = turn ? (await heldUpBy(tx, turn)).agentIds : [];
+
   return agents.list().filter(({ id, definition }) => {
     if (definition.notify.length === 0) return false;
-    if (id === turn?.agentId) return true;
+    if (waiting.includes(id)) return true;
 
     const lineup = harnesses.lineupOf(definition);
     return lineup.length > 0 ? lineup.some((target) => covers(scope, target)) : scope.account === ANY_HARNESS;
@@ -96,7 +103,7 @@ async function onHold(tx: Tx, deps: Core, hold: Hold, turn: Turn | null): Promis
   if (deps.config.role === 'worker' && !turn) return;
 
   const isOneOfMany = tx.dialect === 'postgres' && hold.node !== '';
-  await post(tx, recipientsOf(deps, agentsUnder(deps, hold, turn)), {
+  await post(tx, recipientsOf(deps, await agentsUnder(tx, deps, hold, turn)), {
     type: 'hold',
     title: hold.account === ANY_HARNESS ? 'No harness is usable' : `${describeScope(hold)} is on hold`,
     text: paragraphs(

@@ -2,6 +2,7 @@ import { statfsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
+import { machineTimeZone, withLocalTimes } from '../../base/time-zone.ts';
 import type { Definition } from '../../book/definition.ts';
 import { describeHold, type Hold } from '../../core/accounts/holds.ts';
 import { type OutageView, outagesOf } from '../../core/accounts/outage-waits.ts';
@@ -53,7 +54,9 @@ export async function diagnose(config: Config, harnesses: Harnesses, running?: C
 
 /** A hold with no end is a probe's, which the harness's own finding has told already. */
 function examineHold(hold: Hold): Finding[] {
-  return hold.until === null ? [] : [finding('Hold', 'warning', describeHold(hold))];
+  return hold.until === null
+    ? []
+    : [finding('Hold', 'warning', withLocalTimes(describeHold(hold), machineTimeZone()))];
 }
 
 function examineOutage({ harness, turns, message }: OutageView): Finding {

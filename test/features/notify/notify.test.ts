@@ -75,7 +75,7 @@ describeOnBoth('NOTIFY', (newDatabase) => {
     for (const turn of turns) await server.api.until(turn, { waitingFor: { kind: 'hold' } });
     await expect.poll(() => outboxOf(server)).toEqual([]);
     expect(await services.json(1)).toMatchObject([
-      { type: 'hold', data: { text: expect.stringContaining('quota') } },
+      { type: 'hold', data: { text: expect.stringMatching(/on hold until \w{3}, .*quota/) } },
     ]);
   });
 
@@ -134,6 +134,20 @@ test('a long reply reaches Slack, Discord and ntfy within their limits', async (
   await nudge(api, 'zofie');
   await expect.poll(() => services.accepted).toHaveLength(3);
   expect(services.accepted.map(({ url }) => url.searchParams.get('title'))).toContain('Žofie reports');
+});
+
+test("a hold on a teammate's model alone is told to the agent whose work waits for it", async () => {
+  const { services, api } = await notifying({
+    lines: 'TEAM {Ann}',
+    files: { 'agents/ann.book': 'Ann\n\nMODEL anthropic/other' },
+    script: ({ toolResults }) =>
+      toolResults[0] ? 'Handed over.' : callTool('team_delegate', { teammate: 'Ann', message: 'Work' }),
+  });
+
+  await api.ask(await api.newChat('helper'), 'Go');
+  expect(await services.json(1)).toMatchObject([
+    { type: 'hold', data: { text: expect.stringContaining('ANTHROPIC_API_KEY') } },
+  ]);
 });
 
 test('a quiet turn is told only with "always", and a spent budget once', async () => {
