@@ -1,11 +1,9 @@
-import { backOffMs } from '../../base/back-off.ts';
-import { SECOND_MS, sleep } from '../../base/clock.ts';
 import { Fault, messageOf } from '../../base/errors.ts';
+import { restBeforeRetry } from '../../db/outage.ts';
 import type { Preparation } from './ability.ts';
 import type { RunnerDeps } from './deps.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
-const BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
 /** While the database answers. A broken connection may have been replaced by the time that we look. */
 const MAX_TRIES = 3;
 
@@ -22,7 +20,7 @@ export async function gather<Item>(
         return (await from(preparation)) ?? [];
       } catch (error) {
         if (!signal.aborted && !(await db.isUsable())) {
-          await sleep(clock, backOffMs(BACK_OFF, ++waits), signal);
+          await restBeforeRetry(clock, ++waits, signal);
         } else if (error instanceof Fault || tries - waits >= MAX_TRIES) {
           progress.notice(messageOf(error));
           return [];

@@ -1,6 +1,6 @@
-import { backOffMs } from '../../base/back-off.ts';
-import { SECOND_MS, sleep } from '../../base/clock.ts';
+import { SECOND_MS } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
+import { restBeforeRetry } from '../../db/outage.ts';
 import { describeScope } from '../accounts/scope.ts';
 import { attemptsOf } from '../turns/attempts.ts';
 import type { Turn } from '../turns/turn.ts';
@@ -14,7 +14,6 @@ import { LiveAttempt } from './live-attempt.ts';
 import { offer } from './toolbox.ts';
 import { type Verdict, verdictOf, verdictOfStop } from './verdict.ts';
 
-const WRITE_BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
 /** An effect that has failed this often is at fault itself, and must not cost the reply. */
 const STRICT_WRITES = 3;
 const WRITES_WHILE_STOPPING = 5;
@@ -120,7 +119,7 @@ async function persist(deps: RunnerDeps, conclusion: Conclusion, stopping: Abort
     } catch (error) {
       deps.log.error("A turn's outcome could not be saved yet", error);
       if (stopping.aborted) lastTries--;
-      await sleep(deps.clock, backOffMs(WRITE_BACK_OFF, failures + 1), stopping);
+      await restBeforeRetry(deps.clock, failures + 1, stopping);
     }
   }
 }

@@ -1,12 +1,9 @@
-import { backOffMs } from '../../base/back-off.ts';
-import { SECOND_MS, sleep } from '../../base/clock.ts';
+import { restBeforeRetry } from '../../db/outage.ts';
 import type { HarnessEvent } from '../../harness/contract.ts';
 import type { Reached } from '../spend/ceilings.ts';
 import type { Tariff } from '../spend/tariff.ts';
 import type { Turn } from '../turns/turn.ts';
 import type { RunnerDeps } from './deps.ts';
-
-const BACK_OFF = { firstMs: 100, longestMs: 5 * SECOND_MS };
 
 interface Watched {
   turn: Turn;
@@ -49,7 +46,7 @@ export class SpendWatch {
       } catch (error) {
         log.error("A turn's ceilings could not be checked yet", error);
       }
-      if (!isOver()) await sleep(clock, backOffMs(BACK_OFF, failures), signal);
+      if (!isOver()) await restBeforeRetry(clock, failures, signal);
     }
     return !isOver();
   }

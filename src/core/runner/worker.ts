@@ -76,7 +76,9 @@ export class Worker {
     this.#readmitter = options.isPrivate ? undefined : readmitter(deps);
 
     gate.onChange(this.#loop.wake);
-    db.subscribe(turnReady, this.#loop.wake);
+    db.subscribe(turnReady, (turn) => {
+      if (!turn || !this.#claimer.hasTaken(turn)) this.#loop.wake();
+    });
     db.subscribe(turnChanged, (news) => {
       if (!news) return;
       const isOver = (turn: Turn): boolean =>
@@ -95,11 +97,11 @@ export class Worker {
     return this.#stopping.signal.aborted;
   }
 
-  /** Takes back what an earlier server left, and begins claiming once the harnesses are known. */
   confinementOf(agent: Agent): Promise<Confinement | null> {
     return confinementOf(this.deps, agent);
   }
 
+  /** Takes back what an earlier server left, and begins claiming once the harnesses are known. */
   async start(): Promise<void> {
     await this.#sweeper.start();
     this.#readmitter?.start();

@@ -60,6 +60,7 @@ interface Room {
 export class Claimer {
   readonly #cursors: Record<Lane, string> = { person: '', unattended: '', consultation: '' };
   #rota: Rota | undefined;
+  #claimed: Turn[] = [];
   #peopleInARow = 0;
   /** The last claim passed over a turn that was locked. Whoever held it may send no news, so look again soon. */
   didSkipLocked = false;
@@ -71,12 +72,18 @@ export class Claimer {
     return !!this.#rota && Object.values(this.#rota).every((agentId) => !agentId);
   }
 
+  /** Whether the last claim took this turn, which was then ready. News of that can come after the claim. */
+  hasTaken({ id, fence }: Pick<Turn, 'id' | 'fence'>): boolean {
+    return this.#claimed.some((turn) => turn.id === id && turn.fence > fence);
+  }
+
   /** Claims turns for the free slots, and consultations, which have room of their own. */
   async claim(
     tx: Tx,
     { slots, heldUnattended = 0, isSuspectRunning = false, consultations, onlyAskedBy }: Room,
   ): Promise<Turn[]> {
     const claimed: Turn[] = [];
+    this.#claimed = claimed;
     this.#rota = undefined;
     this.didSkipLocked = false;
 

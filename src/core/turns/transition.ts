@@ -10,8 +10,8 @@ export type TurnNews = Pick<Turn, 'id' | 'chatId' | 'agentId' | 'state' | 'fence
 
 /** Any turn has changed. */
 export const turnChanged = topic<TurnNews>('turn');
-/** There is a turn to claim. */
-export const turnReady = topic('turn-ready');
+/** There is a turn to claim, or without a payload, there may be. */
+export const turnReady = topic<Pick<Turn, 'id' | 'fence'> | undefined>('turn-ready');
 /** A turn will need resuming at some later time. */
 export const turnResting = topic('turn-resting');
 
@@ -25,7 +25,7 @@ export async function announceTurn(tx: Tx, turn: Turn): Promise<Turn> {
   await appendEvent(tx, chatId, 'turn', viewOfTurn(turn));
 
   tx.publish(turnChanged, { id, chatId, agentId, state, fence });
-  if (turn.readyAt !== null) tx.publish(turnReady, undefined);
+  if (turn.readyAt !== null) tx.publish(turnReady, { id, fence });
   if (turn.resumeAt !== null) tx.publish(turnResting, undefined);
   return turn;
 }
