@@ -70,7 +70,7 @@ test('a key is checked, and saved in a private .env that git ignores', async () 
     answers: ['A model API', 'Anthropic', 'ANTHROPIC_API_KEY=x', 'two words', 'dummy'],
   });
 
-  expect(heard).toMatch(/Leave out.*only the value.*is connected.*billed by the token/s);
+  expect(heard).toMatch(/Leave out.*only the value.*is connected.*billed by the token.*run no commands/s);
   expect(variablesOf(dir)).toEqual({ ANTHROPIC_API_KEY: 'dummy' });
   expect(statSync(join(dir, '.env')).mode & 0o777).toBe(0o600);
   expect(readFileSync(join(dir, '.gitignore'), 'utf8')).toContain('.env');

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { Fault } from '../../base/errors.ts';
+import { capabilitiesOf } from '../../harness/capabilities.ts';
 import {
   type Connectable,
   OFFERS,
@@ -116,11 +117,11 @@ async function describeSandbox(
   name: Connectable,
   isConfinable: boolean,
 ): Promise<string> {
-  if (!isConfinable) {
-    return 'It will use your everyday login, outside the sandbox, where commands need approval.';
-  }
+  const target = plainTarget(harnesses, name);
+  if (capabilitiesOf(target).isBareModel) return 'Its agents can read and write files, but run no commands.';
+  if (!isConfinable) return 'It will use your everyday login, and so run outside the sandbox.';
 
-  const obstacle = await harnesses.sandboxObstacle(plainTarget(harnesses, name), true);
+  const obstacle = await harnesses.sandboxObstacle(target, true);
   return obstacle ? `It will run outside the sandbox: ${obstacle}` : 'It will run in the sandbox.';
 }
 
