@@ -3,6 +3,7 @@ import { messageOf } from '../base/errors.ts';
 import { storable } from '../base/text.ts';
 import { tidy } from '../book/tidy.ts';
 import type { Format } from './format.ts';
+import { withMarks } from './marks.ts';
 
 export interface Conversion {
   format: Format;
@@ -34,7 +35,7 @@ async function pagesOf({ format, bytes, charset, url }: Conversion): Promise<str
   }
 
   try {
-    return await UNPACKERS[format](bytes);
+    return (await UNPACKERS[format](bytes)).map(withMarks);
   } catch (cause) {
     const isLocked = cause instanceof Error && cause.name === 'PasswordException';
     const message = isLocked

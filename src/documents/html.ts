@@ -1,4 +1,6 @@
 import { convert, type DomNode, type FormatCallback } from 'html-to-text';
+import { withLooksTagged } from './html-looks.ts';
+import { withMarks } from './marks.ts';
 import { tableOf } from './table.ts';
 
 const UNSEEN = ['svg', 'nav', 'template', 'select', 'title', '[hidden]'];
@@ -7,9 +9,10 @@ const WIDEST_SPAN = 100;
 
 /** A page as Markdown. With its `url`, links are made absolute. `skipped` are selectors of more to leave out. */
 export function fromHtml(html: string, url?: string, skipped: string[] = []): string {
-  return convert(html, {
+  const source = withLooksTagged(html);
+  const text = convert(source, {
     wordwrap: false,
-    limits: { maxInputLength: html.length },
+    limits: { maxInputLength: source.length },
     formatters: { titled, grid, picture, link: linkFrom(url) },
     selectors: [
       ...[...UNSEEN, ...skipped].map((selector) => ({ selector, format: 'skip' })),
@@ -24,6 +27,7 @@ export function fromHtml(html: string, url?: string, skipped: string[] = []): st
       { selector: 'ul', options: { itemPrefix: '- ' } },
     ],
   });
+  return withMarks(text);
 }
 
 const titled: FormatCallback = (element, walk, builder) => {

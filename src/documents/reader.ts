@@ -6,6 +6,7 @@ import { packagePath } from '../base/package.ts';
 import { formatProblem } from '../book/knowledge-formats.ts';
 import { type Conversion, convert } from './convert.ts';
 import { charsetOf, type Format, formatOf } from './format.ts';
+import { textlessProblem } from './textless.ts';
 
 const TIMEOUT_MS = 5 * MINUTE_MS;
 const HEAP_MB = 1024;
@@ -58,9 +59,9 @@ export class DocumentReader {
     const isQuick = format === 'text' && bytes.length <= QUICK_TEXT_BYTES;
     const pages = await (isQuick ? convert(conversion) : this.#convertApart(conversion));
 
-    if (format === 'pdf' && !pages.some(Boolean)) {
-      throw unreadable('The PDF holds no text, as with a scan. Run it through text recognition (OCR).');
-    }
+    const lack = textlessProblem(format, pages);
+    if (lack) throw unreadable(lack);
+
     return { format, pages: format === 'pdf' ? pages.map((text) => text || NO_TEXT) : pages };
   }
 

@@ -239,3 +239,71 @@ test('a web page becomes Markdown', async () => {
     ...['| Item | Small | Large |', '| Tea |  | 3 |', '| Tea | free |  |'],
   ]);
 });
+
+test.each([
+  ['$49<sup>99</sup>, 10<sup>&minus;<b>6</b></sup> and 2<sup>n + 1</sup>', ['$49^99, 10^−6 and 2^(n + 1)']],
+  ['<del>$50</del><ins>$40</ins>', ['~~$50~~$40']],
+  ['Was<s> $49<sup>99</sup> <strike>net</strike> </s>once', ['Was ~~$49^99 net~~ once']],
+  ['<p style="text-decoration: line-through">Tea &amp;\ncake<p>Coffee', ['~~Tea & cake~~', 'Coffee']],
+  ['10<span style="vertical-align:super">6</span>', ['10^6']],
+  ['<del><h2>Pets</h2><table><tr><td>Dog<td>5</table></del>', ['## ~~Pets~~', '| ~~Dog~~ | ~~5~~ |']],
+  [
+    'Acme<sup>®</sup>, 1<sup>st</sup><sup></sup> in 2020<sup>[3]</sup><s>&nbsp;</s>',
+    ['Acme®, 1st in 2020[3]'],
+  ],
+])('raised and struck-out text stays apart in %j', async (html, lines) => {
+  expect(await linesOf(html, 'prices.html')).toEqual(lines);
+});
+
+test('a DOCX marks raised and struck-out text, whether a run or a style sets it', async () => {
+  const run = (text: string, settings = '') => `<w:r><w:rPr>${settings}</w:rPr><w:t>${text}</w:t></w:r>`;
+  const raised = '<w:vertAlign w:val="superscript"/>';
+  const paragraphs = [
+    `${run('10')}${run('1', raised)}${run('2', '<w:rStyle w:val="Up"/>')}<w:r><w:rPr>${raised}</w:rPr><w:footnoteReference w:id="2"/></w:r>`,
+    run('No pe', '<w:strike/>') + run('ts ', '<w:dstrike/>') + run('Cats only', '<w:strike w:val="0"/>'),
+    `<w:pPr><w:pStyle w:val="Void"/></w:pPr>${run('Old ')}${run('new', '<w:strike w:val="false"/>')}`,
+    '<m:oMath><m:sSup><m:e><m:r><m:t>10</m:t></m:r></m:e><m:sup><m:r><m:t>6</m:t></m:r></m:sup></m:sSup></m:oMath>',
+  ];
+  const docx = zipOf({
+    'word/document.xml': `<w:document><w:body><w:p>${paragraphs.join('</w:p><w:p>')}</w:p></w:body></w:document>`,
+    'word/_rels/document.xml.rels': links('b styles s.xml'),
+    'word/s.xml': `<w:styles><w:style w:styleId="Up"><w:rPr>${raised}</w:rPr></w:style>
+      <w:style w:styleId="Void"><w:rPr><w:strike/></w:rPr></w:style></w:styles>`,
+  });
+
+  expect(await linesOf(docx, 'a.docx')).toEqual([
+    '10^12[^2]',
+    '~~No pets~~ Cats only',
+    '~~Old~~ new',
+    '10^6',
+  ]);
+});
+
+test('a PPTX, an XLSX and a PDF mark them too', async () => {
+  const run = (text: string, settings: string) => `<a:r><a:rPr ${settings}/><a:t>${text}</a:t></a:r>`;
+  const pptx = zipOf({
+    'ppt/presentation.xml': '<p:presentation><p:sldIdLst><p:sldId r:id="a"/></p:sldIdLst></p:presentation>',
+    'ppt/_rels/presentation.xml.rels': links('a slide 1.xml'),
+    'ppt/1.xml': `<p:sld><p:sp><a:p>${run('$50', 'strike="sngStrike"')}${run('$49', 'strike="noStrike" baseline="0"')}${run('99', 'baseline="30000"')}</a:p></p:sp></p:sld>`,
+  });
+  expect(await linesOf(pptx, 'a.pptx')).toEqual(['## Slide 1', '~~$50~~$49^99']);
+
+  const xlsx = zipOf({
+    'xl/workbook.xml': '<workbook><sheets><sheet name="A" r:id="a"/></sheets></workbook>',
+    'xl/_rels/workbook.xml.rels': links('a worksheet 1.xml', 'c styles s.xml', 'd sharedStrings t.xml'),
+    'xl/s.xml':
+      '<styleSheet><fonts><font/><font><strike/></font></fonts><cellXfs><xf/><xf fontId="1"/></cellXfs></styleSheet>',
+    'xl/t.xml': `<sst><si><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r></si>
+      <si><r><t>Old</t></r><r><rPr/><t> new</t></r></si></sst>`,
+    'xl/1.xml':
+      '<worksheet><sheetData><row><c t="s"><v>0</v></c><c s="1"><v>50</v></c><c s="1" t="s"><v>1</v></c></row></sheetData></worksheet>',
+  });
+  expect(await linesOf(xlsx, 'a.xlsx')).toEqual(['## Sheet: A', '| 10^6 | ~~50~~ | ~~Old~~ new |']);
+
+  const pdf = await drawn(['10', 50, 0], ['cells', 68, 0]);
+  const page = pdf.addPage();
+  page.drawText('10', { x: 50, y: 800, size: 10 });
+  page.drawText('6', { x: 61.2, y: 804, size: 6 });
+  page.drawText('cells', { x: 68, y: 800, size: 10 });
+  expect(await linesOf(await pdf.save(), 'a.pdf')).toEqual(['10 cells', '10^6 cells']);
+});

@@ -36,6 +36,19 @@ test('a PDF gives its pages, whatever it is called', async () => {
 test.each<[string, () => Promise<Uint8Array> | Uint8Array, string]>([
   ['cut.pdf', async () => (await pdfOf('x')).slice(0, 100), 'no readable PDF'],
   ['scan.pdf', () => pdfOf(''), 'holds no text'],
+  ['shell.html', () => Buffer.from('<div id="root"></div><script src="app.js"></script>'), 'JavaScript'],
+  [
+    'app.html',
+    () => Buffer.from('<noscript>You need to enable JavaScript to run this app.</noscript><div></div>'),
+    'holds no text',
+  ],
+  ['empty.docx', () => docxOf(''), 'holds no text'],
+  [
+    'scan.docx',
+    () =>
+      zipOf({ 'word/document.xml': '<w:document><w:p><w:drawing><pic:pic/></w:drawing></w:p></w:document>' }),
+    'OCR',
+  ],
   ['plain.docx', () => Buffer.from('x'), 'no readable DOCX'],
   ['old.doc', () => Buffer.from('x'), 'Save it as DOCX or PDF'],
   ['locked.xlsx', () => Buffer.from('d0cf11e0a1b11ae1', 'hex'), 'protected by a password'],

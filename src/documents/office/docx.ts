@@ -1,7 +1,9 @@
 import { paragraphs } from '../../base/text.ts';
+import { tagged } from '../marks.ts';
 import { tableOf } from '../table.ts';
 import { Part } from './archive.ts';
 import { figuresIn } from './drawing.ts';
+import { isOn, lookOf } from './look.ts';
 import { Numbering } from './numbering.ts';
 import { MISSING, type Xml } from './xml.ts';
 
@@ -70,7 +72,7 @@ class Story {
 
     const named = /^heading (\d)$/i.exec(lineage[1]?.value('name') ?? '')?.[1];
     const level = named ? Number(named) : Number(setting('outlineLvl') ?? 9) + 1;
-    const text = this.#inline(paragraph);
+    const text = this.#inline(paragraph, runSettingsOf(lineage));
 
     return text.trim() && [level <= 6 && '#'.repeat(level), label, text].filter(Boolean).join(' ');
   }
@@ -86,14 +88,22 @@ class Story {
     return lineage;
   }
 
-  #inline(element: Xml): string {
+  /** `inherited` are the settings for runs that hold here, the nearest first. */
+  #inline(element: Xml, inherited: Xml[]): string {
     const { name, attributes } = element;
     if (UNSEEN.has(name) || isOn(element.at('rPr', 'vanish'))) return '';
-    if (name === 't') return element.text;
+    if (name === 't') return tagged(element.text, lookOf(...inherited));
     if (name === 'txbxContent') return `\n${this.blocks(element)}\n`;
     if (name === 'footnoteReference' || name === 'endnoteReference') return markOf(name, element);
 
-    const text = SIGNS[name] ?? element.children.map((child) => this.#inline(child)).join('');
+    const own = name === 'r' ? [element, ...this.#lineageOf(element.value('rPr', 'rStyle'))] : [];
+    const settings = [...runSettingsOf(own), ...inherited];
+    const sign = SIGNS[name];
+    if (sign) return tagged(sign, lookOf(...settings));
+
+    const text = element.children.map((child) => this.#inline(child, settings)).join('');
+    // An exponent in an equation.
+    if (name === 'sup') return tagged(text, { isRaised: true });
     if (name === 'drawing') return paragraphs(text, ...figuresIn(element, this.part));
 
     const target = name === 'hyperlink' && attributes.id && this.part.target(attributes.id);
@@ -120,6 +130,6 @@ class Story {
   }
 }
 
-function isOn(setting: Xml): boolean {
-  return setting !== MISSING && !['0', 'false', 'off'].includes(setting.value() ?? '');
+function runSettingsOf(owners: Xml[]): Xml[] {
+  return owners.map((owner) => owner.at('rPr'));
 }

@@ -1,6 +1,9 @@
+import { tagged } from '../marks.ts';
 import { tableOf } from '../table.ts';
 import type { Part } from './archive.ts';
 import type { Xml } from './xml.ts';
+
+export const UNREAD_PICTURE = '(A picture, which is not read)';
 
 /** What can be said in words of the pictures, charts and diagrams in an element, on a slide or in a text. */
 export function figuresIn(element: Xml, part: Part): string[] {
@@ -8,7 +11,7 @@ export function figuresIn(element: Xml, part: Part): string[] {
   const isPicture = element.name === 'pic' || element.all('pic').length > 0;
 
   return [
-    ...(isPicture ? [description ? `(Picture: ${description})` : '(A picture, which is not read)'] : []),
+    ...(isPicture ? [description ? `(Picture: ${description})` : UNREAD_PICTURE] : []),
     ...element.all('chart').map(({ attributes }) => chartOf(part.linked(attributes.id).root)),
     ...element.all('relIds').map(({ attributes }) => linesOf(part.linked(attributes.dm).root).join('\n')),
   ];
@@ -20,10 +23,17 @@ export function linesOf(shape: Xml): string[] {
 }
 
 export function lineOf(paragraph: Xml): string {
-  return paragraph
-    .all('t', 'br')
-    .map(({ name, text }) => (name === 'br' ? '\n' : text))
-    .join('');
+  return paragraph.all('r', 't', 'br').map(pieceOf).join('');
+}
+
+function pieceOf(piece: Xml): string {
+  if (piece.name !== 'r') return piece.name === 'br' ? '\n' : piece.text;
+
+  const { baseline = '0', strike = 'noStrike' } = piece.at('rPr').attributes;
+  return tagged(piece.at('t').text, {
+    isRaised: Number.parseFloat(baseline) > 0,
+    isStruck: strike !== 'noStrike',
+  });
 }
 
 /** A chart keeps a copy of the numbers that it shows. */

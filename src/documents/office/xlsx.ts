@@ -1,16 +1,19 @@
 import SSF from 'ssf';
 import { paragraphs } from '../../base/text.ts';
+import { tagged } from '../marks.ts';
 import { tableOf } from '../table.ts';
 import { Part } from './archive.ts';
-import type { Xml } from './xml.ts';
+import { lookOf } from './look.ts';
+import { MISSING, type Xml } from './xml.ts';
 
 /** The built-in formats of East Asian dates, which a file names only by number. */
 const LOCAL_DATES = /^(2[7-9]|3[016]|5[0-8])$/;
 
 interface Workbook {
-  strings: string[];
+  strings: Xml[];
   /** By the number of a cell's style. */
   formats: string[];
+  fonts: Xml[];
   date1904: boolean;
 }
 
@@ -18,8 +21,9 @@ interface Workbook {
 export function fromXlsx(bytes: Uint8Array): string[] {
   const main = Part.main(bytes, 'xl/workbook.xml');
   const workbook = {
-    strings: main.rootOf('sharedStrings').all('si').map(stringOf),
+    strings: main.rootOf('sharedStrings').all('si'),
     formats: formatsOf(main.rootOf('styles')),
+    fonts: fontsOf(main.rootOf('styles')),
     date1904: /^(1|true)$/.test(main.root.at('workbookPr').attributes.date1904 ?? ''),
   };
 
@@ -44,6 +48,11 @@ function formatsOf(styles: Xml): string[] {
       ({ attributes: { numFmtId: id = '0' } }) =>
         own.get(id) ?? (LOCAL_DATES.test(id) ? 'yyyy-mm-dd' : (SSF.get_table()[id] ?? 'General')),
     );
+}
+
+function fontsOf(styles: Xml): Xml[] {
+  const fonts = styles.at('fonts').children;
+  return styles.at('cellXfs').children.map(({ attributes }) => fonts[Number(attributes.fontId)] ?? MISSING);
 }
 
 function rowsOf(sheet: Xml, workbook: Workbook): string[][] {
@@ -83,15 +92,23 @@ function placeOf(reference: string): { row: number; column: number } {
   };
 }
 
-function shownIn(cell: Xml, { strings, formats, date1904 }: Workbook): string {
+function shownIn(cell: Xml, workbook: Workbook): string {
+  const { t: type, s: style = 0 } = cell.attributes;
+  const font = workbook.fonts[Number(style)] ?? MISSING;
+  const stored = cell.at('v').text;
+
+  if (type === 'inlineStr') return stringOf(cell.at('is'), font);
+  if (type === 's' && stored) return stringOf(workbook.strings[Number(stored)] ?? MISSING, font);
+  return tagged(valueIn(cell, workbook), lookOf(font));
+}
+
+function valueIn(cell: Xml, { formats, date1904 }: Workbook): string {
   const { t: type = 'n', s: style = 0 } = cell.attributes;
   const stored = cell.at('v').text;
   const formula = cell.at('f').text;
 
-  if (type === 'inlineStr') return stringOf(cell.at('is'));
   // A program that only writes formulas leaves them uncalculated.
   if (stored === '') return formula && type !== 'str' ? `=${formula}` : '';
-  if (type === 's') return strings[Number(stored)] ?? '';
   if (type === 'b') return stored === '1' ? 'TRUE' : 'FALSE';
 
   return type === 'n' ? formatted(Number(stored), formats[Number(style)] ?? 'General', date1904) : stored;
@@ -119,11 +136,10 @@ function isoLike(format: string): string {
   return [date, time].filter(Boolean).join(' ');
 }
 
-/** Without its phonetic guide, which is the same text once more. */
-function stringOf(item: Xml): string {
-  return item
-    .all('t', 'rPh')
-    .map(({ name, text }) => (name === 't' ? text : ''))
+/** Without its phonetic guide, which is the same text once more. A run's own font replaces the cell's whole. */
+function stringOf(item: Xml, font: Xml): string {
+  return [item, ...item.all('r')]
+    .map((run) => tagged(run.at('t').text, lookOf(run.at('rPr') === MISSING ? font : run.at('rPr'))))
     .join('')
     .replace(/_x([\dA-F]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
 }

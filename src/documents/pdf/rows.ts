@@ -1,3 +1,5 @@
+import { tagged } from '../marks.ts';
+
 /** Text at a place on the page. The baseline is that of its last line, and is measured downwards. */
 export interface Box {
   text: string;
@@ -21,6 +23,9 @@ const WORD_GAP = 0.1;
 const CELL_GAP = 0.8;
 /** In font sizes: the lines of one cell are closer than this. */
 const LEADING = 1.5;
+/** In font sizes: a superscript is smaller than the first, and stands higher than the second. */
+const RAISED_SIZE = 0.85;
+const RAISED_BY = 0.2;
 const MOST_LINES_IN_A_CELL = 8;
 const LIST_LABEL = /^(?:[^\p{L}\p{N}]|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)]|\d+(?:\.\d+)+\.)$/iu;
 
@@ -54,7 +59,8 @@ function linesOf(boxes: Box[]): Row[] {
 
     const gap = Math.max(box.left - last.right, last.left - box.right) / size;
     if (gap > CELL_GAP) line.cells.push({ ...box });
-    else extend(last, box, gap > WORD_GAP ? ' ' : '');
+    else if (gap > WORD_GAP) extend(last, box, ' ');
+    else extend(last, { ...box, text: tagged(box.text, { isRaised: isRaisedIn(line, box) }) }, '');
   }
 
   for (const { cells } of lines) {
@@ -65,6 +71,10 @@ function linesOf(boxes: Box[]): Row[] {
     }
   }
   return lines;
+}
+
+function isRaisedIn({ top, size }: Row, box: Box): boolean {
+  return box.size < RAISED_SIZE * size && top - box.baseline > RAISED_BY * size;
 }
 
 /**
