@@ -29,14 +29,21 @@ export function programSource(
     child = supervisor.spawn(confine(launch, widened));
     return child;
   };
-  const open = (): ChildTransport => new ChildTransport(spawn, log);
+  let transport: ChildTransport | undefined;
+  const open = (): ChildTransport => {
+    transport = new ChildTransport(spawn, log);
+    return transport;
+  };
 
   return {
     name,
     key: JSON.stringify([launch, widened]),
     isProgram: true,
     ways: [{ open }, { open, isModern: true }],
-    explain: async (error) => unavailable(name, causeOf(error), paragraphs(REMEDY, child?.stderrTail)),
+    explain: async (error) =>
+      transport?.problem
+        ? unavailable(name, transport.problem, 'Ask it for less at a time.')
+        : unavailable(name, causeOf(error), paragraphs(REMEDY, child?.stderrTail)),
     // It was given nothing that the harness is not.
     blank: (text) => text,
   };

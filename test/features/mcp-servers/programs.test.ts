@@ -57,6 +57,22 @@ test('a program that is missing or fails is reported, with what it printed', asy
   ]);
 });
 
+test('a program may log to its standard output, in JSON or not', async () => {
+  const logging = MCP_PROGRAM.replace('console.log(', `console.log('Working\\n{"level":"info"}\\n42\\n' + `);
+  const { agent } = await shouter('', { files: { 'agents/server.mjs': logging } });
+
+  expect(await agent.say(SHOUT)).toBe('HEY!');
+  expect(await agent.notices()).toEqual([]);
+});
+
+test('a program whose answer is too long is ended, and the limit is named', async () => {
+  const flooding = MCP_PROGRAM.replace("+ '!'", "+ '!'.repeat(word === 'hey' ? 1 : 11 * 2 ** 20)");
+  const { agent } = await shouter('', { files: { 'agents/server.mjs': flooding } });
+
+  expect(await agent.say('call local_shout {"word":"all"}')).toContain('the limit of 10 MiB');
+  expect(await agent.say(SHOUT)).toBe('HEY!');
+});
+
 test("a server's request for consent is put to a person", async () => {
   const sdk = pathToFileURL(packagePath('node_modules/@modelcontextprotocol/server/dist'));
   const program = `
