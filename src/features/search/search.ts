@@ -1,14 +1,12 @@
 import { sql } from 'kysely';
-import { clip } from '../../base/text.ts';
 import type { Chat } from '../../core/chats/chats.ts';
 import type { Reader } from '../../db/tables.ts';
 import { wordsOf } from '../../db/terms.ts';
 import { queryFor } from '../../db/text-index.ts';
 import { CHAT_INDEX, INDEXED_CHARS } from './entries.ts';
+import { type Excerpt, excerptOf } from './excerpt.ts';
 
 const MAX_WORDS = 16;
-const CHARS_BEFORE = 40;
-const CHARS_AFTER = 160;
 
 interface Search {
   text: string;
@@ -17,12 +15,6 @@ interface Search {
   /** The entry at which the page before ended. */
   before: number | undefined;
   limit: number;
-}
-
-interface Excerpt {
-  before: string;
-  match: string;
-  after: string;
 }
 
 interface Hit {
@@ -54,7 +46,7 @@ export async function search(db: Reader, { text, ownerId, before, limit }: Searc
       on.onRef('messages.chatId', '=', 'chats.id').onRef('messages.seq', '=', 'entry.seq'),
     )
     .selectAll('chats')
-    .select(['entryId', 'entry.seq', 'messages.id as messageId'])
+    .select(['entryId', 'entry.seq', 'messages.id as messageId', 'messages.role'])
     .select(sql<string>`substr(coalesce(text, title), 1, ${sql.lit(INDEXED_CHARS)})`.as('found'))
     .where((eb) => eb.and({ ownerId }))
     .where('entryId', '<', before ?? Number.MAX_SAFE_INTEGER)
@@ -62,26 +54,12 @@ export async function search(db: Reader, { text, ownerId, before, limit }: Searc
     .limit(limit)
     .execute();
 
-  return rows.map(({ entryId, seq, messageId, found, ...chat }) => ({
+  const hits = rows.map(async ({ entryId, seq, messageId, role, found, ...chat }) => ({
     entryId,
     chat,
     seq,
     messageId,
-    excerpt: excerptOf(found, words),
+    excerpt: await excerptOf(found, words, role === 'agent'),
   }));
-}
-
-/** Around the first place where the longest word occurs. */
-function excerptOf(text: string, words: string[]): Excerpt {
-  const [sought = ''] = words.toSorted((a, b) => b.length - a.length);
-  const flat = text.replace(/\s+/g, ' ').trim();
-
-  for (const { 0: match, index } of flat.matchAll(/[\p{L}\p{N}\p{M}]{1,40}/gu)) {
-    if (!wordsOf(match).some((word) => word.startsWith(sought))) continue;
-
-    const lead = flat.slice(Math.max(0, index - CHARS_BEFORE), index);
-    const before = index > CHARS_BEFORE ? `…${lead.replace(/^\S* |^\p{Surrogate}/u, '')}` : lead;
-    return { before, match, after: clip(flat.slice(index + match.length), CHARS_AFTER) };
-  }
-  return { before: '', match: '', after: clip(flat, CHARS_AFTER) };
+  return Promise.all(hits);
 }

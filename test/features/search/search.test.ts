@@ -38,6 +38,26 @@ describeOnBoth('search', (newDatabase) => {
     expect(await matches(api, 'kůň zebra')).toEqual([]);
   });
 
+  test('shows the words of a reply without its Markdown', async () => {
+    const table = '| Item | Price |\n|---|---|\n| `tea` | 3 |';
+    const reply = `## Plan\n\n- **Buy** [quinces](https://example.com/shop)\n\n${'More. '.repeat(900)}\n\n${table}`;
+    const { api } = await testServer({ database: await newDatabase(), script: () => reply });
+    await api.ask(await api.newChat(), 'Hello');
+    const excerpt = async (q: string) => (await search(api, q)).items[0]?.excerpt;
+
+    expect(await excerpt('quinces')).toEqual({
+      before: 'Plan Buy ',
+      match: 'quinces',
+      after: expect.stringMatching(/^ More\. .*…$/),
+    });
+    expect(await excerpt('tea')).toEqual({
+      before: '…Item Price ',
+      match: 'tea',
+      after: ' 3',
+    });
+    expect(await excerpt('shop')).toMatchObject({ after: expect.stringMatching(/^Plan Buy quinces/) });
+  });
+
   test('reads no query as syntax', async () => {
     const { api } = await testServer({ database: await newDatabase() });
     await api.ask(await api.newChat(), 'salt and pepper');
