@@ -9,7 +9,9 @@ import { withoutSecrets } from '../book/secrets.ts';
 import { type LibraryEntry, type LibraryOptions, loadLibrary } from '../core/agents/library.ts';
 import { instructionsOf } from '../core/runner/instructions.ts';
 import { knowledgeInstructions } from '../features/knowledge/instructions.ts';
+import { sourcesOf } from '../features/knowledge/names.ts';
 import { type Preview, previewSources } from '../features/knowledge/preview.ts';
+import { idOf } from '../features/knowledge/source.ts';
 import { bookOf, type Suite, suitesIn } from '../features/tests/suite.ts';
 
 export interface CheckedBook extends ParsedBook {
@@ -37,13 +39,11 @@ export async function checkBooks(dir: string, paths: string[]): Promise<CheckedB
     throw new Fault('not-found', 'no_books', message);
   }
 
-  const sources = entries.flatMap(({ definition }) => definition?.knowledge ?? []);
-  const previews = await previewSources(
-    projectDir,
-    sources.flatMap((it) => (it.kind === 'path' ? it.path : [])),
-  );
-  if ([...previews.values()].some(({ problem }) => problem)) {
-    entries = await load({ contentProblem: (path) => previews.get(path)?.problem ?? null });
+  const sources = entries.flatMap(({ definition }) => (definition ? sourcesOf(definition) : []));
+  const previews = await previewSources(projectDir, sources);
+  const problems = new Map([...previews.values()].map(({ path, problem }) => [path, problem]));
+  if ([...problems.values()].some(Boolean)) {
+    entries = await load({ contentProblem: (path) => problems.get(path) ?? null });
   }
 
   return entries.map(({ path, source, definition, diagnostics }) => ({
@@ -92,9 +92,9 @@ function shownOf(source: string | null, diagnostics: Diagnostic[]): ParsedBook &
 }
 
 function promptOf(definition: Definition, previews: Map<string, Preview>): string {
-  const sources = definition.knowledge.map((source) => ({
+  const sources = sourcesOf(definition).map((source) => ({
     source,
-    smallText: (source.kind === 'path' && previews.get(source.path)?.smallText) || null,
+    smallText: previews.get(idOf(source))?.smallText ?? null,
   }));
   return instructionsOf(definition, [knowledgeInstructions(definition, sources)]);
 }

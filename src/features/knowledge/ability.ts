@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { paragraphs } from '../../base/text.ts';
-import type { KnowledgeSource } from '../../book/definition.ts';
+import type { Definition } from '../../book/definition.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import {
   type Ability,
@@ -10,9 +10,11 @@ import {
   type Tool,
 } from '../../core/runner/ability.ts';
 import type { StoreDeps } from '../../db/mirror.ts';
-import { copyKnowledge, hasCopies } from './copies.ts';
+import { copyKnowledge } from './copies.ts';
+import { hasCopies } from './copy-folder.ts';
 import type { Indexers } from './indexers.ts';
 import { divide, knowledgeInstructions, roomIn } from './instructions.ts';
+import { sourcesOf } from './names.ts';
 import { HITS_PER_SEARCH, type Hit, search } from './search.ts';
 import { idOf, labelOf, type SourceStatus, statusesOf } from './source.ts';
 
@@ -39,7 +41,7 @@ export class Knowledge implements Ability {
       description: 'Searches your knowledge by its words, and returns the best passages with their sources.',
       input: searchInput,
       run: async ({ query }, { agent }) => ({
-        passages: await search(deps.db, agent.definition.knowledge.map(idOf), query, HITS_PER_SEARCH),
+        passages: await search(deps.db, sourcesOf(agent.definition).map(idOf), query, HITS_PER_SEARCH),
       }),
       toText: ({ passages }) => paragraphs(...passages.map(cite)) || 'Nothing matches. Try other words.',
     });
@@ -47,7 +49,7 @@ export class Knowledge implements Ability {
 
   async instructions({ definition }: Agent): Promise<string> {
     if (definition.knowledge.length === 0) return '';
-    return knowledgeInstructions(definition, await this.#statuses(definition.knowledge));
+    return knowledgeInstructions(definition, await this.#statuses(definition));
   }
 
   async prepare(attempt: Attempt): Promise<Preparation> {
@@ -57,7 +59,7 @@ export class Knowledge implements Ability {
       return {};
     }
 
-    const sources = await this.#statuses(agent.definition.knowledge);
+    const sources = await this.#statuses(agent.definition);
     await this.#copy(agent, sources);
     return {
       tools: [this.#tool],
@@ -65,7 +67,8 @@ export class Knowledge implements Ability {
     };
   }
 
-  async #statuses(sources: KnowledgeSource[]): Promise<SourceStatus[]> {
+  async #statuses(definition: Definition): Promise<SourceStatus[]> {
+    const sources = sourcesOf(definition);
     await this.deps.indexers.started(sources);
     return statusesOf(this.deps.db, sources);
   }

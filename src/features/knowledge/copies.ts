@@ -1,29 +1,15 @@
-import { constants, existsSync, lstatSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
-import { confinedPath, openConfined } from '../../base/confined-path.ts';
+import { posix } from 'node:path';
 import { decodeText } from '../../base/decode.ts';
 import { slugOf } from '../../book/slug.ts';
 import type { Reader } from '../../db/tables.ts';
+import { type Copy, keepCopies } from './copy-folder.ts';
 import { documentsOf, textOf } from './documents.ts';
-import { filesOf, MAX_FILE_BYTES, readSourceFile } from './files.ts';
+import { filesOf, readSourceFile } from './files.ts';
 import type { SourceStatus } from './source.ts';
-
-const FOLDER = 'knowledge';
-const READ_ONLY = 0o444;
-
-interface Copy {
-  /** Set as the copy's time of change, by which a later round knows that it is current. */
-  indexedAt: number;
-  read(): Promise<string | Uint8Array>;
-}
-
-export function hasCopies(workspace: string): boolean {
-  return existsSync(join(workspace, FOLDER));
-}
 
 /**
  * Makes the workspace's `knowledge/` hold the sources: plain text in UTF-8, and any other file as it is with
- * its text beside it. Files there that are not read-only are the agent's own, and stay.
+ * its text beside it.
  */
 export async function copyKnowledge(
   { db, projectDir }: { db: Reader; projectDir: string },
@@ -34,15 +20,10 @@ export async function copyKnowledge(
 
   for (const status of sources) {
     for (const [name, copy] of await copiesOf(db, projectDir, status)) {
-      const path = posix.join(FOLDER, name);
-      copies.set(copies.has(path) ? posix.join(FOLDER, status.id, name) : path, copy);
+      copies.set(copies.has(name) ? posix.join(status.id, name) : name, copy);
     }
   }
-
-  if (hasCopies(workspace)) removeStale(workspace, FOLDER, copies);
-  for (const [path, copy] of copies) {
-    if (!existsSync(confinedPath(workspace, path))) await write(workspace, path, copy);
-  }
+  await keepCopies(workspace, copies);
 }
 
 async function copiesOf(
@@ -61,9 +42,9 @@ async function copiesOf(
     const file = files.get(document.name);
 
     if (document.error) {
-      // A harness may well read what we cannot, such as a scan.
-      const read = file && file.size <= MAX_FILE_BYTES && (() => readSourceFile(file));
-      if (read) copies.push([document.name, { indexedAt, read }]);
+      // A harness may well read what we cannot, such as a scan. If not even its bytes can be had, the error says why.
+      if (file)
+        copies.push([document.name, { indexedAt, read: () => readSourceFile(file).catch(() => null) }]);
       continue;
     }
 
@@ -77,36 +58,4 @@ async function copiesOf(
     }
   }
   return copies;
-}
-
-function removeStale(workspace: string, folder: string, copies: Map<string, Copy>): void {
-  for (const name of readdirSync(confinedPath(workspace, folder))) {
-    const path = posix.join(folder, name);
-    const absolute = join(workspace, path);
-    const entry = lstatSync(absolute);
-    const copy = copies.get(path);
-
-    if (entry.isDirectory() && !copy) removeStale(workspace, path, copies);
-    else if (copy ? Math.round(entry.mtimeMs) !== copy.indexedAt : (entry.mode & 0o777) === READ_ONLY) {
-      rmSync(absolute, { recursive: true, force: true });
-    }
-  }
-}
-
-async function write(workspace: string, path: string, { indexedAt, read }: Copy): Promise<void> {
-  const content = await read();
-  mkdirSync(dirname(confinedPath(workspace, path)), { recursive: true });
-
-  const file = await openConfined(workspace, path, constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL);
-  try {
-    await file.writeFile(content);
-    await file.chmod(READ_ONLY);
-    await file.utimes(new Date(), new Date(indexedAt));
-  } catch (error) {
-    // Half a copy would pass for a file of the agent's own, and never be written again.
-    rmSync(confinedPath(workspace, path), { force: true });
-    throw error;
-  } finally {
-    await file.close();
-  }
 }

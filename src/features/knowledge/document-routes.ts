@@ -6,7 +6,8 @@ import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { readBody } from '../../http/body.ts';
 import { type Route, route } from '../../http/route.ts';
 import { type Document, documentsOf } from './documents.ts';
-import { filesOf, MAX_FILE_BYTES } from './files.ts';
+import { entriesOf, MAX_FILE_BYTES } from './files.ts';
+import { sourcesOf } from './names.ts';
 import { idOf, labelOf } from './source.ts';
 import { addDocument, isEditable, removeDocument, replaceDocument } from './uploads.ts';
 
@@ -36,7 +37,7 @@ export function documentRoutes(core: Core): Route[] {
       query: Paging,
       answer: PageOf(DocumentView),
       async handle({ user, params, query }) {
-        const { knowledge } = agentFor(core, user, params.agent).definition;
+        const knowledge = sourcesOf(agentFor(core, user, params.agent).definition);
         return pageOfAll((await Promise.all(knowledge.map((source) => viewsOf(core, source)))).flat(), query);
       },
     }),
@@ -95,9 +96,9 @@ async function viewsOf({ db, config }: Core, source: KnowledgeSource): Promise<D
   if (source.kind === 'url') return live.map((document) => view(document.name, document));
 
   const versions = new Map(live.map((document) => [`${document.name} ${document.stamp}`, document]));
-  return (await filesOf(config.projectDir, source)).map((file) => ({
+  return (await entriesOf(config.projectDir, source)).map((file) => ({
     ...view(file.name, versions.get(`${file.name} ${file.stamp}`)),
-    size: file.size,
-    isEditable: isEditable(config.projectDir, file),
+    size: file.problem ? null : file.size,
+    isEditable: !file.problem && isEditable(config.projectDir, file),
   }));
 }

@@ -1,12 +1,12 @@
-import type { Stats } from 'node:fs';
+import type { Dirent, Stats } from 'node:fs';
 import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { isInside } from '../../base/confined-path.ts';
 import { codeOf, Fault, messageOf } from '../../base/errors.ts';
 import { count } from '../../base/text.ts';
-import type { KnowledgeSource } from '../../book/definition.ts';
 import { tidy } from '../../book/tidy.ts';
 import { locate } from '../../core/agents/library/locate.ts';
+import type { LocalSource, Source } from './names.ts';
 
 const MAX_FILES = 10_000;
 const MAX_FILE_MIB = 64;
@@ -19,6 +19,8 @@ const HIDDEN = /^(?:\.|~\$|node_modules$|__MACOSX$|Thumbs\.db$|desktop\.ini$)|~$
 const MEDIA = /\.(?:png|jpe?g|gif|webp|heic|bmp|tiff?|ico|svg|mp[34]|m4a|wav|ogg|mov|webm|woff2?|[ot]tf)$/i;
 /** A book's tests hold the answers that it should find by itself, and may quote other people's chats. */
 const TESTS = /\.test\.ya?ml$/i;
+/** What was removed or replaced since its folder was read. */
+const GONE = ['ENOENT', 'ENOTDIR'];
 
 export interface SourceFile {
   /** The source's own name, and for a folder the path within it: `handbook/leave.md`. */
@@ -28,6 +30,8 @@ export interface SourceFile {
   size: number;
   /** Changes when the file does. */
   stamp: string;
+  /** Why it could not even be looked at. It may then be a folder. */
+  problem?: string;
 }
 
 /**
@@ -36,10 +40,11 @@ export interface SourceFile {
  */
 export async function listFiles(
   projectDir: string,
-  source: string,
+  source: LocalSource,
   onFolder: (folder: string) => void = () => {},
 ): Promise<SourceFile[]> {
-  const written = resolve(projectDir, source);
+  const written = resolve(projectDir, source.path);
+  const name = source.name ?? basename(written);
   onFolder(nearestFolder(dirname(written)));
 
   const found = locate(written);
@@ -49,10 +54,10 @@ export async function listFiles(
     const root = await realpath(found);
     const entry = await stat(root);
     onFolder(dirname(root));
-    if (entry.isFile()) return [fileAt(root, basename(written), entry)];
+    if (entry.isFile()) return [fileAt(root, name, entry)];
 
     const files: SourceFile[] = [];
-    await walk(root, basename(written), { root, files, onFolder });
+    await walk(root, name, { root, files, onFolder });
     return checked(files);
   } catch (error) {
     throw unreadable(error);
@@ -60,15 +65,21 @@ export async function listFiles(
 }
 
 /** As `listFiles`, but a URL has none, and neither has a source that cannot be listed. */
-export async function filesOf(projectDir: string, source: KnowledgeSource): Promise<SourceFile[]> {
-  return source.kind === 'path' ? listFiles(projectDir, source.path).catch(() => []) : [];
+export async function entriesOf(projectDir: string, source: Source): Promise<SourceFile[]> {
+  return source.kind === 'path' ? listFiles(projectDir, source).catch(() => []) : [];
+}
+
+/** The entries that are known to be files. */
+export async function filesOf(projectDir: string, source: Source): Promise<SourceFile[]> {
+  return (await entriesOf(projectDir, source)).filter(({ problem }) => !problem);
 }
 
 export function isPassedOver(name: string): boolean {
   return HIDDEN.test(name) || MEDIA.test(name) || TESTS.test(name);
 }
 
-export async function readSourceFile({ path, size }: SourceFile): Promise<Buffer> {
+export async function readSourceFile({ path, size, problem }: SourceFile): Promise<Buffer> {
+  if (problem) throw refusal(problem);
   if (size > MAX_FILE_BYTES) {
     throw refusal(`It is larger than the limit of ${MAX_FILE_MIB} MiB. Split it.`);
   }
@@ -83,25 +94,37 @@ interface Walk {
 }
 
 async function walk(folder: string, name: string, state: Walk): Promise<void> {
+  const entries = await readdir(folder, { withFileTypes: true });
   state.onFolder(folder);
 
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
+  for (const entry of entries) {
     if (isPassedOver(entry.name)) continue;
 
     const path = join(folder, entry.name);
     const inner = posix.join(name, tidy(entry.name));
-    if (entry.isDirectory()) await walk(path, inner, state);
-    else {
-      // The book names this folder, and nothing that a link in it may point to elsewhere.
-      const real = entry.isSymbolicLink() ? await realpath(path).catch(() => null) : path;
-      const file = real && isInside(state.root, real) ? await stat(real).catch(() => null) : null;
-      if (real && file?.isFile()) state.files.push(fileAt(real, inner, file));
-    }
+    await visit(entry, path, inner, state).catch((error) => {
+      if (error instanceof Fault) throw error;
+      if (GONE.includes(codeOf(error) ?? '')) return;
+
+      const problem = unreadable(error).message;
+      state.files.push({ name: inner, path, size: 0, stamp: problem, problem });
+    });
 
     if (state.files.length > MAX_FILES) {
       throw refusal(`It holds more than the limit of ${count(MAX_FILES, 'file')}. Name a smaller folder.`);
     }
   }
+}
+
+async function visit(entry: Dirent, path: string, name: string, state: Walk): Promise<void> {
+  if (entry.isDirectory()) return walk(path, name, state);
+
+  // The book names this folder, and nothing that a link in it may point to elsewhere.
+  const real = entry.isSymbolicLink() ? await realpath(path).catch(() => null) : path;
+  if (!real || !isInside(state.root, real)) return;
+
+  const file = await stat(real);
+  if (file.isFile()) state.files.push(fileAt(real, name, file));
 }
 
 function checked(files: SourceFile[]): SourceFile[] {

@@ -8,6 +8,7 @@ import type { StoreDeps } from '../../db/mirror.ts';
 import { documentsOf, removeDocuments } from './documents.ts';
 import { IndexWriter } from './index-writer.ts';
 import { Indexer } from './indexer.ts';
+import { sourcesOf } from './names.ts';
 import { idOf, NOT_YET_INDEXED } from './source.ts';
 
 /** One indexer for each source that some agent names. */
@@ -47,7 +48,7 @@ export class Indexers {
 
   /** Waits for the sources of every agent to be indexed whole. */
   async ready(): Promise<void> {
-    const sources = [...sourcesOf(this.deps.agents.list()).values()];
+    const sources = [...sourcesById(this.deps.agents.list()).values()];
     await Promise.all(sources.map((source) => this.#indexerOf(source)?.settled()));
   }
 
@@ -66,7 +67,7 @@ export class Indexers {
   }
 
   #follow(): void {
-    const wanted = sourcesOf(this.deps.agents.list());
+    const wanted = sourcesById(this.deps.agents.list());
     for (const source of wanted.values()) this.#indexerOf(source);
 
     for (const [id, indexer] of this.#running) {
@@ -81,7 +82,7 @@ export class Indexers {
     const { db, agents } = this.deps;
     const stored = await db.sql.selectFrom('knowledgeSources').select('id').execute();
     // An archived agent keeps its index: its file may be away only for a checkout.
-    const named = (): Map<string, unknown> => sourcesOf(agents.mirror.value.byId.values());
+    const named = (): Map<string, unknown> => sourcesById(agents.mirror.value.byId.values());
     const used = named();
 
     for (const { id } of stored) {
@@ -101,7 +102,7 @@ export class Indexers {
   }
 }
 
-function sourcesOf(agents: Iterable<Agent>): Map<string, KnowledgeSource> {
-  const sources = [...agents].flatMap(({ definition }) => definition.knowledge);
+function sourcesById(agents: Iterable<Agent>): Map<string, KnowledgeSource> {
+  const sources = [...agents].flatMap(({ definition }) => sourcesOf(definition));
   return new Map(sources.map((source) => [idOf(source), source]));
 }

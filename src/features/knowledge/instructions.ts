@@ -1,6 +1,6 @@
-import { posix } from 'node:path';
 import { paragraphs } from '../../base/text.ts';
 import type { Definition, KnowledgeSource } from '../../book/definition.ts';
+import { nameOf } from './names.ts';
 import { labelOf } from './source.ts';
 
 /** In characters: the most that one source, and all together, may add to the instructions. */
@@ -44,9 +44,7 @@ export function roomIn(contextTokens: number | null, most: number): number {
 export function knowledgeInstructions(definition: Definition, sources: Known[]): string {
   const { told, searched } = divide(definition, sources);
 
-  const names = searched.map(({ source }) =>
-    source.kind === 'path' ? posix.basename(source.path) : labelOf(source),
-  );
+  const names = searched.map(({ source }) => (source.kind === 'path' ? nameOf(source) : labelOf(source)));
   const others = names.splice(MOST_SOURCES_NAMED).length;
   const list = [...names, ...(others ? [`${others} more`] : [])].map((name) => `- ${name}`).join('\n');
 

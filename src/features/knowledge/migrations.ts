@@ -17,4 +17,8 @@ update "knowledgeDocuments" set stamp = '';
 update "knowledgeSources" set state = 'indexing';
 `;
 
-export const KNOWLEDGE_MIGRATIONS: Migration[] = [(tx) => runScript(tx, `${TERM_COUNTS}\n${INDEX_AGAIN}`)];
+export const KNOWLEDGE_MIGRATIONS: Migration[] = [
+  (tx) => runScript(tx, `${TERM_COUNTS}\n${INDEX_AGAIN}`),
+  // Superscripts and struck-out text are marked, links are absolute, and a document with no text fails.
+  (tx) => runScript(tx, INDEX_AGAIN),
+];

@@ -4,6 +4,7 @@ import type { Outbound } from '../../base/outbound.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import type { DocumentReader, Reading } from '../../documents/reader.ts';
 import { listFiles, readSourceFile } from './files.ts';
+import type { LocalSource } from './names.ts';
 import { labelOf } from './source.ts';
 
 const DOWNLOAD_LIMITS = { maxBytes: 25 * 2 ** 20, timeoutMs: 30 * SECOND_MS };
@@ -27,27 +28,33 @@ export interface Reach {
 
 /** In the order of their names. Throws a `Fault` if the source cannot be had. */
 export async function originalsOf(source: KnowledgeSource, reach: Reach): Promise<Original[]> {
-  if (source.kind === 'path') return localOriginals(source.path, reach);
+  if (source.kind === 'path') return localOriginals(source, reach);
 
   const { download } = await import('../../documents/download.ts');
   const { url, namedBy } = source;
   const { signal, outbound } = reach;
-  const { bytes, contentType } = await download(url, { ...DOWNLOAD_LIMITS, namedBy, signal, outbound });
+  const {
+    bytes,
+    contentType,
+    url: found,
+  } = await download(url, { ...DOWNLOAD_LIMITS, namedBy, signal, outbound });
+  // The page's links start from here, and must not inherit a password or a token.
+  const base = found.origin + found.pathname;
 
   return [
     {
       name: labelOf(source),
       stamp: createHash('sha256').update(contentType).update(bytes).digest('hex'),
-      read: (reader) => reader.read(bytes, new URL(url).pathname, { contentType }),
+      read: (reader) => reader.read(bytes, new URL(url).pathname, { contentType, url: base }),
     },
   ];
 }
 
 export async function localOriginals(
-  path: string,
+  source: LocalSource,
   { projectDir, onFolder }: Omit<Reach, 'outbound'>,
 ): Promise<Original[]> {
-  return (await listFiles(projectDir, path, onFolder)).map((file) => ({
+  return (await listFiles(projectDir, source, onFolder)).map((file) => ({
     name: file.name,
     stamp: file.stamp,
     read: async (reader) => reader.read(await readSourceFile(file), file.name),

@@ -1,5 +1,7 @@
 import { open } from 'node:fs/promises';
 import * as z from 'zod';
+import { Fault } from '../../base/errors.ts';
+import { clip } from '../../base/text.ts';
 import type { KnowledgeSource } from '../../book/definition.ts';
 import { tidy } from '../../book/tidy.ts';
 import type { Agent } from '../../core/agents/agents.ts';
@@ -11,6 +13,7 @@ import { type Route, route } from '../../http/route.ts';
 import { type Document, documentsOf } from './documents.ts';
 import { Excerpt, excerptOf, Place } from './excerpt.ts';
 import { filesOf } from './files.ts';
+import { sourcesOf } from './names.ts';
 import { HITS_PER_SEARCH, search } from './search.ts';
 import { idOf } from './source.ts';
 import { unknownDocument } from './uploads.ts';
@@ -34,7 +37,7 @@ export function readingRoutes(core: Core): Route[] {
       query: z.object({ q: z.string().max(2000) }),
       answer: PageOf(HitView),
       async handle({ user, params, query }) {
-        const { knowledge } = agentFor(core, user, params.agent).definition;
+        const knowledge = sourcesOf(agentFor(core, user, params.agent).definition);
         const hits = await search(core.db, knowledge.map(idOf), query.q, HITS_PER_SEARCH);
         return { items: hits.map(({ source, page, text }) => ({ source, page, text })), next: null };
       },
@@ -84,7 +87,7 @@ interface Cited {
 /** A model may shorten a name, or give that of the copy in its workspace. */
 async function cited({ db }: Core, agent: Agent, given: string): Promise<Cited> {
   const all: Cited[] = [];
-  for (const source of agent.definition.knowledge) {
+  for (const source of sourcesOf(agent.definition)) {
     for (const document of await documentsOf(db, idOf(source))) {
       if (document.isLive) all.push({ source, document });
     }
@@ -94,8 +97,16 @@ async function cited({ db }: Core, agent: Agent, given: string): Promise<Cited> 
   const ending = `/${name.replace(/^knowledge\//, '').replace(/(?<=\.\w+)\.txt$/, '')}`.toLowerCase();
   const near = all.filter(({ document }) => `/${document.name}`.toLowerCase().endsWith(ending));
 
-  const found =
-    all.find(({ document }) => document.name === name) ?? (near.length === 1 ? near[0] : undefined);
+  const exact = all.find(({ document }) => document.name === name);
+  if (!exact && near.length > 1) throw unclear(given, near);
+
+  const found = exact ?? near[0];
   if (!found) throw unknownDocument(given);
   return found;
+}
+
+function unclear(given: string, candidates: Cited[]): Fault {
+  const names = clip(candidates.map(({ document }) => document.name).join(', '), 400);
+  const message = `Several documents are named "${clip(given, 200)}": ${names}. Ask the agent which one it means.`;
+  return new Fault('not-found', 'unknown_document', message);
 }

@@ -152,7 +152,9 @@ async function summarise(db: Database, sourceId: string, found: Original[] | Fau
 
 /** What went wrong with a source's documents, if anything did. */
 export function problemsOf(documents: Pick<Document, 'name' | 'error'>[]): string | null {
-  if (documents.length === 1) return documents[0]?.error ?? null;
+  const [first, second] = documents;
+  // A lone file or URL is the source itself, which whoever shows this has named.
+  if (first && !second && /^[^/]*$|:\/\//.test(first.name)) return first.error;
 
   const problems = documents.flatMap(({ name, error }) => (error ? [`${name}: ${error}`] : []));
   const others = problems.splice(MOST_PROBLEMS_NAMED).length;

@@ -4,6 +4,7 @@ import { agentFor } from '../../core/people/access.ts';
 import { PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import type { Route } from '../../http/route.ts';
 import { route } from '../../http/route.ts';
+import { sourcesOf } from './names.ts';
 import { labelOf, statusesOf } from './source.ts';
 
 const SourceView = z
@@ -26,7 +27,7 @@ export function sourcesRoute(core: Core): Route {
     query: Paging,
     answer: PageOf(SourceView),
     async handle({ user, params, query }) {
-      const { items, next } = pageOfAll(agentFor(core, user, params.agent).definition.knowledge, query);
+      const { items, next } = pageOfAll(sourcesOf(agentFor(core, user, params.agent).definition), query);
 
       const views = (await statusesOf(core.db, items)).map(
         ({ source, state, files, indexedFiles, error }) => ({

@@ -12,6 +12,7 @@ import { tidy } from '../../book/tidy.ts';
 import type { Agent } from '../../core/agents/agents.ts';
 import type { Core } from '../../core/core.ts';
 import { filesOf, isPassedOver, type SourceFile } from './files.ts';
+import { nameOf, sourcesOf } from './names.ts';
 
 const MAX_NAME_BYTES = 200;
 /** Beside the books, such a file would be taken for an agent, or for its tests. */
@@ -60,7 +61,10 @@ export async function addDocument(
   });
 
   if (!isNamed) await core.bookshelf.refresh();
-  return posix.join(posix.basename(folder), name);
+
+  const source = { kind: 'path', path: folder } as const;
+  const [named] = sourcesOf({ knowledge: [source, ...agent.definition.knowledge] });
+  return posix.join(named?.name ?? nameOf(source), name);
 }
 
 export async function replaceDocument(
@@ -77,9 +81,9 @@ export async function replaceDocument(
 }
 
 export async function removeDocument(core: Core, agent: Agent, source: string, name: string): Promise<void> {
-  const { path } = await editable(core, agent, source, name);
+  const { path, isSource } = await editable(core, agent, source, name);
 
-  if (!name.includes('/')) {
+  if (isSource) {
     throw refusal(
       'document_named',
       `The book names "${name}" itself. Remove that line from the book instead.`,
@@ -93,12 +97,17 @@ export function isEditable(projectDir: string, { path }: SourceFile): boolean {
   return isInside(realpathSync(join(projectDir, 'agents')), path) && !OF_A_BOOK.test(path);
 }
 
-async function editable({ config }: Core, agent: Agent, path: string, name: string): Promise<SourceFile> {
-  const source = agent.definition.knowledge.find((it) => it.kind === 'path' && it.path === path);
+async function editable(
+  { config }: Core,
+  agent: Agent,
+  path: string,
+  name: string,
+): Promise<SourceFile & { isSource: boolean }> {
+  const source = sourcesOf(agent.definition).find((it) => it.kind === 'path' && it.path === path);
   const file = source && (await filesOf(config.projectDir, source)).find((it) => it.name === name);
 
-  if (!file) throw unknownDocument(name);
-  if (isEditable(config.projectDir, file)) return file;
+  if (source?.kind !== 'path' || !file) throw unknownDocument(name);
+  if (isEditable(config.projectDir, file)) return { ...file, isSource: name === nameOf(source) };
   throw refusal(
     'document_elsewhere',
     `"${name}" is a book, or lies outside agents/. Change it where it is kept.`,

@@ -1,5 +1,6 @@
 import type { Definition } from '../../book/definition.ts';
 import type { Reader } from '../../db/tables.ts';
+import { sourcesOf } from '../../features/knowledge/names.ts';
 import { previewSources } from '../../features/knowledge/preview.ts';
 import { labelOf, statusesOf } from '../../features/knowledge/source.ts';
 import { type Finding, finding } from './finding.ts';
@@ -10,7 +11,7 @@ export async function examineKnowledge(
   definitions: Definition[],
   db?: Reader,
 ): Promise<Finding[]> {
-  const sources = definitions.flatMap(({ knowledge }) => knowledge);
+  const sources = definitions.flatMap(sourcesOf);
   const problems = new Map<string, string | null>();
 
   if (db) {
@@ -18,8 +19,8 @@ export async function examineKnowledge(
     for (const { source, error } of await statusesOf(db, sources).catch(() => []))
       problems.set(labelOf(source), error);
   } else {
-    const paths = sources.flatMap((source) => (source.kind === 'path' ? source.path : []));
-    for (const [path, { problem }] of await previewSources(projectDir, paths)) problems.set(path, problem);
+    for (const { path, problem } of (await previewSources(projectDir, sources)).values())
+      problems.set(path, problem);
   }
   return [...problems].flatMap(([name, problem]) =>
     problem ? finding('Knowledge', 'warning', `${name}: ${problem}`) : [],

@@ -1,4 +1,6 @@
 import {
+  chmodSync,
+  copyFileSync,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -8,8 +10,9 @@ import {
   statSync,
   symlinkSync,
 } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { listFiles } from '../../../src/features/knowledge/files.ts';
 import { search } from '../../../src/features/knowledge/search.ts';
 import { idOf } from '../../../src/features/knowledge/source.ts';
 import { describeOnBoth, describeOnPostgres } from '../../support/databases.ts';
@@ -290,4 +293,128 @@ test('an agent with no sources gets no tool and no folder', async () => {
   expect(JSON.stringify(server.model.requests[0]?.body)).not.toContain('knowledge_search');
   expect(existsSync(join(server.workspace(), 'knowledge'))).toBe(false);
   expect(await server.sources()).toEqual([]);
+});
+
+test('a folder or file that may not be read costs only itself, in the index and in the workspace', async () => {
+  // Root may read anything.
+  if (process.geteuid?.() === 0) {
+    process.seteuid?.('nobody');
+    onTestFinished(() => process.seteuid?.(0));
+  }
+  const dir = scratch({
+    ...helperWith('docs'),
+    'agents/docs/a.md': 'apples',
+    'agents/docs/z.md': 'zucchini',
+  });
+  const closed = join(dir, 'agents/docs/lost+found');
+  mkdirSync(closed, { mode: 0 });
+  onTestFinished(() => chmodSync(closed, 0o700));
+  chmodSync(join(dir, 'agents/docs/a.md'), 0);
+
+  const server = await serverWith({ dir, isFirstStart: true });
+  await server.indexed();
+  const documents = 'agents/helper/knowledge/documents';
+  const error = expect.stringContaining('Permission is denied');
+
+  expect(await server.sources()).toMatchObject([{ state: 'ready', files: 3, indexedFiles: 1 }]);
+  expect((await server.api.get(documents)).items).toMatchObject([
+    { name: 'docs/a.md', state: 'failed', error },
+    { name: 'docs/lost+found', state: 'failed', error, size: null, isEditable: false },
+    { name: 'docs/z.md', state: 'ready' },
+  ]);
+
+  await server.sent('Hello');
+  expect(readdirSync(join(server.workspace(), 'knowledge/docs'))).toEqual(['z.md']);
+  expect(JSON.stringify(server.logs)).not.toMatch(/could not be copied|cannot be watched/);
+
+  chmodSync(closed, 0o700);
+  await expect.poll(server.sources).toMatchObject([{ files: 2 }]);
+});
+
+test('a folder that vanishes while its source is listed is passed over', async () => {
+  const dir = scratch({ 'docs/a/x.md': 'x', 'docs/b/x.md': 'x' });
+  const files = await listFiles(dir, { kind: 'path', path: 'docs' }, (folder) => {
+    if (dirname(folder) !== join(dir, 'docs')) return;
+    rmSync(join(dir, 'docs', folder.endsWith('a') ? 'b' : 'a'), { recursive: true, force: true });
+  });
+
+  expect(files).toHaveLength(1);
+});
+
+test('a copy that cannot be written stops no other', async () => {
+  const server = await serverWith({
+    files: { ...helperWith('docs'), 'agents/docs/a/x.md': 'x', 'agents/docs/z.md': 'zucchini' },
+  });
+  const folder = join(server.workspace(), 'knowledge/docs');
+  writeFiles(folder, { a: 'In the way.' });
+  await server.indexed();
+  await server.sent('Hello');
+
+  expect(readFileSync(join(folder, 'z.md'), 'utf8')).toBe('zucchini');
+});
+
+test("only the copies are ever removed from knowledge/, and none of the agent's own files", async () => {
+  const server = await serverWith({
+    files: { ...helperWith('docs'), 'agents/docs/old/a.md': 'apples', 'agents/docs/b.md': 'bananas' },
+  });
+  const folder = join(server.workspace(), 'knowledge');
+  writeFiles(folder, { 'docs/b.md': 'Mine.', '.git/objects/ab': 'Mine.' });
+  chmodSync(join(folder, '.git/objects/ab'), 0o444);
+  await server.indexed();
+  await server.sent('Hello');
+  copyFileSync(join(folder, 'docs/old/a.md'), join(folder, 'kept.md'));
+
+  await server.write({ 'agents/helper.book': 'Helper\nGOAL Help.' });
+  await server.restart();
+  await server.sent('Hello');
+
+  expect(readdirSync(folder, { recursive: true }).sort()).toEqual([
+    ...['.git', '.git/objects', '.git/objects/ab'],
+    ...['docs', 'docs/b.md', 'kept.md'],
+  ]);
+  expect(readFileSync(join(folder, 'docs/b.md'), 'utf8')).toBe('Mine.');
+});
+
+test('sources of one name are told apart by their folders, wherever they are named', async () => {
+  const server = await serverWith({
+    files: {
+      ...helperWith('./2024/prices.md', './2025/prices.md', './hr/docs/', './it/docs'),
+      'agents/2024/prices.md': 'Tea costs 3.',
+      'agents/2025/prices.md': 'Tea costs 4.',
+      'agents/hr/docs/rules.md': 'Rest.',
+      'agents/it/docs/rules.md': `Reboot.\n\n${filler()}`,
+    },
+  });
+  await server.indexed();
+  const { api } = server;
+  const base = '/api/v1/agents/helper/knowledge';
+
+  expect(await server.sent('Hello')).toMatch(
+    /Document: 2024\/prices.md.*Document: 2025\/prices.md.*- it\/docs/,
+  );
+  expect((await api.get(`${base}/search?q=reboot`)).items).toMatchObject([{ source: 'it/docs/rules.md' }]);
+  expect((await api.get(`${base}/text?name=2025/prices.md`)).passages).toMatchObject([
+    { text: 'Tea costs 4.' },
+  ]);
+  expect(await (await api.fetch(`${base}/file?name=hr/docs/rules.md`)).text()).toBe('Rest.');
+  expect(readFileSync(join(server.workspace(), 'knowledge/2025/prices.md'), 'utf8')).toBe('Tea costs 4.');
+  expect(await (await api.fetch(`${base}/text?name=prices.md`)).text()).toContain(
+    '2024/prices.md, 2025/prices.md',
+  );
+
+  const remove = async (source: string, name: string) =>
+    (await api.call('DELETE', `${base}/documents?${new URLSearchParams({ source, name })}`)).status;
+  expect(await remove('agents/2024/prices.md', '2024/prices.md')).toBe(409);
+  expect(await remove('agents/it/docs', 'it/docs/rules.md')).toBe(204);
+});
+
+test("a page's links start from where it was found, without the password", async () => {
+  const url = await site(({ url }, response) => {
+    if (url === '/faq') response.writeHead(302, { location: '/help/faq' }).end();
+    else response.setHeader('content-type', 'text/html').end('<a href="ferry">Ferry</a>');
+  });
+  const server = await serverWith({ files: helperWith(`${url.replace('//', '//me:dummy@')}/faq`) });
+  await server.indexed();
+
+  expect(await server.find('ferry')).toMatchObject([{ text: `[Ferry](${url}/help/ferry)` }]);
 });

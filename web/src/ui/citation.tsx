@@ -1,18 +1,11 @@
 import { createContext, type ReactNode, use } from 'react';
-
-export interface Cited {
-  name: string;
-  page?: number;
-  /** The words that it is cited for, by which the passage is found. */
-  near?: string;
-}
+import { type Cited, citedIn } from './cited.ts';
 
 /** Opens a source. Where nothing provides it, a citation is plain text. */
 export const CitationContext = createContext<((cited: Cited) => void) | undefined>(undefined);
 
 /** As agents are asked to write it, `[Source: leave.pdf, page 3]`, or in round brackets. */
 const CITATION = /(?<=\[Sources?: )([^\]\n]{1,600})(?=\])|(?<=\(Sources?: )([^)\n]{1,600})(?=\))/i;
-const WITH_PAGE = /^(.+?),? \(?(?:pages?|pp?\.|slide|sheet) ?(\d{1,6})\b/i;
 const LONGEST_CLAIM = 500;
 
 interface Node {
@@ -55,14 +48,11 @@ export function Citation({ text }: { text: string }): ReactNode {
   const open = use(CitationContext);
   if (!open) return text;
 
-  const [, name = text, page] = WITH_PAGE.exec(text) ?? [];
   return (
     <button
       type="button"
       className="link wrap-anywhere text-left"
-      onClick={({ currentTarget }) =>
-        open({ name, page: page ? Number(page) : undefined, near: claimAt(currentTarget) })
-      }
+      onClick={({ currentTarget }) => open({ ...citedIn(text), near: claimAt(currentTarget) })}
     >
       {text}
     </button>

@@ -27,6 +27,7 @@ export function DocumentRow({ path, document }: { path: string; document: Docume
     onSuccess: () => toast(`Replaced ${name}`),
   });
   const remove = useAction(() => api.delete(address), { onSuccess: () => setAsking(false) });
+  const isSource = `/${source}`.endsWith(`/${name}`);
   const [tone, label] = STATES[state];
 
   return (
@@ -57,7 +58,7 @@ export function DocumentRow({ path, document }: { path: string; document: Docume
           Replace
         </ChooseFiles>
       )}
-      {isEditable && name.includes('/') && (
+      {isEditable && !isSource && (
         <IconButton icon={Trash2} size="sm" label={`Remove ${name}`} onClick={() => setAsking(true)} />
       )}
       {isAsking && (
