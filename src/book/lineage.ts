@@ -16,6 +16,7 @@ export const NOT_INHERITED = new Set<Keyword | null>([
   'CLOSED',
   'SCHEDULE',
   'WHEN',
+  'USING',
   'CHANNEL',
 ]);
 

@@ -90,7 +90,7 @@ export function withoutTeammate(source: string, isMeant: IsMeant, name: string):
 export function withParentCopied(source: string, isMeant: IsMeant, parent: string): string {
   const parentLines = parent.split('\n');
   const inherited = parse(parent)
-    .blocks.filter(({ keyword }) => !NOT_INHERITED.has(keyword) && keyword !== 'USING')
+    .blocks.filter(({ keyword }) => !NOT_INHERITED.has(keyword))
     .map((block) => parentLines.slice(block.line - 1, endOf(block)).join('\n'));
 
   const lines = source.split('\n');

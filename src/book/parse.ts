@@ -6,6 +6,7 @@ import { reportLookalike, unknownWordAt } from './lookalikes.ts';
 import { lostRestriction } from './restrictions.ts';
 import { continuesCommand } from './secrets.ts';
 import { slugOf } from './slug.ts';
+import { reportStrayValue } from './stray-values.ts';
 import { tidy } from './tidy.ts';
 
 export const MAX_BOOK_BYTES = 1024 * 1024;
@@ -13,6 +14,7 @@ export const TOO_LARGE = 'The book is larger than the limit of 1 MiB. Move long 
 
 const LONGEST_NAME = 200;
 const SETTING_IN_LOWER_CASE = /^(?:harness|thinking|timeout|schedule|budget|permissions|env|notify)[\s:]/;
+const REST_OF_SENTENCE = /^[.,;!?]|^ \p{L}+[ .,;!?](?![\w/]\S*$)|^ \p{L}+ \p{L}+$/u;
 const PIPELINE_ITEM = /^[-*]\s+`?(?:PIPELINE\s+URL|INPUT\s+PARAMETER)\b/;
 
 /** A commitment, or with no keyword a stretch of prose. */
@@ -139,7 +141,8 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
   let commandEnd = -1;
 
   for (const [at, { number, text, start }] of lines.entries()) {
-    const match = start ? countingKeyword(start, letterCase) : null;
+    const sentence: string = open?.keyword === null ? (lines[at - 1]?.text ?? '') : '';
+    const match: KeywordMatch | null = start ? countingKeyword(start, letterCase, sentence) : null;
     const isRule = start !== null && isHorizontalRule(start);
 
     if (start && !match && number === commandEnd + 1 && continuesCommand(start)) {
@@ -163,6 +166,9 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
     } else {
       // Among keywords in lower case, "permissions read-only" is no prose wherever it stands.
       const isSuspect = beginsParagraph || (letterCase === 'any' && SETTING_IN_LOWER_CASE.test(text));
+      const above = blocks.at(-1);
+      if (start && !open && above?.contentLine === number - 1)
+        reportStrayValue(above, start, number, findings);
       if (start && beginsParagraph && unknownWordAt(start)) open = null;
       if (start) {
         const standsAlone = beginsParagraph || !open || (open.keyword !== null && open.line === number - 1);
@@ -196,9 +202,14 @@ function textBelow(lines: Line[], at: number): string {
   return lines[at + 1]?.start || lines[at + 2]?.start || '';
 }
 
-function countingKeyword(start: string, letterCase: 'upper' | 'any'): KeywordMatch | null {
+/** `prose` is the line above, if that belongs to no commitment. */
+function countingKeyword(start: string, letterCase: 'upper' | 'any', prose: string): KeywordMatch | null {
   const match = keywordAt(start, letterCase);
-  return match && letterCase === 'any' && KEYWORDS[match.keyword].isOwn ? null : match;
+  if (!match || letterCase === 'upper') return match;
+
+  // A sentence that is wrapped before such a word as "comment" or "closed" only goes on.
+  const isWrapped = /[\p{L}\d,]$/u.test(prose) && REST_OF_SENTENCE.test(start.slice(match.written.length));
+  return isWrapped || KEYWORDS[match.keyword].isOwn ? null : match;
 }
 
 function isHorizontalRule(start: string): boolean {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { compileBook } from '../../src/book/index.ts';
+import { parse } from '../../src/book/parse.ts';
+import { define, libraryOf } from './project.ts';
 
 const findingsOf = (lines: string) =>
   compileBook(`Helper\nGOAL Help.\n${lines}`).diagnostics.map(
@@ -20,9 +22,63 @@ test.each([
   ['USE PROJECT ../../app', '"../../app" does not exist'],
   ['HARNESS command ./nope.sh', '"./nope.sh" does not exist'],
   ['SCHEDULE every hour\nWHEN ./nope.sh\nLook.', '"./nope.sh" does not exist'],
+  ['SCHEDULE every hour\nWHEN there are new tickets\nSum them up.', 'looks like a sentence'],
+  ['ALLOW\nnpm test\ngit status', 'Write ALLOW before it too'],
+  ['ENV A_TOKEN,\n  B_TOKEN', 'Write ENV before it too'],
   ['SCHEDULE 0 9 * * * Prague\nLook.', 'Write Europe/Prague'],
 ])('%j, right under another line, is pointed out', (lines, finding) => {
   expect(findingsOf(lines)).toContainEqual(expect.stringContaining(finding));
+});
+
+test.each([
+  ['DENY TOOL\nmail_delete\nmail_send', 'Write DENY TOOL before it too'],
+  ['DENY TOOL mail_delete,\n  mail_send mail_move', 'Write DENY TOOL before it too'],
+  ['DENY TOOL mail_delete\n- mail_send', 'Write DENY TOOL before it too'],
+  ['BUDGET\n20 turns per day\n$5 per month', 'Write BUDGET before it too'],
+  ['BUDGET 500.000 tokens per day', 'Write 500000'],
+  ['BUDGET $1.000 per month', 'Write 1000'],
+])('%j would restrain less or more than was meant, and is an error', (lines, finding) => {
+  expect(compileBook(`Helper\n${lines}`).definition).toBeNull();
+  expect(findingsOf(lines)).toContainEqual(expect.stringContaining(finding));
+});
+
+test('prose under a one-line keyword, and small or multiplied amounts, are left alone', () => {
+  const lines =
+    'ALLOW npm test\nRun it first.\nBUDGET $0.125 per turn\nBe brief\nBUDGET 1.250m tokens per day';
+  expect(findingsOf(lines)).toEqual([]);
+});
+
+test('a wrapped sentence goes on, even with a word that is a keyword in lower case', () => {
+  const prose =
+    'Read each request, and leave a\ncomment on every wrong line. Know that\nclosed tickets need none.';
+  const { blocks } = parse(`Reviewer\n\n${prose}\n\nA kind reviewer\nmodel gpt-5.1\nknowledge ./docs`);
+
+  expect(blocks.map(({ keyword }) => keyword)).toEqual([null, 'MODEL', 'KNOWLEDGE']);
+  expect(blocks[0]?.content).toContain(prose);
+});
+
+test("NOTE switches off a plan's WHEN, its USING or the whole plan", () => {
+  const schedulesOf = (lines: string) => define(`Helper\n${lines}\nLook.`).schedules;
+
+  expect(schedulesOf('SCHEDULE every hour\nNOTE WHEN ./x.sh')).toMatchObject([
+    { message: 'Look.', gate: null },
+  ]);
+  expect(schedulesOf('SCHEDULE every hour\nNOTE USING model=a\nWHEN ls\nUSING model=b')).toMatchObject([
+    { message: 'Look.', model: 'b', gate: { command: ['ls'] } },
+  ]);
+  const off = define('Helper\nNOTE SCHEDULE every hour\nWHEN ./x.sh\nLook.');
+  expect(JSON.stringify(off)).not.toMatch(/Look|x\.sh/);
+});
+
+test("a bare name of a file beside the book is pointed out, and another book's USING stays with its own plan", async () => {
+  const { findings, definition } = await libraryOf({
+    'check.sh': '',
+    'a.book': 'A\nSCHEDULE every hour\nWHEN check.sh\nLook.\nIMPORT {B}',
+    'b.book': 'B\nSCHEDULE every day at 9\nUSING model=small\nLook.',
+  });
+
+  expect(findings('a.book')).toContainEqual(expect.stringContaining('write ./check.sh'));
+  expect(definition('a.book').schedules).toMatchObject([{ model: null }]);
 });
 
 test('prose that only begins like a setting is left alone', () => {

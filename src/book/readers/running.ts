@@ -126,6 +126,12 @@ export function readBudget(content: string): Budget | TurnBudget {
   const [, sign, digits = '', multiplier = '', word, period = ''] = BUDGET.exec(simplify(content)) ?? [];
   const unit = word?.startsWith('turn') ? 'turns' : word?.startsWith('token') ? 'tokens' : 'dollars';
 
+  if (/^[1-9]\d{0,2}\.\d{3}$/.test(digits) && !multiplier) {
+    throw mistake(
+      `The point in ${digits} may mark thousands or a fraction. Write ${digits.replace('.', '')}, or give fewer decimals.`,
+    );
+  }
+
   // Only groups of three are thousands: "$1,50" must not become 150.
   const amount = Number(digits.replace(/[,_ ](?=\d{3}(?!\d))/g, '') + (MULTIPLIERS[multiplier] ?? ''));
   const isSound =

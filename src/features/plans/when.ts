@@ -40,7 +40,9 @@ export async function runGate(
   const command = findProgram(program, env, cwd);
   if (!command) {
     return failure(
-      `is neither on the PATH nor an executable file in ${cwd}. Make it executable, or correct the line`,
+      program.includes('/')
+        ? `is no executable file in ${cwd}. Make it executable, or correct the line`
+        : `is not on the PATH. Install it or, for a file beside the book, write ./${program}`,
     );
   }
 
