@@ -1,4 +1,4 @@
-import { SECOND_MS } from '../../base/clock.ts';
+import { MINUTE_MS, SECOND_MS } from '../../base/clock.ts';
 import { elapsedSince, isSingle } from '../../book/schedule/schedule.ts';
 import type { Tx } from '../../db/database.ts';
 import { Lease } from '../../db/lease.ts';
@@ -9,6 +9,9 @@ import { type Finding, GATE_TIMEOUT_MS } from './when.ts';
 
 /** After this, the node that ran the gate is taken for dead, and any may run it again. */
 const GATE_LEASE = new Lease(GATE_TIMEOUT_MS + 30 * SECOND_MS);
+
+/** A slot that is due at a plan's very end is always a little late. */
+const GRACE_MS = 5 * MINUTE_MS;
 
 /** A plan as the scheduler last saw it. If it has changed since, someone else has dealt with its slot. */
 export type Sighting = Pick<Plan, 'id' | 'agentId' | 'checkAt'>;
@@ -34,6 +37,12 @@ export async function settle(
   const asOf = Math.max(plan.dueAt, finding ? plan.checkAt - GATE_LEASE.ms : tx.now);
   const { count, last, next } = elapsedSince(plan, plan.dueAt, asOf);
   const dueAt = isSingle(plan) ? plan.dueAt : last;
+
+  if (!finding && tx.now > (plan.endsAt ?? Infinity) + GRACE_MS) {
+    const reason = 'The plan had reached its end before it could run.';
+    const missed = { dueAt: plan.dueAt, count: Math.max(count, 1), outcome: 'missed', reason } as const;
+    return void (await recordSlots(tx, plan, [missed], nextDue(plan, null)));
+  }
 
   let decision: Omit<NewSlot, 'dueAt'>;
   // A gate may tell its news only once. Whatever has come up since it began can hold the turn instead.

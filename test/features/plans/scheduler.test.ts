@@ -262,3 +262,18 @@ test("a plan's record keeps its last thousand slots, and is read in pages", asyn
     next: null,
   });
 });
+
+test('nothing fires after the end of a plan, however the machine slept, but a slot at the very end does', async () => {
+  const { clock, set, plan, recorded } = await planRig();
+  const after = (minutes: number) => new Date(clock.now() + minutes * MINUTE_MS).toISOString();
+  const punctual = await set({ message: 'Now.', intervalMs: 10 * MINUTE_MS, endsAt: after(10) });
+  const late = await set({ intervalMs: 15 * MINUTE_MS, endsAt: after(60) });
+  const single = await set({ startsAt: after(30), endsAt: after(60) });
+
+  clock.advance(11 * MINUTE_MS);
+  await recorded(punctual.id, 'answered');
+  clock.advance(600 * MINUTE_MS);
+  expect(await recorded(late.id, 'missed')).toMatchObject([{ count: 4 }]);
+  await recorded(single.id, 'missed');
+  expect(await plan(late.id)).toMatchObject({ state: 'ended', runCount: 0 });
+});
