@@ -43,7 +43,7 @@ export function guardsOf(
   };
 }
 
-/** The files that a book's command lines name. */
+/** The files that a book's command lines name. One that is missing counts too, or an agent could supply it. */
 function programsOf({ harnesses, mcpServers, schedules }: Definition, projectDir: string): string[] {
   const lines = [
     ...harnesses.map(({ dir, args }) => ({ dir, words: args })),
@@ -52,9 +52,12 @@ function programsOf({ harnesses, mcpServers, schedules }: Definition, projectDir
     ),
     ...schedules.flatMap(({ gate }) => (gate ? { dir: gate.dir, words: gate.command } : [])),
   ];
-  return lines
-    .flatMap(({ dir, words }) => words.map((word) => resolve(projectDir, dir, word.replace(/:\w+$/, ''))))
-    .filter((path) => existsSync(path) && !statSync(path).isDirectory());
+  return lines.flatMap(({ dir, words }) =>
+    words.flatMap((word) => {
+      const path = resolve(projectDir, dir, word.replace(/:\w+$/, ''));
+      return (existsSync(path) ? !statSync(path).isDirectory() : word.includes('/')) ? path : [];
+    }),
+  );
 }
 
 /** The folders that may be lent, by their real paths, and why the others may not. */

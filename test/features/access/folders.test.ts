@@ -109,6 +109,7 @@ describe('On api, a lent folder', () => {
     'KNOWLEDGE ../my reports/may/old.md',
     'HARNESS command sh "../my reports/may/old.md"',
     'SCHEDULE every day at 9:00\nWHEN sh "../my reports/may/old.md"\nLook.',
+    'SCHEDULE every day at 9:00\nWHEN sh "../my reports/may/not-yet.sh"\nLook.',
   ])('is not writable while another book has %j', async (line) => {
     const { call, told } = await onApi({ 'agents/other.book': `Other\n${line}` });
 
