@@ -15,7 +15,8 @@ export interface Tariff {
 }
 
 /** No machine runs these itself, so on a local address they are behind a proxy, and paid for. */
-const HOSTED_ONLY = /(?:^|[/.])(?:claude|sonnet$|opus$|haiku$|gpt-[3-9]|chatgpt|o\d\b|codex|gemini|grok)/i;
+const HOSTED_ONLY =
+  /(?:^|[/.])(?:claude|sonnet$|opus$|haiku$|gpt-[3-9]|chatgpt|o\d\b|codex|gemini|grok|sonar|openrouter\/|deepseek-(?:chat|reasoner)$|qwen\d*-(?:max|plus|turbo)|\w+tral-[\w-]*latest$)/i;
 /** As harnesses that speak to many providers name a local server's models. */
 const LOCAL_PROVIDER = /^(?:ollama|lmstudio|llama\.cpp)\//i;
 
