@@ -151,8 +151,12 @@ class MockSlack {
       case 'users.conversations':
         return { channels: [...this.#channels].filter((id) => id.startsWith('C')).map((id) => ({ id })) };
       case 'conversations.history':
-      case 'conversations.replies':
-        return { messages: this.#read(params).slice(0, Number(params.limit)), has_more: false };
+      case 'conversations.replies': {
+        const [all, from] = [this.#read(params), Number(params.cursor ?? 0)];
+        const to = from + Number(params.limit);
+        const response_metadata = { next_cursor: to < all.length ? String(to) : '' };
+        return { messages: all.slice(from, to), has_more: to < all.length, response_metadata };
+      }
       case 'chat.postMessage':
       case 'chat.update':
         return this.#write(params);

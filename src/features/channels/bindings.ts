@@ -98,7 +98,7 @@ export async function homesOf({ sql }: Reader, agents: Agents): Promise<Home[]> 
   });
 }
 
-/** A bot's homes, each with the later of a day ago and the time at which its person was paired. */
+/** A bot's homes, each with the later of a long weekend ago and the time at which its person was paired. */
 export async function recentHomes(db: Database, botId: string): Promise<RecentHome[]> {
   const homes = await db.sql
     .selectFrom('homes')
@@ -106,7 +106,10 @@ export async function recentHomes(db: Database, botId: string): Promise<RecentHo
     .select(['accountId', 'place', 'pairings.createdAt'])
     .where('botId', '=', botId)
     .execute();
-  return homes.map(({ createdAt, ...home }) => ({ ...home, since: Math.max(createdAt, db.now() - DAY_MS) }));
+  return homes.map(({ createdAt, ...home }) => ({
+    ...home,
+    since: Math.max(createdAt, db.now() - 4 * DAY_MS),
+  }));
 }
 
 /** A person's homes at the bots of the first of these agents that has any. `mayBorrow` lets another agent's bot do. */

@@ -214,7 +214,7 @@ test('a missed reply in a thread of direct messages is answered, and its old fir
   expect(model.requests.map(typed)).toEqual(['In the thread']);
 });
 
-test('mentions that Slack gave up on are answered afterwards, past its rate limit, and no other message of a channel is', async () => {
+test('mentions that Slack gave up on are answered afterwards, past its limits, and no other message of a channel is', async () => {
   const server = await onSlack();
   const { slack, model, say, soon, settled } = server;
   const mention = `<@${BOT_USER}>`;
@@ -225,8 +225,9 @@ test('mentions that Slack gave up on are answered afterwards, past its rate limi
   slack.write(ADMIN, 'Not for the bot', 'C1');
   slack.write(ADMIN, `${mention} In a thread`, thread);
   const { ts } = slack.write(ADMIN, `${mention} Elsewhere`, 'C2');
+  for (let count = 0; count < 250; count++) slack.write(STRANGER, 'Chatter', 'C2');
   slack.sockets.unacknowledged.clear();
-  const limits = [{ retryAfter: 2 }];
+  const limits = [{ retryAfter: 2 }, 'lost' as const];
   slack.mishap = (method) => (method === 'conversations.replies' ? limits.pop() : undefined);
   await server.start();
 

@@ -18,7 +18,8 @@ const MAX_IN_THREAD = 20;
 const MAX_OF_PERSON = 200;
 
 const UNREADABLE = 'That mail could not be read. It may be damaged, or larger than the limit of 50 MiB.';
-const NO_LOOP = 'to stop a possible loop. This mail was not read. Send it again later, or write in the app.';
+const NO_LOOP =
+  'to stop a possible loop. This mail was not read, and no other will be until that time is over. Send it again then, or write in the app.';
 
 /** Decides what each mail is: a proven person's message, an offer of a pairing code, or nothing. */
 export class Sorter {

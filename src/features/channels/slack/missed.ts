@@ -5,13 +5,18 @@ import type { WebApi } from './api.ts';
 import { accountIdOf, type Me } from './incoming.ts';
 
 const PAGE = 200;
+/** The rests before another try, when Slack gives no clear answer. */
+const RESTS_MS = [SECOND_MS, 10 * SECOND_MS];
 
 const Message = z.looseObject({
   ts: z.string(),
   user: z.string().optional(),
   latest_reply: z.string().optional(),
 });
-const Messages = z.object({ messages: z.array(Message) });
+const Messages = z.object({
+  messages: z.array(Message),
+  response_metadata: z.object({ next_cursor: z.string().optional() }).optional(),
+});
 type Message = z.infer<typeof Message>;
 
 const Channels = z.object({ channels: z.array(z.object({ id: z.string() })) });
@@ -47,28 +52,42 @@ export class Missed {
   }
 
   async #writtenIn(channel: string, since: number): Promise<Message[]> {
-    // Not only the recent ones, since an old message can have new replies.
-    const history = await this.#read('conversations.history', { channel }, Messages);
-    const messages = history?.messages.toReversed() ?? [];
+    // With no `oldest`, since an old message can have new replies.
+    const messages = (await this.#pages('conversations.history', { channel }, since)).toReversed();
 
     for (const { ts } of messages.filter(({ latest_reply }) => isAfter(latest_reply, since))) {
       const thread = { channel, ts, oldest: String(since / SECOND_MS) };
-      messages.push(...((await this.#read('conversations.replies', thread, Messages))?.messages ?? []));
+      messages.push(...(await this.#pages('conversations.replies', thread, since)));
     }
     return messages.filter(({ ts }) => isAfter(ts, since));
   }
 
+  /** Reads on for as long as a page ends with a recent message. */
+  async #pages(method: string, params: object, since: number): Promise<Message[]> {
+    const messages: Message[] = [];
+    let cursor: string | undefined;
+    do {
+      const page = await this.#read(method, { ...params, cursor }, Messages);
+      messages.push(...(page?.messages ?? []));
+      cursor = page?.response_metadata?.next_cursor;
+    } while (cursor && isAfter(messages.at(-1)?.ts, since));
+    return messages;
+  }
+
   /** One conversation that cannot be read must not keep the bot from listening. */
   async #read<Answer>(method: string, params: object, shape: z.ZodType<Answer>): Promise<Answer | undefined> {
-    try {
-      return await this.api.call(method, { ...params, limit: PAGE }, shape, this.signal);
-    } catch (error) {
-      if (!(error instanceof ChannelError)) throw error;
-      if (!error.retryAfterMs || this.signal.aborted) return undefined;
+    for (const rests = [...RESTS_MS]; !this.signal.aborted; ) {
+      try {
+        return await this.api.call(method, { ...params, limit: PAGE }, shape, this.signal);
+      } catch (error) {
+        if (!(error instanceof ChannelError)) throw error;
 
-      await sleep(this.clock, error.retryAfterMs, this.signal);
-      return this.#read(method, params, shape);
+        const restMs = error.retryAfterMs ?? (error.kind === 'unsure' && rests.shift());
+        if (!restMs) break;
+        await sleep(this.clock, restMs, this.signal);
+      }
     }
+    return undefined;
   }
 }
 
