@@ -9,6 +9,7 @@ import { ManualClock } from '../support/clock.ts';
 import { addPerson } from '../support/people.ts';
 import { freePort } from '../support/port.ts';
 import { testServer } from '../support/server.ts';
+import { OUTAGE } from '../support/unattended.ts';
 import { describeInBrowser, expectAccessible } from './support.ts';
 import { press, say, shows } from './user.ts';
 
@@ -147,6 +148,19 @@ describeInBrowser('what the pages say', (open) => {
     await tab.goto(link);
     await press(tab, 'Sign in');
     await tab.waitForURL(`${publicUrl}/`);
+  });
+
+  test('gives the wait that a pause had hidden, once the agent is resumed', async () => {
+    const server = await testServer({ clock: new ManualClock(), script: () => OUTAGE });
+    const { api } = server;
+    const chatId = await api.newChat();
+    const turn = await api.until(await api.send(chatId, 'Hello'), { waitingFor: { kind: 'back-off' } });
+    await api.post('agents/helper/pause');
+
+    const exchange = (await open(server, `/chats/${chatId}`)).getByRole('article');
+    await shows(exchange, 'paused');
+    await api.post('agents/helper/resume');
+    await shows(exchange, turn.waitingFor.message);
   });
 });
 

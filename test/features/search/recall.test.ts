@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { SECOND_MS } from '../../../src/base/clock.ts';
+import { DAY_MS, SECOND_MS } from '../../../src/base/clock.ts';
 import { rewordQuestion } from '../../../src/core/chats/messages.ts';
 import type { Api } from '../../support/api.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { typed } from '../../support/cue.ts';
 import { describeOnBoth } from '../../support/databases.ts';
-import type { Script } from '../../support/model.ts';
+import { callTool, type Script } from '../../support/model.ts';
 import { obeying, order } from '../../support/obey.ts';
 import { addPerson } from '../../support/people.ts';
 import { HELPER, testServer } from '../../support/server.ts';
@@ -99,6 +99,17 @@ describeOnBoth('chat_search', (newDatabase) => {
     expect(model.requests.at(-1)?.toolResults).toEqual([
       expect.stringMatching(/^\[.*\]\n.*: Check the backups.\nYou: Two backups are damaged.$/),
     ]);
+  });
+
+  test('a wake-up that asked a question and said no more is not recalled as having found nothing', async () => {
+    const { api, model } = await testServer({ database: await newDatabase() });
+    model.script = ({ toolResults }) =>
+      toolResults[0] ? 'NOTHING_TO_REPORT' : callTool('ask_person', { question: 'Which door?' });
+    await run(api, (await api.post('agents/helper/plans', { message: 'Lock up.', intervalMs: DAY_MS })).id);
+
+    model.script = () => 'Hello';
+    await say(api, 'Hello');
+    expect(model.requests.at(-1)?.prompt).toContain('"Lock up.": you handed work over or asked a question');
   });
 
   test('chats are indexed with no search, and again where a message is reworded', async () => {

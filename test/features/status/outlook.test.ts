@@ -4,6 +4,7 @@ import { runCli } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
 import { addPerson } from '../../support/people.ts';
 import { testServer } from '../../support/server.ts';
+import { OUTAGE } from '../../support/unattended.ts';
 
 test('the next run that is foretold behind a spent budget is the one that happens', async () => {
   const clock = new ManualClock('2027-01-04T08:00:00Z');
@@ -66,6 +67,20 @@ test('a rate limit that keeps a wake-up waiting is a need, and no next run is pr
   expect((await api.get('overview')).items).toMatchObject([
     { state: 'waiting', waitingFor: { kind: 'outage' }, nextWakeUpAt: null },
   ]);
+});
+
+test('a spent budget is a need while the agent also waits for something else', async () => {
+  const { api, model } = await testServer({
+    clock: new ManualClock(),
+    files: { 'agents/helper.book': 'Helper\n\nBUDGET 1 turn per day\n' },
+  });
+  const plan = await api.post('agents/helper/plans', { message: 'Look', intervalMs: HOUR_MS });
+  await api.ended((await api.post(`plans/${plan.id}/run`)).turnId);
+
+  model.script = () => OUTAGE;
+  await api.until(await api.send(await api.newChat(), 'Hello'), { waitingFor: { kind: 'back-off' } });
+  expect((await api.get('overview')).items).toMatchObject([{ waitingFor: { kind: 'back-off' } }]);
+  expect(JSON.stringify((await api.get('needs')).items)).toContain('Helper is out of budget');
 });
 
 test('a harness that does not work is found when someone looks, before any turn runs into it', async () => {
