@@ -17,7 +17,16 @@ export function addConnect(program: Command): void {
     ],
   )
     .option('--again', 'sign in to the MCP server even if it already answers')
-    .action(async (name: string | undefined, { dir, again }: ProjectOptions & { again?: boolean }) =>
-      (await import('./connect/run.ts')).runConnect(dir, name, again ?? false),
+    .action(
+      async (name: string | undefined, { dir, again = false }: ProjectOptions & { again?: boolean }) => {
+        const isAtTerminal = process.stdin.isTTY && process.stdout.isTTY;
+        const dialogue = isAtTerminal
+          ? (await import('./connect/terminal-dialogue.ts')).terminalDialogue
+          : undefined;
+        await (await import('./connect/run.ts')).runConnect(
+          { dir, again, dialogue, ownEnv: process.env },
+          name,
+        );
+      },
     );
 }

@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { Dialogue } from '../../src/cli/connect/dialogue.ts';
 import { connect } from '../../src/cli/connect/guide.ts';
+import { runConnect } from '../../src/cli/connect/run.ts';
 import type { Connectable } from '../../src/harness/connect/offers.ts';
 import { saveVariables } from '../../src/ops/connect/env-edit.ts';
 import type { Launch } from '../../src/process/child.ts';
@@ -82,6 +83,46 @@ test("a local server is not sent another provider's key", async () => {
 
   expect(variablesOf(dir)).toEqual({ OPENAI_BASE_URL: 'http://127.0.0.1:1/v1', OPENAI_MODEL: 'llama' });
   expect(readFileSync(join(dir, '.env'), 'utf8')).toContain('# OPENAI_API_KEY=dummy-paid');
+});
+
+test('a .env that others could read is made private before it gets a key', async () => {
+  const dir = scratch({ '.env': '# Mine\n' });
+  chmodSync(join(dir, '.env'), 0o644);
+  await visit({ dir, name: 'api', answers: ['Anthropic', 'dummy'] });
+
+  expect(statSync(join(dir, '.env')).mode & 0o777).toBe(0o600);
+});
+
+test.for(['OPENAI_API_KEY=dummy-paid\n', 'OPENAI_BASE_URL=http://127.0.0.1:1/v1\n'])(
+  'a key is not called connected while %j would go on answering',
+  async (text) => {
+    const dir = scratch({ '.env': text });
+
+    await expect(visit({ dir, name: 'api', answers: ['Anthropic', 'dummy'] })).rejects.toThrow(
+      'begin with OPENAI_ go before this key',
+    );
+    expect(readFileSync(join(dir, '.env'), 'utf8')).toBe(text);
+  },
+);
+
+test('connect asks whether the channel or the MCP server of the same name is meant', async () => {
+  const dir = scratch({ 'agents/a.book': 'Helper\nUSE MCP http://127.0.0.1:1/mcp name=slack' });
+  const asked: string[] = [];
+  const dialogue: Dialogue = {
+    async choose(message, choices) {
+      asked.push(message);
+      return choices[0]?.value as never;
+    },
+    ask: ({ message }) => Promise.reject(new Error(message)),
+    tell() {},
+    handOver: async () => false,
+  };
+
+  await expect(runConnect({ dir, again: false, dialogue, ownEnv: {} }, 'slack')).rejects.toThrow(/token/i);
+  expect(asked).toEqual([
+    expect.stringContaining('Which do you mean'),
+    expect.stringContaining('Which agent'),
+  ]);
 });
 
 test('a harness that is not installed is refused with the command that installs it', async () => {

@@ -1,12 +1,18 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { Fault, messageOf } from '../../base/errors.ts';
 import { replaceFile, throughLinks } from '../../base/replace-file.ts';
-import { CHANNEL_VARIABLES, type ChannelLine, type ServiceName } from '../../book/definition.ts';
+import {
+  CHANNEL_VARIABLES,
+  type ChannelLine,
+  type Definition,
+  type ServiceName,
+} from '../../book/definition.ts';
 import { withLine } from '../../book/line-edit.ts';
 import { exampleOf } from '../../book/readers/channel.ts';
 import { loadLibrary } from '../../core/agents/library.ts';
 import { channelOf } from '../../features/channels/services.ts';
-import { saveVariables } from '../../ops/connect/env-edit.ts';
+import { saveInProject } from '../../ops/connect/env-edit.ts';
 import { tryChannel } from '../../ops/doctor/channels.ts';
 import type { Config } from '../../server/config.ts';
 import type { Dialogue } from './dialogue.ts';
@@ -20,10 +26,7 @@ export async function connectChannel(
   service: ServiceName,
 ): Promise<void> {
   const { setUp } = await channelOf(service);
-  const { entries } = await loadLibrary({ projectDir: config.projectDir, publicUrl: config.publicUrl });
-  const books = entries.flatMap(({ definition, path, source }) =>
-    definition && source ? { ...definition, path, source } : [],
-  );
+  const books = await booksOf(config);
   if (books.length === 0)
     refuse('There is no agent yet. Run "retinue init", or "retinue check" for what is wrong.');
 
@@ -48,15 +51,32 @@ export async function connectChannel(
   }
 
   const bot = await tryChannel(config, line, values).catch(refuse);
-  saveVariables(join(config.projectDir, '.env'), values);
+  saveInProject(config.projectDir, values);
 
-  if (!written) {
-    const text = exampleOf(service, line.variables);
-    const edited =
-      withLine(book.source, text) ?? refuse(`The values are saved. Add "${text}" to ${book.path}.`);
-    replaceFile(throughLinks(join(config.projectDir, book.path)), edited);
-  }
+  await addLine(config, book.path, line);
   dialogue.tell(`${book.name} is ${bot}, as ${book.path} and .env now say. ${NEXT}`);
+}
+
+async function booksOf({
+  projectDir,
+  publicUrl,
+}: Config): Promise<(Definition & { path: string; source: string })[]> {
+  const { entries } = await loadLibrary({ projectDir, publicUrl });
+  return entries.flatMap(({ definition, path, source }) =>
+    definition && source ? { ...definition, path, source } : [],
+  );
+}
+
+/** Reads the book anew, since it may have been edited while the questions waited. */
+async function addLine(config: Config, path: string, { service, variables }: ChannelLine): Promise<void> {
+  const book = (await booksOf(config)).find((it) => it.path === path);
+  const written = book?.channels.find((it) => it.service === service);
+  if (isDeepStrictEqual(written?.variables, variables)) return;
+
+  const text = exampleOf(service, variables);
+  const edited = book && !written ? withLine(book.source, text) : undefined;
+  if (!edited) refuse(`The values are saved. To use them, write "${text}" in ${path}.`);
+  replaceFile(throughLinks(join(config.projectDir, path)), edited);
 }
 
 /** The same steps, for a person who is not at a terminal. */

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { Fault } from '../../base/errors.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
 import {
@@ -10,10 +9,10 @@ import {
 } from '../../harness/connect/offers.ts';
 import type { Probe } from '../../harness/contract.ts';
 import { accountOf, DETECTED_HARNESSES, type Harnesses } from '../../harness/harnesses.ts';
-import { saveVariables } from '../../ops/connect/env-edit.ts';
+import { requireAnswering } from '../../ops/connect/answering.ts';
+import { saveInProject } from '../../ops/connect/env-edit.ts';
 import { withHarnesses } from '../../ops/doctor/alone.ts';
 import { describeUsable, plainTarget } from '../../ops/doctor/harnesses.ts';
-import { extendGitignore } from '../../ops/scaffold.ts';
 import type { Environment } from '../../process/environment.ts';
 import type { Config } from '../../server/config.ts';
 import { prepareDataDir } from '../../server/data-dir.ts';
@@ -40,7 +39,7 @@ export function connect(guide: Guide, named: Connectable | undefined): Promise<v
     if (before.usable) dialogue.tell(`${title} works already. ${describeUsable(before)}`);
 
     const choices = ways.map((way) => ({ value: way, label: way.label }));
-    await follow(guide, harnesses, await dialogue.choose('How should agents sign in?', choices));
+    await follow(guide, harnesses, name, await dialogue.choose('How should agents sign in?', choices));
 
     const after = await probe(harnesses, name);
     if (!after.usable) throw notConnected(after.failure.message);
@@ -66,7 +65,7 @@ async function chooseHarness(dialogue: Dialogue, harnesses: Harnesses): Promise<
   return dialogue.choose('What should answer your agents?', await Promise.all(choices));
 }
 
-async function follow(guide: Guide, { host }: Harnesses, way: Way): Promise<void> {
+async function follow(guide: Guide, { host }: Harnesses, name: Connectable, way: Way): Promise<void> {
   const { config, dialogue } = guide;
 
   if ('settings' in way) {
@@ -74,6 +73,7 @@ async function follow(guide: Guide, { host }: Harnesses, way: Way): Promise<void
     for (const setting of way.settings) {
       values[setting.name] = setting.value ?? (await dialogue.ask(questionOf(setting)));
     }
+    if (name === 'api') requireAnswering(config, values);
     save(guide, values);
   } else if ('everyday' in way) {
     await dialogue.choose(`In another terminal, run "${way.everyday}" and sign in.`, [
@@ -101,8 +101,7 @@ function questionOf(setting: Setting): Question {
 }
 
 function save({ config, dialogue, ownEnv }: Guide, values: Record<string, string>): void {
-  saveVariables(join(config.projectDir, '.env'), values);
-  extendGitignore(config.projectDir);
+  saveInProject(config.projectDir, values);
   dialogue.tell('Saved in .env.');
 
   for (const [name, value] of Object.entries(values)) {

@@ -1,13 +1,9 @@
-import { chmodSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { Fault } from '../../base/errors.ts';
 import type { Core } from '../../core/core.ts';
 import { checkEndpoint } from '../../harness/api/check.ts';
-import { endpointOf } from '../../harness/api/endpoint.ts';
 import { OFFERS, problemWith, type Setting } from '../../harness/connect/offers.ts';
 import type { Config } from '../../server/config.ts';
-import { extendGitignore } from '../scaffold.ts';
-import { saveVariables } from './env-edit.ts';
+import { refusal, requireAnswering } from './answering.ts';
+import { saveInProject } from './env-edit.ts';
 import type { ProviderView } from './routes.ts';
 
 type Values = Record<string, string>;
@@ -33,12 +29,13 @@ export async function connectProvider(
   if (!provider) throw refusal('There is no such provider. Use a label from GET /api/v1/providers.');
 
   const values = valuesOf(provider.settings, typed.values, config);
-  await check(core, config, values);
+  const problem = await checkEndpoint({
+    endpoint: requireAnswering(config, values),
+    outbound: core.outbound,
+  });
+  if (problem) throw refusal(`${problem} Nothing was saved.`);
 
-  const path = join(config.projectDir, '.env');
-  extendGitignore(config.projectDir);
-  hideFromOthers(path);
-  saveVariables(path, values);
+  saveInProject(config.projectDir, values);
 
   core.harnesses.doubtAll();
   for (const hold of core.holds.active()) {
@@ -65,28 +62,4 @@ function valuesOf(settings: Setting[], typed: Values, { variables }: Config): Va
     values[name] = value;
   }
   return values;
-}
-
-/** Asks whichever provider the agents would be answered by, once these are saved. */
-async function check({ outbound }: Core, config: Config, values: Values): Promise<void> {
-  const endpoint = endpointOf({ ...config.environment(), ...values }, null);
-  if ('kind' in endpoint) throw refusal(endpoint.message);
-
-  if (!(`${endpoint.vendor}_API_KEY` in values)) {
-    throw refusal(
-      `The settings that begin with ${endpoint.vendor}_ go before this key. Give a key for that provider, or take them out of .env.`,
-    );
-  }
-
-  const problem = await checkEndpoint({ endpoint, outbound });
-  if (problem) throw refusal(`${problem} Nothing was saved.`);
-}
-
-function hideFromOthers(path: string): void {
-  const file = statSync(path, { throwIfNoEntry: false });
-  if (file?.isFile() && file.mode & 0o007) chmodSync(path, file.mode & 0o700);
-}
-
-function refusal(message: string): Fault {
-  return new Fault('invalid', 'not_connected', message);
 }

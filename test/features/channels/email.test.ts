@@ -377,4 +377,32 @@ describeWith('email, with Dovecot and Mailpit', MAIL_SERVERS, () => {
     expect(readFileSync(join(dir, '.env'), 'utf8').replaceAll("'", '')).toBe(env);
     expect(told.at(-1)).toContain(`Helper is ${own}`);
   });
+
+  test.for([
+    ['GOAL Help more.', '\nCHANNEL email $IMAP_URL $SMTP_URL\n', 'Helper is'],
+    ['CHANNEL email $IMAP_URL $SMTP_URL', '', 'Helper is'],
+    ['CHANNEL email $A $B', '', 'The values are saved'],
+    ['TIMEOUT whenever', '', 'The values are saved'],
+  ] as const)('connect keeps %j, written while it was asking', async ([edit, added, words]) => {
+    const answers = (await mailbox(servers)).env.split('\n').map((line) => line.replace(/^\w+=/, ''));
+    const dir = scratch({ 'agents/a.book': 'Helper\n\nGOAL Help.\n' });
+    const edited = `Helper\n\n${edit}\n`;
+    const told: string[] = [];
+
+    const dialogue = {
+      choose: async <Value>(_: string, choices: { value: Value }[]) => choices[0]?.value as Value,
+      async ask() {
+        writeFiles(dir, { 'agents/a.book': edited });
+        return answers.shift() ?? '';
+      },
+      tell: (message: string) => void told.push(message),
+      handOver: async () => false,
+    };
+    await connectChannel(resolveConfig({ dir, options: {}, env: {} }), dialogue, 'email').catch((error) =>
+      told.push(error.message),
+    );
+
+    expect(readFileSync(join(dir, 'agents/a.book'), 'utf8')).toBe(edited + added);
+    expect(told.at(-1)).toContain(words);
+  });
 });

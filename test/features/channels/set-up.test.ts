@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connectChannel } from '../../../src/cli/connect/channel.ts';
@@ -72,8 +72,11 @@ test('connect saves a token only once Telegram has accepted it, and doctor tries
   ]);
 
   const { token } = telegram.newBot();
+  chmodSync(join(dir, '.env'), 0o644);
   await connectChannel(config(), answering(token), 'telegram');
   expect(readFileSync(join(dir, '.env'), 'utf8')).toBe(`TOKEN=${token}\n`);
+  expect(statSync(join(dir, '.env')).mode & 0o777).toBe(0o600);
+  expect(readFileSync(join(dir, '.gitignore'), 'utf8')).toContain('.env');
   expect(told.join('\n')).toMatch(/BotFather[\s\S]*Helper is @helper_bot/);
   expect(await examineChannels(config(), definitions)).toMatchObject([{ status: 'ok' }]);
 });
