@@ -7,7 +7,7 @@ import { hangUpOf } from '../../http/hang-up.ts';
 import { type Route, route } from '../../http/route.ts';
 import { directoryOf, type Entry, requireRemote } from './directory.ts';
 import { CALLBACK_PATH, callbackRoute } from './oauth/callback-route.ts';
-import { deleteLogin, findLogin } from './oauth/logins.ts';
+import { findLogin } from './oauth/logins.ts';
 import { mayUseOAuth } from './remote.ts';
 
 const PATH = '/api/v1/mcp-servers';
@@ -90,11 +90,11 @@ export function serverRoutes(core: Core): Route[] {
     route({
       method: 'DELETE',
       path: `${PATH}/:id/login`,
-      summary: "Forget an MCP server's tokens",
+      summary: "Forget an MCP server's tokens, and revoke them if their issuer can",
       access: 'admin',
       async handle({ params }) {
-        const { loginId } = requireRemote(core, params.id);
-        await core.db.write((tx) => deleteLogin(tx, loginId));
+        const { signOut } = await import('./oauth/sign-out.ts');
+        await signOut(core, requireRemote(core, params.id));
       },
     }),
 

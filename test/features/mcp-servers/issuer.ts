@@ -3,6 +3,9 @@ import { text } from 'node:stream/consumers';
 import type { Api } from '../../support/api.ts';
 import { listen, mockMcp, sendJson } from './support.ts';
 
+/** A client that needs no registration. */
+export const NAMED_CLIENT = 'ours';
+
 /** An MCP server behind OAuth 2.1. Its issuer checks PKCE, the redirect address and the resource, and rotates refresh tokens. */
 export async function protectedMcp() {
   const mcp = await mockMcp();
@@ -14,12 +17,16 @@ export async function protectedMcp() {
     const body = await text(request);
     issuer.headers.push(request.headers);
 
-    if (pathname === '/.well-known/oauth-authorization-server') {
+    if (pathname === `/.well-known/${issuer.document}`) {
       return sendJson(response, 200, {
         issuer: url,
         authorization_endpoint: `${url}/authorize`,
         token_endpoint: `${url}/token`,
         registration_endpoint: issuer.registers ? `${url}/register` : undefined,
+        revocation_endpoint: `${url}/revoke`,
+        jwks_uri: `${url}/keys`,
+        subject_types_supported: ['public'],
+        id_token_signing_alg_values_supported: ['RS256'],
         response_types_supported: ['code'],
         code_challenge_methods_supported: ['S256'],
       });
@@ -29,9 +36,10 @@ export async function protectedMcp() {
       redirects.set(client.client_id, client.redirect_uris[0]);
       return sendJson(response, 201, client);
     }
+    const clientId = query.get('client_id') ?? '';
     if (
       pathname === '/authorize' &&
-      redirects.get(query.get('client_id') ?? '') === query.get('redirect_uri')
+      (clientId === NAMED_CLIENT || redirects.get(clientId) === query.get('redirect_uri'))
     ) {
       const code = randomUUID();
       codes.set(code, query);
@@ -39,10 +47,22 @@ export async function protectedMcp() {
       answer.set('state', query.get('state') ?? '');
       return void response.writeHead(302, { location: `${query.get('redirect_uri')}?${answer}` }).end();
     }
-    if (pathname !== '/token') return sendJson(response, 404, {});
+    if (pathname !== '/token' && pathname !== '/revoke') return sendJson(response, 404, {});
     if (issuer.isDown) return void response.writeHead(503).end('Down');
+    if (issuer.isSilent) return;
+    if (issuer.refusal) return sendJson(response, issuer.refusal.status, { error: issuer.refusal.error });
 
     const form = new URLSearchParams(body);
+    if (pathname === '/revoke') {
+      const isNamed = request.headers.authorization === `Basic ${btoa(`${NAMED_CLIENT}:dummy-secret`)}`;
+      if (!isNamed && !redirects.has(form.get('client_id') ?? '')) {
+        return sendJson(response, 401, { error: 'invalid_client' });
+      }
+      for (const tokens of [issuer.accessTokens, issuer.refreshTokens])
+        tokens.delete(form.get('token') ?? '');
+      return void response.end();
+    }
+
     if (form.has('refresh_token')) await issuer.onRefresh();
     const scope = redeem(form);
     if (scope === undefined || form.get('resource') !== mcp.url)
@@ -71,7 +91,10 @@ export async function protectedMcp() {
     url,
     registers: true,
     consents: true,
+    document: 'oauth-authorization-server',
     isDown: false,
+    isSilent: false,
+    refusal: undefined as { status: number; error: string } | undefined,
     /** What a call of a tool needs. */
     callScope: 'read',
     onRefresh: (): unknown => undefined,

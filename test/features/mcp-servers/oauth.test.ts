@@ -6,7 +6,7 @@ import { describeOnBoth, describeOnPostgres } from '../../support/databases.ts';
 import { addPerson } from '../../support/people.ts';
 import { scratch } from '../../support/scratch.ts';
 import { type Setup, testServer } from '../../support/server.ts';
-import { beginSignIn, consent, protectedMcp, serverNamed, signIn, visit } from './issuer.ts';
+import { beginSignIn, consent, NAMED_CLIENT, protectedMcp, serverNamed, signIn, visit } from './issuer.ts';
 import { agentWith, obeying, sendJson } from './support.ts';
 
 const LIST = 'call cal_list_events';
@@ -99,6 +99,63 @@ test('an issuer that is down costs no login, and one that has revoked it asks fo
   await signIn(api);
   expect(await agent.say(LIST)).toBe(DONE);
 });
+
+const NAMING = `client-id=${NAMED_CLIENT} client-secret=$CAL_SECRET`;
+const WITH_SECRET = { env: { CAL_SECRET: 'dummy-secret' } };
+
+test.for([
+  [503, 'Service Unavailable', '', 'Try again later'],
+  [429, 'rate_limited', '', 'Try again later'],
+  [404, 'Not Found', '', 'Try again later'],
+  [401, 'invalid_client', NAMING, 'Check client-id= and client-secret='],
+  [401, 'invalid_client', '', 'needs a sign-in'],
+  [403, 'invalid_grant', '', 'needs a sign-in'],
+  [200, 'bad_refresh_token', '', 'needs a sign-in'],
+] as const)(
+  'a renewal that is answered %i %s, with the options %j, says "%s"',
+  async ([status, error, options, words]) => {
+    const { issuer, api, view } = await protectedAgent(WITH_SECRET, options);
+    await signIn(api);
+    const check = async () => (await api.post(`mcp-servers/${(await view()).id}/check`)).error;
+
+    issuer.accessTokens.clear();
+    issuer.refusal = { status, error };
+    expect((await check()).message).toContain(words);
+
+    issuer.refusal = undefined;
+    expect((await check())?.code).toBe(words === 'needs a sign-in' ? 'mcp_sign_in_needed' : undefined);
+  },
+);
+
+test.for([
+  ['oauth-authorization-server', ''],
+  ['oauth-authorization-server', NAMING],
+  ['openid-configuration', ''],
+] as const)(
+  'a sign-out revokes both tokens at an issuer with %s, given the options %j',
+  async ([document, options]) => {
+    const { issuer, api, view } = await protectedAgent(WITH_SECRET, options);
+    issuer.document = document;
+    await signIn(api);
+    expect([issuer.accessTokens.size, issuer.refreshTokens.size]).toEqual([1, 1]);
+
+    await api.ok('DELETE', `mcp-servers/${(await view()).id}/login`);
+    expect([issuer.accessTokens.size, issuer.refreshTokens.size]).toEqual([0, 0]);
+  },
+);
+
+test.for(['isDown', 'isSilent'] as const)(
+  'a sign-out counts, with a warning, while the issuer %s',
+  async (state) => {
+    const { issuer, agent, api, view } = await protectedAgent();
+    await signIn(api);
+
+    issuer[state] = true;
+    await api.ok('DELETE', `mcp-servers/${(await view()).id}/login`);
+    expect(await view()).toMatchObject({ signedInAt: null });
+    expect(JSON.stringify(agent.logs)).toContain('could not be revoked');
+  },
+);
 
 test('a tool that needs a further scope says so, and the next sign-in asks for both', async () => {
   const { issuer, agent, api, view } = await protectedAgent();
@@ -203,4 +260,13 @@ test('"retinue connect" takes a pasted address, and ends at a refusal', async ()
   const second = await runConnect(agent.dir, 'cal', '--again');
   await visit(second.back);
   expect(await second.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('was refused') });
+});
+
+test('"retinue connect" with no terminal serves both a channel and a server of the same name', async () => {
+  const { mcp } = await protectedMcp();
+  const dir = scratch({ 'agents/helper.book': `Helper\nUSE MCP ${mcp.url} name=slack` });
+
+  const cli = spawnCli(['connect', 'slack'], { dir });
+  await expect.poll(() => cli.output.stdout).toContain('paste the address');
+  expect(cli.output.stdout).toContain('CHANNEL slack');
 });

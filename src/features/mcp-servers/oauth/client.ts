@@ -68,7 +68,10 @@ export class OAuthClient implements OAuthClientProvider {
     if (isLocalHost(new URL(url).hostname) && !this.#isServerLocal) {
       throw new Error('it names a private address for signing in');
     }
-    return this.core.outbound.fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+    return this.core.outbound.fetch(url, {
+      ...init,
+      signal: init?.signal ?? AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+    });
   };
 
   get #isServerLocal(): boolean {

@@ -8,7 +8,8 @@ import { type Login, lockLogin, saveLogin } from './logins.ts';
 
 const LEASE_MS = 2 * REQUEST_TIMEOUT_MS;
 const WAIT_STEP_MS = 100;
-/** Any other error of OAuth's means that the login has ended. */
+/** Those with which an issuer refuses a token. Some, such as GitHub, do so with 200. */
+const REFUSING_STATUSES = [200, 400, 401];
 const PASSING_ERRORS = ['server_error', 'temporarily_unavailable', 'too_many_requests'];
 
 export function papersOf(login: Login | undefined): Papers {
@@ -62,10 +63,11 @@ async function renewAlone(
     });
 
   try {
-    await (remote.oauth?.isForClient ? signInAsClient(client, remote, challenge) : refresh(client));
+    await (remote.oauth?.isForClient ? signInAsClient(client, remote, challenge) : refresh(client, remote));
   } catch (error) {
     await save(() => ({}));
-    const remedy = remote.oauth?.isForClient ? 'Check client-id= and client-secret=.' : 'Try again later.';
+    const isOurFault = remote.oauth?.isForClient || refusesNamedClient(error, remote);
+    const remedy = isOurFault ? 'Check client-id= and client-secret=.' : 'Try again later.';
     throw unavailable(remote.name, `no token could be had for it (${causeOf(error)})`, remedy);
   }
 
@@ -91,13 +93,15 @@ async function signInAsClient(client: OAuthClient, remote: Remote, challenge: Ch
 }
 
 /** Leaves no tokens if the login has ended. An issuer that is only down throws, and costs nobody a sign-in. */
-async function refresh(client: OAuthClient): Promise<void> {
+async function refresh(client: OAuthClient, remote: Remote): Promise<void> {
   const { papers } = client;
   const { discovery, tokens } = papers;
   const clientInformation = client.clientInformation();
   papers.tokens = undefined;
   if (!discovery || !clientInformation || !tokens?.refresh_token) return;
 
+  // The library makes an OAuthError of any JSON with an "error", even a gateway's, and drops the status.
+  let status = 0;
   try {
     const renewed = await refreshAuthorization(discovery.authorizationServerUrl, {
       metadata: discovery.authorizationServerMetadata,
@@ -105,10 +109,24 @@ async function refresh(client: OAuthClient): Promise<void> {
       clientInformation,
       refreshToken: tokens.refresh_token,
       addClientAuthentication: client.addClientAuthentication,
-      fetchFn: client.fetch,
+      async fetchFn(url, init) {
+        const response = await client.fetch(url, init);
+        status = response.status;
+        return response;
+      },
     });
     papers.tokens = { ...renewed, issuer: tokens.issuer };
   } catch (error) {
-    if (!(error instanceof OAuthError) || PASSING_ERRORS.includes(error.code)) throw error;
+    if (!endsLogin(error, status) || refusesNamedClient(error, remote)) throw error;
   }
+}
+
+function endsLogin(error: unknown, status: number): boolean {
+  if (!(error instanceof OAuthError) || PASSING_ERRORS.includes(error.code)) return false;
+  return error.code === 'invalid_grant' || REFUSING_STATUSES.includes(status);
+}
+
+/** A corrected secret mends that, while a client that registered itself is replaced only by a new sign-in. */
+function refusesNamedClient(error: unknown, { oauth }: Remote): boolean {
+  return !!oauth?.clientId && error instanceof OAuthError && error.code === 'invalid_client';
 }
