@@ -6,7 +6,13 @@ const NAMED_VARIABLE = /\b([A-Z]+)(?:_[A-Z]+)*_(?:KEY|TOKEN|URL)\b/g;
 
 /** What in `.env` does not do what it seems to. Overriding a mere setting is an ordinary thing to do. */
 export function envWarnings(variables: Variables): string[] {
-  return variables.names().flatMap((name) => warningsOn(variables, name));
+  const ofLines = variables.names().flatMap((name) => warningsOn(variables, name));
+  if (!variables.problem) return ofLines;
+
+  return [
+    `${variables.problem} Until it can be read, its earlier values stay in use, and a restart would fail.`,
+    ...ofLines,
+  ];
 }
 
 /** Says where the variables of a refused sign-in came from, since editing `.env` mends only those from `.env`. */

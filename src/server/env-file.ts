@@ -8,6 +8,7 @@ import { type Expanded, expandEnvFile } from './env-expansion.ts';
 export class Variables {
   #stamp: string | undefined;
   #merged: Environment;
+  #problem: string | undefined;
   #lines = new Map<string, Expanded>();
 
   /** Throws if the file is there and unreadable. */
@@ -23,11 +24,17 @@ export class Variables {
   readonly current = (): Environment => {
     try {
       this.#read();
-    } catch {
-      // The next start, and `retinue doctor`, say what is wrong with it.
+      this.#problem = undefined;
+    } catch (error) {
+      this.#problem = messageOf(error);
     }
     return this.#merged;
   };
+
+  /** Why the file could not be read, if it could not when it was last looked at. */
+  get problem(): string | undefined {
+    return this.#problem;
+  }
 
   /** Those that the file sets, as it is now. */
   names(): string[] {

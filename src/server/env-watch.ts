@@ -10,13 +10,15 @@ import { envWarnings } from './env-advice.ts';
 /** Tries refused sign-ins again as soon as the variables may be different: at a start, and when `.env` changes. */
 export function envWatch({ holds, harnesses, worker, log }: Core, config: Config): Service {
   let seen: Environment | undefined;
+  let seenProblem: string | undefined;
   let warned: string[] = [];
 
   // A look at the file's stamp works through links, mounts and editors that rename, where a watcher does not.
   // People edit in real time, whatever clock the server goes by.
   const loop = new Loop('Following .env', { log, clock: systemClock }, async () => {
     const current = config.environment();
-    if (current === seen) return SECOND_MS;
+    const { problem } = config.variables;
+    if (current === seen && problem === seenProblem) return SECOND_MS;
 
     const warnings = envWarnings(config.variables);
     for (const warning of warnings) if (!warned.includes(warning)) log.warn(warning);
@@ -31,6 +33,7 @@ export function envWatch({ holds, harnesses, worker, log }: Core, config: Config
       if (seen) worker.checkHarnesses();
     }
     seen = current;
+    seenProblem = problem;
     return SECOND_MS;
   });
 

@@ -28,9 +28,9 @@ export function checkDatabaseChoice({ dataDir, database }: Config): void {
  * Refuses a node that does not see the database's project folder. Its workspaces would be empty, and a server
  * would take every agent for removed. The first server leaves the same random id in both.
  */
-export async function checkSharedFolder(db: Database, { dataDir, projectDir, role }: Config): Promise<void> {
+export async function checkSharedFolder(db: Database, config: Config): Promise<void> {
+  const { dataDir, role } = config;
   const path = folderIdPath(dataDir);
-  const readId = (): string | undefined => (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined);
 
   const expected = await db.write(async (tx) => {
     await tx.lock(FOLDER_SETTING);
@@ -38,7 +38,7 @@ export async function checkSharedFolder(db: Database, { dataDir, projectDir, rol
     if (stored || role === 'worker') return stored ? String(stored) : undefined;
 
     // Written under the lock, so that a node starting beside this one finds the file as soon as the row.
-    const id = readId() || randomUUID();
+    const id = readId(path) || randomUUID();
     replaceFile(path, `${id}\n`);
     await writeSetting(tx, FOLDER_SETTING, id);
     return id;
@@ -51,8 +51,18 @@ export async function checkSharedFolder(db: Database, { dataDir, projectDir, rol
       'No server has used this database yet. Run "retinue start" with it first, and then the workers.',
     );
   }
-  if (readId() !== expected) {
+  checkFolderId(config, expected);
+}
+
+/** `expected` is the id that the database holds. */
+export function checkFolderId({ dataDir, projectDir }: Config, expected: string): void {
+  const path = folderIdPath(dataDir);
+  if (readId(path) !== expected) {
     const message = `${projectDir} is not the project folder of this database. Mount the folder that its server uses, and name it with --dir. If the project has moved here for good, write ${expected} into ${path}.`;
     throw new Fault('conflict', 'wrong_project_folder', message);
   }
+}
+
+function readId(path: string): string | undefined {
+  return existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined;
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openSqliteFile } from '../../src/db/sqlite-file.ts';
 import { runCli } from '../support/cli.ts';
+import { describeOnPostgres } from '../support/databases.ts';
 import { scratch } from '../support/scratch.ts';
 import { HELPER, testServer } from '../support/server.ts';
 
@@ -74,6 +75,22 @@ test('doctor says why a database is unusable, and leaves it as it is', async () 
   expect(await said('noise.sqlite')).toMatch(/failed +Database\n.*not a database/);
   expect(await said('gone/new.sqlite')).toMatch(/failed +Database\n.*no such file/);
   expect(readFileSync(join(dir, 'shop.sqlite'))).toEqual(bytes);
+});
+
+describeOnPostgres('for a project on PostgreSQL, doctor', (postgres) => {
+  test('fails a forgotten --database and a wrong folder, as start does', async () => {
+    const database = await postgres().createDatabase();
+    const said = async (dir: string, ...flags: string[]) =>
+      (await runCli(['doctor', ...flags], { dir, env: KEY })).stdout;
+    const server = await testServer({ database });
+    await server.stop();
+
+    expect.soft(await said(server.dir)).toMatch(/failed +Database\n.*is on PostgreSQL/);
+    expect
+      .soft(await said(scratch(HELPER), '--database', database))
+      .toMatch(/failed +Database\n.*not the project folder/);
+    expect(await said(server.dir, '--database', database)).toMatch(/ok +Database\n/);
+  });
 });
 
 test('a running server answers for itself, and its database is sound once it has stopped', async () => {

@@ -1,7 +1,9 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are lines of a .env file
 import { once } from 'node:events';
+import { appendFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { resolveConfig } from '../../src/server/config.ts';
 import { envWarnings } from '../../src/server/env-advice.ts';
@@ -51,6 +53,22 @@ test('a setting or an address with a hole in it does not fall back to the defaul
   expect(configOf('RETINUE_PORT=${NONE}', { port: 1 }).port).toBe(1);
   expect(configOf('OPENAI_BASE_URL=${NONE}').environment().OPENAI_BASE_URL).toBe('${NONE}');
 });
+
+test.for(['utf16le', 'latin1'] as const)(
+  'a .env that turns unreadable by a line in %s keeps its values, and the log and doctor say so',
+  async (encoding) => {
+    const { api, dir, logs, core } = await testServer({ files: { ...HELPER, '.env': 'A=1\n' } });
+    const findings = async () => JSON.stringify((await api.get('doctor')).items);
+
+    appendFileSync(join(dir, '.env'), Buffer.from('B=café\n', encoding));
+    expect(await findings()).toMatch(/\.env cannot be read.*Save it as UTF-8/);
+    await expect.poll(() => logs.filter(({ text }) => text.includes('.env cannot be read'))).toHaveLength(1);
+    expect(core.config.environment().A).toBe('1');
+
+    writeFiles(dir, { '.env': 'A=2\n' });
+    expect(await findings()).not.toContain('cannot be read');
+  },
+);
 
 /** A server whose model takes only the key "right", and whose clock stands still, so that no hold runs out. */
 async function heldServer(file: string, shellKey: string) {

@@ -8,18 +8,22 @@ import { checkOwnership } from '../../db/migrate.ts';
 import { isPostgresUrl } from '../../db/open.ts';
 import { openSqliteFile } from '../../db/sqlite-file.ts';
 import type { Config } from '../../server/config.ts';
+import { checkDatabaseChoice, checkFolderId, FOLDER_SETTING } from '../../server/shared-folder.ts';
 import { QUIET_LOG } from './alone.ts';
 import { type Finding, finding } from './finding.ts';
 
 type Query = (text: string) => Promise<Record<string, unknown>[]> | Record<string, unknown>[];
 
 /** With no server running it is only read: opening it as a server does would create or upgrade it. */
-export async function examineDatabase({ database, dataDir }: Config, db?: Database): Promise<Finding> {
+export async function examineDatabase(config: Config, db?: Database): Promise<Finding> {
+  const { database, dataDir } = config;
   const isPostgres = isPostgresUrl(database);
   // The URL may hold a password.
   const label = isPostgres ? 'PostgreSQL' : database;
 
   try {
+    checkDatabaseChoice(config);
+
     const loss = db?.loss();
     if (loss) return finding('Database', 'failed', `${label}: ${loss}`);
     if (db && !(await db.isUsable())) {
@@ -30,7 +34,7 @@ export async function examineDatabase({ database, dataDir }: Config, db?: Databa
       );
     }
     if (db) return finding('Database', 'ok', `${label} is in use.`);
-    if (isPostgres) return await examinePostgres(database);
+    if (isPostgres) return await examinePostgres(config);
     return await examineSqlite(database, dataDir);
   } catch (error) {
     const remedy =
@@ -62,27 +66,34 @@ async function examineSqlite(path: string, dataDir: string): Promise<Finding> {
   }
 }
 
-async function examinePostgres(url: string): Promise<Finding> {
+async function examinePostgres(config: Config): Promise<Finding> {
   const { openPostgres } = await import('../../db/postgres.ts');
-  const backend = await openPostgres(url, { clock: systemClock, log: QUIET_LOG });
+  const backend = await openPostgres(config.database, { clock: systemClock, log: QUIET_LOG });
   try {
     const query: Query = async (text) =>
       (await sql.raw<Record<string, unknown>>(text).execute(backend.sql)).rows;
-    await checkFormat(
+    const tables = await checkFormat(
       'The database',
       'select tablename as name from pg_tables where schemaname = current_schema()',
       query,
     );
+
+    const [folder] = tables.includes('settings')
+      ? await query(`select value from settings where name = '${FOLDER_SETTING}'`)
+      : [];
+    if (folder) checkFolderId(config, JSON.parse(String(folder.value)));
     return finding('Database', 'ok', 'PostgreSQL answers.');
   } finally {
     await backend.close();
   }
 }
 
-async function checkFormat(label: string, listTables: string, query: Query): Promise<void> {
+/** Returns the names of the tables. */
+async function checkFormat(label: string, listTables: string, query: Query): Promise<string[]> {
   const tables = (await query(listTables)).map(({ name }) => String(name));
   const [newest] = tables.includes('retinueMigrations')
     ? await query('select max(version) as version from "retinueMigrations"')
     : [];
   checkOwnership(label, tables, Number(newest?.version ?? 0));
+  return tables;
 }
