@@ -106,7 +106,7 @@ export async function withServer<Result>(
 ): Promise<Result> {
   for (let unanswered = 0, isTold = false; ; await sleep(systemClock, WAIT_STEP_MS)) {
     const running = await findServer(dir);
-    if (running && !(running.isPrivate && (mustBeRunning || isLong))) return work(running);
+    if (running && !running.isPrivate) return work(running);
 
     if (mustBeRunning) {
       throw new Fault(
@@ -114,6 +114,16 @@ export async function withServer<Result>(
         'not_running',
         `No server is running for ${resolve(dir)}. Start one with "retinue start", or correct --dir.`,
       );
+    }
+    if (running && !isLong) {
+      const { withLoanLock } = await import('./loan.ts');
+      // Its owner may have stopped it before the lock was ours.
+      const done = await withLoanLock(
+        dir,
+        async () => (await isOurs(running)) && { result: await work(running) },
+      );
+      if (done) return done.result;
+      continue;
     }
     if (running) {
       if (!isTold) {

@@ -6,6 +6,8 @@ import { newSecret } from '../core/people/credentials.ts';
 import { ServerFault } from '../process/server-process/fault.ts';
 import { ServerProcess } from '../process/server-process/server-process.ts';
 import { resolveConfig } from '../server/config.ts';
+import { readServerFile } from '../server/server-file.ts';
+import { withLoanLock } from './loan.ts';
 
 /** Lends the work a server of its own, in a child process that ends with it, however it ends. */
 export async function withPrivateServer<Result>(
@@ -33,10 +35,18 @@ export async function withPrivateServer<Result>(
     }),
   });
 
+  let mayBeLent = false;
   try {
-    return await work(await server.start().catch(inItsOwnWords), key);
+    const url = await server.start().catch(inItsOwnWords);
+    // On PostgreSQL it writes no such file, and other commands start servers of their own.
+    mayBeLent = readServerFile(dataDir)?.isPrivate ?? false;
+    return await work(url, key);
   } finally {
-    await server.stop();
+    try {
+      if (mayBeLent) await withLoanLock(dir, () => server.stop());
+    } finally {
+      await server.stop();
+    }
   }
 }
 

@@ -4,6 +4,7 @@ import { closeSync, existsSync, openSync, readdirSync, readFileSync } from 'node
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { packagePath } from '../../src/base/package.ts';
+import { withServer } from '../../src/cli/client.ts';
 import { readProcessTable } from '../../src/process/process-table.ts';
 import { Api } from '../support/api.ts';
 import { runCli, spawnCli, spawnServer } from '../support/cli.ts';
@@ -114,6 +115,31 @@ describe('a private server', () => {
       await expect.poll(() => [pid, harness].filter(isAlive)).toEqual([]);
     },
   );
+
+  test('outlasts its own command while another is using it', async () => {
+    const model = await mockModel();
+    let answer: ((text: string) => void) | undefined;
+    model.script = () =>
+      new Promise<string>((resolve) => {
+        answer = resolve;
+      });
+    const dir = scratch(HELPER);
+    const env = { ...model.env, RETINUE_SANDBOX: 'off', RETINUE_MODEL: 'mock' };
+    const owner = spawnCli(['chat', 'helper', 'Hello'], { dir, env });
+    await expect.poll(() => answer).toBeDefined();
+
+    const users = await withServer(dir, async (client) => {
+      answer?.('Done.');
+      await expect
+        .poll(() => owner.child.exitCode !== null || owner.output.stderr.includes('Waiting for another'))
+        .toBe(true);
+      return client.list('/api/v1/users');
+    });
+
+    expect(users).toHaveLength(1);
+    expect(await owner.ended).toMatchObject({ code: 0, stdout: 'Done.\n' });
+    expect(existsSync(join(dir, '.retinue/server.json'))).toBe(false);
+  });
 
   test('is not started in a folder that is no project', async () => {
     const dir = scratch();
