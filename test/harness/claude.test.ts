@@ -1,4 +1,4 @@
-import { rmSync, symlinkSync } from 'node:fs';
+import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
@@ -66,7 +66,9 @@ describeWith('Claude Code', testBinary('claude'), () => {
 
     writeFiles(join(home, '.claude'), dummyLogin('dummy-everyday'));
     await probe();
-    expect(await open().ask('Hello.')).toMatchObject(refused(expect.stringContaining('goes before a key')));
+    expect(await open().ask('Hello.', { conversationId: null })).toMatchObject(
+      refused(expect.stringContaining('goes before a key')),
+    );
   });
 
   test('does not go over to a key because the check of its login died', async () => {
@@ -81,6 +83,32 @@ describeWith('Claude Code', testBinary('claude'), () => {
     const harnesses = new Harnesses(host, { harness: null, model: null, isForced: false }, () => []);
     expect(await harnesses.detect()).toMatchObject({ name: 'claude-code' });
   });
+
+  test.for(['a key', 'a login of its own', 'the everyday login'])(
+    'outside the sandbox, with %s, keeps its conversations where their owner clears them',
+    async (signIn) => {
+      const { model, host, home, stateDir, open } = await rig(withKey);
+      const isEveryday = signIn === 'the everyday login';
+      const loginDir = isEveryday ? join(home, '.claude') : join(host.loginsDir, 'claude-code');
+      if (signIn !== 'a key') writeFiles(loginDir, dummyLogin('dummy-login'));
+
+      for (const text of ['Remember the zebra.', 'Go on.']) {
+        const { ask, session } = open();
+        expect((await ask(text)).outcome).toEqual({ type: 'answered' });
+        await session.close();
+      }
+      expect(model.requests[1]?.body).toContain('zebra');
+      expect(model.requests[1]?.headers.authorization).toBe(
+        signIn === 'a key' ? undefined : 'Bearer dummy-login',
+      );
+
+      const holdsAny = (dir: string) => existsSync(join(dir, 'projects'));
+      expect([holdsAny(join(home, '.claude')), holdsAny(`${stateDir}.claude`)]).toEqual([
+        isEveryday,
+        !isEveryday,
+      ]);
+    },
+  );
 
   describeWith('with a login of its own', bubblewrap, () => {
     test('uses it in the sandbox', async () => {

@@ -59,17 +59,27 @@ export function launchOf(
     ...(conversationId ? [`--resume=${conversationId}`] : []),
   ];
 
-  // A confined agent can write its state, so a process outside the sandbox never takes it for configuration.
-  const state = spec.confinement ? { CLAUDE_CONFIG_DIR: join(spec.stateDir, 'claude') } : {};
   const env = {
     ...withoutKeys(spec.env),
     ...sandbox?.env,
     ...SWITCHES,
     ...(spec.skillsDir && SKILL_SWITCHES),
     ...signIn.env,
-    ...state,
+    ...stateOf(spec, signIn),
   };
   return confine({ command, args, cwd: spec.workspace, env }, confinementOf(spec, signIn));
+}
+
+/**
+ * With no settings loaded, Claude Code never clears its conversations, so they go where we do. Our own login does not
+ * mind: its file and its entry in the keychain go by `CLAUDE_SECURESTORAGE_CONFIG_DIR`. The everyday login stays with
+ * the user's folder, which their own Claude Code clears by their settings.
+ */
+function stateOf({ confinement, stateDir }: SessionSpec, { confinable }: SignIn): SessionSpec['env'] {
+  if (!confinable) return {};
+
+  // A confined agent can write its state, so a process outside the sandbox never takes it for configuration.
+  return { CLAUDE_CONFIG_DIR: confinement ? join(stateDir, 'claude') : `${stateDir}.claude` };
 }
 
 /** Claude Code prefers a key to a login, so one that a book's `ENV` names would bill a subscriber by the token. */
