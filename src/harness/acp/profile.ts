@@ -32,6 +32,11 @@ interface Product {
   signIn: {
     /** Files in the user's home that show a login. They are looked for, and never opened. */
     logins: string[];
+    /**
+     * Files of settings, which the harness may write merely by being run. They can name a model that needs no key,
+     * so they serve for want of one. They go before a key only if they hold one themselves.
+     */
+    settings?: { paths: string[]; holdKey(text: string): boolean };
     /** Variables that sign it in. */
     keys: RegExp;
     /** Variables that go with a key. With a login they could send its token, or the key, to the wrong vendor. */

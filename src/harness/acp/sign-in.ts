@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../../process/environment.ts';
 import { type BookProgram, bookProgram } from '../book-program.ts';
@@ -29,9 +29,12 @@ export function signInOf(host: Host, { title, product }: Profile, isConfined: bo
 
   const env = host.environment();
   const passed = (names?: RegExp): Environment => (names ? variables(env, names) : {});
-  const { logins, keys, withKey, own, prefersKey, isSubscription, remedy } = product.signIn;
+  const { logins, settings, keys, withKey, own, prefersKey, isSubscription, remedy } = product.signIn;
 
-  const hasLogin = !isConfined && logins.some((path) => isInHome(path, env));
+  const found = (paths: string[] = []): string[] =>
+    isConfined ? [] : paths.map((path) => inHome(path, env)).filter((file) => existsSync(file));
+  const settingsFiles = found(settings?.paths);
+  const hasLogin = found(logins).length > 0 || settingsFiles.some((file) => settings?.holdKey(textOf(file)));
   const hasKey = Object.keys(passed(keys)).length > 0;
 
   if (hasKey && (wantsKey || prefersKey || !hasLogin)) {
@@ -40,7 +43,7 @@ export function signInOf(host: Host, { title, product }: Profile, isConfined: bo
     const [endpoint] = Object.values(variables(keyed, /_BASE_URL$/));
     return { confinable: true, billing, env: keyed, endpoint };
   }
-  if (hasLogin) {
+  if (hasLogin || settingsFiles.length > 0) {
     return {
       confinable: false,
       billing: isSubscription?.({}) ? 'subscription' : 'unknown',
@@ -54,10 +57,18 @@ export function homeOf(env: Environment): string {
   return env.HOME ?? env.USERPROFILE ?? '/';
 }
 
-function isInHome(path: string, env: Environment): boolean {
+function inHome(path: string, env: Environment): string {
   for (const [folder, variable] of Object.entries(XDG_FOLDERS)) {
     const moved = env[variable];
-    if (moved && path.startsWith(folder)) return existsSync(join(moved, path.slice(folder.length)));
+    if (moved && path.startsWith(folder)) return join(moved, path.slice(folder.length));
   }
-  return existsSync(join(homeOf(env), path));
+  return join(homeOf(env), path);
+}
+
+function textOf(file: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch {
+    return ''; // What we cannot read, the harness cannot sign in with.
+  }
 }

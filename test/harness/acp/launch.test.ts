@@ -6,7 +6,7 @@ import { writeFiles } from '../../support/scratch.ts';
 import { failure } from '../conformance.ts';
 import { rig } from '../rig.ts';
 import { agentProgram, says, stops } from './scripted.ts';
-import { type AcpSubject, copilot, gemini, qwen } from './subjects.ts';
+import { type AcpSubject, copilot, gemini, opencode, qwen } from './subjects.ts';
 
 /** A harness whose program is a stand-in, which leaves its variables in the workspace. */
 async function standIn(
@@ -42,7 +42,8 @@ test('the probe tells what is missing, and how to mend it', async () => {
 
 test("a login goes before a key, which is then withheld, and the user's files are left alone", async () => {
   const { probe, open, home, env, variables } = await standIn(qwen);
-  writeFiles(home, { '.qwen/settings.json': '{}' });
+  const settings = '{"env":{"BAILIAN_CODING_PLAN_API_KEY":"dummy"}}';
+  writeFiles(home, { '.qwen/settings.json': settings });
   env.SERVER_SECRET = 'dummy';
   const { ask, session } = open();
   await ask('Hello');
@@ -50,12 +51,34 @@ test("a login goes before a key, which is then withheld, and the user's files ar
   expect(await probe()).toMatchObject({ usable: true, confinable: false });
   expect(variables()).not.toMatch(/OPENAI_|SERVER_SECRET/);
   expect(readdirSync(join(home, '.qwen'))).toEqual(['settings.json']);
-  expect(readFileSync(join(home, '.qwen/settings.json'), 'utf8')).toBe('{}');
+  expect(readFileSync(join(home, '.qwen/settings.json'), 'utf8')).toBe(settings);
 
   const instructions = /^QWEN_SYSTEM_MD=(.*)/m.exec(variables())?.[1] ?? '';
   expect(readFileSync(instructions, 'utf8')).toBe('You are a test agent.');
   await session.close();
   await expect.poll(() => existsSync(dirname(instructions))).toBe(false);
+});
+
+test.for([
+  [opencode, '.config/opencode/opencode.jsonc', '{ "$schema": "https://opencode.ai/config.json" }', false],
+  [
+    opencode,
+    '.config/opencode/opencode.json',
+    '{"provider":{"a":{"options":{"apiKey":"{env:A_KEY}"}}}}',
+    false,
+  ],
+  [opencode, '.config/opencode/opencode.json', '{"provider":{"a":{"options":{"apiKey": "dummy"}}}}', true],
+  [qwen, '.qwen/settings.json', '{"$version":4,"security":{"auth":{"selectedType":"openai"}}}', false],
+  [qwen, '.qwen/settings.json', '{"mcpServers":{"a":{"env":{"A_API_KEY":"dummy"}}}}', false],
+  [qwen, '.qwen/settings.json', '{"security":{"auth":{"apiKey":"dummy"}}}', true],
+] as const)('settings go before a key only if they hold one: %$', async ([subject, path, text, holdsKey]) => {
+  const { probe, home, env } = await standIn(subject);
+  writeFiles(home, { [path]: text });
+  expect(await probe()).toMatchObject({ usable: true, confinable: !holdsKey });
+
+  // They may name a model that needs none.
+  Object.assign(env, { OPENCODE_API_KEY: '', OPENAI_API_KEY: '' });
+  expect(await probe()).toMatchObject({ usable: true, confinable: false });
 });
 
 test('a crash is explained with what the harness printed, which was never given its key', async () => {

@@ -64,11 +64,11 @@ export const opencode: Profile = {
     program: 'opencode',
     npmPackage: 'opencode-ai',
     signIn: {
-      logins: [
-        '.local/share/opencode/auth.json',
-        '.config/opencode/opencode.json',
-        '.config/opencode/opencode.jsonc',
-      ],
+      logins: ['.local/share/opencode/auth.json'],
+      settings: {
+        paths: ['.config/opencode/opencode.json', '.config/opencode/opencode.jsonc'],
+        holdKey: (text) => /"apiKey"\s*:\s*"(?!\{env:|")/.test(text),
+      },
       keys: /^(OPENCODE|ANTHROPIC|OPENAI|OPENROUTER|GOOGLE_GENERATIVE_AI)_API_KEY$/,
       withKey: /^(ANTHROPIC|OPENAI)_BASE_URL$/,
       own: /^OPENCODE_(API_KEY|CONFIG_CONTENT|DISABLE_\w+)$/,

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import * as z from 'zod';
 import type { SessionSpec } from '../../contract.ts';
+import { parseMessage } from '../../harness-process.ts';
 import { OUR_SERVER, ourServer, TOOL_TIMEOUT_MS } from '../mcp.ts';
 import { flag, type Profile } from '../profile.ts';
 import { skillsRootOf } from '../skills.ts';
@@ -21,6 +23,14 @@ const UNFIT_TOOLS = [
 
 const USUAL_URL = 'https://dashscope.aliyuncs.com/compatible-mode/v1';
 
+/** The two places in its settings where `/auth` saves a key. */
+const WithKey = z.union([
+  z.object({
+    env: z.record(z.string(), z.unknown()).refine((env) => /_KEY/.test(Object.keys(env).join())),
+  }),
+  z.object({ security: z.object({ auth: z.object({ apiKey: z.string().min(1) }) }) }),
+]);
+
 export const qwen: Profile = {
   title: 'Qwen Code',
   setAtLaunch: ['instructions', 'model', 'thinking', 'our-tools'],
@@ -31,7 +41,11 @@ export const qwen: Profile = {
     program: 'qwen',
     npmPackage: '@qwen-code/qwen-code',
     signIn: {
-      logins: ['.qwen/oauth_creds.json', '.qwen/settings.json'],
+      logins: ['.qwen/oauth_creds.json'],
+      settings: {
+        paths: ['.qwen/settings.json'],
+        holdKey: (text) => WithKey.safeParse(parseMessage(text)).success,
+      },
       keys: /^OPENAI_API_KEY$/,
       withKey: /^OPENAI_(BASE_URL|MODEL)$/,
       own: /^(QWEN_MODEL|DASHSCOPE_API_KEY|BAILIAN_\w+_KEY)$/,
