@@ -106,7 +106,13 @@ export async function rig(subject: Subject, hostOptions: Partial<Host> = {}) {
   let conversationId: string | null = null;
 
   const outbound = new Outbound(() => env, projectDir);
-  const ticket = { signal: new AbortController().signal, accepted() {}, refused: () => false, close() {} };
+  const ticket = {
+    signal: new AbortController().signal,
+    billBy() {},
+    accepted() {},
+    refused: () => false,
+    close() {},
+  };
   const keeper = { hosts: () => [ruleFor(toolServer.url)], ask: async () => 'No.', record() {} };
 
   /** Sessions continue the conversation that the last one left. */

@@ -34,11 +34,13 @@ export class ModelCalls {
   async admit(): Promise<Ticket | undefined> {
     if (!(await this.mayCallModel()) || this.#over.signal.aborted) return undefined;
 
-    let bill: Parameters<Ticket['accepted']>[0] | undefined;
+    let bill: Parameters<Ticket['billBy']>[0] | undefined;
     const ticket: Ticket = {
       signal: this.#over.signal,
-      accepted: (toCome) => {
+      billBy: (toCome) => {
         bill = toCome;
+      },
+      accepted: () => {
         this.#refusal = undefined;
         this.#lastingRefusals = 0;
         this.progress.isMetered = true;
@@ -47,7 +49,10 @@ export class ModelCalls {
       refused: (error) => this.#refused(error),
       close: () => {
         const billed = this.#open.delete(ticket) ? bill?.() : undefined;
-        if (billed) this.progress.meter(billed.usage, billed.model);
+        if (!billed) return;
+
+        this.progress.isMetered = true;
+        this.progress.meter(billed.usage, billed.model);
       },
     };
 

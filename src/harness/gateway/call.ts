@@ -14,8 +14,10 @@ import { Tally } from './tally.ts';
 export interface Ticket {
   /** Aborts when the attempt is over. */
   signal: AbortSignal;
-  /** The provider has taken the call. `bill` is asked once: when the ticket is closed, or else when the attempt ends. */
-  accepted(bill: () => { usage: Usage; model: string | undefined }): void;
+  /** `bill` is asked once for what is owed, if anything: when the ticket is closed, or else when the attempt ends. */
+  billBy(bill: () => { usage: Usage; model: string | undefined } | undefined): void;
+  /** The provider has taken the call. */
+  accepted(): void;
   /** Says whether the refusal will last, so that waiting it out is no job for the harness. */
   refused(error: ModelError): boolean;
   close(): void;
@@ -46,6 +48,12 @@ export async function passOn(call: Call, incoming: IncomingMessage, response: Se
   const signal = AbortSignal.any([ticket.signal, hungUp.signal]);
   const tally = new Tally();
 
+  // A refusal costs nothing, but a model may think in silence until it is stopped.
+  let isAccepted: boolean | undefined;
+  ticket.billBy(() =>
+    isPaid && (isAccepted ?? tally.isSent) ? { usage: tally.total(), model: tally.model } : undefined,
+  );
+
   try {
     const answer = await request(url, {
       method: incoming.method,
@@ -61,13 +69,14 @@ export async function passOn(call: Call, incoming: IncomingMessage, response: Se
       bodyTimeout: 0,
     });
 
-    if (answer.statusCode >= 300)
-      return await passRefusal(answer, response, loan, isPaid ? ticket : undefined);
+    isAccepted = answer.statusCode < 300;
+    if (!isAccepted) return await passRefusal(answer, response, loan, isPaid ? ticket : undefined);
 
-    if (isPaid) ticket.accepted(() => ({ usage: tally.total(), model: tally.model }));
+    if (isPaid) ticket.accepted();
     await stream(answer, response, tally, signal);
   } catch (error) {
     const text = loan.withoutKeys(`${url.host} could not be reached (${messageOf(error)}).`);
+    if (!signal.aborted) isAccepted ??= false;
     if (isPaid && !signal.aborted) ticket.refused({ status: 502, text });
     refuse(response, 502, text);
   } finally {

@@ -6,7 +6,7 @@ import { parseMessage } from '../harness-process.ts';
 import { statedCost } from '../stated-cost.ts';
 
 /** A request, and an answer that is not streamed, are kept whole up to this size. */
-const MAX_BODY_CHARS = 32 * 2 ** 20;
+const MAX_BODY_SIZE = 32 * 2 ** 20;
 const MAX_PIECE_CHARS = 2 ** 16;
 
 /** A picture or a signature, whose length says nothing of its tokens. */
@@ -38,22 +38,27 @@ export class Tally {
   readonly #events = createParser({ onEvent: ({ data }) => this.#take(data) });
   #whole = '';
   #costUsd: number | null = null;
-  #request = '';
+  readonly #request: Buffer[] = [];
   #receivedChars = 0;
+  /** Whether all of the request has gone out. */
+  isSent = false;
   /** Until the answer has ended, its call counts as cut off. */
   isWhole = false;
 
-  /** Passes the request on, and keeps it in case its size is needed. */
+  /** Passes the request on, and keeps its bytes, which are read only if the call is cut off. */
   async *sending(request: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    let size = 0;
     for await (const chunk of request) {
       yield chunk;
-      if (this.#request.length < MAX_BODY_CHARS) this.#request += chunk.toString();
+      if (size < MAX_BODY_SIZE) this.#request.push(chunk);
+      size += chunk.length;
     }
+    this.isSent = true;
   }
 
   read(text: string, isStream: boolean): void {
     if (isStream) this.#events.feed(text);
-    else if (this.#whole.length < MAX_BODY_CHARS) this.#whole += text;
+    else if (this.#whole.length < MAX_BODY_SIZE) this.#whole += text;
   }
 
   /** Ends the reading. */
@@ -82,7 +87,7 @@ export class Tally {
     const usage = { inputTokens, cachedTokens, cacheWriteTokens, outputTokens, costUsd: this.#costUsd };
     if (this.isWhole) return usage;
 
-    const sentChars = this.#request.replace(BASE64, '').length;
+    const sentChars = Buffer.concat(this.#request).toString().replace(BASE64, '').length;
     return usageOfCutOff(usage, { sentChars, receivedChars: this.#receivedChars });
   }
 

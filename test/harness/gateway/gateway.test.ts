@@ -135,6 +135,21 @@ test.each([
   await expect.poll(() => booked).toMatchObject([{ inputTokens: 1000, outputTokens: 100 }]);
 });
 
+test.for(['its attempt', 'its harness'])(
+  'estimates the input of a call that %s ends while the model thinks in silence',
+  async (who) => {
+    const received = cue();
+    const { booked, calls, loan } = await setUp((incoming) => incoming.resume().on('end', received.give));
+    const sent = request(`${loan.url}/v1/messages`, { method: 'POST' }).on('error', () => {});
+    sent.end('abč '.repeat(100_000));
+    await received.promise;
+
+    if (who === 'its attempt') calls.close();
+    else sent.destroy();
+    await expect.poll(() => booked).toMatchObject([{ inputTokens: 100_000, outputTokens: 0 }]);
+  },
+);
+
 test('makes nothing up for a whole answer that reports no usage', async () => {
   const { booked, post } = await setUp();
   await (await post('/v1/chat/completions')).text();
@@ -160,9 +175,10 @@ test("keeps the key out of a refusal, and reads the limit's end from its headers
 });
 
 test('takes a provider that hangs up for an outage', async () => {
-  const { calls, post } = await setUp((incoming) => incoming.socket.destroy());
+  const { booked, calls, post } = await setUp((incoming) => incoming.socket.destroy());
   expect((await post('/v1/messages')).status).toBe(502);
   expect(calls.explain(failed('crash', 'Failed.'))).toMatchObject({ failure: { kind: 'unreachable' } });
+  expect(booked).toEqual([]);
 });
 
 test("goes through the server's own proxy", async () => {
