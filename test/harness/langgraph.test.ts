@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { type Clock, MINUTE_MS, systemClock } from '../../src/base/clock.ts';
+import { type Clock, DAY_MS, MINUTE_MS, systemClock } from '../../src/base/clock.ts';
 import { packagePath } from '../../src/base/package.ts';
 import { GraphServer, type ServerSpec } from '../../src/harness/langgraph/graph-server.ts';
 import { readProcessTable } from '../../src/process/process-table.ts';
@@ -17,6 +18,7 @@ import { outerPid } from '../support/processes.ts';
 import { bubblewrap } from '../support/sandbox.ts';
 import { bareEnvironment, scratch, writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
+import { listen } from '../support/tunnel.ts';
 
 // Each start of the CLI compiles TypeScript, and one test makes four.
 vi.setConfig({ testTimeout: 300_000, expect: { poll: { timeout: 120_000, interval: 50 } } });
@@ -49,6 +51,41 @@ const replying = (expression: string) => `
       messages: [{ role: 'assistant', content: String(await reply(messages.at(-1).content, configurable.retinue)) }],
     }))
     .addEdge(START, 'reply').compile();`;
+
+/** A node whose messages are all that it was given and more, as are those of a subgraph. */
+const NESTED = `${WITH_MODEL.replace('export const graph', 'const inner')}
+  import { interrupt } from '@langchain/langgraph';
+
+  const middle = new StateGraph(MessagesAnnotation)
+    .addNode('inner', inner)
+    .addNode('check', ({ messages }) => ({
+      messages: messages.at(-1).content === 'Unsure' ? [{ role: 'assistant', content: interrupt('Really?') }] : messages,
+    }))
+    .addEdge(START, 'inner').addEdge('inner', 'check').compile();
+  export const graph = new StateGraph(MessagesAnnotation).addNode('middle', middle).addEdge(START, 'middle').compile();`;
+
+/** One node asks, and the next has the model act on the answer. */
+const ASKING = `
+  import { interrupt, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+  import { ChatOpenAI } from '@langchain/openai';
+
+  const model = new ChatOpenAI({ model: 'mock', streaming: true, maxRetries: 0 });
+  export const graph = new StateGraph(MessagesAnnotation)
+    .addNode('ask', () => ({ messages: [{ role: 'user', content: interrupt('What?') + ' in ' + interrupt('Which colour?') }] }))
+    .addNode('paint', async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
+    .addEdge(START, 'ask').addEdge('ask', 'paint').compile();`;
+
+/** Replies with how many messages its store has seen, and how many its thread has. */
+const COUNTING = `
+  import { Annotation, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
+
+  export const graph = new StateGraph(Annotation.Root({ ...MessagesAnnotation.spec, turns: Annotation() }))
+    .addNode('count', async ({ turns = 0 }, { store }) => {
+      const all = ((await store.get(['counts'], 'all'))?.value.all ?? 0) + 1;
+      await store.put(['counts'], 'all', { all });
+      return { turns: turns + 1, messages: [{ role: 'assistant', content: all + ' in all, ' + (turns + 1) + ' here' }] };
+    })
+    .addEdge(START, 'count').compile();`;
 
 function project(graph: string, files: Record<string, string> = {}) {
   const dir = scratch({
@@ -211,6 +248,74 @@ describeWith('a supervised langgraph dev', CLI, () => {
     expect((await api.ask(chatId, 'More')).text).toBe('Shorter');
   });
 
+  test('the answer to an interrupt outlives a retry, but not a cancel', async () => {
+    const { api, model } = await testServer({ dir: project(ASKING) });
+    const echo: typeof model.script = ({ body }) => `Painted: ${body.messages.at(-1)?.content}`;
+    async function reachLastQuestion() {
+      const chatId = await api.newChat();
+      expect((await api.ask(chatId, 'Paint')).text).toBe('What?');
+      expect((await api.ask(chatId, 'door')).text).toBe('Which colour?');
+      return chatId;
+    }
+
+    model.script = () => {
+      model.script = echo;
+      return { status: 500, body: {} };
+    };
+    expect((await api.ask(await reachLastQuestion(), 'blue')).text).toBe('Painted: door in blue');
+
+    const chatId = await reachLastQuestion();
+    model.script = () => new Promise(() => {});
+    const regretted = await api.send(chatId, 'pink');
+    const request = await model.request(2);
+    await api.post(`turns/${regretted}/cancel`);
+    await request.closed;
+
+    model.script = echo;
+    expect((await api.ask(chatId, 'red')).text).toBe('What?');
+    await api.ask(chatId, 'gate');
+    expect((await api.ask(chatId, 'red')).text).toBe('Painted: gate in red');
+  });
+
+  test("a subgraph's tool calls are recorded once, and before the reply that follows them", async () => {
+    const { api, model } = await testServer({ dir: project(NESTED) });
+    const chatId = await api.newChat();
+    async function ask(text: string, reply: string) {
+      model.script = ({ body }) => (body.messages.at(-1)?.role === 'tool' ? reply : callTool('pid', {}));
+      const answer = await api.ask(chatId, text);
+      return [answer.text, answer.toolCalls.length];
+    }
+
+    expect(await ask('One', 'First')).toEqual(['First', 1]);
+    expect(await ask('Two', 'Second')).toEqual(['Second', 1]);
+    expect(await ask('Three', 'Unsure')).toEqual(['Unsure\n\nReally?', 1]);
+    expect(await ask('Yes', '')).toEqual(['Yes', 0]);
+    expect(await api.texts(chatId, 'notice')).toEqual([]);
+  });
+
+  test('a thread is cleared after 30 idle days, and the store stays, even in a project that has moved', async () => {
+    const clock = new ManualClock(new Date().toISOString());
+    const server = await testServer({ dir: project(COUNTING), clock });
+    const { api } = server;
+    const [old, other] = [await api.newChat(), await api.newChat()];
+    await api.ask(old, 'Count');
+
+    clock.shift(29 * DAY_MS);
+    await api.ask(other, 'Count');
+    expect((await api.ask(old, 'Count')).text).toBe('3 in all, 2 here');
+
+    // The graph's server dates its threads by the real clock.
+    clock.shift(2 * DAY_MS);
+    await api.ask(other, 'Count');
+    expect((await api.ask(old, 'Count')).text).toBe('5 in all, 1 here');
+
+    await server.stop();
+    const dir = project(COUNTING);
+    cpSync(join(server.dir, '.retinue'), join(dir, '.retinue'), { recursive: true });
+    const moved = await testServer({ dir });
+    expect((await moved.api.ask(await moved.api.newChat(), 'Count')).text).toBe('6 in all, 1 here');
+  });
+
   test('reports a broken graph with its cause, takes up edits, and stops when idle', async () => {
     const clock = new ManualClock();
     const dir = project("throw new Error('the index is missing');");
@@ -311,6 +416,17 @@ describeWith('a supervised langgraph dev', CLI, () => {
   });
 
   describeWith('in the sandbox', bubblewrap, () => {
+    test('it reaches a port of this machine once the book names it', async () => {
+      const port = await listen(createServer((_, response) => response.end('Reached')));
+      const dir = project(replying("fetch(text).then((answer) => answer.text(), () => 'Closed')"));
+      const { api, write } = await testServer({ dir, sandbox: 'on' });
+      const visit = async () => (await api.ask(await api.newChat(), `http://127.0.0.1:${port}`)).text;
+      expect(await visit()).toBe('Closed');
+
+      await write({ 'agents/helper.book': `${BOOK}NETWORK localhost:${port}\n` });
+      expect(await visit()).toBe('Reached');
+    });
+
     test("it runs, finds its skill, and cannot read the project's secrets", async () => {
       const skill = 'retinue.instructions.match(/Writes invoices. [(](.*)[)]/)[1]';
       const dir = project(replying(`[...text.split(" "), ${skill}].filter(existsSync)`), {

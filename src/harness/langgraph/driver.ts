@@ -1,5 +1,7 @@
 import { hash } from 'node:crypto';
-import { join } from 'node:path';
+import { existsSync, renameSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { isInside } from '../../base/confined-path.ts';
 import { Fault, messageOf } from '../../base/errors.ts';
 import {
   type Driver,
@@ -14,6 +16,7 @@ import { environmentOf, findCli } from './cli.ts';
 import { GraphServer, type ServerSpec } from './graph-server.ts';
 import { readableFor, rootOf } from './sources.ts';
 import { GRAPH_NAME, graphOf, type LocalGraph } from './target.ts';
+import { clearIdleThreads } from './threads.ts';
 import { runTurn } from './turn.ts';
 
 /** A LangGraph graph, on a `langgraph dev` server that we supervise or on one that is already running. */
@@ -36,9 +39,16 @@ export function langgraphDriver(host: Host): Driver {
     const serverSpec = serverSpecOf(graph, spec, host.projectDir);
     const server = servers.get(serverSpec.dir) ?? new GraphServer(host);
     servers.set(serverSpec.dir, server);
-    return server.use(serverSpec, request.signal, (address) =>
-      runTurn({ ...address, name: GRAPH_NAME, apiKey: null }, spec, request),
-    );
+    return server.use(serverSpec, request.signal, async (address) => {
+      const endpoint = { ...address, name: GRAPH_NAME, apiKey: null };
+      const outcome = await runTurn(endpoint, spec, request);
+      if (outcome.type === 'answered') {
+        await clearIdleThreads(endpoint, host.clock.now()).catch((error) =>
+          host.log.warn("A graph's old threads could not be cleared", error),
+        );
+      }
+      return outcome;
+    });
   }
 
   return {
@@ -79,8 +89,12 @@ function serverSpecOf(
   projectDir: string,
 ): ServerSpec {
   // Python keeps its threads as pickles, so what a confined graph wrote must never be loaded by an unconfined one.
-  const identity = JSON.stringify([graph.file, graph.exported, confinement !== null]);
-  const dir = join(stateDir, hash('sha256', identity).slice(0, 12));
+  const dirFor = (file: string): string =>
+    join(stateDir, hash('sha256', JSON.stringify([file, graph.exported, confinement !== null])).slice(0, 12));
+
+  // The store must be found again in a project that was moved or restored. One that is named by the whole path is taken over.
+  const dir = dirFor(isInside(projectDir, graph.file) ? relative(projectDir, graph.file) : graph.file);
+  if (!existsSync(dir) && existsSync(dirFor(graph.file))) renameSync(dirFor(graph.file), dir);
 
   return {
     graph,

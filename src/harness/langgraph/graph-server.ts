@@ -6,6 +6,8 @@ import { writeConfined } from '../../base/confined-path.ts';
 import { clip } from '../../base/text.ts';
 import { unlessAborted } from '../../process/abortable.ts';
 import type { Environment } from '../../process/environment.ts';
+import { hostsThrough } from '../../process/network/door.ts';
+import { loopbackPorts } from '../../process/network/hosts.ts';
 import type { Confinement } from '../../process/sandbox.ts';
 import { ServerProcess } from '../../process/server-process/server-process.ts';
 import type { Host } from '../contract.ts';
@@ -91,7 +93,10 @@ export class GraphServer {
   async #ensure(spec: ServerSpec, mayRestart: boolean): Promise<string> {
     const { clock, projectDir } = this.host;
     const { signal } = this.#closing;
-    const version = JSON.stringify([spec, stampOf(spec.graph, projectDir)]);
+    // The door goes by the book as it is now, but leads only to the ports of this machine that it began with.
+    const door = spec.confinement?.door;
+    const ports = door && loopbackPorts(hostsThrough(door));
+    const version = JSON.stringify([spec, ports, stampOf(spec.graph, projectDir)]);
     const isEdited = version !== this.#version;
 
     const url = this.#process?.url;

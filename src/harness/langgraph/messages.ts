@@ -48,16 +48,23 @@ export function inputOf(
 export class RunReader {
   readonly #reply: Reply;
   readonly #openCalls = new Set<string>();
+  readonly #toldCalls = new Set<string>();
+  readonly #oldMessages: Set<Message['id']>;
   #hasSpoken = false;
 
-  constructor(private readonly request: Pick<TurnRequest, 'emit' | 'tools'>) {
+  /** `before` are the states that the run begins with. */
+  constructor(
+    private readonly request: Pick<TurnRequest, 'emit' | 'tools'>,
+    before: unknown[],
+  ) {
     this.#reply = new Reply(request.emit);
+    this.#oldMessages = new Set(before.flatMap(messagesOf).flatMap(({ id }) => id ?? []));
   }
 
   /** A piece of a message as a model writes it, or a whole one that a node returned. */
   readPiece(data: unknown): void {
     const { data: message } = Message.safeParse(data);
-    if (!message || !FROM_MODEL.test(message.type)) return;
+    if (!message || !FROM_MODEL.test(message.type) || this.#oldMessages.has(message.id)) return;
 
     this.#say(message.id ?? '', textOf(message));
     if (message.usage_metadata) {
@@ -72,12 +79,19 @@ export class RunReader {
     }
   }
 
-  /** What each node added, in which tool calls are whole. */
+  /** What each node returned, in which tool calls are whole. A subgraph returns all that it was given, too. */
   readUpdates(byNode: Record<string, unknown>): void {
     for (const message of Object.values(byNode).flatMap(messagesOf)) {
+      if (this.#oldMessages.has(message.id)) continue;
+
       for (const { id, name, args } of message.tool_calls ?? []) {
         // Our own tools are recorded where they run.
         if (!id || this.request.tools.some((tool) => tool.name === name)) continue;
+
+        // Some providers use an id again.
+        const call = JSON.stringify([id, name, args]);
+        if (this.#toldCalls.has(call)) continue;
+        this.#toldCalls.add(call);
         this.#openCalls.add(id);
         this.request.emit({ type: 'tool-start', id, name, input: args });
       }

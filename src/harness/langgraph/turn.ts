@@ -1,24 +1,19 @@
-import { Client } from '@langchain/langgraph-sdk/client';
+import type { ThreadState } from '@langchain/langgraph-sdk';
+import type { Client } from '@langchain/langgraph-sdk/client';
 import * as z from 'zod';
 import { SECOND_MS } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { failed, type Outcome, type SessionSpec, type TurnRequest } from '../contract.ts';
 import { breakdownOf, isOverflow } from '../model-error.ts';
 import { inputOf, RunReader } from './messages.ts';
-
-export interface Endpoint {
-  url: string;
-  fetch?: typeof fetch;
-  name: string;
-  apiKey: string | null;
-}
+import { clientOf, type Endpoint, OUR_THREAD } from './threads.ts';
 
 /** Where a run begins. A checkpoint is named only to go back past what an unfinished attempt left. */
 interface Place {
   threadId: string;
   checkpointId?: string;
-  /** The graph stopped to ask something, and the message is the answer. */
-  isInterrupted?: boolean;
+  /** The thread as it is there, unless it is new. */
+  state?: ThreadState;
 }
 
 const CANCEL_MS = 5 * SECOND_MS;
@@ -26,12 +21,7 @@ const Refusal = z.object({ status: z.int() });
 
 /** Runs one turn on a LangGraph server. A conversation is a thread, as of the checkpoint of its last reply. */
 export async function runTurn(endpoint: Endpoint, spec: SessionSpec, request: TurnRequest): Promise<Outcome> {
-  // The queue owns retries.
-  const client = new Client({
-    apiUrl: endpoint.url,
-    apiKey: endpoint.apiKey,
-    callerOptions: { maxRetries: 0, fetch: endpoint.fetch },
-  });
+  const client = clientOf(endpoint);
 
   let place: Place | undefined;
   try {
@@ -48,17 +38,16 @@ async function findPlace(
   { threads }: Client,
   { conversationId, signal }: TurnRequest,
 ): Promise<Place | undefined> {
-  if (!conversationId) return { threadId: (await threads.create({ signal })).thread_id };
+  if (!conversationId)
+    return { threadId: (await threads.create({ metadata: OUR_THREAD, signal })).thread_id };
 
   const [threadId = '', checkpointId] = conversationId.split(' ');
   try {
-    const latest = await threads.getState(threadId, undefined, { signal });
-    if (latest.checkpoint?.checkpoint_id === checkpointId) {
-      return { threadId, isInterrupted: latest.tasks.some(({ interrupts }) => interrupts?.length > 0) };
-    }
+    const latest = await threads.getState(threadId, undefined, { subgraphs: true, signal });
+    if (latest.checkpoint?.checkpoint_id === checkpointId) return { threadId, state: latest };
 
-    const earlier = await threads.getState(threadId, checkpointId, { signal });
-    return earlier.created_at ? { threadId, checkpointId } : undefined;
+    const earlier = await threads.getState(threadId, checkpointId, { subgraphs: true, signal });
+    return earlier.created_at ? { threadId, checkpointId, state: earlier } : undefined;
   } catch (error) {
     if (statusOf(error) === 404) return undefined;
     throw error;
@@ -68,23 +57,26 @@ async function findPlace(
 async function stream(
   { runs, threads }: Client,
   graphName: string,
-  { threadId, checkpointId, isInterrupted }: Place,
+  place: Place,
   spec: SessionSpec,
   request: TurnRequest,
 ): Promise<Outcome> {
+  const { threadId, checkpointId, state } = place;
   const { context, signal } = request;
   const { instructions, workspace, toolServer, model } = spec;
-  const reader = new RunReader(request);
+  const reader = new RunReader(request, valuesOf(state));
   let runId: string | undefined;
 
   const events = runs.stream(threadId, graphName, {
-    ...(isInterrupted
+    ...(isAnswer(place, request)
       ? { command: { resume: request.text } }
       : { input: { messages: inputOf(spec, request) } }),
     config: {
       configurable: { retinue: { instructions, context, workspace, model: model.name, tools: toolServer } },
     },
     streamMode: ['messages-tuple', 'updates'],
+    // Otherwise a subgraph's tool calls are told only at its end, after the reply that they led to.
+    streamSubgraphs: true,
     checkpointId,
     multitaskStrategy: 'interrupt',
     onDisconnect: 'cancel',
@@ -92,11 +84,12 @@ async function stream(
   });
 
   try {
-    for await (const { event, data } of events) {
-      if (event === 'metadata') runId = data.run_id;
-      else if (event === 'messages') reader.readPiece(data[0]);
-      else if (event === 'updates') reader.readUpdates(data);
-      else if (event === 'error') return outcomeOfGraphError(String(data.message || data.error));
+    for await (const part of events) {
+      if (isOfKind(part, 'metadata')) runId = part.data.run_id;
+      else if (isOfKind(part, 'messages')) reader.readPiece(part.data[0]);
+      else if (isOfKind(part, 'updates')) reader.readUpdates(part.data);
+      else if (isOfKind(part, 'error'))
+        return outcomeOfGraphError(String(part.data.message || part.data.error));
     }
   } finally {
     if (signal.aborted && runId) {
@@ -116,6 +109,30 @@ async function stream(
   const outcome = reader.readEnd(values, questions);
   request.emit({ type: 'conversation', id: `${threadId} ${checkpoint.checkpoint_id}` });
   return outcome;
+}
+
+/**
+ * Whether the message answers what the graph stopped to ask. LangGraph keeps the first answer that it acted on. That
+ * suits a retry, but after a message that was cancelled or failed, it would take the old "yes" for the new "no".
+ */
+function isAnswer({ checkpointId, state }: Place, { history }: TurnRequest): boolean {
+  const tasks = state?.tasks ?? [];
+  const wasTried = checkpointId !== undefined || tasks.some(({ error }) => error);
+  const hasOtherAnswer = wasTried && history.some(({ role }) => role === 'user');
+  return !hasOtherAnswer && tasks.some(({ interrupts }) => interrupts?.length > 0);
+}
+
+/** The events of a subgraph have its path after their kind. */
+function isOfKind<Part extends { event: string }, Kind extends string>(
+  part: Part,
+  kind: Kind,
+): part is Extract<Part, { event: Kind | `${Kind}|${string}` }> {
+  return part.event.split('|')[0] === kind;
+}
+
+/** What the graph holds, and each subgraph that stopped to ask something. */
+function valuesOf(state: ThreadState | null | undefined): unknown[] {
+  return state ? [state.values, ...(state.tasks ?? []).flatMap((task) => valuesOf(task.state))] : [];
 }
 
 /** Any other kind would be a guess: a refused key or connection may be that of one of the graph's own tools. */
