@@ -12,7 +12,7 @@ import { awaitEnd } from './await-end.ts';
 import { cancel } from './end.ts';
 import { hasTurnIn } from './queries.ts';
 import type { Turn, TurnView } from './turn.ts';
-import { viewOfTurn } from './turn.ts';
+import { findTurn, viewOfTurn } from './turn.ts';
 
 /** How long other nodes get to take a turn that this one cannot run. */
 const OTHER_NODES_MS = 30 * SECOND_MS;
@@ -29,6 +29,13 @@ interface Follower {
   onText?(delta: Delta): void;
   onTool?(call: ToolCall): void;
 }
+
+/** A follower's reason when it cannot take another attempt. If none could be made anyway, it is told why instead. */
+export const CUT_OFF = new Fault(
+  'unavailable',
+  'reply_cut_off',
+  'The attempt broke off after part of its reply was streamed. Discard that part, and ask again.',
+);
 
 const DELETED = new Fault('not-found', 'unknown_chat', 'The chat was deleted before the reply.');
 
@@ -67,20 +74,35 @@ async function follow(deps: Core, queued: Turn, { signal, onTurn, onText, onTool
     reset() {},
   });
 
+  let obstacle: Fault | undefined;
   const whyStuck = async (turn: Turn): Promise<Fault | undefined> => {
-    if (turn.waitKind === 'budget') {
-      return new Blocked('too-many', 'spending_ceiling', turn.waitMessage ?? '', isoTime(turn.resumeAt));
-    }
-    const block = blockOf(deps, turn.agentId);
-    return block && (!block.isLocal || (await isLeftByAll(deps.db, turn))) ? block : undefined;
+    obstacle = await obstacleTo(deps, turn);
+    return obstacle;
   };
-  const ended = await awaitEnd(deps, queued, { signal, whyStuck }).finally(() => feed.stop());
+  const ended = await awaitEnd(deps, queued, { signal, whyStuck })
+    .finally(() => feed.stop())
+    .catch(async (error) => {
+      if (error !== CUT_OFF) throw error;
+
+      // The last look may have cancelled the turn for its obstacle already.
+      await deps.gate.fresh();
+      const turn = await findTurn(deps.db, id);
+      throw (turn?.state === 'queued' ? await obstacleTo(deps, turn) : obstacle) ?? error;
+    });
   if (!ended) throw DELETED;
 
   // The feed may have been behind, and the follower must know which attempt it was that answered.
   onTurn?.(viewOfTurn(ended));
   signal.throwIfAborted();
   return ended;
+}
+
+async function obstacleTo(deps: Core, turn: Turn): Promise<Fault | undefined> {
+  if (turn.waitKind === 'budget') {
+    return new Blocked('too-many', 'spending_ceiling', turn.waitMessage ?? '', isoTime(turn.resumeAt));
+  }
+  const block = blockOf(deps, turn.agentId);
+  return block && (!block.isLocal || (await isLeftByAll(deps.db, turn))) ? block : undefined;
 }
 
 /** Other nodes have had their time, and are not merely busy. */

@@ -1,12 +1,6 @@
-import { Fault } from '../../base/errors.ts';
 import type { Delta } from '../../core/chats/events.ts';
+import { CUT_OFF } from '../../core/turns/reply.ts';
 import type { TurnView } from '../../core/turns/turn.ts';
-
-const CUT_OFF = new Fault(
-  'unavailable',
-  'reply_cut_off',
-  'The attempt broke off after part of its reply was streamed. Discard that part, and ask again.',
-);
 
 /**
  * Streamed text cannot be taken back. So a turn may be tried again unseen only while it has said nothing. After

@@ -258,6 +258,25 @@ test('an attempt that breaks off after streaming ends the stream with an error, 
   expect(model.requests).toHaveLength(2);
 });
 
+test.each([
+  { code: 'spending_ceiling', cost: 6 },
+  { code: 'usage_limit', cost: 0 },
+])('a stream that has sent text and then cannot go on ends with $code', async ({ code, cost }) => {
+  const rest = cue<ReturnType<typeof callTool>>();
+  const { api, model } = await testServer({
+    script: (request) =>
+      request.toolResults.length > 0 ? usageLimit(86_400) : saying(request, 'Half', rest.promise),
+    clock: new ManualClock(),
+  });
+  model.usage = { prompt_tokens: 10, completion_tokens: 5, cost };
+  const stream = reading(await completionsOf(api).create({ ...HELLO, stream: true }));
+
+  await expect.poll(stream.text).toBe('Half');
+  rest.give(callTool('plan_list', {}));
+  await expect(stream.done).rejects.toMatchObject({ code });
+  expect(await turnsOf(api)).toMatchObject([{ state: 'cancelled', error: { code } }]);
+});
+
 test('a stream lasts through a turn that is parked for an approval', async () => {
   const clock = new ManualClock();
   const { api, model } = await testServer({
