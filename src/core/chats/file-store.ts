@@ -31,7 +31,7 @@ export interface Upload {
   content: Uint8Array;
 }
 
-type Home = Pick<Chat, 'id' | 'agentId' | 'ownerId'>;
+export type Home = Pick<Chat, 'id' | 'agentId' | 'ownerId'>;
 
 export function mediaTypeOf(name: string): string {
   return getMimeType(name.toLowerCase(), MEDIA_TYPES)?.replace(/;.*/, '') ?? 'application/octet-stream';

@@ -5,7 +5,8 @@ import type { Tx } from '../../db/database.ts';
 import type { ReplyFormat } from '../../harness/contract.ts';
 import type { Agent } from '../agents/agents.ts';
 import { type Chat, createChat, findChat, updateChat } from '../chats/chats.ts';
-import { discardUploads, keepUpload, type Upload } from '../chats/file-store.ts';
+import { withCopiedFiles } from '../chats/copy-files.ts';
+import { discardUploads, keepUpload, removeFiles, type Upload } from '../chats/file-store.ts';
 import { insertFile, type StoredFile } from '../chats/files.ts';
 import { addMessage } from '../chats/messages.ts';
 import type { Core } from '../core.ts';
@@ -21,6 +22,8 @@ export interface SentMessage {
   role: 'user' | 'agent';
   text: string;
   uploads?: Upload[];
+  /** Those that it has in the chat from which it was recalled. */
+  files?: StoredFile[];
 }
 
 /** A person's message, from a client that waits for the reply. */
@@ -79,12 +82,12 @@ export async function ask(deps: Core, question: Question): Promise<Turn> {
 
   const staged = await stage(deps, question, continued);
 
-  const queue = async (tx: Tx): Promise<Turn> => {
-    const { home, history, files } = staged;
-    const chat =
-      staged.chat ??
-      (staged.all.length === 0 ? await chatAfter(tx, question) : undefined) ??
-      (await seededChat(tx, { ...home, instructions }, history));
+  const queue = async (tx: Tx): Promise<Turn | undefined> => {
+    const { home, history, files, isSettled } = staged;
+    const followed = continued ?? (isSettled && !staged.chat ? undefined : await chatAfter(tx, question));
+    if (staged.chat && !followed) return undefined;
+
+    const chat = followed ?? (await seededChat(tx, { ...home, instructions }, history));
     for (const file of files) await insertFile(tx, file);
 
     // A client that names its chat need not repeat its instructions. One that sends everything has dropped them.
@@ -95,33 +98,40 @@ export async function ask(deps: Core, question: Question): Promise<Turn> {
     return enqueue(tx, { chat, text, files, source: 'person', user, replyFormat });
   };
 
-  try {
-    return await deps.db.write((tx) => onBehalfOf(tx, user, () => queue(tx)));
-  } catch (error) {
-    // After any other error the write may have committed.
-    if (error instanceof Fault) await discardUploads(deps, staged.home, staged.all);
-    throw error;
-  }
+  const turn = await deps.db
+    .write((tx) => onBehalfOf(tx, user, () => queue(tx)))
+    .catch(async (error) => {
+      // After any other error the write may have committed.
+      if (error instanceof Fault) await staged.discard();
+      throw error;
+    });
+  if (turn) return turn;
+
+  // Another question went on in that chat while the files were written.
+  await staged.discard();
+  return ask(deps, { ...question, afterTurnId: undefined });
 }
 
 /** Puts a question's files on disk. They lie in their chat's folder, so with any the chat is settled here. */
 async function stage(deps: Core, question: Question, continued: Chat | undefined) {
   const { user, agent, uploads = [], history: sent = [] } = question;
-  const hasFiles = [question, ...sent].some((message) => message.uploads?.length);
-  const chat = continued ?? (hasFiles ? await deps.db.write((tx) => chatAfter(tx, question)) : undefined);
+  const isSettled = uploads.length > 0 || sent.some((it) => it.uploads?.length || it.files?.length);
+  const chat = continued ?? (isSettled ? await deps.db.write((tx) => chatAfter(tx, question)) : undefined);
   const home = { id: chat?.id ?? newId(), agentId: agent.id, ownerId: chat ? chat.ownerId : user.id };
 
-  const all: StoredFile[] = [];
   const keep = async (each: Upload[]): Promise<StoredFile[]> => {
-    const from = all.length;
-    for (const upload of each) all.push(await keepUpload(deps, home, upload));
-    return all.slice(from);
+    const kept: StoredFile[] = [];
+    for (const upload of each) kept.push(await keepUpload(deps, home, upload));
+    return kept;
   };
 
   const history: PastMessage[] = [];
-  for (const { role, text, uploads = [] } of chat ? [] : sent)
-    history.push({ role, text, files: await keep(uploads) });
-  return { chat, home, history, files: await keep(uploads), all };
+  for (const { role, text, files = [], uploads = [] } of chat ? [] : await withCopiedFiles(deps, home, sent))
+    history.push({ role, text, files: [...files, ...(await keep(uploads))] });
+
+  const files = await keep(uploads);
+  const discard = (): Promise<void> => (chat ? discardUploads(deps, home, files) : removeFiles(deps, home));
+  return { chat, home, history, files, isSettled, discard };
 }
 
 /** A new chat that begins with messages which need no answer. */

@@ -27,6 +27,8 @@ interface Range {
   thread: string;
   /** Whether the model is sent all of it at every turn, and so gains by a beginning that stays. */
   isResent?: boolean;
+  /** Whether a message's text is given without the lines that name its files, as for storing it again. */
+  isRaw?: boolean;
 }
 
 interface Cursor {
@@ -160,7 +162,10 @@ async function* withSteering(entries: AsyncGenerator<Entry>): AsyncGenerator<Ent
   if (later) yield later;
 }
 
-async function* newestFirst(reader: Reader, { chatId, thread, after, before }: Range): AsyncGenerator<Entry> {
+async function* newestFirst(
+  reader: Reader,
+  { chatId, thread, after, before, isRaw }: Range,
+): AsyncGenerator<Entry> {
   let cursor: Cursor | undefined = { position: before, seq: 0 };
 
   while (cursor) {
@@ -175,11 +180,12 @@ async function* newestFirst(reader: Reader, { chatId, thread, after, before }: R
       if (role === 'notice' || isWithheld) continue;
 
       const files = fileCount > 0 ? await filesOfMessages(reader, [id]) : undefined;
-      const whole = withAttachments(role, guest ? `${guest}: ${text}` : text, files ?? []);
+      const said = guest ? `${guest}: ${text}` : text;
+      const whole = withAttachments(role, said, files ?? []);
       if (whole === '') continue;
 
       const tokens = estimateTokens(whole);
-      yield { role, text: whole, position, tokens, files, isStopped: state === 'cancelled' };
+      yield { role, text: isRaw ? said : whole, position, tokens, files, isStopped: state === 'cancelled' };
       if (turnChatId && messageSeq && turnChatId !== chatId) {
         const question = await questionOf(reader, { chatId: turnChatId, messageSeq });
         const asked = `[No person wrote this. A plan of yours woke you with it.]\n${question}`;

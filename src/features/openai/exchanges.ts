@@ -16,6 +16,8 @@ interface Exchange {
   digest: string | null;
   /** As the client got it. A stream that lasted through an approval holds more than the chat's message does. */
   reply: string;
+  /** The client's, as they were in force for this reply. */
+  instructions: string;
 }
 
 declare module '../../db/tables.ts' {
@@ -35,7 +37,19 @@ create table exchanges (
 create index exchanges_by_digest on exchanges (digest, "turnId") where digest is not null;
 `;
 
-export const EXCHANGE_MIGRATIONS: Migration[] = [(tx) => runScript(tx, TABLE)];
+const INSTRUCTIONS = `
+alter table exchanges add column instructions text not null default '';
+
+update exchanges set instructions = coalesce(
+  (select chats.instructions from turns join chats on chats.id = turns."chatId" where turns.id = exchanges."turnId"),
+  ''
+);
+`;
+
+export const EXCHANGE_MIGRATIONS: Migration[] = [
+  (tx) => runScript(tx, TABLE),
+  (tx) => runScript(tx, INSTRUCTIONS),
+];
 
 /** The turn that gave this user, from this agent, the last reply of this very history. */
 export async function turnBefore({ sql }: Reader, question: Question): Promise<string | undefined> {
@@ -54,8 +68,7 @@ export async function turnBefore({ sql }: Reader, question: Question): Promise<s
 export async function recordExchange(
   tx: Tx,
   question: Question,
-  turnId: string,
-  reply: string,
+  { turnId, reply, instructions }: Pick<Exchange, 'turnId' | 'reply' | 'instructions'>,
 ): Promise<void> {
   const { user, history = [], text, uploads, afterTurnId } = question;
   if (!(await lockTurn(tx, turnId))) return;
@@ -67,12 +80,27 @@ export async function recordExchange(
   ]);
   await tx.sql
     .insertInto('exchanges')
-    .values({ turnId, userId: user.id, digest, reply: storable(reply) })
+    .values({ turnId, userId: user.id, digest, reply: storable(reply), instructions: storable(instructions) })
     .execute();
 
   // It would hide another chat that began with the same words, and can still go on.
   if (afterTurnId)
     await tx.sql.updateTable('exchanges').set({ digest: null }).where('turnId', '=', afterTurnId).execute();
+}
+
+/** Nothing unless that turn's reply was given to this user. */
+export async function instructionsAt(
+  { sql }: Reader,
+  user: User,
+  turnId: string,
+): Promise<string | undefined> {
+  const exchange = await sql
+    .selectFrom('exchanges')
+    .select('instructions')
+    .where('turnId', '=', storable(turnId))
+    .where('userId', '=', user.id)
+    .executeTakeFirst();
+  return exchange?.instructions;
 }
 
 /** By turn, of those that were given to this user. */
@@ -105,6 +133,9 @@ function digestOf({ user, agent }: Question, messages: SentMessage[]): string {
   }
 
   const said = speeches.map(({ role, text }) => [role, storable(text).trim()]);
-  const files = messages.flatMap(({ uploads = [] }) => uploads.map(({ content }) => hash('sha256', content)));
-  return hash('sha256', JSON.stringify([user.id, agent.id, said, ...files]), 'base64url');
+  const hashes = messages.flatMap(({ files = [], uploads = [] }) => [
+    ...files.map((file) => file.hash),
+    ...uploads.map(({ content }) => hash('sha256', content)),
+  ]);
+  return hash('sha256', JSON.stringify([user.id, agent.id, said, ...hashes]), 'base64url');
 }

@@ -1,6 +1,7 @@
 import { SECOND_MS } from '../../base/clock.ts';
 import { newId } from '../../base/id.ts';
 import { paragraphs } from '../../base/text.ts';
+import { findChat } from '../../core/chats/chats.ts';
 import { filesOfReply, linkTo } from '../../core/chats/files.ts';
 import type { Core } from '../../core/core.ts';
 import { ask, type Question } from '../../core/turns/ask.ts';
@@ -42,13 +43,17 @@ export async function accept(deps: Core, asked: Question & Prompt): Promise<Pend
 
   const question = { ...asked, afterTurnId: asked.afterTurnId ?? (await turnBefore(deps.db, asked)) };
   const turn = await ask(deps, question);
+  // A client that names its chat need not repeat its instructions.
+  const named = asked.chatId && !asked.instructions ? await findChat(deps.db, turn.chatId) : undefined;
+  const instructions = named?.instructions ?? asked.instructions;
+
   return {
     head: headOf(turn.id, turn.createdAt),
     headers: { [CHAT_HEADER]: turn.chatId },
     async answer(unwanted, onText) {
       const answer = await follow(deps, turn, unwanted, onText);
       await deps.db
-        .write((tx) => recordExchange(tx, question, turn.id, answer.text))
+        .write((tx) => recordExchange(tx, question, { turnId: turn.id, reply: answer.text, instructions }))
         .catch((error) =>
           deps.log.warn('A conversation could not be noted, so it will go on in a new chat', error),
         );

@@ -6,7 +6,7 @@ import { readHistory } from '../../core/turns/history.ts';
 import { findTurn } from '../../core/turns/turn.ts';
 import type { Reader } from '../../db/tables.ts';
 import { BadParameter } from './errors.ts';
-import { repliesTo } from './exchanges.ts';
+import { instructionsAt, repliesTo } from './exchanges.ts';
 import { MAX_MESSAGES, Message, promptOf, readMessage, type Said } from './messages.ts';
 import { COMMON_FIELDS, FORMAT_TYPE, readFormat, refuseUnsupported, SchemaFields } from './parameters.ts';
 import type { Protocol } from './protocol.ts';
@@ -92,14 +92,14 @@ function referenceOf({ type, role, id }: Item): string | undefined {
 /** The chat as it was when that answer was given. */
 async function recall(reader: Reader, user: User, responseId: string) {
   const turnId = responseId.replace(RESPONSE_PREFIX, '');
-  const isOwn = (await repliesTo(reader, user, [turnId])).has(turnId);
-  const turn = isOwn ? await findTurn(reader, turnId) : undefined;
+  const instructions = await instructionsAt(reader, user, turnId);
+  const turn = instructions === undefined ? undefined : await findTurn(reader, turnId);
   const chat = turn && (await findChat(reader, turn.chatId));
   if (!turn || !chat || (chat.ownerId !== user.id && user.role !== 'admin')) {
     throw new BadParameter('previous_response_id', 'previous_response_not_found', GONE);
   }
 
   const range = { chatId: chat.id, thread: '', after: 0, before: turn.position + 1 };
-  const { messages } = await readHistory(reader, { ...range, maxTokens: MAX_RECALLED.tokens });
-  return { turnId, history: messages, instructions: chat.instructions ?? '' };
+  const { messages } = await readHistory(reader, { ...range, maxTokens: MAX_RECALLED.tokens, isRaw: true });
+  return { turnId, history: messages, instructions: instructions ?? '' };
 }

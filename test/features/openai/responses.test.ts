@@ -1,3 +1,5 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { createOpenAI } from '@ai-sdk/openai';
 import { generateText, type ModelMessage, streamText, tool } from 'ai';
 import type OpenAI from 'openai';
@@ -7,11 +9,28 @@ import { ManualClock } from '../../support/clock.ts';
 import { cue, saying } from '../../support/cue.ts';
 import { describeOnBoth } from '../../support/databases.ts';
 import { addPerson } from '../../support/people.ts';
+import { writeFiles } from '../../support/scratch.ts';
 import { testServer } from '../../support/server.ts';
 import { OUTAGE } from '../../support/unattended.ts';
+import { contentsOf, imagesIn, pngOf } from '../files/support.ts';
 import { chatsOf, clientOf, echo, historyIn } from './client.ts';
 
 const HELLO = { model: 'helper', input: 'Hello' };
+
+const WITH_FILES: OpenAI.Responses.ResponseInput = [
+  {
+    role: 'user',
+    content: [
+      { type: 'input_text', text: 'Look.' },
+      {
+        type: 'input_image',
+        image_url: `data:image/png;base64,${pngOf(30, 8).toString('base64')}`,
+        detail: 'auto',
+      },
+      { type: 'input_file', filename: 'in.csv', file_data: `data:text/csv;base64,${btoa('1,2')}` },
+    ],
+  },
+];
 
 describeOnBoth('A response', (newDatabase) => {
   test('is continued by its id, and forks from an earlier one', async () => {
@@ -33,6 +52,45 @@ describeOnBoth('A response', (newDatabase) => {
     expect(await chatsOf(api)).toHaveLength(2);
     expect(historyIn(model.requests.at(-1))).toEqual(['One', 'Re: One']);
     expect(model.requests.at(-1)?.system).toContain('Be brief.');
+  });
+
+  test('forks with the instructions that were in force at that answer', async () => {
+    const { api, model } = await testServer({ database: await newDatabase() });
+    const { responses } = clientOf(api);
+
+    const first = await responses.create({ ...HELLO, instructions: 'Be brief.' }).withResponse();
+    const headers = { 'x-retinue-chat': first.response.headers.get('x-retinue-chat') };
+    const second = await responses.create(HELLO, { headers });
+    await responses.create({ ...HELLO, instructions: 'Be florid.', previous_response_id: second.id });
+
+    for (const { id } of [first.data, second]) {
+      await responses.create({ ...HELLO, previous_response_id: id });
+      expect(model.requests.at(-1)?.system.match(/Be (brief|florid)/g)).toEqual(['Be brief']);
+    }
+  });
+
+  test('forks with its own copies of the earlier files, also when two go on from it at once', async () => {
+    const { api, model, workspace } = await testServer({ database: await newDatabase() });
+    const { responses } = clientOf(api);
+    writeFiles(workspace(), { 'sum.csv': '3' });
+    model.script = () => 'Here is [the sum](sum.csv).';
+    const { id } = await responses.create({ model: 'helper', input: WITH_FILES });
+    const [{ id: old }] = await chatsOf(api);
+
+    model.script = echo;
+    await Promise.all([1, 2].map(() => responses.create({ ...HELLO, previous_response_id: id })));
+    await api.ok('DELETE', `chats/${old}`);
+
+    const [{ id: fork }, ...others] = await chatsOf(api);
+    const [asked, reply] = await api.messages(fork);
+    const heard = model.requests.find(({ body }) => JSON.stringify(body).includes(`attachments/${fork}/`));
+    expect(others).toEqual([]);
+    expect(imagesIn(heard?.body)).toEqual(['30x8 top left']);
+    expect(JSON.stringify(heard?.body)).not.toContain(old);
+    expect(readFileSync(join(workspace(), 'attachments', fork, 'in.csv'), 'utf8')).toBe('1,2');
+    expect([asked?.text, reply?.text]).toEqual(['Look.', 'Here is [the sum](sum.csv).']);
+    expect(await contentsOf(api, asked)).toMatchObject({ 'in.csv': '1,2' });
+    expect(await contentsOf(api, reply)).toEqual({ 'sum.csv': '3' });
   });
 
   test("holds a conversation with the AI SDK's default provider, which refers to earlier answers by id", async () => {
@@ -60,6 +118,17 @@ describeOnBoth('A response', (newDatabase) => {
     expect(await chatsOf(api)).toHaveLength(1);
     expect(historyIn(model.requests.at(-1))).toEqual(['One', 'Re: One', 'Two', 'Re: Two']);
   });
+});
+
+test('a fork says which earlier files it could not copy', async () => {
+  const { api, model, dir } = await testServer();
+  const { responses } = clientOf(api);
+  const { id } = await responses.create({ model: 'helper', input: WITH_FILES });
+  await responses.create({ ...HELLO, previous_response_id: id });
+  rmSync(join(dir, '.retinue/files'), { recursive: true });
+
+  await responses.create({ ...HELLO, previous_response_id: id });
+  expect(historyIn(model.requests.at(-1))?.[0]).toMatch(/^Look.*not copied.*image\.png, in\.csv/s);
 });
 
 test('output that is sent back as input goes on in the same chat', async () => {
