@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import {
   chmodSync,
+  existsSync,
   readdirSync,
   readFileSync,
   readlinkSync,
@@ -12,15 +13,20 @@ import {
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { sql } from 'kysely';
+import { create } from 'tar';
 import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
 import { durableTables } from '../../src/db/copy.ts';
+import { backUp } from '../../src/ops/backup/backup.ts';
+import { resolveConfig } from '../../src/server/config.ts';
 import { FEATURES } from '../../src/server/features.ts';
 import { askWith, contentsOf } from '../features/files/support.ts';
+import { commit, GIT, git, newRepository } from '../features/projects/rig.ts';
 import { runCli, spawnCli } from '../support/cli.ts';
 import { never, typed } from '../support/cue.ts';
 import { describeOnPostgres } from '../support/databases.ts';
 import { callTool } from '../support/model.ts';
+import { describeWith } from '../support/needs.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { testServer } from '../support/server.ts';
 
@@ -97,22 +103,93 @@ test('a backup taken while the server runs restores whole, and is private', asyn
   await expectRestored(backup);
 });
 
-test('a backup that is interrupted leaves nothing behind', async () => {
+/** A backup that waits for good for its database. */
+async function stalled(dir: string, file: string) {
   const silent = createServer().listen(0, '127.0.0.1');
   await once(silent, 'listening');
   onTestFinished(() => void silent.close());
   const database = `postgres://retinue@127.0.0.1:${(silent.address() as AddressInfo).port}/retinue`;
 
-  const folder = scratch();
-  const backup = spawnCli(['backup', join(folder, 'backup.tar.gz'), ...flagsFor(database)], {
-    dir: scratch(),
-  });
+  const backup = spawnCli(['backup', file, ...flagsFor(database)], { dir });
   const [socket] = await once(silent, 'connection');
   socket.on('error', () => {}).resume();
+  return backup;
+}
+
+const stagedIn = (dir: string) =>
+  readdirSync(join(dir, '.retinue')).filter((name) => name.startsWith('backing-up-'));
+
+test('a backup that is interrupted leaves nothing behind', async () => {
+  const [dir, folder] = [scratch(), scratch()];
+  const backup = await stalled(dir, join(folder, 'backup.tar.gz'));
   expect(readdirSync(folder)).toHaveLength(1);
 
   expect(await backup.kill('SIGINT')).toMatchObject({ code: 130 });
-  expect(readdirSync(folder)).toEqual([]);
+  expect([...readdirSync(folder), ...stagedIn(dir)]).toEqual([]);
+});
+
+test('a backup of a folder that is no project makes nothing there', async () => {
+  const dir = scratch();
+
+  expect((await runCli(['backup'], { dir })).stderr).toContain('There is no database');
+  expect(readdirSync(dir)).toEqual([]);
+});
+
+describeWith('A backup, with git', GIT, () => {
+  test('is staged in the data folder, and what a killed one leaves is ignored until the next clears it', async () => {
+    const { dir } = await testServer();
+    const backUpAgain = async () =>
+      expect(await runCli(['backup', join(scratch(), 'next.tar.gz')], { dir })).toMatchObject({ code: 0 });
+    newRepository({ README: '' }, dir);
+    const before = readdirSync(dir);
+
+    const backup = await stalled(dir, 'backup.tar.gz');
+    const beside = readdirSync(dir).find((name) => !before.includes(name)) ?? '';
+    await backUpAgain();
+    expect(readdirSync(join(dir, beside))).toEqual(['.gitignore', 'archive']);
+    expect(stagedIn(dir)).toHaveLength(1);
+
+    await backup.kill('SIGKILL');
+    expect(git(dir, 'status', '--porcelain')).toBe('');
+    await backUpAgain();
+    expect([readdirSync(dir), stagedIn(dir)]).toEqual([before, []]);
+  });
+
+  test.each(['a commit', 'a commit and gc'])(
+    'holds a sound repository despite %s while it is copied',
+    async (work) => {
+      const server = await testServer();
+      const [file, dir] = [join(scratch(), 'backup.tar.gz'), scratch()];
+      writeFiles(server.workspace(), { 'app/README': '' });
+      const app = newRepository({ README: 'one' }, join(server.workspace(), 'app'));
+
+      // The warning about this name comes when the copy is between `objects` and `refs`, by the alphabet.
+      writeFiles(app, { '.git/p\\..': '' });
+      let newest = '';
+      const warn = () => {
+        newest = commit(app, { README: 'two' });
+        if (work.endsWith('gc')) git(app, 'gc', '--quiet');
+      };
+      const config = resolveConfig({ dir: server.dir, options: {}, env: {} });
+      await backUp(config, file, { ...server.core.log, warn });
+
+      expect(await runCli(['restore', file], { dir })).toMatchObject({ code: 0 });
+      const restored = app.replace(server.dir, dir);
+      expect(git(restored, 'fsck', '--no-dangling', '--no-progress')).toBe('');
+      expect(git(restored, 'rev-parse', 'main')).toBe(newest);
+    },
+  );
+});
+
+test('a backup restores however well it is compressed', async () => {
+  const manifest = JSON.stringify({ format: 1, retinue: '', createdAt: '', links: {} });
+  const cwd = scratch({ 'backup.json': manifest, 'retinue.sqlite': '', 'workspaces/disk.img': '' });
+  const [file, dir] = [join(scratch(), 'backup.tar.gz'), scratch()];
+  truncateSync(join(cwd, 'workspaces/disk.img'), 2 ** 26);
+  await create({ file, cwd, gzip: true }, readdirSync(cwd));
+
+  expect(await runCli(['restore', file], { dir })).toMatchObject({ code: 0, stderr: '' });
+  expect(existsSync(join(dir, '.retinue/agents/disk.img'))).toBe(true);
 });
 
 test('a file whose name could not be restored is left out with a warning', async () => {
@@ -163,6 +240,19 @@ describeOnPostgres('A backup', (postgres) => {
 
   test('moves a project from PostgreSQL to SQLite', async () => {
     await expectRestored(await backedUp(await postgres().createDatabase()));
+  });
+
+  test('moves a project back to SQLite in its own folder, by the steps of the manual', async () => {
+    const database = await postgres().createDatabase();
+    const { server, chat, messages } = await backedUp(database);
+    const { dir } = server;
+    await server.stop();
+
+    expect(await runCli(['backup', 'back.tar.gz', '--database', database], { dir })).toMatchObject({
+      code: 0,
+    });
+    expect(await runCli(['restore', 'back.tar.gz', '--force'], { dir })).toMatchObject({ code: 0 });
+    expect(await (await testServer({ dir })).api.messages(chat)).toEqual(messages);
   });
 
   test('of a project on PostgreSQL is never taken from SQLite, nor restored under its server', async () => {

@@ -1,29 +1,25 @@
-import { constants, existsSync, realpathSync, rmSync } from 'node:fs';
-import {
-  chmod,
-  cp,
-  mkdir,
-  mkdtemp,
-  readdir,
-  readlink,
-  rename,
-  stat,
-  utimes,
-  writeFile,
-} from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { constants, type Dirent, existsSync, realpathSync } from 'node:fs';
+import { chmod, cp, mkdir, readdir, readlink, rename, stat, utimes, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { create } from 'tar';
 import { isInside } from '../../base/confined-path.ts';
-import { codeOf, Fault, messageOf } from '../../base/errors.ts';
+import { codeOf, Fault } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { packageVersion } from '../../base/package.ts';
 import type { Config } from '../../server/config.ts';
 import { checkDatabaseChoice } from '../../server/shared-folder.ts';
 import { BACKUP_FORMAT, foldersOf, MANIFEST, type Manifest, SNAPSHOT } from './layout.ts';
-import { takeSnapshot } from './snapshot.ts';
+import { requireDatabase, takeSnapshot } from './snapshot.ts';
+import { openStaging } from './staging.ts';
 
 /** It is not UTF-8, or has a `..` between backslashes, which tar takes for a way out of the folder. */
 const UNRESTORABLE_NAME = /\uFFFD|(^|\\)\.\.(\\|$)/;
+
+/**
+ * Git may be at work in any folder, so what is pointed to or moved to is copied after its origin: a ref moves into
+ * `packed-refs`, refs name `objects`, and loose objects move into `pack`.
+ */
+const COPIED_LAST = ['packed-refs', 'objects', 'pack'];
 
 const WITH_TIMES = { preserveTimestamps: true, mode: constants.COPYFILE_FICLONE };
 
@@ -41,18 +37,12 @@ export async function backUp(config: Config, file: string, log: Logger): Promise
     );
   }
 
-  // Agents go on writing, and tar fails on a file that changes under it, so it is given copies.
-  const staging = await mkdtemp(join(dirname(file), '.retinue-backup-')).catch((error) => {
-    throw new Fault(
-      'unavailable',
-      'unwritable_folder',
-      `${file} cannot be written (${messageOf(error)}). Name a file elsewhere.`,
-    );
-  });
+  requireDatabase(config.database);
 
+  // Agents go on writing, and tar fails on a file that changes under it, so it is given copies.
+  const { dir: staging, archive, remove } = openStaging(config.dataDir, file, log);
   // It holds every chat, and must not outlast a Ctrl+C.
-  const removeStaging = (): void => rmSync(staging, { recursive: true, force: true, maxRetries: 3 });
-  process.once('exit', removeStaging);
+  process.once('exit', remove);
 
   try {
     await takeSnapshot(config.database, join(staging, SNAPSHOT), log);
@@ -69,8 +59,6 @@ export async function backUp(config: Config, file: string, log: Logger): Promise
     };
     await writeFile(join(staging, MANIFEST), JSON.stringify(manifest));
 
-    const archive = join(staging, 'archive');
-    await writeFile(archive, '', { mode: 0o600 });
     await create({ file: archive, cwd: staging, gzip: true, strict: true }, [
       MANIFEST,
       SNAPSHOT,
@@ -79,8 +67,8 @@ export async function backUp(config: Config, file: string, log: Logger): Promise
     await writeFile(archive, '', { flag: 'a', flush: true });
     await rename(archive, file);
   } finally {
-    process.off('exit', removeStaging);
-    removeStaging();
+    process.off('exit', remove);
+    remove();
   }
 }
 
@@ -95,7 +83,7 @@ async function copyTree(from: string, to: string, copy: Copy): Promise<void> {
   const { staging, links, log } = copy;
   await mkdir(join(staging, to));
 
-  for (const entry of await readdir(from, { withFileTypes: true })) {
+  for await (const entry of entriesOf(from)) {
     const [source, target] = [join(from, entry.name), `${to}/${entry.name}`];
     if (UNRESTORABLE_NAME.test(entry.name)) {
       log.warn(`${source} has a name that a backup cannot hold, and was left out. Rename it`);
@@ -116,4 +104,16 @@ async function copyTree(from: string, to: string, copy: Copy): Promise<void> {
   const { mode, atime, mtime } = await stat(from);
   await chmod(join(staging, to), mode | 0o700);
   await utimes(join(staging, to), atime, mtime);
+}
+
+/** The folder is read again for the last ones, since git may have packed what was listed into a file that was not. */
+async function* entriesOf(folder: string): AsyncGenerator<Dirent> {
+  const rankOf = ({ name }: Dirent): number => COPIED_LAST.indexOf(name);
+
+  const first = (await readdir(folder, { withFileTypes: true })).filter((entry) => rankOf(entry) < 0);
+  yield* first;
+
+  const seen = new Set(first.map(({ name }) => name));
+  const rest = (await readdir(folder, { withFileTypes: true })).filter(({ name }) => !seen.has(name));
+  yield* rest.sort((a, b) => rankOf(a) - rankOf(b));
 }

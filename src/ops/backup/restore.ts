@@ -103,6 +103,8 @@ async function extractWithModes(file: string, into: string): Promise<void> {
     cwd: into,
     preserveOwner: false,
     strict: true,
+    // A file of zeros, such as a disk image, passes tar's limit of 1,000 to 1.
+    maxDecompressionRatio: Number.POSITIVE_INFINITY,
     onReadEntry: (entry) => entries.push(entry),
   });
 

@@ -21,17 +21,19 @@ async function using<Result>(
   return work(db).finally(() => db.close());
 }
 
+export function requireDatabase(location: string): void {
+  if (isPostgresUrl(location) || existsSync(location)) return;
+  throw new Fault(
+    'not-found',
+    'no_database',
+    `There is no database at ${location}. Correct --dir or --database.`,
+  );
+}
+
 /** The database as it is at one moment, while its servers run on. */
 export async function takeSnapshot(location: string, path: string, log: Logger): Promise<void> {
   if (isPostgresUrl(location)) return using(path, log, (snapshot) => copyFromPostgres(location, snapshot));
 
-  if (!existsSync(location)) {
-    throw new Fault(
-      'not-found',
-      'no_database',
-      `There is no database at ${location}. Correct --dir or --database.`,
-    );
-  }
   const file = openSqliteFile(location, { readOnly: true });
   try {
     file.exec('pragma busy_timeout = 10000');
