@@ -267,6 +267,25 @@ describeWith('Changes', GIT, () => {
     expect((await api.post(`changes/${id}/merge`, { head })).state).toBe('merged');
   });
 
+  test("comments on a removed member's change are refused, and it can still be merged", async () => {
+    const { api, model, change, act, workspace } = await withProject();
+    const dana = await addPerson(api, 'dana');
+    const { id: chatId, ownerId } = await dana.post('agents/helper/chats');
+    model.script = ({ body }) => {
+      branch('danas', { 'b.txt': '' })(join(`${workspace()}@${ownerId}`, checkoutIn(JSON.stringify(body))));
+      return 'Done.';
+    };
+    await dana.ask(chatId, 'Hello');
+    const danas = await change('danas');
+    await api.ok('DELETE', `users/${ownerId}`);
+
+    expect(
+      await api.call('POST', `changes/${danas.id}/comments`, { head: danas.head, text: 'More.' }),
+    ).toMatchObject(refusal('space_closed', 'Take, merge or discard'));
+    expect((await api.get('turns?state=open')).items).toEqual([]);
+    expect(await act('merge', danas)).toMatchObject({ body: { state: 'merged' } });
+  });
+
   test('a read-only teammate is given the work of the turn that asks', async () => {
     const books = { 'agents/reviewer.book': 'Reviewer\nRULE Review.\nPERMISSIONS read-only\n' };
     const { api, model, workspace, mainChat } = await withProject({ options: '\nTEAM {Reviewer}', books });

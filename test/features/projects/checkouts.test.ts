@@ -171,6 +171,25 @@ describeWith('Checkouts', GIT, () => {
     expect(existsSync(ran)).toBe(false);
   });
 
+  test.each(['.gitignore', 'docs/.gitattributes', 'inner/.git/HEAD'])(
+    'a named pipe at %s does not stall git, and both the person and the agent are told',
+    async (pipe) => {
+      const { api, chat, change, heard, mainChat } = await withProject({ app: { 'docs/a.txt': 'one' } });
+      const checkout = await chat((dir) => {
+        branch('fix', { 'docs/a.txt': 'two' })(dir);
+        writeFiles(dir, { [pipe]: '' });
+        rmSync(join(dir, pipe));
+        execFileSync('mkfifo', [join(dir, pipe)]);
+      });
+      const complaint = `/app/${pipe} is a named pipe`;
+      expect(await api.texts(mainChat, 'notice')).toEqual([expect.stringContaining(complaint)]);
+
+      await chat(() => rmSync(join(checkout, pipe)));
+      expect(heard()).toContain(complaint);
+      expect(await change('fix')).toMatchObject({ state: 'open', uncommitted: [] });
+    },
+  );
+
   test('one that needs a setup is made for a chat only when the agent asks, and for a wake-up at once', async () => {
     const { api, model, wake, heard, mainChat, workspace } = await withProject({
       options: 'setup="git config test.ready yes"',

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { writeConfined } from '../../../base/confined-path.ts';
 import { fieldsOf, type GitOptions } from '../git/git.ts';
 import type { Checkout } from './checkout.ts';
+import { unlessPiped } from './pipes.ts';
 
 /** Our own git index of a checkout's files, which spares us reading those that have not changed. */
 export class FileIndex {
@@ -58,6 +59,8 @@ export class FileIndex {
    */
   #git(args: string[], options?: GitOptions): Promise<string> {
     const env = { GIT_INDEX_FILE: this.path, GIT_WORK_TREE: this.checkout.absolute() };
-    return this.checkout.repository.git(args, { ...options, env });
+    return unlessPiped(this.checkout, (signal) =>
+      this.checkout.repository.git(args, { ...options, env, signal }),
+    );
   }
 }

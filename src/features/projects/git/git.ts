@@ -16,6 +16,7 @@ export interface GitOptions {
   isAsUser?: boolean;
   /** Exit code 1 is an answer, such as "none" or "they conflict". */
   mayDecline?: boolean;
+  signal?: AbortSignal;
 }
 
 const TIMEOUT_MS = 10 * MINUTE_MS;
@@ -41,8 +42,8 @@ const SETTINGS = [
   'protocol.ext.allow=never',
 ];
 
-export function gitOf(supervisor: Supervisor, environment: () => Environment, signal: AbortSignal): Git {
-  return async (dir, args, { input, env, isAsUser, mayDecline } = {}) => {
+export function gitOf(supervisor: Supervisor, environment: () => Environment, stopping: AbortSignal): Git {
+  return async (dir, args, { input, env, isAsUser, mayDecline, signal } = {}) => {
     const launch = {
       command: 'git',
       args: [...SETTINGS.flatMap((it) => ['-c', it]), ...args],
@@ -62,7 +63,7 @@ export function gitOf(supervisor: Supervisor, environment: () => Environment, si
     const finished = await runProgram(supervisor, launch, {
       timeoutMs: TIMEOUT_MS,
       maxOutputChars: 2 ** 25,
-      signal,
+      signal: signal ? AbortSignal.any([stopping, signal]) : stopping,
       input,
     });
     const { code, cutOff } = finished;
