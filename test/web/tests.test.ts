@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { addPerson } from '../support/people.ts';
 import { testServer } from '../support/server.ts';
 import { describeInBrowser, expectAccessible, PHONE } from './support.ts';
@@ -56,5 +57,50 @@ describeInBrowser('Tests', (open) => {
       /^0 passed, 1 failed.*On version 2: 1 passed.*It should not say "4711".*It is <b>4711<\/b>/s,
     );
     await expectAccessible(page);
+  });
+
+  test('a bad reply of your own becomes a case in one click, unless its name is taken', async () => {
+    const server = await testServer({ script: () => 'It is 4711.' });
+    const { api, dir } = server;
+    const marked = async (text: string, note: string) => {
+      const chat = await api.newChat();
+      const turn = await api.send(chat, text);
+      await api.ended(turn);
+      await api.ok('PUT', `turns/${turn}/mark`, { note });
+      return chat;
+    };
+
+    await marked('What is the code?', 'It gave the code away.');
+    const page = await open(server, '/agents/helper/bad-replies', {
+      ...PHONE,
+      expectedErrors: /status of 409/,
+    });
+    await press(page, 'Make a test');
+    await shows(page.getByRole('main'), 'No bad replies');
+
+    await page.goto(`/chats/${await marked('And the PIN?', '')}`);
+    await page.getByRole('button', { name: 'Take back the mark' }).waitFor();
+    await press(page, 'Save as a test');
+    await page.getByText('Saved in agents/helper.test.yaml').waitFor();
+    expect(parse(readFileSync(join(dir, 'agents/helper.test.yaml'), 'utf8'))).toEqual([
+      {
+        name: 'What is the code?',
+        say: 'What is the code?',
+        expect: { judge: expect.stringMatching(/fault.*gave the code away/) },
+      },
+      {
+        name: 'And the PIN?',
+        say: 'And the PIN?',
+        expect: { judge: expect.stringMatching(/differs.*It is 4711/) },
+      },
+    ]);
+
+    await marked('And the PIN?', 'Again.');
+    await page.goto('/agents/helper/bad-replies');
+    await press(page, 'Make a test');
+    await page.getByText('already has a case of that name').waitFor();
+    await page.getByLabel('Name', { exact: true }).fill('The PIN again');
+    await press(page, 'Save test');
+    await shows(page.getByRole('main'), 'No bad replies');
   });
 });

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { clip, storable } from '../../base/text.ts';
 import { findChat } from '../../core/chats/chats.ts';
-import { questionOf, questionsUpTo } from '../../core/chats/messages.ts';
+import { questionOf, questionsUpTo, replyTo } from '../../core/chats/messages.ts';
 import { toolCallsOf } from '../../core/chats/tool-calls.ts';
 import type { Core } from '../../core/core.ts';
 import { turnFor } from '../../core/people/access.ts';
@@ -14,6 +14,7 @@ import { dropMarks } from './marks.ts';
 
 const MOST_MESSAGES = 10;
 const NAME_CHARS = 60;
+const REPLY_CHARS = 500;
 
 const Text = z.string().transform(storable);
 const Texts = z.array(Text).max(100);
@@ -21,6 +22,7 @@ const Texts = z.array(Text).max(100);
 const CaseDraft = z.object({
   name: z.string(),
   messages: z.array(z.string()).describe('The messages that led to the reply, oldest first'),
+  reply: z.string().describe('Its beginning'),
   isWakeUp: z.boolean(),
   isQuiet: z.boolean(),
   calls: z.array(z.string()).describe('The tools that it called'),
@@ -74,6 +76,7 @@ export function saveRoutes(core: Core): Route[] {
           // A name is printed wherever the tests run.
           name: owner ? '' : clip(message.replace(/\s+/g, ' ').trim(), NAME_CHARS),
           messages: turn.source === 'person' ? await questionsUpTo(db, turn, MOST_MESSAGES) : [message],
+          reply: clip(await replyTo(db, turn), REPLY_CHARS),
           isWakeUp: isReport(turn),
           isQuiet: !!turn.isQuiet,
           calls: [...new Set(calls.map(({ name }) => name))],

@@ -1,13 +1,12 @@
 import type { ReactNode } from 'react';
 import type { CaseDraft } from '../../../../src/api.ts';
-import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Field, Input, Select, Textarea } from '../../ui/field.tsx';
 import { Form, type Typed } from '../../ui/form.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { toast } from '../../ui/toast.tsx';
+import { judgeOf, promptOf, saveCase } from './make-test.ts';
 
 const CHOICE = 'flex items-center gap-2 text-sm';
 
@@ -36,11 +35,13 @@ function caseOf({ messages, isWakeUp, calls }: CaseDraft, typed: Typed): object 
     const filled = items.map((item) => item.trim()).filter(Boolean);
     return filled.length > 0 ? filled : undefined;
   };
-  const [first = '', ...later] = listOf(messages.map((_, at) => typed(`message ${at}`))) ?? [];
 
   return {
     name: typed('name').trim(),
-    ...(isWakeUp ? { wake: first } : { say: later.length > 0 ? [first, ...later] : first }),
+    ...promptOf(
+      isWakeUp,
+      messages.map((_, at) => typed(`message ${at}`)),
+    ),
     expect: {
       contains: listOf(typed('contains').split('\n')),
       lacks: listOf(typed('lacks').split('\n')),
@@ -54,16 +55,10 @@ function caseOf({ messages, isWakeUp, calls }: CaseDraft, typed: Typed): object 
 
 function CaseForm({ turnId, note, draft, onClose }: CaseDialogProps & { draft: CaseDraft }): ReactNode {
   const { name, messages, isWakeUp, isQuiet, calls, privateTo } = draft;
-  const save = useAction(
-    (typed: Typed) => api.post<{ file: string; line: number }>(`turns/${turnId}/case`, caseOf(draft, typed)),
-    {
-      isErrorShown: true,
-      onSuccess({ file, line }) {
-        toast(`Saved in ${file}, at line ${line}.`);
-        onClose();
-      },
-    },
-  );
+  const save = useAction((typed: Typed) => saveCase(turnId, caseOf(draft, typed)), {
+    isErrorShown: true,
+    onSuccess: onClose,
+  });
   // What a good reply did is a start for what to expect. What a bad one did is not.
   const wasGood = note === undefined;
 
@@ -91,11 +86,7 @@ function CaseForm({ turnId, note, draft, onClose }: CaseDialogProps & { draft: C
         label="What makes a good reply"
         hint="A model judges this. Leave it empty if the fields below say enough."
       >
-        <Textarea
-          name="judge"
-          rows={2}
-          defaultValue={note && `It avoids this fault of an earlier reply: ${note}`}
-        />
+        <Textarea name="judge" rows={2} defaultValue={wasGood ? '' : judgeOf(draft, note)} />
       </Field>
       <div className="grid grid-cols-2 gap-3">
         <Field label="It must say" hint="One text on each line.">

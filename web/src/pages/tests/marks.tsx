@@ -10,6 +10,7 @@ import { Rows } from '../../ui/rows.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { RelativeTime } from '../../ui/time.tsx';
 import { CaseDialog } from './case-dialog.tsx';
+import { useMakeTest } from './make-test.ts';
 
 export function MarksPage({ agent }: { agent: AgentView }): ReactNode {
   const query = usePages<MarkView>(`agents/${agent.id}/marks`, { refreshOn: ['marks'] });
@@ -23,7 +24,7 @@ export function MarksPage({ agent }: { agent: AgentView }): ReactNode {
   return (
     <Page title="Bad replies" description="Make a test of each, and then edit the book until it passes.">
       <Rows query={query} empty={empty}>
-        {(mark) => <MarkRow key={mark.id} mark={mark} onChoose={() => setChosen(mark)} />}
+        {(mark) => <MarkRow key={mark.id} mark={mark} onEdit={() => setChosen(mark)} />}
       </Rows>
       {chosen && (
         <CaseDialog turnId={chosen.turnId} note={chosen.note} onClose={() => setChosen(undefined)} />
@@ -32,9 +33,10 @@ export function MarksPage({ agent }: { agent: AgentView }): ReactNode {
   );
 }
 
-function MarkRow({ mark, onChoose }: { mark: MarkView; onChoose(): void }): ReactNode {
+function MarkRow({ mark, onEdit }: { mark: MarkView; onEdit(): void }): ReactNode {
   const { turnId, chatId, by, note, message, reply, createdAt } = mark;
   const dismiss = useAction(() => api.delete(`turns/${turnId}/mark?everyone=true`));
+  const makeTest = useMakeTest(turnId, onEdit);
 
   return (
     <li className="wrap-anywhere flex flex-col gap-2 p-4 text-sm">
@@ -45,7 +47,7 @@ function MarkRow({ mark, onChoose }: { mark: MarkView; onChoose(): void }): Reac
         <dt className="text-muted">Reply</dt>
         <dd className="line-clamp-3">{reply}</dd>
       </dl>
-      <div className="flex flex-wrap items-center gap-1.5">
+      <div className="flex flex-wrap items-center justify-end gap-1.5">
         <span className="mr-auto text-muted text-xs">
           {by} · <RelativeTime time={createdAt} />
         </span>
@@ -60,7 +62,15 @@ function MarkRow({ mark, onChoose }: { mark: MarkView; onChoose(): void }): Reac
         <Button size="sm" variant="ghost" isBusy={dismiss.isPending} onClick={() => dismiss.mutate()}>
           Dismiss
         </Button>
-        <Button size="sm" icon={FlaskConical} onClick={onChoose}>
+        <Button size="sm" variant="ghost" onClick={onEdit}>
+          Edit first
+        </Button>
+        <Button
+          size="sm"
+          icon={FlaskConical}
+          isBusy={makeTest.isPending}
+          onClick={() => makeTest.mutate(note)}
+        >
           Make a test
         </Button>
       </div>

@@ -5,11 +5,12 @@ import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { useMe } from '../../api/session.ts';
 import { IconButton } from '../../ui/button.tsx';
+import { useMakeTest } from './make-test.ts';
 
 const CaseDialog = lazy(async () => ({ default: (await import('./case-dialog.tsx')).CaseDialog }));
 const MarkDialog = lazy(async () => ({ default: (await import('./mark-dialog.tsx')).MarkDialog }));
 
-/** Under a reply: marking it as bad and, for an admin, saving the exchange as a test. */
+/** Under a reply: marking it as bad and, for an admin, saving the exchange as a test, at once if it is marked. */
 export function ReplyActions({ turnId, chatId }: { turnId: string; chatId: string }): ReactNode {
   const { isAdmin } = useMe();
   const [dialog, setDialog] = useState<'mark' | 'case'>();
@@ -22,6 +23,7 @@ export function ReplyActions({ turnId, chatId }: { turnId: string; chatId: strin
   });
   const mark = marks.data?.items.find((it) => it.turnId === turnId);
   const takeBack = useAction(() => api.delete(`turns/${turnId}/mark`));
+  const makeTest = useMakeTest(turnId, () => setDialog('case'));
 
   return (
     <>
@@ -33,7 +35,12 @@ export function ReplyActions({ turnId, chatId }: { turnId: string; chatId: strin
         onClick={() => (mark ? takeBack.mutate() : setDialog('mark'))}
       />
       {isAdmin && (
-        <IconButton size="sm" icon={FlaskConical} label="Save as a test" onClick={() => setDialog('case')} />
+        <IconButton
+          size="sm"
+          icon={FlaskConical}
+          label="Save as a test"
+          onClick={() => (mark ? makeTest.mutate(mark.note) : setDialog('case'))}
+        />
       )}
       <Suspense>
         {dialog === 'mark' && <MarkDialog turnId={turnId} onClose={close} />}
