@@ -17,7 +17,7 @@ import type { Answer } from './answer.ts';
 /** Something that agents can do. The runner knows memory, plans, teams and the rest only in this shape. */
 export interface Ability {
   /** Joins the instructions. It must not vary between turns, since a change restarts a warm harness. */
-  instructions?(agent: Agent): Promise<string>;
+  instructions?(agent: Agent, windowTokens: number): Promise<string>;
   /** Asked last before an unattended turn is claimed, with the turn locked. It may have the turn wait. */
   admit?(tx: Tx, turn: Turn): Promise<Deferral | undefined>;
   /** Called before every attempt, so it should cost next to nothing for an agent that has no use for it. */
@@ -28,6 +28,8 @@ export interface Preparation {
   tools?: Tool[];
   /** Joins the instructions, ahead of those of any ability. A change restarts a warm harness. */
   instructions?: string;
+  /** What the harness is given in place of the stored message. */
+  text?: string;
   /** Travels with the message. */
   context?: string;
   /** How the agent can get at the chat's earliest messages. It is told so only if they no longer fit. */
@@ -67,6 +69,8 @@ export interface Attempt {
   readonly timeZone: string;
   readonly target: Target;
   readonly capabilities: Capabilities;
+  /** How much of its model's window it may fill: less after each attempt that proved too much for the model. */
+  readonly windowTokens: number;
   /** For any program started on the agent's behalf. `null` outside the sandbox. */
   readonly confinement: Confinement | null;
   /** Says which hosts may be reached on the agent's behalf, in the sandbox or not. */

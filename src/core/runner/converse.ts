@@ -1,6 +1,6 @@
 import { paragraphs } from '../../base/text.ts';
 import { capabilitiesOf } from '../../harness/capabilities.ts';
-import { DEFAULT_CONTEXT_TOKENS, type Outcome, type TurnRequest } from '../../harness/contract.ts';
+import type { Outcome, TurnRequest } from '../../harness/contract.ts';
 import type { Conversation } from '../chats/conversations.ts';
 import type { AttemptRow } from '../turns/attempts.ts';
 import type { History } from '../turns/history.ts';
@@ -17,9 +17,7 @@ import { conversationToResume } from './resume.ts';
 import { specOf } from './session-spec.ts';
 import { showFiles } from './show-files.ts';
 import { LiveSteering } from './steering.ts';
-
-/** For the earlier reports of a plan or a webhook, which each of its turns pays for. */
-const REPORTS_TOKENS = 8000;
+import { historyTokens } from './window.ts';
 
 export interface Exchange {
   outcome: Outcome;
@@ -35,10 +33,12 @@ export async function converse(
   earlier: AttemptRow[],
 ): Promise<Exchange> {
   const { db, sessions } = deps;
-  const { turn, agent, chat, target, progress } = attempt;
+  const { turn, agent, chat, target, progress, windowTokens } = attempt;
   const driver = await deps.harnesses.driver(target.name);
 
-  const additions = await Promise.all(deps.abilities.map((ability) => ability.instructions?.(agent)));
+  const additions = await Promise.all(
+    deps.abilities.map((ability) => ability.instructions?.(agent, windowTokens)),
+  );
   const instructions = instructionsOf(agent.definition, [
     ...preparations.map((it) => it.instructions),
     ...additions,
@@ -46,10 +46,10 @@ export async function converse(
   ]);
   const resumed = await conversationToResume(db, driver, attempt, earlier);
 
-  const windowTokens =
-    (await driver.windowOf?.(target, attempt.signal)) ?? target.model.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
-  const share = shareOfWindow(earlier);
   const calls = await earlierCallsOf(db, attempt, driver);
+  const text = preparations.find((it) => it.text)?.text ?? attempt.text;
+  const situation = await contextOf(db, attempt, earlier, calls);
+  const prepared = paragraphs(...preparations.map(({ context }) => context));
 
   // The conversation of a plan's or a webhook's turn was given its reports when it began.
   const after = resumed && turn.thread ? turn.position : (resumed?.seenPosition ?? 0);
@@ -59,24 +59,20 @@ export async function converse(
       ? { messages: [] }
       : await readHistory(db, {
           ...range,
-          maxTokens: historyTokens(attempt, windowTokens) * share,
+          maxTokens: historyTokens(driver, attempt, earlier, [instructions, situation, prepared, text]),
           isResent: capabilitiesOf(target).isBareModel,
         });
 
-  const showing = { dataDir: deps.dataDir, attempt, earlier, windowTokens: windowTokens * share };
+  const showing = { dataDir: deps.dataDir, attempt, earlier, windowTokens };
 
   const steering = new LiveSteering(deps, showing);
   const request: TurnRequest = {
-    text: attempt.text,
+    text,
     ...(await showFiles(showing, attempt.assignment.files, withoutQuietRepeats(history.messages))),
-    context: paragraphs(
-      await contextOf(db, attempt, earlier, calls),
-      tellOfLosses(attempt, history, preparations),
-      ...preparations.map(({ context }) => context),
-    ),
+    context: paragraphs(situation, tellOfLosses(attempt, history, preparations), prepared),
     finishedCalls: calls.finished,
     format: formatOf(turn, earlier),
-    maxTokens: windowTokens * share,
+    maxTokens: windowTokens,
     conversationId: resumed?.id ?? null,
     env: Object.assign({}, ...preparations.map(({ env }) => env)),
     tools: attempt.tools,
@@ -147,16 +143,4 @@ function tellOfLosses(
     droppedAt !== undefined &&
       `The earliest messages of this chat are left out. ${remedy || 'Say so if you need them.'}`,
   );
-}
-
-function historyTokens({ turn }: LiveAttempt, windowTokens: number): number {
-  return turn.thread ? Math.min(windowTokens / 2, REPORTS_TOKENS) : windowTokens / 2;
-}
-
-/** It is halved for each attempt that proved too much for the model. */
-function shareOfWindow(earlier: AttemptRow[]): number {
-  const overflows = earlier.filter(
-    ({ errorCode }) => errorCode === 'context_overflow' || errorCode === 'empty_reply',
-  );
-  return 1 / 2 ** overflows.length;
 }

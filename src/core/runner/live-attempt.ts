@@ -63,6 +63,9 @@ export class LiveAttempt implements Attempt {
   readonly hostRequests: HostRequests;
   readonly modelCalls: ModelCalls;
 
+  /** Settled before the abilities prepare. */
+  windowTokens = 0;
+
   /** These are filled in from the abilities' preparations. */
   tools: BoundTool[] = [];
   readable: string[] = [];

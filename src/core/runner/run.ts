@@ -13,6 +13,7 @@ import { gather } from './gather.ts';
 import { LiveAttempt } from './live-attempt.ts';
 import { offer } from './toolbox.ts';
 import { type Verdict, verdictOf, verdictOfStop } from './verdict.ts';
+import { windowOf } from './window.ts';
 
 /** An effect that has failed this often is at fault itself, and must not cost the reply. */
 const STRICT_WRITES = 3;
@@ -66,6 +67,9 @@ async function launch(
     return { claimed, attempt, verdict: verdictOfStop(attempt) };
   }
 
+  const earlier = claimed.fence > 1 ? await attemptsOf(deps.db, claimed.id) : [];
+  attempt.windowTokens = await windowOf(await deps.harnesses.driver(target.name), attempt, earlier);
+
   for (const ability of deps.abilities) {
     preparations.push(...[await ability.prepare(attempt)].flat());
     // At once, for the programs that a later ability starts.
@@ -76,7 +80,6 @@ async function launch(
   const tools = preparations.flatMap((preparation) => preparation.tools ?? []);
   attempt.tools = offer(tools, attempt, deps.log);
 
-  const earlier = claimed.fence > 1 ? await attemptsOf(deps.db, claimed.id) : [];
   const exchange = await converse(deps, attempt, preparations, earlier);
   const verdict = verdictOf(deps, attempt, exchange, earlier);
 

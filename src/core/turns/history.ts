@@ -13,7 +13,7 @@ const RECENT_REPORTS = 5;
 const MESSAGE_TOKENS = 4;
 
 /** By bytes, so that it holds for scripts that take a token a character too. */
-function estimateTokens(text: string): number {
+export function estimateTokens(text: string): number {
   return MESSAGE_TOKENS + Math.ceil(Buffer.byteLength(text) / 3.5);
 }
 

@@ -47,9 +47,9 @@ export class Knowledge implements Ability {
     });
   }
 
-  async instructions({ definition }: Agent): Promise<string> {
+  async instructions({ definition }: Agent, windowTokens: number): Promise<string> {
     if (definition.knowledge.length === 0) return '';
-    return knowledgeInstructions(definition, await this.#statuses(definition));
+    return knowledgeInstructions(definition, await this.#statuses(definition), windowTokens);
   }
 
   async prepare(attempt: Attempt): Promise<Preparation> {
@@ -92,12 +92,12 @@ export class Knowledge implements Ability {
 
   /** A bare model may be too small to use a tool well, or have none. */
   async #passagesFor(
-    { agent, target, text, capabilities }: Attempt,
+    { windowTokens, text, capabilities }: Attempt,
     sources: SourceStatus[],
   ): Promise<string> {
     if (!capabilities.isBareModel) return '';
 
-    const { searched } = divide(agent.definition, sources);
+    const { searched } = divide(windowTokens, sources);
     const hits = await search(
       this.deps.db,
       searched.map(({ id }) => id),
@@ -105,7 +105,7 @@ export class Knowledge implements Ability {
       HITS_PER_SEARCH,
     );
 
-    let room = roomIn(target.model.contextTokens, PASSAGES_PER_MESSAGE);
+    let room = roomIn(windowTokens, PASSAGES_PER_MESSAGE);
     const passages = hits.map(cite).filter((passage, at) => {
       room -= passage.length;
       return room >= 0 || at === 0;

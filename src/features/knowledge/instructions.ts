@@ -22,8 +22,11 @@ export function smallTextOf(documents: { name: string; text: string }[]): string
 }
 
 /** The sources that go into the instructions whole, in the book's order while there is room, and the rest. */
-export function divide<T extends Known>({ model }: Definition, sources: T[]): { told: T[]; searched: T[] } {
-  let room = roomIn(model.contextTokens, SMALL_IN_ALL);
+export function divide<T extends Known>(
+  windowTokens: number | null,
+  sources: T[],
+): { told: T[]; searched: T[] } {
+  let room = roomIn(windowTokens, SMALL_IN_ALL);
   const told: T[] = [];
   const searched: T[] = [];
 
@@ -36,13 +39,17 @@ export function divide<T extends Known>({ model }: Definition, sources: T[]): { 
 }
 
 /** Up to `most` characters, but no more than about an eighth of a small model's context. */
-export function roomIn(contextTokens: number | null, most: number): number {
-  return Math.min(most, (contextTokens ?? Number.POSITIVE_INFINITY) / 2);
+export function roomIn(windowTokens: number | null, most: number): number {
+  return Math.min(most, (windowTokens ?? Number.POSITIVE_INFINITY) / 2);
 }
 
 /** What an agent's sources add to its instructions. */
-export function knowledgeInstructions(definition: Definition, sources: Known[]): string {
-  const { told, searched } = divide(definition, sources);
+export function knowledgeInstructions(
+  definition: Definition,
+  sources: Known[],
+  windowTokens = definition.model.contextTokens,
+): string {
+  const { told, searched } = divide(windowTokens, sources);
 
   const names = searched.map(({ source }) => (source.kind === 'path' ? nameOf(source) : labelOf(source)));
   const others = names.splice(MOST_SOURCES_NAMED).length;

@@ -48,16 +48,12 @@ export function memoryAbility(db: Database, copies: Copies): Ability {
   });
 
   return {
-    async prepare({ agent, owner, text, target, capabilities }) {
+    async prepare({ agent, owner, text, windowTokens, capabilities }) {
       if (!agent.definition.isOpen) return {};
 
       const entries = await readMemory(db, agent, owner);
-      // Of a small window, memory takes no more than about a quarter.
-      const given = selectFor(
-        entries,
-        text,
-        Math.min(PROMPT_CHARS, target.model.contextTokens ?? PROMPT_CHARS),
-      );
+      // Of a small window, memory takes no more than about an eighth.
+      const given = selectFor(entries, text, Math.min(PROMPT_CHARS, windowTokens / 2));
       const context = given.length > 0 ? `Your memory:\n${listOf(given)}` : undefined;
       if (given.length === entries.length) return { tools: [write], context };
 

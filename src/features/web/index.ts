@@ -9,12 +9,12 @@ const webFetch = defineTool({
   name: 'web_fetch',
   description: 'Read a web page or a document at a URL.',
   input: z.object({ url: z.string(), offset: z.number().min(0).nullish().describe('Characters to skip') }),
-  async run({ url, offset }, { door, signal, target }) {
+  async run({ url, offset }, { door, signal, windowTokens }) {
     const { fetchText } = await import('./fetch.ts');
     const text = await fetchText(url, door, signal);
 
     const start = Math.floor(offset ?? 0);
-    const length = Math.min(LONGEST_PART, (target.model.contextTokens ?? Number.POSITIVE_INFINITY) / 2);
+    const length = Math.min(LONGEST_PART, windowTokens / 2);
     const part = text.slice(start, start + length).replace(/\p{Surrogate}$/u, '');
     const end = start + part.length;
 

@@ -118,9 +118,13 @@ test('a program that never stops printing is ended at the limit of a reply', asy
   });
 });
 
-test('history is bounded by half the context, and an empty reply is a failure that halves it again', async () => {
+test('history is bounded by half of what the window has left, and an empty reply is a failure that halves it again', async () => {
   const clock = new ManualClock();
-  const { api, model } = await testServer({ clock, model: 'mock context=2000', script: () => 'OK' });
+  const { api, model } = await testServer({
+    clock,
+    model: 'mock context=2300 tools=off',
+    script: () => 'OK',
+  });
   const chat = await api.newChat();
   for (let index = 0; index < 12; index++) await api.ask(chat, `${index} ${'word '.repeat(80)}`);
 

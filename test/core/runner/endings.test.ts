@@ -108,7 +108,7 @@ test('a paste that outgrows the window loses its middle, the rest is kept, and b
 });
 
 test('both sides are told when a chat outgrows the window', async () => {
-  const { api, model } = await testServer({ model: 'mock context=2000' });
+  const { api, model } = await testServer({ model: 'mock context=3900' });
   const chat = await api.newChat();
   for (let turns = 0; turns < 24; turns++) await api.ask(chat, 'word '.repeat(30));
 
