@@ -3,6 +3,7 @@ import { Fault, messageOf } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import type { Logger } from '../../base/logger.ts';
 import type { OfferedTool, ToolImage } from '../../harness/contract.ts';
+import { recordOf } from '../../harness/recorded-result.ts';
 import { Illustrated, type Tool } from './ability.ts';
 import type { LiveAttempt } from './live-attempt.ts';
 
@@ -70,7 +71,7 @@ async function run(tool: Tool, input: unknown, attempt: LiveAttempt, id: string,
 
   try {
     const result = await tool.run(parsed.data, attempt, report);
-    if (result instanceof Illustrated) return { ...result, result: result.text, isError: false };
+    if (result instanceof Illustrated) return { ...result, result: recordOf(result), isError: false };
     return { result, text: tool.toText?.(result) ?? textOf(result), isError: false };
   } catch (error) {
     if (!(error instanceof Fault) && !attempt.signal.aborted) {

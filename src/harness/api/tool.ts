@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../base/errors.ts';
 import type { Action, OfferedTool, SessionSpec, TurnRequest } from '../contract.ts';
+import { recordOf } from '../recorded-result.ts';
 
 export interface Tool extends Omit<OfferedTool, 'call'> {
   /** Never rejects. */
@@ -34,7 +35,7 @@ export function reportedTool(
         (output) => ({ ...(typeof output === 'string' ? { text: output } : output), isError: false }),
         (error) => ({ text: messageOf(error), isError: true }),
       );
-      context.request.emit({ type: 'tool-end', id, result: result.text, isError: result.isError });
+      context.request.emit({ type: 'tool-end', id, result: recordOf(result), isError: result.isError });
       return result;
     },
   };

@@ -7,6 +7,11 @@ import { testServer } from '../../support/server.ts';
 import { sitOut } from '../../support/sit-out.ts';
 import { OUTAGE, usageLimit } from '../../support/unattended.ts';
 
+const PIXEL = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+  'base64',
+);
+
 const bookWith = (lines: string) => ({ 'agents/helper.book': `Helper\n\nGOAL Help.\n${lines}\n` });
 const remember = (step: number) => callTool('memory_write', { text: `Fact ${step}` });
 
@@ -58,6 +63,19 @@ test('a turn that was parked goes on after its finished calls, and makes the one
   expect(model.requests[3]?.toolResults[1]).toContain('note.txt');
 });
 
+test('a turn that goes on is told that an image which it had read is no longer shown', async () => {
+  const clock = new ManualClock();
+  const answers = [callTool('read_file', { path: 'receipt.png' }), OUTAGE, 'Done.'];
+  const { api, model, workspace } = await testServer({ clock, script: () => answers.shift() ?? 'Done.' });
+  writeFiles(workspace(), { 'receipt.png': PIXEL });
+  await sitOut(api, clock, await api.send(await api.newChat(), 'Read the receipt.'));
+
+  expect(JSON.stringify((await model.request(1)).body)).not.toContain('not kept');
+  expect((await model.request(2)).toolResults).toEqual([
+    expect.stringMatching(/^The image receipt.png:.*not kept/s),
+  ]);
+});
+
 test('steps that overflowed the window go back shorter', async () => {
   const clock = new ManualClock();
   const tooLong = { status: 400, body: { error: { message: 'Too long', code: 'context_length_exceeded' } } };
@@ -79,7 +97,7 @@ test('steps that overflowed the window go back shorter', async () => {
 });
 
 test('a chat that has outgrown the window keeps its beginning for several turns, so that it can be cached', async () => {
-  const { api, model } = await testServer({ files: bookWith('MODEL mock context=2048') });
+  const { api, model } = await testServer({ files: bookWith('MODEL mock context=3700') });
   const chat = await api.newChat();
   for (let number = 0; number < 70; number++) await api.ask(chat, `Message ${number}. ${'word '.repeat(12)}`);
 
