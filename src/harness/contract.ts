@@ -194,6 +194,8 @@ export type HarnessEvent =
   /** The text that follows is another message. The last one after a tool call is the turn's final message. */
   | { type: 'message' }
   | { type: 'thinking'; text: string }
+  /** The model has written more of a call's arguments, which can take minutes. */
+  | { type: 'tool-input'; chars: number }
   | { type: 'tool-start'; id: string; name: string; input: unknown }
   | { type: 'tool-end'; id: string; result: unknown; isError: boolean }
   /** The model that is answering, by its provider's own name for it. */

@@ -96,6 +96,9 @@ export class Progress {
         if (this.#thinking.bytes < MAX_REPLY_BYTES) this.#thinking.append(event.text);
         this.#planCheckpoint();
         break;
+      case 'tool-input':
+        this.#planCheckpoint();
+        break;
       case 'tool-start':
         this.hasCalledTools = true;
         // All that a plain program prints is one message, whenever it calls its tools.

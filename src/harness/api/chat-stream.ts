@@ -197,6 +197,7 @@ class ReplyBuilder {
     call.name ||= named?.name ?? '';
     call.input += input;
     call.signature ??= extra_content;
+    if (input) this.emit({ type: 'tool-input', chars: input.length });
 
     this.#callChars += input.length;
     if (this.#callChars > MAX_CHARS || this.#calls.length > MAX_CALLS) {

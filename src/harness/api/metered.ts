@@ -11,6 +11,7 @@ export function metered(ask: AskModel): AskModel {
 
     const listen = (event: HarnessEvent): void => {
       if (event.type === 'text' || event.type === 'thinking') receivedChars += event.text.length;
+      if (event.type === 'tool-input') receivedChars += event.chars;
       if (event.type === 'usage') usage = event;
       else emit(event);
     };

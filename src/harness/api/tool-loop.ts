@@ -9,11 +9,18 @@ import { cut, fitted, resultChars, roomForSteps } from './room.ts';
 import type { Tool, ToolContext } from './tool.ts';
 
 const MAX_STEPS = 100;
+/** In a row. Each may have cost all the output that the model can give. */
+const MAX_BROKEN_STEPS = 3;
 
 /** A plain `length` is not among them, since it may mean the window as well. */
 const OUTPUT_LIMIT = /^max_(output_)?tokens$/i;
 
 const REMINDER = '[You have not answered yet. When you are done with tools, write your final message.]';
+
+const CUT_OFF = 'You reached your limit of output before the end of this call, so it was not made.';
+const NOT_JSON =
+  'The arguments are not JSON, so the call was not made. You may have reached your limit of output.';
+const SEND_LESS = 'A call that was too long will be cut off again: do the work in several smaller ones.';
 
 type Ask = (dialogue: Dialogue, emit: TurnRequest['emit']) => Promise<Reply>;
 
@@ -38,6 +45,7 @@ export async function runToolLoop(
 
   const speech = new Speech(request.emit);
   let isReminded = false;
+  let brokenSteps = 0;
 
   for (let step = 0; step < MAX_STEPS; step++) {
     if (!(await request.mayCallModel())) return { type: 'aborted' };
@@ -71,10 +79,21 @@ export async function runToolLoop(
       continue;
     }
 
+    const flaws = reply.calls.map((call) => flawOf(call, reply));
+    brokenSteps = flaws.some(Boolean) ? brokenSteps + 1 : 0;
+    if (brokenSteps === MAX_BROKEN_STEPS) {
+      const cause =
+        ending === 'cut-off' ? 'was cut off at its limit of output' : 'was cut off or was not JSON';
+      const message = `The model's tool call ${cause}, ${MAX_BROKEN_STEPS} times in a row. Ask for less at once, or choose a stronger model.`;
+      return failed('misconfigured', message);
+    }
+
     const context = { spec, request, maxResultChars: resultChars(room, reply.calls.length) };
 
     request.signal.throwIfAborted();
-    const calls = await Promise.all(reply.calls.map((call) => runCall(call, tools, context)));
+    const calls = await Promise.all(
+      reply.calls.map((call, index) => runCall(call, flaws[index], tools, context)),
+    );
     request.signal.throwIfAborted();
 
     dialogue.steps = fitted([...dialogue.steps, { text: reply.text, verbatim: reply.verbatim, calls }], room);
@@ -93,7 +112,20 @@ async function steerOf({ steering }: TurnRequest): Promise<Step['steer']> {
   return steers.length > 0 ? joined(steers) : undefined;
 }
 
-async function runCall(call: ToolCall, tools: Tool[], context: ToolContext): Promise<Step['calls'][number]> {
+/** What to tell the model of a call whose arguments cannot be read. */
+function flawOf(call: ToolCall, { calls, stopReason }: Reply): string | undefined {
+  const isLastWord = call === calls.at(-1) && endingOf(stopReason) === 'cut-off';
+  // No arguments at all are a whole call, unless the reply was cut off there.
+  const isWhole = call.input.trim() === '' ? !isLastWord : parseJson(call.input) !== undefined;
+  return isWhole ? undefined : `${isLastWord ? CUT_OFF : NOT_JSON} ${SEND_LESS}`;
+}
+
+async function runCall(
+  call: ToolCall,
+  flaw: string | undefined,
+  tools: Tool[],
+  context: ToolContext,
+): Promise<Step['calls'][number]> {
   // Servers refuse a conversation with broken JSON in it, even their own model's.
   const refuse = (text: string): Step['calls'][number] => ({
     ...call,
@@ -101,14 +133,14 @@ async function runCall(call: ToolCall, tools: Tool[], context: ToolContext): Pro
     result: { text, isError: true },
   });
 
+  if (flaw) return refuse(flaw);
+
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool) return refuse(`There is no tool named "${call.name}".`);
 
   const json = call.input.trim() || '{}';
-  const input = parseJson(json);
-  if (input === undefined) return refuse('The arguments were cut off or are not JSON. Call the tool again.');
-
-  return { ...call, input: json, result: cut(await tool.call(input, context), context.maxResultChars) };
+  const result = await tool.call(parseJson(json), context);
+  return { ...call, input: json, result: cut(result, context.maxResultChars) };
 }
 
 /** The calls that earlier attempts finished, as steps of this one. */

@@ -65,6 +65,9 @@ export async function readStream(
           if (text) emit({ type: type === 'text' ? 'text' : 'thinking', text });
           break;
         }
+        case 'tool-input-delta':
+          emit({ type: 'tool-input', chars: event.delta.length });
+          break;
         case 'tool-call': {
           const { toolCallId, toolName, input, providerMetadata } = event;
           parts.set(`call ${calls.length}`, { type: 'tool-call', toolCallId, toolName, input });
