@@ -19,6 +19,8 @@ const OVERFLOW =
   /context[ _](length|window|size|limit)|prompt is too long|input is too long|input token count.*exceeds|request[ _]too[ _]large|too many (input )?tokens|reduce the length/i;
 const SPENT =
   /insufficient[ _](quota|credits|balance)|(usage|spend(ing)?|weekly|monthly|daily)[ _](limit|quota)|credit balance|per[ _-]?day|exceeded your (current )?quota|quota.{0,20}(exceeded|exhausted)|no quota|exhausted your|billing[ _](error|hard)/i;
+/** Google words a minute's limit as a spent quota, and names a short wait for a day's too. Only its id tells. */
+const OF_A_MINUTE = /^(?!.*per[ _-]?day).*per[ _-]?minute/is;
 const BAD_KEY =
   /(invalid|incorrect|missing|expired|no)[ _](x-)?api[ _-]?key|api[ _-]?key.{0,20}(invalid|not valid|missing|expired)|authentication[ _](error|failed|required)|unauthori[sz]ed|unauthenticated|not (logged|signed) in/i;
 const BUSY = /rate[ _-]?limit|too many requests|overloaded|resource[ _]exhausted/i;
@@ -32,16 +34,21 @@ const SPAN = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?r
 export function classifyModelError(error: ModelError, now: number): Omit<Failure, 'message'> {
   const { text, status = 0 } = error;
   const retryAt = resetOf(error, now);
+  const isLong = retryAt !== undefined && retryAt - now > LONGEST_RATE_LIMIT_MS;
 
   if (status === 401) return { kind: 'not-signed-in' };
   const trouble = accountTroubleOf(text, retryAt);
   if (trouble) return trouble;
-  if (status === 402 || SPENT.test(text)) return usageLimitOf(text, retryAt);
+  if (status === 402) return usageLimitOf(text, retryAt);
+  if (SPENT.test(text)) {
+    return OF_A_MINUTE.test(text) && !isLong
+      ? { kind: 'rate-limit', retryAt: retryAt ?? now + MINUTE_MS }
+      : usageLimitOf(text, retryAt);
+  }
   // One request that is larger than a whole minute's allowance gets a 429 too, and no wait will help it.
   if (/request too large for/i.test(text)) return { kind: 'context-overflow' };
   if (status === 413 || (isOverflow(text) && status !== 429)) return { kind: 'context-overflow' };
   if (status === 429 || status === 529 || BUSY.test(text)) {
-    const isLong = retryAt !== undefined && retryAt - now > LONGEST_RATE_LIMIT_MS;
     return isLong ? usageLimitOf(text, retryAt) : { kind: 'rate-limit', retryAt };
   }
   if (BAD_KEY.test(text)) return { kind: 'not-signed-in' };
