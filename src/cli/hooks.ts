@@ -8,6 +8,9 @@ import { readSecret } from './secret.ts';
 import { dirOf } from './subcommand.ts';
 import { complain, say, sayJson, sayTable } from './terminal.ts';
 
+const GITHUB_EVENTS =
+  'By default GitHub sends only pushes, which the preset drops. In its form, choose "Let me select individual events", and tick Issues, Issue comments, Pull requests, Pull request reviews, Pull request review comments and Workflow runs.';
+
 export function addHooks(program: Command): void {
   const hooks = addCommand(program, 'hooks', 'list the inbound webhooks, or make, change or revoke one', [
     'retinue hooks',
@@ -153,4 +156,5 @@ async function add(
     `Keep ${secret ? 'the URL and the signing secret' : 'this URL'} now: there is no second showing.`,
     'dim',
   );
+  if (fields.preset === 'github') complain(GITHUB_EVENTS, 'dim');
 }

@@ -9,6 +9,8 @@ export interface Capabilities {
   writesFiles: boolean;
   /** A model with nothing around it. We make each of its calls, and it may be too small to use a tool well. */
   isBareModel: boolean;
+  /** Someone's own code, which may parse its message and need not have a model. */
+  isProgram: boolean;
   /** Whether it puts what it wants to do to the agent's `PERMISSIONS`. */
   asksFirst: boolean;
   /** Whether it can tell how many tokens it used. */
@@ -34,13 +36,15 @@ const LOADS_SKILLS: Partial<Record<Target['name'], Capabilities['loadsSkills']>>
 
 export function capabilitiesOf({ name, args, model }: Target): Capabilities {
   const isBareModel = name === 'api';
+  const isProgram = name === 'command' || name === 'langgraph';
   const isRemote = name === 'langgraph' && isUrl(args[0] ?? '');
 
   return {
-    hasTools: name !== 'command' && name !== 'langgraph' && model.hasTools,
+    hasTools: !isProgram && model.hasTools,
     writesFiles: isBareModel ? model.hasTools : !isRemote,
     isBareModel,
-    asksFirst: name !== 'command' && name !== 'langgraph',
+    isProgram,
+    asksFirst: !isProgram,
     reportsUsage: name !== 'command',
     takesImages: name !== 'command',
     loadsSkills: LOADS_SKILLS[name] ?? 'nowhere',

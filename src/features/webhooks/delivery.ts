@@ -41,6 +41,12 @@ const KEPT_MS = 60 * DAY_MS;
 const KEPT_UNACCEPTED = 200;
 const PRUNED_EVERY = 20;
 
+/** Its chat was deleted before its turn began, so no agent has seen it or will. */
+const IS_LOST = sql<boolean>`("handedAt" is null and not exists (
+  select 1 from turns where turns.id = "webhookDeliveries"."turnId"))`;
+const IS_WAITING = sql<boolean>`exists (
+  select 1 from turns where turns.id = "webhookDeliveries"."turnId" and turns."endedAt" is null)`;
+
 export type NewDelivery = Pick<Delivery, 'outcome'> & Partial<Omit<Delivery, 'webhookId' | 'number'>>;
 
 /** Takes a locked webhook. */
@@ -60,6 +66,12 @@ export async function record(tx: Tx, webhook: Webhook, given: NewDelivery): Prom
 async function prune(tx: Tx, webhookId: string): Promise<void> {
   const own = tx.sql.deleteFrom('webhookDeliveries').where('webhookId', '=', webhookId);
   await own.where('handedAt', '<', tx.now - KEPT_MS).execute();
+  await own
+    .where('handedAt', 'is', null)
+    .where('outcome', '=', 'accepted')
+    .where('receivedAt', '<', tx.now - KEPT_MS)
+    .where((eb) => eb.not(IS_WAITING))
+    .execute();
 
   for (const outcome of ['dropped', 'error', 'refused'] as const) {
     const newestToGo = tx.sql
@@ -87,12 +99,13 @@ export async function requireDelivery(reader: Reader, webhookId: string, number:
   throw new Fault('not-found', 'unknown_delivery', message);
 }
 
-/** If a delivery with this key was accepted, counts a repeat of it and returns its turn's id. */
+/** If a delivery with this key was accepted and is not lost, counts a repeat of it and returns its turn's id. */
 export async function countRepeat(tx: Tx, webhookId: string, key: string): Promise<string | undefined> {
   const first = await tx.sql
     .updateTable('webhookDeliveries')
     .set((eb) => ({ repeats: eb('repeats', '+', 1) }))
     .where((eb) => eb.and({ webhookId, key, outcome: 'accepted' as const }))
+    .where((eb) => eb.not(IS_LOST))
     .returning('turnId')
     .executeTakeFirst();
 
@@ -104,10 +117,15 @@ export async function countRepeat(tx: Tx, webhookId: string, key: string): Promi
 export async function loadsOf(
   reader: Reader,
   turnIds: string[],
-): Promise<Map<string | null, { webhookId: string; size: number }>> {
+): Promise<Map<string | null, { webhookId: string; size: number; newest: number }>> {
   const rows = await reader.sql
     .selectFrom('webhookDeliveries')
-    .select(({ fn }) => ['turnId', 'webhookId', fn.countAll<number>().as('size')])
+    .select(({ fn }) => [
+      'turnId',
+      'webhookId',
+      fn.countAll<number>().as('size'),
+      fn.max('number').as('newest'),
+    ])
     .where('turnId', 'in', ['', ...turnIds])
     .groupBy(['turnId', 'webhookId'])
     .execute();

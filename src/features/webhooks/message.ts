@@ -13,6 +13,7 @@ export const WARNING =
 export const PAGE_CHARS = 40_000;
 const LEAST_EXCERPT_CHARS = 2000;
 const MOST_LISTED = 500;
+const BODY_FOLLOWS = `Its body follows. It is ${WARNING}`;
 
 /** The admin's words, and then the sender's, set apart so that nothing in them can pass for the former. */
 export function messageFor(
@@ -23,7 +24,32 @@ export function messageFor(
   const news = `The webhook "${label}" was called${withEvent(event)}.`;
 
   if (text.trim() === '') return paragraphs(instructions, `${news} It had no body.`);
-  return paragraphs(instructions, `${news} Its body follows. It is ${WARNING}`, fenced(text));
+  return paragraphs(instructions, `${news} ${BODY_FOLLOWS}`, fenced(text));
+}
+
+/**
+ * A message from `messageFor` with its body cut to that length, if it is longer. It goes by the message alone, which
+ * outlives its webhook. Given the delivery's number, it says how to read on.
+ */
+export function cutMessage(message: string, chars: number, number?: number): string | undefined {
+  // The body cannot hold its own fence, and so cannot forge this.
+  const fence = message.slice(message.lastIndexOf('\n') + 1);
+  const opening = `${BODY_FOLLOWS}\n\n${fence}\n`;
+  const at = message.lastIndexOf(opening);
+  const body = message.slice(at + opening.length, -fence.length - 1);
+  if (at < 0 || body.length <= chars) return undefined;
+
+  const page = pageOf(body, 0, chars);
+  const gap = `That is the first ${page.length.toLocaleString('en-US')} of its ${count(body.length, 'character')}.`;
+  const remedy = number
+    ? ` Call ${READ_TOOL} with {"number": ${number}, "offset": ${page.length}} for more.`
+    : '';
+  return paragraphs(message.slice(0, at) + BODY_FOLLOWS, fenced(page), gap + remedy);
+}
+
+/** It does not end in half a character, which a model's API would refuse. */
+export function pageOf(text: string, offset: number, chars: number): string {
+  return text.slice(offset, offset + chars).replace(/\p{Surrogate}$/u, '');
 }
 
 /** The message of a turn that answers `size` deliveries. */
@@ -32,11 +58,12 @@ export async function digestFor(
   webhook: Webhook,
   turnId: string,
   size: number,
+  pageChars = PAGE_CHARS,
 ): Promise<string> {
   return paragraphs(
     webhook.instructions,
     `The webhook "${webhook.label}" was called ${count(size, 'time')}. Answer the deliveries together. They follow, the newest first. Each is ${WARNING}`,
-    await listFrom(reader, turnId, { chars: Math.floor(PAGE_CHARS / size) }),
+    await listFrom(reader, turnId, { chars: Math.floor(pageChars / size), pageChars }),
   );
 }
 
@@ -44,11 +71,11 @@ export async function digestFor(
 export async function listFrom(
   reader: Reader,
   turnId: string,
-  { from, chars = 0 }: { from?: number; chars?: number },
+  { from, chars = 0, pageChars }: { from?: number; chars?: number; pageChars: number },
 ): Promise<string> {
   const page = { from, limit: MOST_LISTED + 1, chars: Math.max(chars, LEAST_EXCERPT_CHARS) };
   const entries: string[] = [];
-  let room = PAGE_CHARS;
+  let room = pageChars;
 
   for (const excerpt of await excerptsOf(reader, turnId, page)) {
     if (room <= 0 || entries.length === MOST_LISTED) {

@@ -4,6 +4,7 @@ import { Fault } from '../../base/errors.ts';
 import type { Core } from '../../core/core.ts';
 import { enqueue } from '../../core/turns/enqueue.ts';
 import { findByKey } from '../../core/turns/queries.ts';
+import { findTurn } from '../../core/turns/turn.ts';
 import type { Tx } from '../../db/database.ts';
 import { turnToJoin } from './backlog.ts';
 import { countRepeat, type Delivery, record } from './delivery.ts';
@@ -22,7 +23,7 @@ export const Receipt = z.object({
   turnId: z
     .string()
     .nullable()
-    .describe('The turn that answers it, maybe with others. None if it was dropped'),
+    .describe('The turn that answers it, maybe with others. None if it was dropped, or its turn is deleted'),
   isDuplicate: z.boolean(),
 });
 export type Receipt = z.infer<typeof Receipt>;
@@ -31,7 +32,7 @@ export type Receipt = z.infer<typeof Receipt>;
 export async function receive(tx: Tx, core: Core, webhookId: string, arrival: Arrival): Promise<Receipt> {
   const webhook = await lockWebhook(tx, webhookId);
   const earlier = await earlierTurnOf(tx, webhook, arrival);
-  if (earlier) return { turnId: earlier, isDuplicate: true };
+  if (earlier) return receiptOfRepeat(tx, earlier);
 
   const window = arrival.outcome === 'accepted' ? windowAfter(webhook, tx.now) : undefined;
   const turnId = window ? await passOn(tx, core, webhook, arrival) : null;
@@ -48,8 +49,12 @@ export async function sendAnyway(tx: Tx, core: Core, webhook: Webhook, delivery:
     const message = 'This delivery was refused, so its body was not kept. Have the sender repeat it.';
     throw new Fault('conflict', 'delivery_refused', message);
   }
-  const earlier = delivery.turnId ?? (await earlierTurnOf(tx, webhook, delivery));
-  if (earlier) return { turnId: earlier, isDuplicate: true };
+  // One whose turn was deleted before it began has reached no agent, and can be sent again.
+  const own = delivery.turnId && (await receiptOfRepeat(tx, delivery.turnId));
+  if (own && (own.turnId || delivery.handedAt !== null)) return own;
+
+  const earlier = await earlierTurnOf(tx, webhook, delivery);
+  if (earlier) return receiptOfRepeat(tx, earlier);
 
   const turnId = await passOn(tx, core, webhook, delivery);
   await tx.sql
@@ -58,6 +63,11 @@ export async function sendAnyway(tx: Tx, core: Core, webhook: Webhook, delivery:
     .where((eb) => eb.and({ webhookId: webhook.id, number: delivery.number }))
     .execute();
   return { turnId, isDuplicate: false };
+}
+
+/** The record of a delivery may outlive its turn. */
+async function receiptOfRepeat(tx: Tx, turnId: string): Promise<Receipt> {
+  return { turnId: (await findTurn(tx, turnId))?.id ?? null, isDuplicate: true };
 }
 
 /** A turn keeps its key after the record of its delivery has gone. */

@@ -21,6 +21,19 @@ const issue = (number: number) => ({
 const pull = { number: 9, title: 'Mend the crash', draft: false, head: { ref: 'mend' } };
 const run = (conclusion: string) => ({ name: 'CI', display_title: 'Bump', head_branch: 'main', conclusion });
 
+test("GitHub's preset passes a person's comment on a line of a pull request, with its place", async () => {
+  const { api, model, send } = await withHook({ label: 'forge', preset: 'github' });
+  const comment = { body: 'Off by one', path: 'src/sum.ts', line: 7 };
+  const body = { ...AROUND, action: 'created', pull_request: pull, comment };
+  const headers = { 'x-github-event': 'pull_request_review_comment' };
+
+  expect((await send({ ...body, sender: { type: 'Bot' } }, headers)).turnId).toBeNull();
+  const { turnId } = await send(body, headers);
+  expect(turnId).not.toBeNull();
+  expect((await api.get(`chats/${(await api.ended(turnId)).chatId}`)).title).toBe('forge: acme/app 9');
+  expect(typed(await model.request(0))).toContain('"path":"src/sum.ts","line":7,"text":"Off by one"');
+});
+
 test('of thirty events from GitHub, its preset spends a turn only on those that matter', async () => {
   const services = await mockServices();
   const files = helperWith(`NOTIFY ${services.urlOf('webhook')}`);

@@ -169,9 +169,9 @@ test('"retinue hooks" sets expressions and a sender\'s secret, and says what bec
   const { api, dir } = await testServer();
   const hooks = (args: string[], input = '') => runCli(['hooks', ...args], { dir, input });
 
-  const url = (
-    await hooks(['add', 'helper', 'forge', '--preset', 'github', '--batch-seconds', '5'])
-  ).stdout.trim();
+  const added = await hooks(['add', 'helper', 'forge', '--preset', 'github', '--batch-seconds', '5']);
+  expect(added.stderr).toMatch(/only pushes.*Pull request review comments/);
+  const url = added.stdout.trim();
   const [{ id }] = (await api.get('hooks')).items;
   await hooks(['edit', id, '--when', 'body.isUrgent', '--select', '']);
   await hooks(['secret', id], 'made-by-the-sender\n');

@@ -97,7 +97,10 @@ function MakeWebhook({ agents, onClose }: { agents: AgentView[]; onClose(): void
         <Field label="Instructions" hint="What the agent should do with each delivery.">
           <Textarea name="instructions" rows={3} maxLength={10_000} />
         </Field>
-        <Field label="What gets through" hint="You can narrow this down on the webhook's page.">
+        <Field
+          label="What gets through"
+          hint="You can narrow this down on the webhook's page. In GitHub's form, choose “Send me everything”, or it sends only pushes."
+        >
           <Select name="preset">
             <option value="">Every delivery</option>
             <option value="github">GitHub: new issues, pull requests, comments and failed runs</option>
