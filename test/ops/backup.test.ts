@@ -192,6 +192,19 @@ test('a backup restores however well it is compressed', async () => {
   expect(existsSync(join(dir, '.retinue/agents/disk.img'))).toBe(true);
 });
 
+test("a graph's store is restored, and what other harnesses keep is left out", async () => {
+  const { server } = await backedUp();
+  const [file, dir] = [join(scratch(), 'backup.tar.gz'), scratch()];
+  writeFiles(join(server.dir, '.retinue/state/a'), { 'langgraph/store.json': '{}', 'codex/log': 'Long' });
+
+  await runCli(['backup', file], { dir: server.dir });
+  await runCli(['restore', file], { dir });
+  expect(readdirSync(join(dir, '.retinue/state/a'), { recursive: true })).toEqual([
+    'langgraph',
+    'langgraph/store.json',
+  ]);
+});
+
 test('a file whose name could not be restored is left out with a warning', async () => {
   const { server } = await backedUp();
   const [file, dir] = [join(scratch(), 'backup.tar.gz'), scratch()];

@@ -6,6 +6,7 @@ import { isInside } from '../../base/confined-path.ts';
 import { codeOf, Fault } from '../../base/errors.ts';
 import type { Logger } from '../../base/logger.ts';
 import { packageVersion } from '../../base/package.ts';
+import { keepsOwnData } from '../../harness/capabilities.ts';
 import type { Config } from '../../server/config.ts';
 import { checkDatabaseChoice } from '../../server/shared-folder.ts';
 import { BACKUP_FORMAT, foldersOf, MANIFEST, type Manifest, SNAPSHOT } from './layout.ts';
@@ -85,6 +86,8 @@ async function copyTree(from: string, to: string, copy: Copy): Promise<void> {
 
   for await (const entry of entriesOf(from)) {
     const [source, target] = [join(from, entry.name), `${to}/${entry.name}`];
+    // All else that harnesses keep can be made again.
+    if (/^state\/[^/]+$/.test(to) && !keepsOwnData(entry.name)) continue;
     if (UNRESTORABLE_NAME.test(entry.name)) {
       log.warn(`${source} has a name that a backup cannot hold, and was left out. Rename it`);
       continue;

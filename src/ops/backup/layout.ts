@@ -26,5 +26,6 @@ export function foldersOf({ projectDir, dataDir }: Config): [name: string, path:
     ['workspaces', join(dataDir, 'agents')],
     ['repositories', join(dataDir, REPOSITORIES)],
     ['files', filesDirOf(dataDir)],
+    ['state', join(dataDir, 'state')],
   ];
 }
