@@ -42,6 +42,12 @@ export async function sharesOf(reader: Reader, turn: Turn): Promise<[Share, ...S
   return [shareOf(root), ...pathTo(turn.id, links).map(shareOf)];
 }
 
+/** Of the input tokens of a turn that began a task, those that were read from a provider's cache. */
+export async function cachedTokensOf({ sql }: Reader, rootId: string): Promise<number> {
+  const sum = sql.selectFrom('spend').select(({ fn }) => fn.sum<number | null>('cachedTokens').as('tokens'));
+  return (await sum.where('rootId', '=', rootId).executeTakeFirst())?.tokens ?? 0;
+}
+
 /** Has the task's shares begin again from nothing. What it spent still counts in every period. */
 export async function excuseSpending(tx: Tx, rootId: string): Promise<void> {
   await tx.sql.updateTable('spend').set({ isExcused: 1 }).where('rootId', '=', rootId).execute();

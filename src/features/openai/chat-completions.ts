@@ -74,6 +74,7 @@ function usageOf({ usage }: Answer): object | undefined {
   return (
     usage && {
       prompt_tokens: usage.inputTokens,
+      prompt_tokens_details: { cached_tokens: usage.cachedTokens },
       completion_tokens: usage.outputTokens,
       total_tokens: usage.inputTokens + usage.outputTokens,
     }

@@ -4,6 +4,7 @@ import { paragraphs } from '../../base/text.ts';
 import { findChat } from '../../core/chats/chats.ts';
 import { filesOfReply, linkTo } from '../../core/chats/files.ts';
 import type { Core } from '../../core/core.ts';
+import { cachedTokensOf } from '../../core/spend/chain.ts';
 import { ask, type Question } from '../../core/turns/ask.ts';
 import { awaitReply } from '../../core/turns/reply.ts';
 import type { Turn } from '../../core/turns/turn.ts';
@@ -36,7 +37,7 @@ export async function accept(deps: Core, asked: Question & Prompt): Promise<Pend
       headers: {},
       async answer(_, onText) {
         onText?.(text);
-        return { text, isWhole: true, usage: { inputTokens: 0, outputTokens: 0 } };
+        return { text, isWhole: true, usage: { inputTokens: 0, cachedTokens: 0, outputTokens: 0 } };
       },
     };
   }
@@ -85,10 +86,16 @@ async function follow(
     ...files.map(({ id, name }) => linkTo(name, `/api/v1/files/${id}`, deps.url())),
   );
 
-  const { caveat, inputTokens, outputTokens } = turn;
   return {
     text: streamed ? streamed.finish(text) : text,
-    isWhole: !caveat,
-    usage: inputTokens === null || outputTokens === null ? undefined : { inputTokens, outputTokens },
+    isWhole: !turn.caveat,
+    usage: await usageOf(deps, turn),
   };
+}
+
+async function usageOf({ db }: Core, { id, inputTokens, outputTokens }: Turn): Promise<Answer['usage']> {
+  if (inputTokens === null || outputTokens === null) return undefined;
+
+  // The ledger also counts work that the turn handed over, which its own total does not.
+  return { inputTokens, cachedTokens: Math.min(await cachedTokensOf(db, id), inputTokens), outputTokens };
 }

@@ -32,7 +32,7 @@ export interface Answer {
   text: string;
   isWhole: boolean;
   /** Nothing if the harness reported none: zeros would say that the turn was free. */
-  usage?: { inputTokens: number; outputTokens: number };
+  usage?: { inputTokens: number; cachedTokens: number; outputTokens: number };
 }
 
 export interface ServerEvent {

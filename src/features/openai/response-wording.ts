@@ -95,11 +95,11 @@ function responseOf(request: Echoed, { id, model, createdAtSeconds }: Head): obj
   };
 }
 
-/** Typed clients require the details, which a turn's totals do not keep. */
-function usageOf({ inputTokens, outputTokens }: NonNullable<Answer['usage']>): object {
+/** Typed clients require both details, though the ledger does not tell thinking from other output. */
+function usageOf({ inputTokens, cachedTokens, outputTokens }: NonNullable<Answer['usage']>): object {
   return {
     input_tokens: inputTokens,
-    input_tokens_details: { cached_tokens: 0 },
+    input_tokens_details: { cached_tokens: cachedTokens },
     output_tokens: outputTokens,
     output_tokens_details: { reasoning_tokens: 0 },
     total_tokens: inputTokens + outputTokens,

@@ -36,13 +36,19 @@ describeOnBoth('A response', (newDatabase) => {
   test('is continued by its id, and forks from an earlier one', async () => {
     const { api, model } = await testServer({ database: await newDatabase(), script: echo });
     const { responses } = clientOf(api);
+    model.usage = { ...model.usage, prompt_tokens_details: { cached_tokens: 4 } };
 
     const one = await responses.create({ model: 'helper', input: 'One', instructions: 'Be brief.' });
     expect(one).toMatchObject({
       object: 'response',
       status: 'completed',
       output_text: 'Re: One',
-      usage: { input_tokens: 10, output_tokens: 5, total_tokens: 15 },
+      usage: {
+        input_tokens: 10,
+        input_tokens_details: { cached_tokens: 4 },
+        output_tokens: 5,
+        total_tokens: 15,
+      },
     });
 
     await responses.stream({ model: 'helper', input: 'Two', previous_response_id: one.id }).finalResponse();
