@@ -132,10 +132,11 @@ describeWith('Claude Code', testBinary('claude'), () => {
     const search = { tool: 'Grep', input: { pattern: 'DUMMY', path: projectDir, output_mode: 'content' } };
     const list = { tool: 'Glob', input: { pattern: `${projectDir}/.e*` } };
     model.will(read('mine.txt'), read('../../../.env'), read('link'), search, list, 'OK');
-    const { actions } = await open().ask('Read.', {
+    const { actions, all } = await open().ask('Read.', {
       approve: async () => ({ allowed: false, reason: 'No.' }),
     });
 
+    expect(all('tool-input')).toHaveLength(5);
     expect(actions.map((action) => action.kind === 'read' && action.paths)).toEqual([
       [join(projectDir, '.env')],
       [join(workspace, 'link')],

@@ -36,7 +36,13 @@ export const StreamEvent = z.object({
     message: z
       .object({ id: z.string(), model: z.string().optional(), usage: CallUsage.nullish() })
       .optional(),
-    delta: z.object({ text: z.string().optional(), thinking: z.string().optional() }).optional(),
+    delta: z
+      .object({
+        text: z.string().optional(),
+        thinking: z.string().optional(),
+        partial_json: z.string().optional(),
+      })
+      .optional(),
     /** It comes once, as a call ends. */
     usage: CallUsage.nullish(),
   }),

@@ -50,6 +50,8 @@ export class TurnReader {
       this.request.emit({ type: 'usage', ...this.meter.call(this.#openingUsage, event.usage) });
     if (event.delta?.text) this.#reply.add(this.#messageId, event.delta.text);
     if (event.delta?.thinking) this.request.emit({ type: 'thinking', text: event.delta.thinking });
+    if (event.delta?.partial_json)
+      this.request.emit({ type: 'tool-input', chars: event.delta.partial_json.length });
   }
 
   #readAssistant(wire: WireMessage, isOwn: boolean): void {
