@@ -139,21 +139,23 @@ export async function release(
 ): Promise<void> {
   const released = await tx.sql
     .updateTable('deliveries')
-    .set({ ...changes, leaseUntil: null })
+    .set({ ...changes, leaseUntil: null, ...(changes.nextAt === null && { expiresAt: tx.now }) })
     .where((eb) => eb.and({ id, attempts }))
     .returningAll()
     .executeTakeFirst();
 
-  if (released?.nextAt === null) {
-    await tx.fire(deliveryGivenUp, released);
-    await tx.sql
-      .deleteFrom('deliveries')
-      .where('nextAt', 'is', null)
-      .where('expiresAt', '<', tx.now - KEPT_MS)
-      .where('id', '!=', id)
-      .execute();
-  }
+  if (released?.nextAt === null) await tx.fire(deliveryGivenUp, released);
   tx.publish(deliveriesChanged, undefined);
+}
+
+/** Removes those that were given up long ago. */
+export async function pruneDeliveries(tx: Tx): Promise<void> {
+  const { numDeletedRows } = await tx.sql
+    .deleteFrom('deliveries')
+    .where('nextAt', 'is', null)
+    .where('expiresAt', '<', tx.now - KEPT_MS)
+    .executeTakeFirstOrThrow();
+  if (numDeletedRows > 0) tx.publish(deliveriesChanged, undefined);
 }
 
 /** Says whether there was such a delivery. */

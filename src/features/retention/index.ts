@@ -3,6 +3,7 @@ import { Loop } from '../../base/loop.ts';
 import { pruneEvents } from '../../core/chats/events.ts';
 import { removeFiles } from '../../core/chats/file-store.ts';
 import type { Core } from '../../core/core.ts';
+import { pruneDeliveries } from '../../core/outbox/outbox.ts';
 import { removeIdleState } from '../../core/runner/state-folder.ts';
 import { forgetQuietTurns, shortenOldToolCalls } from '../../core/turns/retention.ts';
 import { retentionBegan } from '../../db/migrate.ts';
@@ -36,6 +37,7 @@ async function clear(core: Core): Promise<number> {
   for (const chat of chats ?? []) await removeFiles(core, chat);
   if (hasEvents || hasCalls || chats) return PAUSE_MS;
 
+  await db.write(pruneDeliveries);
   const [weekly, other] = [cutoff(LIFE_DAYS.weeklyState), cutoff(LIFE_DAYS.otherState)];
   await removeIdleState(config.dataDir, { weekly, other });
   return HOUR_MS;

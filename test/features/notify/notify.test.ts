@@ -1,6 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
 import { DAY_MS, isoTime, SECOND_MS } from '../../../src/base/clock.ts';
+import { pruneDeliveries } from '../../../src/core/outbox/outbox.ts';
 import type { Api } from '../../support/api.ts';
 import { runCli, spawnServer } from '../../support/cli.ts';
 import { ManualClock } from '../../support/clock.ts';
@@ -219,6 +220,26 @@ test('Retry-After holds back the whole address, whose notifications then come in
   expect(services.tries).toHaveLength(1);
   clock.advance(SECOND_MS);
   expect((await services.json(2)).map(({ data }) => data.turnId)).toEqual(turns);
+});
+
+test('a delivery that was given up is kept for 30 days', async () => {
+  const clock = new ManualClock();
+  const { server, services, api } = await notifying({ clock });
+  services.answer = () => ({ status: 500 });
+  await nudge(api);
+  await expect.poll(() => failing(api)).toHaveLength(1);
+  clock.advance(40 * DAY_MS);
+  await expect.poll(() => failing(api)).toMatchObject([{ nextAt: null }]);
+
+  clock.advance(29 * DAY_MS);
+  await server.core.db.write(pruneDeliveries);
+  expect(await failing(api)).toHaveLength(1);
+  await expect
+    .poll(() => {
+      clock.advance(DAY_MS);
+      return failing(api);
+    })
+    .toEqual([]);
 });
 
 test('a delivery that keeps failing backs off, is shown apart from its turn, is given up, and can be retried', async () => {
