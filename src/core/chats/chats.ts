@@ -135,9 +135,13 @@ export async function markRead(tx: Tx, id: string, readEventId: number): Promise
   return numUpdatedRows > 0;
 }
 
-/** Leaves a person's chats to the admins. */
+/** Leaves a person's chats to the admins, for whom nothing in them is news. */
 export async function disownChats(tx: Tx, ownerId: string): Promise<void> {
-  await tx.sql.updateTable('chats').set({ ownerId: null }).where('ownerId', '=', ownerId).execute();
+  await tx.sql
+    .updateTable('chats')
+    .set((eb) => ({ ownerId: null, readEventId: eb.ref('lastEventId') }))
+    .where('ownerId', '=', ownerId)
+    .execute();
 }
 
 /** With all that is stored of it. Its turns must have ended. */

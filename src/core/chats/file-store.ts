@@ -7,7 +7,7 @@ import { messageOf } from '../../base/errors.ts';
 import { newId } from '../../base/id.ts';
 import { printable, storable } from '../../base/text.ts';
 import type { Core } from '../core.ts';
-import { withPerson } from '../people/space.ts';
+import { withPerson, workspacesOf } from '../people/space.ts';
 import { userById } from '../people/users.ts';
 import { removeAttachments, saveAttachment } from './attachments.ts';
 import type { Chat } from './chats.ts';
@@ -80,7 +80,9 @@ export async function discardUploads(core: Core, chat: Home, files: StoredFile[]
 export async function removeFiles(core: Core, chat: Home): Promise<void> {
   try {
     await rm(join(filesDirOf(core.config.dataDir), chat.id), { recursive: true, force: true });
-    await removeAttachments(await workspaceOf(core, chat), chat.id);
+    // Its owner may have been removed since, and with them what says whose space it was in.
+    for (const workspace of workspacesOf(core.agents.require(chat.agentId)))
+      await removeAttachments(workspace, chat.id);
   } catch (error) {
     core.log.warn(`The files of the deleted chat ${chat.id} were left. ${messageOf(error)}`);
   }

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { confinedPath } from '../../base/confined-path.ts';
 import { Fault } from '../../base/errors.ts';
@@ -45,27 +45,46 @@ export async function spaceFor(core: Core, user: User, idOrSlug: string, member?
     : withPerson(agent, await knownUser(core.db, member));
 }
 
-/** Format 1 kept every chat's attachments in the agent's own workspace. This can be cut off and run again. */
-export async function moveMembersAttachments({ db, agents, log }: Core): Promise<void> {
-  if (await readSetting(db, 'attachmentsMoved')) return;
+/** The agent's own workspace, and those of its members, former ones included. */
+export function workspacesOf({ workspace }: Agent): string[] {
+  const folder = dirname(workspace);
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names
+    .map((name) => join(folder, name))
+    .filter((it) => it === workspace || it.startsWith(`${workspace}@`));
+}
 
+/** Format 1 kept every chat's attachments in the agent's own workspace. */
+export async function moveMembersAttachments(core: Core): Promise<void> {
+  if (await readSetting(core.db, 'attachmentsMoved')) return;
+
+  await moveAttachmentsHome(core);
+  await core.db.write((tx) => writeSetting(tx, 'attachmentsMoved', true));
+}
+
+/** Moves each chat's attachments to the space that its owner has now. This can be cut off and run again. */
+export async function moveAttachmentsHome({ db, agents, log }: Core): Promise<void> {
   for (const agent of [...agents.list(), ...agents.removed()]) {
     try {
-      const folder = confinedPath(agent.workspace, ATTACHMENTS);
-      for (const chatId of existsSync(folder) ? readdirSync(folder) : []) {
-        const owner = await userById(db, (await findChat(db, chatId))?.ownerId ?? null);
-        const target = confinedPath(withPerson(agent, owner).workspace, ATTACHMENTS);
-        if (target === folder) continue;
+      for (const folder of workspacesOf(agent).map((workspace) => confinedPath(workspace, ATTACHMENTS))) {
+        for (const chatId of existsSync(folder) ? readdirSync(folder) : []) {
+          // An agent can give a folder any name, so only those of its own chats count.
+          const chat = await findChat(db, chatId);
+          const owner = chat?.agentId === agent.id && (await userById(db, chat.ownerId));
+          if (!owner) continue;
 
-        mkdirSync(target, { recursive: true });
-        renameSync(join(folder, chatId), join(target, chatId));
+          const target = confinedPath(withPerson(agent, owner).workspace, ATTACHMENTS);
+          if (existsSync(join(target, chatId))) continue;
+
+          mkdirSync(target, { recursive: true });
+          renameSync(join(folder, chatId), join(target, chatId));
+        }
       }
     } catch (error) {
       log.warn(
-        `The attachments of ${agent.name}'s members could not all be moved to their own workspaces`,
+        `The attachments of ${agent.name}'s chats could not all be moved to their owners' workspaces`,
         error,
       );
     }
   }
-  await db.write((tx) => writeSetting(tx, 'attachmentsMoved', true));
 }

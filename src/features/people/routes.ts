@@ -12,6 +12,7 @@ import {
   removeUser,
   type UserRow,
 } from '../../core/people/roster.ts';
+import { moveAttachmentsHome } from '../../core/people/space.ts';
 import { cancelTurnsOfUser } from '../../core/turns/on-behalf.ts';
 import { mapPage, PageOf, Paging, pageOfAll } from '../../db/paging.ts';
 import { secretOf } from '../../http/guard.ts';
@@ -82,7 +83,7 @@ export function userRoutes(deps: Core): Route[] {
       async handle({ params, body: { role, password }, c }) {
         const passwordHash = password && (await hashPassword(password));
 
-        return db.write(async (tx) => {
+        const changed = await db.write(async (tx) => {
           const user = await knownUser(tx, params.user);
           if (role) await changeRole(tx, user, role);
           if (role === 'member' && user.role === 'admin') {
@@ -91,6 +92,8 @@ export function userRoutes(deps: Core): Route[] {
           if (passwordHash) await storePassword(tx, user.id, passwordHash, secretOf(c));
           return viewOfUser(await knownUser(tx, user.id));
         });
+        if (role) await moveAttachmentsHome(deps);
+        return changed;
       },
     }),
 

@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Api } from '../../support/api.ts';
 import { runCli } from '../../support/cli.ts';
@@ -5,6 +7,8 @@ import { describeOnBoth } from '../../support/databases.ts';
 import { addPerson, PASSWORD, signIn } from '../../support/people.ts';
 import { scratch } from '../../support/scratch.ts';
 import { HELPER, testServer } from '../../support/server.ts';
+import { OUTAGE } from '../../support/unattended.ts';
+import { askWith } from '../files/support.ts';
 
 describeOnBoth('users', (newDatabase) => {
   test('removing a user ends their keys and streams, and leaves their chats to admins alone', async () => {
@@ -19,6 +23,36 @@ describeOnBoth('users', (newDatabase) => {
     expect((await dana.call('GET', 'me')).status).toBe(401);
     expect(await api.texts(chatId, 'user')).toEqual(['Keep this']);
     expect((await (await addPerson(api, 'dana')).call('GET', `chats/${chatId}`)).status).toBe(404);
+  });
+
+  test("a chat's attachments follow its owner's role, and go with the chat after she is removed", async () => {
+    const { api, dir } = await testServer({ database: await newDatabase() });
+    const dana = await addPerson(api, 'dana');
+    const chatId = await dana.newChat();
+    await askWith(dana, chatId, 'Keep this', { 'payslip.txt': 'Private' });
+    const copies = () =>
+      readdirSync(join(dir, '.retinue/agents'), { recursive: true, encoding: 'utf8' })
+        .filter((path) => path.endsWith('payslip.txt'))
+        .map((path) => (path.includes('@') ? 'hers' : 'shared'));
+
+    await api.ok('PATCH', 'users/dana', { role: 'admin' });
+    expect(copies()).toEqual(['shared']);
+    await api.ok('PATCH', 'users/dana', { role: 'member' });
+    expect(copies()).toEqual(['hers']);
+
+    await api.ok('DELETE', 'users/dana');
+    await api.ok('DELETE', `chats/${chatId}`);
+    expect(copies()).toEqual([]);
+  });
+
+  test("what a removed member had not read does not become the admins' news", async () => {
+    const { api } = await testServer({ database: await newDatabase(), maxAttempts: 1, script: () => OUTAGE });
+    const dana = await addPerson(api, 'dana');
+    await dana.ended(await dana.send(await dana.newChat(), 'Hello'));
+    expect((await dana.get('inbox')).items).toHaveLength(1);
+
+    await api.ok('DELETE', 'users/dana');
+    expect((await api.get('inbox')).items).toEqual([]);
   });
 
   test('the last admin stays, even when two demote each other at once', async () => {
