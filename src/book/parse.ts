@@ -14,7 +14,9 @@ export const TOO_LARGE = 'The book is larger than the limit of 1 MiB. Move long 
 
 const LONGEST_NAME = 200;
 const SETTING_IN_LOWER_CASE = /^(?:harness|thinking|timeout|schedule|budget|permissions|env|notify)[\s:]/;
-const REST_OF_SENTENCE = /^[.,;!?]|^ \p{L}+[ .,;!?](?![\w/]\S*$)|^ \p{L}+ \p{L}+$/u;
+/** A shorter line is a heading or a tagline. */
+const LEAST_WRAPPED_WORDS = 6;
+const REST_OF_SENTENCE = /^[.,;!?]|^ \p{Ll}+(?: |[.,;!?](?: |$))/u;
 const PIPELINE_ITEM = /^[-*]\s+`?(?:PIPELINE\s+URL|INPUT\s+PARAMETER)\b/;
 
 /** A commitment, or with no keyword a stretch of prose. */
@@ -142,7 +144,12 @@ function readBlocks(lines: Line[], letterCase: 'upper' | 'any', findings: Findin
 
   for (const [at, { number, text, start }] of lines.entries()) {
     const sentence: string = open?.keyword === null ? (lines[at - 1]?.text ?? '') : '';
-    const match: KeywordMatch | null = start ? countingKeyword(start, letterCase, sentence) : null;
+    const match: KeywordMatch | null = countingKeyword(
+      { number, text, start },
+      letterCase,
+      sentence,
+      findings,
+    );
     const isRule = start !== null && isHorizontalRule(start);
 
     if (start && !match && number === commandEnd + 1 && continuesCommand(start)) {
@@ -203,13 +210,29 @@ function textBelow(lines: Line[], at: number): string {
 }
 
 /** `prose` is the line above, if that belongs to no commitment. */
-function countingKeyword(start: string, letterCase: 'upper' | 'any', prose: string): KeywordMatch | null {
-  const match = keywordAt(start, letterCase);
-  if (!match || letterCase === 'upper') return match;
+function countingKeyword(
+  { start, number }: Line,
+  letterCase: 'upper' | 'any',
+  prose: string,
+  findings: Findings,
+): KeywordMatch | null {
+  const match = start ? keywordAt(start, letterCase) : null;
+  if (!start || !match || letterCase === 'upper') return match;
+  if (KEYWORDS[match.keyword].isOwn) return null;
 
   // A sentence that is wrapped before such a word as "comment" or "closed" only goes on.
-  const isWrapped = /[\p{L}\d,]$/u.test(prose) && REST_OF_SENTENCE.test(start.slice(match.written.length));
-  return isWrapped || KEYWORDS[match.keyword].isOwn ? null : match;
+  const isOpen =
+    /^[^#].*[\p{L}\d,]$/u.test(prose) && prose.split(' ', LEAST_WRAPPED_WORDS).length === LEAST_WRAPPED_WORDS;
+  if (!isOpen || !REST_OF_SENTENCE.test(start.slice(match.written.length))) return match;
+
+  const message = `"${match.written}" goes on with the sentence above, so it is not read as a keyword.`;
+  findings.add(
+    'warning',
+    number,
+    message,
+    'For the keyword, leave a blank line above it. For prose, wrap the line elsewhere.',
+  );
+  return null;
 }
 
 function isHorizontalRule(start: string): boolean {

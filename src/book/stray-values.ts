@@ -8,7 +8,8 @@ const NAMES = /^[^\s,]+(?:, ?[^\s,]+)*,?$/;
 /** The one-line keywords that add up, and so invite a list. Each has the shape of a further value. */
 const VALUES: Partial<Record<Keyword, RegExp>> = {
   'DENY TOOL': NAMES,
-  BUDGET: /^\$? ?\d.{0,40}(?: per | an? |\/ ?)\w+\.?$/i,
+  BUDGET:
+    /^(?:\$ ?\d\S*|\d.{0,30}(?:turns?|tokens?|dollars?|usd|\$))(?: per | an? | ?\/ ?)(?:turn|day|week|month)\.?$/i,
   'ALLOW TOOL': NAMES,
   ALLOW: /^[a-z./]/,
   ENV: NAMES,

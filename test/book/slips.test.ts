@@ -44,17 +44,29 @@ test.each([
 
 test('prose under a one-line keyword, and small or multiplied amounts, are left alone', () => {
   const lines =
-    'ALLOW npm test\nRun it first.\nBUDGET $0.125 per turn\nBe brief\nBUDGET 1.250m tokens per day';
+    'ALLOW npm test\nRun it first.\nBUDGET $0.125 per turn\n3 reports per week\nBUDGET 1.250m tokens per day';
   expect(findingsOf(lines)).toEqual([]);
 });
 
 test('a wrapped sentence goes on, even with a word that is a keyword in lower case', () => {
   const prose =
-    'Read each request, and leave a\ncomment on every wrong line. Know that\nclosed tickets need none.';
-  const { blocks } = parse(`Reviewer\n\n${prose}\n\nA kind reviewer\nmodel gpt-5.1\nknowledge ./docs`);
+    'Read each request, and leave a\ncomment on every wrong line. And know that\nclosed tickets need none.';
+  const { blocks, diagnostics } = parse(
+    `Reviewer\n\n${prose}\n\nA kind reviewer\nmodel gpt-5.1\nknowledge ./docs`,
+  );
 
   expect(blocks.map(({ keyword }) => keyword)).toEqual([null, 'MODEL', 'KNOWLEDGE']);
   expect(blocks[0]?.content).toContain(prose);
+  expect(diagnostics.map(({ line }) => line)).toEqual([4, 5]);
+});
+
+test.each([
+  ['## What only the owners of the shop know\nnote the door code is 4711.', 'NOTE'],
+  ['A helper\nnote the door code is 4711.', 'NOTE'],
+  ['A helper for all who work at the shop\nfrom Base Agent', 'FROM'],
+  ['A helper for all who work at the shop\nteam Ask {Lawyer} about contracts', 'TEAM'],
+])('%j holds a commitment, since no sentence goes on into it', (lines, keyword) => {
+  expect(parse(`Helper\n\n${lines}`).blocks.at(-1)?.keyword).toBe(keyword);
 });
 
 test("NOTE switches off a plan's WHEN, its USING or the whole plan", () => {
@@ -68,6 +80,8 @@ test("NOTE switches off a plan's WHEN, its USING or the whole plan", () => {
   ]);
   const off = define('Helper\nNOTE SCHEDULE every hour\nWHEN ./x.sh\nLook.');
   expect(JSON.stringify(off)).not.toMatch(/Look|x\.sh/);
+  const later = define('Helper\nNOTE SCHEDULE every hour\nLook.\n\nWHEN in doubt, ask.');
+  expect(JSON.stringify(later)).toContain('WHEN in doubt, ask.');
 });
 
 test("a bare name of a file beside the book is pointed out, and another book's USING stays with its own plan", async () => {

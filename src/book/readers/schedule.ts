@@ -92,14 +92,15 @@ function modifier(read: (line: string, place: Place) => Partial<BookSchedule>): 
     const nearby = blocks.slice(Math.max(at - MOST_ABOVE, 0), at);
     const above = nearby.slice(nearby.findLastIndex((earlier) => !isModifier(earlier)));
     const [schedule] = above;
+    const isRightBelow = above.every((earlier) => !earlier.content.includes('\n'));
 
-    if (isSwitchedOff(schedule, 'SCHEDULE')) return NO_EFFECT;
+    if (isRightBelow && isSwitchedOff(schedule, 'SCHEDULE')) return NO_EFFECT;
     if (schedule?.keyword !== 'SCHEDULE') {
       const message = `This ${block.keyword} follows no SCHEDULE, so it reaches the agent as written.`;
       findings.add('warning', block.line, message, "For a plan's, put it on the line after SCHEDULE.");
       return asProse(block);
     }
-    if (above.some((earlier) => earlier.content.includes('\n'))) {
+    if (!isRightBelow) {
       throw mistake(`${block.keyword} must be on the line after SCHEDULE. Move it above the message.`);
     }
     if (above.some(({ keyword }) => keyword === block.keyword))

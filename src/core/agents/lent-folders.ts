@@ -55,7 +55,7 @@ function programsOf({ harnesses, mcpServers, schedules }: Definition, projectDir
   return lines.flatMap(({ dir, words }) =>
     words.flatMap((word) => {
       const path = resolve(projectDir, dir, word.replace(/:\w+$/, ''));
-      return (existsSync(path) ? !statSync(path).isDirectory() : word.includes('/')) ? path : [];
+      return (existsSync(path) ? !statSync(path).isDirectory() : /\/[^/]+$/.test(word)) ? path : [];
     }),
   );
 }
