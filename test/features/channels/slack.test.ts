@@ -237,6 +237,22 @@ test('mentions that Slack gave up on are answered afterwards, past its limits, a
   expect(model.requests).toHaveLength(3);
 });
 
+test('a conversation that could not be read after an outage is read with the next connection', async () => {
+  const server = await onSlack();
+  const { slack, soon } = server;
+
+  await server.stop();
+  slack.write(ADMIN, 'Late');
+  slack.sockets.unacknowledged.clear();
+  const mishaps = [{ error: 'service_unavailable' }];
+  slack.mishap = (method) => (method === 'conversations.history' ? mishaps.pop() : undefined);
+  await server.start();
+  await soon(() => mishaps).toEqual([]);
+
+  slack.sockets.disconnect('refresh_requested');
+  await soon(() => slack.textsAt(HOME).at(-1)).toBe('Echo: Late');
+});
+
 test('an app that may not read channels still makes up for its direct messages', async () => {
   const server = await onSlack();
   const { slack, soon, state } = server;

@@ -54,10 +54,11 @@ export class SlackBot implements Bot<Part> {
       const incoming = await incomingOf(this.me, payload, (id) => this.#names.of(id, signal));
       if (incoming) await inbox.receive(incoming);
     };
-    const connected = async (): Promise<void> => {
+    const connected = async (): Promise<boolean> => {
       await inbox.connected();
       const missed = new Missed(this.api, this.me, this.access.clock, signal);
       for await (const event of missed.events(inbox)) await take(event);
+      return missed.isWhole;
     };
 
     return listen(this.api, this.access, { connected, take }, signal);

@@ -23,6 +23,9 @@ const Channels = z.object({ channels: z.array(z.object({ id: z.string() })) });
 
 /** Slack gives up on an event after five minutes. What it then dropped can still be read from its conversation. */
 export class Missed {
+  /** Whether all could be read, or never will be. */
+  isWhole = true;
+
   constructor(
     private readonly api: WebApi,
     private readonly me: Me,
@@ -83,7 +86,10 @@ export class Missed {
         if (!(error instanceof ChannelError)) throw error;
 
         const restMs = error.retryAfterMs ?? (error.kind === 'unsure' && rests.shift());
-        if (!restMs) break;
+        if (!restMs) {
+          this.isWhole &&= error.kind === 'final';
+          break;
+        }
         await sleep(this.clock, restMs, this.signal);
       }
     }

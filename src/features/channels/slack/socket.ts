@@ -13,8 +13,8 @@ const SHORTEST_LIFE_MS = SECOND_MS;
 const Opened = z.object({ url: z.url({ protocol: /^wss?$/ }) });
 
 interface Receiver {
-  /** Not called for a connection that takes over from another, since nothing was missed between them. */
-  connected(): Promise<void>;
+  /** Says whether it has caught up. If so, it is not called for a connection that takes over, since that misses nothing. */
+  connected(): Promise<boolean>;
   /** Once it resolves, Slack is told that the payload has arrived. */
   take(payload: unknown): Promise<void>;
 }
@@ -32,6 +32,7 @@ export async function listen(
   signal: AbortSignal,
 ): Promise<void> {
   const links: Link[] = [];
+  let hasCaughtUp = false;
 
   const connect = async (limited: AbortSignal): Promise<Link> => {
     const socket = await dial(outbound, await socketUrlOf(api, limited), limited);
@@ -46,7 +47,7 @@ export async function listen(
       const link = await within(CONNECT_TIMEOUT_MS, signal, connect);
       const bornAt = clock.now();
       if (links.length > 1) await links.shift()?.close();
-      else await receiver.connected();
+      if (!hasCaughtUp) hasCaughtUp = await receiver.connected();
 
       if ((await link.ended(signal)) === 'closed') return;
       if (clock.now() - bornAt < SHORTEST_LIFE_MS) await sleep(clock, SHORTEST_LIFE_MS, signal);
