@@ -5,8 +5,8 @@ import type { Tables } from './tables.ts';
 export type Row = Record<string, unknown>;
 
 /**
- * What moves between databases, each table after those that it refers to. The rest are rebuilt: the search
- * indexes differ by dialect, and a harness's conversation is made again from its chat.
+ * What moves between databases, each table after those that it refers to. The search indexes differ by dialect,
+ * and are rebuilt.
  */
 const KERNEL_TABLES = [
   'users',
@@ -17,6 +17,7 @@ const KERNEL_TABLES = [
   'newcomers',
 
   'chats',
+  'conversations',
   'messages',
   'events',
   'turns',

@@ -16,6 +16,7 @@ import { sql } from 'kysely';
 import { create } from 'tar';
 import { expect, onTestFinished, test } from 'vitest';
 import { DAY_MS } from '../../src/base/clock.ts';
+import { saveConversation } from '../../src/core/chats/conversations.ts';
 import { durableTables } from '../../src/db/copy.ts';
 import { backUp } from '../../src/ops/backup/backup.ts';
 import { resolveConfig } from '../../src/server/config.ts';
@@ -32,6 +33,8 @@ import { testServer } from '../support/server.ts';
 
 const KEPT_MODES = { 'projects/a/notes.md': 0o775, 'projects/a': 0o750 };
 const LONG_AGO = new Date('2020-02-03T04:05:06Z');
+
+const GRAPH = 'langgraph graph.ts:graph (in agents)';
 
 const flagsFor = (database?: string) => (database ? ['--database', database] : []);
 
@@ -54,6 +57,11 @@ async function backedUp(database?: string) {
   for (const [path, mode] of Object.entries(KEPT_MODES)) {
     chmodSync(join(server.workspace(), path), mode);
     utimesSync(join(server.workspace(), path), LONG_AGO, LONG_AGO);
+  }
+  for (const account of [GRAPH, 'codex']) {
+    await server.core.db.write((tx) =>
+      saveConversation(tx, { chatId: chat, account, id: '1', seenPosition: 1 }),
+    );
   }
   const running = await api.send(await api.newChat(), 'stall');
   await model.request(2);
@@ -79,7 +87,10 @@ async function expectRestored(
   expect(restored).toMatchObject({ code: 0, stderr: '' });
   expect(readFileSync(join(dir, '.gitignore'), 'utf8')).toMatch(/^\.env$/m);
 
-  const { api, model, workspace } = await testServer({ dir, database, leaseSeconds: 1 });
+  const { api, core, model, workspace } = await testServer({ dir, database, leaseSeconds: 1 });
+  expect(await core.db.sql.selectFrom('conversations').select('account').execute()).toEqual([
+    { account: GRAPH },
+  ]);
   expect(await api.messages(chat)).toEqual(messages);
   expect(await contentsOf(api, messages[0])).toEqual({ 'horse.txt': 'As sent' });
   expect(await api.get('agents/helper/plans')).toEqual(plans);
@@ -286,7 +297,7 @@ describeOnPostgres('A backup', (postgres) => {
 
     const durable = rows
       .map(({ name }) => name)
-      .filter((name) => !/^(knowledge|search|conversations$|(retinue|feature)Migrations$)/.test(name));
+      .filter((name) => !/^(knowledge|search|(retinue|feature)Migrations$)/.test(name));
     expect(durable.sort()).toEqual(durableTables(FEATURES).sort());
   });
 });

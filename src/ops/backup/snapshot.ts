@@ -86,7 +86,8 @@ async function copyFromPostgres(url: string, snapshot: Database): Promise<void> 
 export function readySnapshot(path: string, log: Logger): Promise<void> {
   return using(path, log, (snapshot) =>
     snapshot.write(async (tx) => {
-      await tx.sql.deleteFrom('conversations').execute();
+      // A graph's threads are in the backup, or on a server of their own. Other conversations are made again from their chats.
+      await tx.sql.deleteFrom('conversations').where('account', 'not like', 'langgraph %').execute();
       await tx.sql.deleteFrom('holds').where('node', '!=', '').execute();
       await tx.sql.deleteFrom('settings').where('name', '=', FOLDER_SETTING).execute();
       await tx.sql.updateTable('turns').set({ node: null }).where('state', '=', 'running').execute();
