@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { decodeText } from '../../base/decode.ts';
 import { slugOf } from '../../book/slug.ts';
+import { retentionBegan } from '../../db/migrate.ts';
 import type { Reader } from '../../db/tables.ts';
 import { type Copy, keepCopies } from './copy-folder.ts';
 import { documentsOf, textOf } from './documents.ts';
@@ -23,7 +24,7 @@ export async function copyKnowledge(
       copies.set(copies.has(name) ? posix.join(status.id, name) : name, copy);
     }
   }
-  await keepCopies(workspace, copies);
+  await keepCopies(workspace, copies, await retentionBegan(db));
 }
 
 async function copiesOf(

@@ -27,14 +27,18 @@ export interface Copy {
 }
 
 export function hasCopies(workspace: string): boolean {
-  return existsSync(join(workspace, LIST));
+  return existsSync(join(workspace, FOLDER));
 }
 
 /**
  * Makes the workspace's `knowledge/` hold these copies, by name, and no earlier ones. The agent's own files stay,
  * even in the place of a copy. A copy that fails stops no other, and the first failure is thrown at the end.
  */
-export async function keepCopies(workspace: string, copies: Map<string, Copy>): Promise<void> {
+export async function keepCopies(
+  workspace: string,
+  copies: Map<string, Copy>,
+  upgradedAt: number,
+): Promise<void> {
   const failures: unknown[] = [];
   const forEach = async (names: Iterable<string>, work: (name: string) => unknown): Promise<void> => {
     for (const name of names) {
@@ -47,8 +51,8 @@ export async function keepCopies(workspace: string, copies: Map<string, Copy>): 
   };
 
   const listed = await readList(workspace);
-  const ours = new Set(listed);
-  await forEach(listed ?? [], (name) => {
+  const ours = new Set(listed ?? unlistedCopies(workspace, '', upgradedAt));
+  await forEach([...ours], (name) => {
     if (copies.has(name)) return;
     if (isReadOnly(entryAt(workspace, name))) remove(workspace, name);
     ours.delete(name);
@@ -60,11 +64,32 @@ export async function keepCopies(workspace: string, copies: Map<string, Copy>): 
   });
 
   // The list comes first, so that what a crash leaves half written is known, and written again.
-  if (ours.size > 0) await writeConfined(workspace, LIST, JSON.stringify([...ours]));
-  else rmSync(confinedPath(workspace, LIST), { force: true });
+  await writeList(workspace, ours);
 
-  await forEach(ours, (name) => write(workspace, name, copies.get(name)));
+  const count = ours.size;
+  await forEach(ours, async (name) => {
+    if ((await write(workspace, name, copies.get(name))) === 'nothing') ours.delete(name);
+  });
+  if (ours.size < count) await writeList(workspace, ours);
   if (failures.length > 0) throw failures[0];
+}
+
+/** Format 1 kept no list. Its copies are the read-only files from before the upgrade. */
+function unlistedCopies(workspace: string, folder: string, upgradedAt: number): string[] {
+  if (!hasCopies(workspace)) return [];
+
+  const names = readdirSync(pathOf(workspace, folder)).filter((name) => !name.startsWith('.'));
+  return names.flatMap((name) => {
+    const path = posix.join(folder, name);
+    const entry = lstatSync(join(pathOf(workspace, folder), name));
+    if (entry.isDirectory()) return unlistedCopies(workspace, path, upgradedAt);
+    return isReadOnly(entry) && entry.mtimeMs < upgradedAt ? path : [];
+  });
+}
+
+async function writeList(workspace: string, names: Set<string>): Promise<void> {
+  if (names.size > 0) await writeConfined(workspace, LIST, JSON.stringify([...names]));
+  else rmSync(confinedPath(workspace, LIST), { force: true });
 }
 
 /** `null` if there is none, or the agent has spoiled it. */
@@ -101,13 +126,17 @@ function remove(workspace: string, name: string): void {
   }
 }
 
-async function write(workspace: string, name: string, copy: Copy | undefined): Promise<void> {
+async function write(
+  workspace: string,
+  name: string,
+  copy: Copy | undefined,
+): Promise<'nothing' | undefined> {
   const entry = entryAt(workspace, name);
   if (!copy || entry?.isDirectory() || (entry && Math.round(entry.mtimeMs) === copy.indexedAt)) return;
 
   if (entry) rmSync(pathOf(workspace, name));
   const content = await copy.read();
-  if (content === null) return;
+  if (content === null) return 'nothing';
 
   mkdirSync(dirname(pathOf(workspace, name)), { recursive: true });
   const flags = constants.O_WRONLY | constants.O_CREAT | constants.O_EXCL;
