@@ -36,7 +36,8 @@ export function addDoctor(program: Command): void {
 /** A running server answers for itself, since a service's PATH and flags are seldom those of this terminal. */
 async function examine(dir: string, flags: Record<string, unknown>): Promise<Finding[]> {
   const server = Object.keys(flags).length === 0 ? await findServer(dir) : undefined;
-  if (server) {
+  // Another command's own server may stop at any moment.
+  if (server && !server.isPrivate) {
     try {
       const { items } = await server.get<Page<Finding>>('/api/v1/doctor');
       return [

@@ -5,6 +5,7 @@ const LONGEST_PLEA = 200;
 /** All that an app's empty shell says to a reader that runs no scripts. */
 const PLEA =
   /\b(?:enable|turn on|requires?|without) JavaScript|JavaScript (?:is |must be )?(?:required|[a-z]+abled)/i;
+const ABOUT_SCRIPTS = /JavaScript|\benable it\b|\bbrowser\b/i;
 const SLIDE_NUMBER = /^## Slide \d+(?: \(hidden\))?$/m;
 
 /** Why a document gave no text and what to do about it, or `null` if it gave some. */
@@ -22,7 +23,10 @@ export function textlessProblem(format: Format, pages: string[]): string | null 
 }
 
 function isShell(page: string): boolean {
-  return page === '' || (page.length <= LONGEST_PLEA && PLEA.test(page));
+  if (page.length > LONGEST_PLEA) return false;
+
+  const sentences = page.split(/(?<=[.!?])\s+|\n+/).filter(Boolean);
+  return page === '' || (PLEA.test(page) && sentences.every((it) => ABOUT_SCRIPTS.test(it)));
 }
 
 function isBlank(page: string): boolean {

@@ -16,11 +16,15 @@ export interface Excerpt {
 /** Around the first place where the longest word occurs. */
 export async function excerptOf(text: string, words: string[], isMarkdown: boolean): Promise<Excerpt> {
   const [sought = ''] = words.toSorted((a, b) => b.length - a.length);
-  if (!isMarkdown) return around(text.replace(/\s+/g, ' ').trim(), sought, false);
+  const asWritten = (): Excerpt => around(text.replace(/\s+/g, ' ').trim(), sought, false);
+  if (!isMarkdown) return asWritten();
 
-  const at = find(text, sought)?.index ?? 0;
+  const found = find(text, sought);
+  const at = found?.index ?? 0;
   const from = startBefore(text, at);
-  return around(await plainText(clip(text.slice(from), at - from + CHARS_PARSED)), sought, from > 0);
+  const plain = around(await plainText(clip(text.slice(from), at - from + CHARS_PARSED)), sought, from > 0);
+  // The word may be only in a link's address.
+  return found && !plain.match ? asWritten() : plain;
 }
 
 /** Where a block or at least a line begins, if one is near, since marks are read from there. */

@@ -80,7 +80,7 @@ export async function runToolLoop(
     }
 
     const flaws = reply.calls.map((call) => flawOf(call, reply));
-    brokenSteps = flaws.some(Boolean) ? brokenSteps + 1 : 0;
+    brokenSteps = flaws.every(Boolean) ? brokenSteps + 1 : 0;
     if (brokenSteps === MAX_BROKEN_STEPS) {
       const cause =
         ending === 'cut-off' ? 'was cut off at its limit of output' : 'was cut off or was not JSON';

@@ -55,7 +55,8 @@ describeOnBoth('search', (newDatabase) => {
       match: 'tea',
       after: ' 3',
     });
-    expect(await excerpt('shop')).toMatchObject({ after: expect.stringMatching(/^Plan Buy quinces/) });
+    // It is only in a link's address.
+    expect(await excerpt('shop')).toMatchObject({ match: 'shop' });
   });
 
   test('reads no query as syntax', async () => {
