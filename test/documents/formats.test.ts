@@ -1,5 +1,7 @@
 import { PDFDocument, PDFName, PDFString } from 'pdf-lib';
 import { afterAll, expect, test } from 'vitest';
+import { formatted } from '../../src/documents/office/number-format.ts';
+import { fromXlsx } from '../../src/documents/office/xlsx.ts';
 import { DocumentReader } from '../../src/documents/reader.ts';
 import { zipOf } from '../support/documents.ts';
 
@@ -306,4 +308,73 @@ test('a PPTX, an XLSX and a PDF mark them too', async () => {
   page.drawText('6', { x: 61.2, y: 804, size: 6 });
   page.drawText('cells', { x: 68, y: 800, size: 10 });
   expect(await linesOf(await pdf.save(), 'a.pdf')).toEqual(['10 cells', '10^6 cells']);
+});
+
+test.each([
+  [-1200, '"$"#,##0.00;[Red]"$"#,##0.00', '-$1,200.00'],
+  [-5, '#,##0;[Red](#,##0)', '(5)'],
+  [0.285, '0%', '29%'],
+  [1.005, '0.00', '1.01'],
+  [-2.5, '0', '-3'],
+  [0.1, '0.000000000000', '0.100000000000'],
+])('%s in the format %s is read as %s', (number, format, shown) => {
+  expect(formatted(number, format, false)).toBe(shown);
+});
+
+test('tables that stand one below another on a sheet keep their own headers', async () => {
+  const cell = (it: string | number) =>
+    typeof it === 'number' ? `<c><v>${it}</v></c>` : `<c t="inlineStr"><is><t>${it}</t></is></c>`;
+  const rows = [
+    ['Valid in', 2025],
+    [],
+    ['Item', 'Price'],
+    ['Desk', 9],
+    [],
+    ['Lamp', 2],
+    [],
+    ['Weights'],
+    ['Item', 'Kilos'],
+    ['Desk', 30],
+  ];
+  const xlsx = zipOf({
+    'xl/workbook.xml': '<workbook><sheets><sheet name="A" r:id="a"/></sheets></workbook>',
+    'xl/_rels/workbook.xml.rels': links('a worksheet 1.xml'),
+    'xl/1.xml': `<worksheet><sheetData>${rows.map((row) => `<row>${row.map(cell).join('')}</row>`).join('')}</sheetData></worksheet>`,
+  });
+
+  expect(fromXlsx(xlsx)[0]?.split('\n\n').slice(2)).toEqual([
+    '| Item | Price |\n| --- | --- |\n| Desk | 9 |\n| Lamp | 2 |',
+    'Weights',
+    '| Item | Kilos |\n| --- | --- |\n| Desk | 30 |',
+  ]);
+});
+
+test("a DOCX keeps its symbols, fractions and a chart's formats, and not what a style hides", async () => {
+  const run = (text: string, settings = '') => `<w:r><w:rPr>${settings}</w:rPr><w:t>${text}</w:t></w:r>`;
+  const symbol = (font: string, char: string) => `<w:r><w:sym w:font="${font}" w:char="${char}"/></w:r>`;
+  const cache = (name: string, format: string, value: number) =>
+    `<c:${name}><c:numCache><c:formatCode>${format}</c:formatCode><c:pt idx="0"><c:v>${value}</c:v></c:pt></c:numCache></c:${name}>`;
+  const paragraphs = [
+    symbol('Symbol', 'F0A3') +
+      run('50 ') +
+      symbol('Symbol', 'F06D') +
+      run('g ') +
+      symbol('Wingdings', 'F0FE') +
+      symbol('Webdings', 'F021'),
+    `<m:f><m:num>${run('1')}</m:num><m:den>${run('2')}</m:den></m:f>`,
+    `<w:pPr><w:pStyle w:val="Key"/></w:pPr>${run('Answer: B')}${run('Shown', '<w:vanish w:val="0"/>')}`,
+    run('Question') + run(' (B)', '<w:rStyle w:val="Key"/>'),
+    '<w:drawing><c:chart r:id="c"/></w:drawing>',
+  ];
+  const docx = zipOf({
+    'word/document.xml': `<w:document><w:body><w:p>${paragraphs.join('</w:p><w:p>')}</w:p></w:body></w:document>`,
+    'word/_rels/document.xml.rels': links('b styles s.xml', 'c chart c.xml'),
+    'word/s.xml': '<w:styles><w:style w:styleId="Key"><w:rPr><w:vanish/></w:rPr></w:style></w:styles>',
+    'word/c.xml': `<c:chartSpace><c:ser>${cache('cat', 'mmm-yy', 45292)}${cache('val', '0%', 0.28)}</c:ser></c:chartSpace>`,
+  });
+
+  expect(await linesOf(docx, 'a.docx')).toEqual([
+    ...['≤50 μg ☑(symbol)', '(1)/(2)', 'Shown', 'Question'],
+    ...['Chart', '| Category | Value |', '| 2024-01 | 28% |'],
+  ]);
 });

@@ -3,8 +3,9 @@ import { tagged } from '../marks.ts';
 import { tableOf } from '../table.ts';
 import { Part } from './archive.ts';
 import { figuresIn } from './drawing.ts';
-import { isOn, lookOf } from './look.ts';
+import { isHidden, lookOf } from './look.ts';
 import { Numbering } from './numbering.ts';
+import { symbolOf } from './symbols.ts';
 import { MISSING, type Xml } from './xml.ts';
 
 const SIGNS: Partial<Record<string, string>> = { tab: '\t', br: '\n', cr: '\n', noBreakHyphen: '-' };
@@ -91,19 +92,22 @@ class Story {
   /** `inherited` are the settings for runs that hold here, the nearest first. */
   #inline(element: Xml, inherited: Xml[]): string {
     const { name, attributes } = element;
-    if (UNSEEN.has(name) || isOn(element.at('rPr', 'vanish'))) return '';
+    if (UNSEEN.has(name)) return '';
     if (name === 't') return tagged(element.text, lookOf(...inherited));
     if (name === 'txbxContent') return `\n${this.blocks(element)}\n`;
     if (name === 'footnoteReference' || name === 'endnoteReference') return markOf(name, element);
 
     const own = name === 'r' ? [element, ...this.#lineageOf(element.value('rPr', 'rStyle'))] : [];
     const settings = [...runSettingsOf(own), ...inherited];
-    const sign = SIGNS[name];
+    if (name === 'r' && isHidden(...settings)) return '';
+
+    const sign = name === 'sym' ? symbolOf(element) : SIGNS[name];
     if (sign) return tagged(sign, lookOf(...settings));
 
     const text = element.children.map((child) => this.#inline(child, settings)).join('');
-    // An exponent in an equation.
+    // The parts of an equation.
     if (name === 'sup') return tagged(text, { isRaised: true });
+    if (name === 'num' || name === 'den') return `${name === 'den' ? '/' : ''}(${text})`;
     if (name === 'drawing') return paragraphs(text, ...figuresIn(element, this.part));
 
     const target = name === 'hyperlink' && attributes.id && this.part.target(attributes.id);

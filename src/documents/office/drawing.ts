@@ -1,6 +1,7 @@
 import { tagged } from '../marks.ts';
 import { tableOf } from '../table.ts';
 import type { Part } from './archive.ts';
+import { formatted } from './number-format.ts';
 import type { Xml } from './xml.ts';
 
 export const UNREAD_PICTURE = '(A picture, which is not read)';
@@ -39,8 +40,9 @@ function pieceOf(piece: Xml): string {
 /** A chart keeps a copy of the numbers that it shows. */
 function chartOf(chart: Xml): string {
   const series = chart.all('ser');
-  const labels = series[0] ? pointsOf(series[0], 'cat', 'xVal') : [];
-  const columns = series.map((each) => pointsOf(each, 'val', 'yVal'));
+  const date1904 = /^(1|true)$/.test(chart.value('date1904') ?? '');
+  const labels = series[0] ? pointsOf(series[0], date1904, 'cat', 'xVal') : [];
+  const columns = series.map((each) => pointsOf(each, date1904, 'val', 'yVal'));
   const length = Math.max(labels.length, ...columns.map((column) => column.length));
 
   return tableOf([
@@ -50,10 +52,16 @@ function chartOf(chart: Xml): string {
   ]);
 }
 
-function pointsOf(series: Xml, ...names: string[]): string[] {
+function pointsOf(series: Xml, date1904: boolean, ...names: string[]): string[] {
   const points: string[] = [];
-  for (const point of names.flatMap((name) => series.at(name).all('pt'))) {
-    points[Number(point.attributes.idx)] ??= point.at('v').text;
+  for (const data of names.map((name) => series.at(name))) {
+    const common = data.all('formatCode')[0]?.text;
+    for (const point of data.all('pt')) {
+      const { idx, formatCode = common } = point.attributes;
+      const { text } = point.at('v');
+      const isNumber = text !== '' && Number.isFinite(Number(text));
+      points[Number(idx)] ??= formatCode && isNumber ? formatted(Number(text), formatCode, date1904) : text;
+    }
   }
   return points;
 }

@@ -3,8 +3,7 @@ import { MISSING, type Xml } from './xml.ts';
 
 /** The look of a run in Word or Excel. Of its settings and those that it inherits, the first to speak decides. */
 export function lookOf(...settings: Xml[]): Look {
-  const setting = (name: string): Xml =>
-    settings.map((each) => each.at(name)).find((found) => found !== MISSING) ?? MISSING;
+  const setting = (name: string): Xml => settingOf(name, settings);
 
   return {
     isRaised: setting('vertAlign').value() === 'superscript',
@@ -12,6 +11,14 @@ export function lookOf(...settings: Xml[]): Look {
   };
 }
 
-export function isOn(setting: Xml): boolean {
+export function isHidden(...settings: Xml[]): boolean {
+  return isOn(settingOf('vanish', settings));
+}
+
+function settingOf(name: string, settings: Xml[]): Xml {
+  return settings.map((each) => each.at(name)).find((found) => found !== MISSING) ?? MISSING;
+}
+
+function isOn(setting: Xml): boolean {
   return setting !== MISSING && !['0', 'false', 'off'].includes(setting.value() ?? '');
 }

@@ -4,6 +4,7 @@ import { tagged } from '../marks.ts';
 import { tableOf } from '../table.ts';
 import { Part } from './archive.ts';
 import { lookOf } from './look.ts';
+import { formatted } from './number-format.ts';
 import { MISSING, type Xml } from './xml.ts';
 
 /** The built-in formats of East Asian dates, which a file names only by number. */
@@ -32,7 +33,7 @@ export function fromXlsx(bytes: Uint8Array): string[] {
     .children.map(({ attributes: { id, name, state = 'visible' } }) =>
       paragraphs(
         `## Sheet: ${name}${state === 'visible' ? '' : ' (hidden)'}`,
-        tableOf(rowsOf(main.linked(id).root, workbook)),
+        ...tablesIn(rowsOf(main.linked(id).root, workbook)).map(tableOf),
       ),
     );
 }
@@ -55,7 +56,7 @@ function fontsOf(styles: Xml): Xml[] {
   return styles.at('cellXfs').children.map(({ attributes }) => fonts[Number(attributes.fontId)] ?? MISSING);
 }
 
-function rowsOf(sheet: Xml, workbook: Workbook): string[][] {
+function rowsOf(sheet: Xml, workbook: Workbook): Map<number, string[]> {
   const rows = new Map<number, string[]>();
   let number = 0;
 
@@ -81,7 +82,31 @@ function rowsOf(sheet: Xml, workbook: Workbook): string[][] {
       if (row?.length) row[column] = rows.get(top)?.[column] ?? '';
     }
   }
-  return [...rows.values()];
+  return rows;
+}
+
+/** A sheet may hold several, one below another. A new one begins after an empty row, with words above figures. */
+function tablesIn(rows: Map<number, string[]>): string[][][] {
+  const filledAt = (number: number): string[] => rows.get(number)?.filter(Boolean) ?? [];
+  const tables: string[][][] = [[]];
+  let hasWideRow = false;
+
+  for (const [number, row] of rows) {
+    const [above, own, below] = [filledAt(number - 1), filledAt(number), filledAt(number + 1)];
+    const isHeader =
+      hasWideRow && own.length >= Math.max(2, below.length) && !own.some(isFigure) && below.some(isFigure);
+    const hasTitle = above.length === 1 && filledAt(number - 2).length === 0;
+
+    if (isHeader && hasTitle) tables.push(tables.at(-1)?.splice(-1) ?? []);
+    else if (isHeader && above.length === 0) tables.push([]);
+    tables.at(-1)?.push(row);
+    hasWideRow ||= own.length > 1;
+  }
+  return tables;
+}
+
+function isFigure(shown: string): boolean {
+  return /^[^\p{L}\d]{0,3}\d/u.test(shown);
 }
 
 function placeOf(reference: string): { row: number; column: number } {
@@ -112,28 +137,6 @@ function valueIn(cell: Xml, { formats, date1904 }: Workbook): string {
   if (type === 'b') return stored === '1' ? 'TRUE' : 'FALSE';
 
   return type === 'n' ? formatted(Number(stored), formats[Number(style)] ?? 'General', date1904) : stored;
-}
-
-function formatted(number: number, format: string, date1904: boolean): string {
-  const plain = String(Number(number.toPrecision(15)));
-  if (/^general$/i.test(format)) return plain;
-
-  try {
-    return SSF.format(SSF.is_date(format) ? isoLike(format) : format, number, { date1904 }) || plain;
-  } catch {
-    // The library knows most formats, and not all.
-    return plain;
-  }
-}
-
-/** The format that shows as much of a moment, in an order that nobody can mistake. */
-function isoLike(format: string): string {
-  const code = format.replace(/"[^"]*"|\\.|\[(?![hms]+\])[^\]]*\]|AM\/PM/gi, '').toLowerCase();
-  if (code.includes('[')) return format;
-
-  const date = code.includes('d') ? 'yyyy-mm-dd' : /y|^[^hs]*$/.test(code) && 'yyyy-mm';
-  const time = code.includes('s') ? 'hh:mm:ss' : code.includes('h') && 'hh:mm';
-  return [date, time].filter(Boolean).join(' ');
 }
 
 /** Without its phonetic guide, which is the same text once more. A run's own font replaces the cell's whole. */
