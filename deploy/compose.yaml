@@ -6,15 +6,10 @@ x-node: &node
   restart: unless-stopped
   volumes:
     - project:/project
+  env_file: .env
   environment:
     RETINUE_DATABASE: postgres://retinue@postgres/retinue
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in deploy/.env}
-    RETINUE_HARNESS: ${RETINUE_HARNESS:-}
-    RETINUE_MODEL: ${RETINUE_MODEL:-}
-    RETINUE_PUBLIC_URL: ${RETINUE_PUBLIC_URL:-}
-    ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
-    OPENAI_API_KEY: ${OPENAI_API_KEY:-}
-    OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
 
 services:
   postgres:

@@ -24,6 +24,13 @@ function run(doing, command, args) {
 
 // An installed package has no source, and is ready as it is.
 if (existsSync(join(root, 'src'))) {
+  // On any other, npm leaves out the bundler's native part without a word.
+  const [major, minor] = process.versions.node.split('.').map(Number);
+  if (!(major > 22 || (major === 22 && minor >= 12) || (major === 20 && minor >= 19))) {
+    console.error(`Retinue cannot be built with Node ${process.versions.node}. Install Node 22.12 or newer.`);
+    process.exit(1);
+  }
+
   if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
     run('Installing dependencies', 'npm', [
       'ci',

@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { Fault } from '../base/errors.ts';
 import { NETWORK_VARIABLES } from '../base/outbound.ts';
 import { packagePath } from '../base/package.ts';
+import { findProgram } from '../process/find-program.ts';
 import { dataDirOf } from '../server/paths.ts';
 import { addCommand, type ProjectOptions } from './command.ts';
 import { complain, say } from './terminal.ts';
@@ -50,7 +51,10 @@ export function addService(program: Command): void {
       for (const variable of service.withheld) {
         complain(`${variable} holds a password, so the unit leaves it out. Put it in the project's .env.`);
       }
-      complain("Put any flags in the project's .env, as RETINUE_* variables.", 'dim');
+      complain(
+        "The service gets no other variable of this shell. Put your keys in the project's .env, and any flags there too, as RETINUE_* variables.",
+        'dim',
+      );
     });
 }
 
@@ -79,7 +83,7 @@ function serviceOf(dir: string, isWorker: boolean): Service {
   }
 
   const args = isWorker ? ['worker'] : ['start', '--no-ui'];
-  const command = [process.execPath, packagePath('dist/cli.js'), ...args, '--dir', dir];
+  const command = [lastingNode(), packagePath('dist/cli.js'), ...args, '--dir', dir];
   return {
     name: isWorker ? 'retinue-worker' : 'retinue',
     dir,
@@ -88,6 +92,12 @@ function serviceOf(dir: string, isWorker: boolean): Service {
     withheld,
     stopSeconds: isWorker ? 1800 : 30,
   };
+}
+
+/** Homebrew and Snap delete a version's folder after an upgrade, and move the link on the PATH to the next. */
+function lastingNode(): string {
+  const { execPath, env } = process;
+  return (/\/(?:Cellar|snap)\//.test(execPath) && findProgram('node', env)) || execPath;
 }
 
 function systemdUnit({ name, command, variables, stopSeconds }: Service): string {
