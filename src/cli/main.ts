@@ -1,31 +1,11 @@
 #!/usr/bin/env node
 import modules from 'node:module';
-import { CommanderError } from 'commander';
-import { codeOf, Fault, messageOf } from '../base/errors.ts';
-import { packagePath } from '../base/package.ts';
-import { createProgram } from './program.ts';
-import { complain } from './terminal.ts';
+import { join } from 'node:path';
 
 // From Node 22 on. Beside the code, the cache is as safe as the code is; where it cannot be written, there is none.
 (modules as { enableCompileCache?(dir: string): unknown }).enableCompileCache?.(
-  packagePath('dist', '.cache'),
+  join(import.meta.dirname, '.cache'),
 );
 
-// Output that cannot be written must not take a server down. A reader that has had enough, such as `head`, is no fault.
-process.stderr.on('error', () => {});
-process.stdout.on('error', (error) => {
-  if (codeOf(error) === 'EPIPE' || codeOf(error) === 'EIO' || process.exitCode) return;
-  complain(`retinue: Some output was lost (${messageOf(error)}). Make room for it, or send it elsewhere.`);
-  process.exitCode = 1;
-});
-
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  // Commander has printed its own message.
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else {
-    complain(`retinue: ${messageOf(error)}`);
-    process.exitCode = error instanceof Fault && error.kind === 'invalid' ? 2 : 1;
-  }
-}
+// Only what is loaded from here on is cached.
+await import('./run.ts');
