@@ -51,9 +51,11 @@ export function capabilitiesOf({ name, args, model }: Target): Capabilities {
   };
 }
 
+export const KEEPER_OF_DATA: Target['name'] = 'langgraph';
+
 /** Whether its state folder holds more than conversations that we could tell it again: a graph has its store there. */
 export function keepsOwnData(name: string): boolean {
-  return name === 'langgraph';
+  return name === KEEPER_OF_DATA;
 }
 
 /** The harness that answers through any Chat Completions server. */

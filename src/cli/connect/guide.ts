@@ -1,5 +1,5 @@
 import { Fault } from '../../base/errors.ts';
-import { capabilitiesOf } from '../../harness/capabilities.ts';
+import { BARE_MODEL, capabilitiesOf } from '../../harness/capabilities.ts';
 import {
   type Connectable,
   OFFERS,
@@ -73,7 +73,7 @@ async function follow(guide: Guide, { host }: Harnesses, name: Connectable, way:
     for (const setting of way.settings) {
       values[setting.name] = setting.value ?? (await dialogue.ask(questionOf(setting)));
     }
-    if (name === 'api') requireAnswering(config, values);
+    if (name === BARE_MODEL.name) requireAnswering(config, values);
     save(guide, values);
   } else if ('everyday' in way) {
     await dialogue.choose(`In another terminal, run "${way.everyday}" and sign in.`, [

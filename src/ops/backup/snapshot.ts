@@ -7,6 +7,7 @@ import type { Database, Tx } from '../../db/database.ts';
 import { FORMAT_VERSION } from '../../db/migrate.ts';
 import { isPostgresUrl, openDatabase } from '../../db/open.ts';
 import { openSqliteFile } from '../../db/sqlite-file.ts';
+import { KEEPER_OF_DATA } from '../../harness/capabilities.ts';
 import { FEATURES } from '../../server/features.ts';
 import { FOLDER_SETTING } from '../../server/shared-folder.ts';
 
@@ -87,7 +88,7 @@ export function readySnapshot(path: string, log: Logger): Promise<void> {
   return using(path, log, (snapshot) =>
     snapshot.write(async (tx) => {
       // A graph's threads are in the backup, or on a server of their own. Other conversations are made again from their chats.
-      await tx.sql.deleteFrom('conversations').where('account', 'not like', 'langgraph %').execute();
+      await tx.sql.deleteFrom('conversations').where('account', 'not like', `${KEEPER_OF_DATA} %`).execute();
       await tx.sql.deleteFrom('holds').where('node', '!=', '').execute();
       await tx.sql.deleteFrom('settings').where('name', '=', FOLDER_SETTING).execute();
       await tx.sql.updateTable('turns').set({ node: null }).where('state', '=', 'running').execute();
