@@ -37,6 +37,8 @@ export class Draft {
   harnessesFrom: Volume | null = null;
   /** The same for `PEOPLE`. */
   peopleFrom: Volume | null = null;
+  /** Where the last MCP server stands that was given each name. It replaces the earlier ones of that name. */
+  readonly serverNamedAt = new Map<string, number>();
   readonly #sections = new Map<Section, string[]>();
 
   constructor(name: string, slug: string) {
@@ -67,12 +69,14 @@ export class Draft {
       if (body) parts.push(section === 'Prose' ? body : `## ${section}\n\n${body}`);
     }
 
+    const servers = definition.mcpServers.filter(({ name }, at) => at >= (this.serverNamedAt.get(name) ?? 0));
+
     return {
       ...definition,
       instructions: parts.join('\n\n'),
       knowledge: lastOfEach(definition.knowledge, (source) => ('url' in source ? source.url : source.path)),
       team: mergeTeam(definition),
-      mcpServers: withDistinctNames(lastOfEach(definition.mcpServers, JSON.stringify)),
+      mcpServers: withDistinctNames(lastOfEach(servers, JSON.stringify)),
       projects: withDistinctNames(lastOfEach(definition.projects, ({ repository }) => repository)),
       folders: lastOfEach(definition.folders, ({ path }) => path),
       skills: lastOfEach(definition.skills, (path) => path),

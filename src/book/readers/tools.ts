@@ -52,9 +52,9 @@ function readMcpServer(content: string, place: Place): Effect {
   const { server, isNamed, remark } = readMcpLine(content, place);
 
   return (draft) => {
+    const at = draft.definition.mcpServers.push(server) - 1;
     // A second server of that name would be renamed, and so escape DENY TOOL.
-    const others = draft.definition.mcpServers.filter(({ name }) => !isNamed || name !== server.name);
-    draft.definition.mcpServers = [...others, server];
+    if (isNamed) draft.serverNamedAt.set(server.name, at);
     draft.say('Tools', remark && `The tools of ${server.name}: ${remark}`);
   };
 }
