@@ -1,6 +1,8 @@
 // Without its look, 10⁶ would read as 106, and a price that was struck out as one that holds. A reader tags each piece
 // of text as it meets it, and `withMarks` joins the pieces, since a file may cut one word into many.
 
+export const UNREAD_PICTURE = '(A picture, which is not read)';
+
 export interface Look {
   isRaised?: boolean;
   isStruck?: boolean;

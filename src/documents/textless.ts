@@ -1,5 +1,5 @@
 import type { Format } from './format.ts';
-import { UNREAD_PICTURE } from './office/drawing.ts';
+import { UNREAD_PICTURE } from './marks.ts';
 
 const LONGEST_PLEA = 200;
 /** All that an app's empty shell says to a reader that runs no scripts. */

@@ -1,10 +1,8 @@
-import { tagged } from '../marks.ts';
+import { tagged, UNREAD_PICTURE } from '../marks.ts';
 import { tableOf } from '../table.ts';
 import type { Part } from './archive.ts';
 import { formatted } from './number-format.ts';
 import type { Xml } from './xml.ts';
-
-export const UNREAD_PICTURE = '(A picture, which is not read)';
 
 /** What can be said in words of the pictures, charts and diagrams in an element, on a slide or in a text. */
 export function figuresIn(element: Xml, part: Part): string[] {
