@@ -24,3 +24,8 @@ export function count(amount: number, noun: string): string {
 export function paragraphs(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
+
+/** A stretch of a text. It does not end in half a character, which a model's API would refuse. */
+export function pageOf(text: string, offset: number, chars: number): string {
+  return text.slice(offset, offset + chars).replace(/\p{Surrogate}$/u, '');
+}

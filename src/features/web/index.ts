@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { pageOf } from '../../base/text.ts';
 import { defineTool } from '../../core/runner/ability.ts';
 import type { Feature } from '../feature.ts';
 
@@ -15,7 +16,7 @@ const webFetch = defineTool({
 
     const start = Math.floor(offset ?? 0);
     const length = Math.min(LONGEST_PART, windowTokens / 2);
-    const part = text.slice(start, start + length).replace(/\p{Surrogate}$/u, '');
+    const part = pageOf(text, start, length);
     const end = start + part.length;
 
     // It comes first, since a result that proves too long loses its end.

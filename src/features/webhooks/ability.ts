@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Fault } from '../../base/errors.ts';
 import { fenced } from '../../base/fenced.ts';
-import { paragraphs } from '../../base/text.ts';
+import { pageOf, paragraphs } from '../../base/text.ts';
 import type { Core } from '../../core/core.ts';
 import {
   type Ability,
@@ -13,7 +13,7 @@ import {
 import type { Reader } from '../../db/tables.ts';
 import { admitDeliveries } from './backlog.ts';
 import { loadsOf, requireDelivery } from './delivery.ts';
-import { cutMessage, digestFor, listFrom, PAGE_CHARS, pageOf, READ_TOOL, WARNING } from './message.ts';
+import { cutMessage, digestFor, listFrom, PAGE_CHARS, READ_TOOL, WARNING } from './message.ts';
 import { requireWebhook } from './webhook.ts';
 
 const Reading = z.object({

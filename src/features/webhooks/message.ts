@@ -1,6 +1,6 @@
 import { isoTime } from '../../base/clock.ts';
 import { fenced } from '../../base/fenced.ts';
-import { count, paragraphs } from '../../base/text.ts';
+import { count, pageOf, paragraphs } from '../../base/text.ts';
 import type { Reader } from '../../db/tables.ts';
 import { type Delivery, type Excerpt, excerptsOf } from './delivery.ts';
 import type { Webhook } from './webhook.ts';
@@ -45,11 +45,6 @@ export function cutMessage(message: string, chars: number, number?: number): str
     ? ` Call ${READ_TOOL} with {"number": ${number}, "offset": ${page.length}} for more.`
     : '';
   return paragraphs(message.slice(0, at) + BODY_FOLLOWS, fenced(page), gap + remedy);
-}
-
-/** It does not end in half a character, which a model's API would refuse. */
-export function pageOf(text: string, offset: number, chars: number): string {
-  return text.slice(offset, offset + chars).replace(/\p{Surrogate}$/u, '');
 }
 
 /** The message of a turn that answers `size` deliveries. */
