@@ -6,7 +6,7 @@ import { confinedPath, isInside, readConfined, writeConfined } from '../../base/
 import { decode, markedEncoding, type Wording } from '../../base/decode.ts';
 import { codeOf } from '../../base/errors.ts';
 import { asBase64Image, fitForModel, isImageName } from '../../base/images/fit.ts';
-import { count } from '../../base/text.ts';
+import { count, pageOf } from '../../base/text.ts';
 import { isPacked } from '../../documents/format.ts';
 import { readDocument } from '../../documents/reader.ts';
 import type { TurnRequest } from '../contract.ts';
@@ -74,11 +74,11 @@ export const FILE_TOOLS: Tool[] = [
       const text = isPacked(bytes, path)
         ? await readDocument(bytes, path, { signal: request.signal })
         : decode(bytes, encoding || undefined, ON_READING);
-      const end = (offset ?? 0) + Math.max(maxResultChars - FOOTER_CHARS, FOOTER_CHARS);
-      const page = text.slice(offset ?? 0, end).replace(/\p{Surrogate}$/u, '');
+      const [start, chars] = [offset ?? 0, Math.max(maxResultChars - FOOTER_CHARS, FOOTER_CHARS)];
+      const page = pageOf(text, start, chars);
 
-      const next = (offset ?? 0) + page.length;
-      return end < text.length
+      const next = start + page.length;
+      return start + chars < text.length
         ? `${page}\n[There is more: read on with offset ${next} of ${text.length}.]`
         : page;
     },
